@@ -1,0 +1,45 @@
+"""Files that hold tokens: readable by their owner alone, and never seen half written."""
+
+import fcntl
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from app.cli.failures import Json
+
+
+def home() -> Path:
+    return Path(click.get_app_dir("dibs"))
+
+
+def read(path: Path) -> Json:
+    try:
+        saved: Json = json.loads(path.read_bytes())
+    except FileNotFoundError:
+        return {}
+    return saved
+
+
+def write(path: Path, content: Json) -> None:
+    replace(path, json.dumps(content, indent=2) + "\n")
+
+
+def replace(path: Path, text: str, mode: int = 0o600) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+    with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+        file.write(text.encode())
+    draft.replace(path)
+
+
+@contextmanager
+def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
+    """Hold a lock among this user's processes. Without `wait`, a taken lock raises BlockingIOError."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with path.open("a") as file:
+        fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        yield
