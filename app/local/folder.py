@@ -1,0 +1,116 @@
+"""The data folder: where things are in it, and who is using it."""
+
+import fcntl
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+from app.local.failure import Failure
+from app.local.locks import is_locked, open_lock, try_lock
+from app.local.unprivileged import let_in
+
+
+class InUse(Failure):
+    """Another process holds the data folder."""
+
+
+@dataclass(frozen=True)
+class DataFolder:
+    path: Path
+
+    @classmethod
+    def at(cls, path: Path | None) -> "DataFolder":
+        return cls((path or platformdirs.user_data_path("dibs")).expanduser().resolve())
+
+    def part(self, name: str) -> Path:
+        """A private subfolder. The folder itself may be the user's own, so its mode is left alone."""
+        part = self.path / name
+        part.mkdir(mode=0o700, exist_ok=True)
+        return part
+
+    @property
+    def sockets(self) -> Path:
+        """Where the servers listen while the folder is held."""
+        return (self.path / "run" / "sockets").readlink()
+
+    @property
+    def address(self) -> dict[str, str]:
+        """DIBS_URL and DIBS_PORT as `dibs up` last had them, so that links made meanwhile will work."""
+        path = self.path / "run" / "address"
+        return json.loads(path.read_bytes()) if path.exists() else {"DIBS_URL": ""}
+
+    def keep_address(self, address: dict[str, str]) -> None:
+        draft = self.part("run") / "address.draft"
+        draft.write_text(json.dumps(address))
+        draft.replace(draft.with_suffix(""))
+
+    def pid_file(self, name: str) -> Path:
+        return self.part("run") / f"{name}.pid"
+
+    def log(self, name: str) -> Path:
+        return self.part("logs") / f"{name}.log"
+
+    @contextmanager
+    def serving(self, environment: dict[str, str]) -> Iterator[None]:
+        """Tell other commands how to reach the running instance."""
+        path = self.part("run") / "serving"
+        with open_lock(path) as file:
+            file.truncate()
+            file.write(json.dumps(environment).encode())
+            fcntl.flock(file, fcntl.LOCK_EX)
+            try:
+                yield
+            finally:
+                path.unlink()
+
+    def served(self) -> dict[str, str] | None:
+        """The environment of the `dibs up` that is serving this folder, if one is."""
+        path = self.path / "run" / "serving"
+        with suppress(FileNotFoundError):
+            return json.loads(path.read_bytes()) if is_locked(path) else None
+        return None
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Be the only process that runs servers on this folder."""
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            run = self.part("run")
+            lock = open_lock(run / "lock")
+        except OSError as error:
+            raise Failure(
+                f"Cannot keep data in {self.path} ({error.strerror}): choose another folder with --data."
+            ) from error
+        with lock:
+            if not try_lock(lock):
+                raise InUse(f"Dibs is already running on {self.path}: stop it, or choose another --data.")
+            if run.stat().st_uid != os.geteuid():
+                raise Failure(f"The data in {self.path} belongs to {run.owner()}: run this as that user.")
+            with _socket_folder(run / "sockets"):
+                yield
+
+
+@contextmanager
+def _socket_folder(link: Path) -> Iterator[None]:
+    # A socket's path may have only about 100 bytes, so sockets live in a short folder elsewhere.
+    run = link.parent.stat()
+    ours = f"dibs-{run.st_dev:x}-{run.st_ino:x}-"
+    # A crash leaves its folder behind. The link in a copy of the data leads to someone else's.
+    if link.is_symlink() and link.readlink().name.startswith(ours):
+        shutil.rmtree(link.readlink(), ignore_errors=True)
+    sockets = Path(tempfile.mkdtemp(prefix=ours, dir=os.environ.get("RUNTIME_DIRECTORY", "/tmp")))
+    try:
+        let_in(sockets)
+        link.unlink(missing_ok=True)
+        link.symlink_to(sockets)
+        yield
+    finally:
+        link.unlink(missing_ok=True)
+        shutil.rmtree(sockets, ignore_errors=True)

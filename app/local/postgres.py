@@ -1,0 +1,122 @@
+"""The embedded Postgres."""
+
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import quote
+
+from app.local.child import Child
+from app.local.failure import Failure
+from app.local.folder import DataFolder
+from app.local.programs import installed
+from app.local.unprivileged import hand_over, run_as, seen_from_inside
+
+MAJOR = "18"  # Part of the stored format: a cluster opens only under the version that made it.
+LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
+ENV = {"PATH": "/usr/bin:/bin", "LC_ALL": LOCALE, "TZ": "UTC"}
+
+SETTINGS = {
+    "listen_addresses": "",
+    "fsync": "on",
+    "synchronous_commit": "on",
+    "max_connections": "200",
+    # Queries are short: compiling them or sharing them out costs more than running them.
+    "jit": "off",
+    "max_parallel_workers_per_gather": "0",
+    "random_page_cost": "1.1",
+    # A queue's tables change shape within seconds, and plans must follow.
+    "autovacuum_naptime": "5s",
+    "autovacuum_vacuum_scale_factor": "0.05",
+    "autovacuum_analyze_scale_factor": "0.05",
+    # No replica follows this server, and its data fits in memory: three idle helper processes less.
+    "max_logical_replication_workers": "0",
+    "io_method": "sync",
+    "log_checkpoints": "off",
+    # A failed statement's details can quote what users wrote.
+    "log_error_verbosity": "terse",
+}
+
+
+def postgres_programs() -> Path:
+    return installed(f"postgresql {MAJOR}.*")
+
+
+def cluster_path(folder: DataFolder) -> Path:
+    return folder.path / "postgres" / MAJOR
+
+
+def database_url(folder: DataFolder, name: str = "dibs") -> str:
+    return f"postgresql://dibs@/{name}?host={quote(str(folder.sockets))}&port=5432"
+
+
+def postgres_is_ready(folder: DataFolder) -> bool:
+    try:
+        lines = (cluster_path(folder) / "postmaster.pid").read_text().splitlines()
+        return len(lines) > 7 and lines[4] == str(folder.sockets) and lines[7].strip() == "ready"
+    except FileNotFoundError:
+        return False
+
+
+def postgres(folder: DataFolder) -> Child:
+    """Postgres on a held folder, not yet started. The first call makes the cluster."""
+    programs, cluster = postgres_programs(), cluster_path(folder)
+    if not cluster.exists():
+        _create(folder, programs, cluster)
+    hand_over(cluster)
+    cluster.chmod(0o700)
+    settings = {**SETTINGS, "unix_socket_directories": str(folder.sockets)}
+    return Child(
+        "Postgres",
+        [
+            programs / "postgres",
+            "-D",
+            seen_from_inside(cluster),
+            *(f"--{k}={v}" for k, v in settings.items()),
+        ],
+        folder.pid_file("postgres"),
+        cwd=cluster,
+        env=ENV,
+        log=folder.log("postgres"),
+        ready=lambda: postgres_is_ready(folder),
+        before_start=lambda: _forget_last_start(folder),
+        stop_signal=signal.SIGINT,  # Postgres's fast shutdown; SIGTERM would wait for every client.
+        stop_seconds=30,
+        exclusive=True,
+        run_as=run_as(),
+    )
+
+
+def _forget_last_start(folder: DataFolder) -> None:
+    # Our lock has shown that the last server is gone. Postgres judges by process id, and would refuse
+    # to start if a new process had the old id, as is common in containers and after a reboot.
+    (cluster_path(folder) / "postmaster.pid").unlink(missing_ok=True)
+    (folder.sockets / ".s.PGSQL.5432.lock").unlink(missing_ok=True)
+
+
+def _create(folder: DataFolder, programs: Path, cluster: Path) -> None:
+    if others := [path.name for path in folder.part("postgres").iterdir() if path.name.isdigit()]:
+        raise Failure(
+            f"The data in {folder.path} is for Postgres {others[0]} and this release runs {MAJOR}: "
+            "take a backup with the release that wrote it, and restore that into a new folder."
+        )
+    draft = cluster.with_name("draft")  # Renamed when whole, so an interrupted first run leaves no half.
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(mode=0o700)
+    hand_over(draft)
+    # Builtin collation keeps indexes valid across system upgrades. The private socket is the access rule.
+    options = ["--encoding=UTF8", "--locale-provider=builtin", "--builtin-locale=C.UTF-8", "--auth=trust"]
+    steps = [
+        ([str(programs / "initdb"), "--username=dibs", *options], b""),
+        ([str(programs / "postgres"), "--single", "postgres"], b"CREATE DATABASE dibs\n"),
+    ]
+    env = {**ENV, "PGDATA": seen_from_inside(draft)}
+    with folder.log("postgres").open("ab") as log:
+        for command, script in steps:
+            step = subprocess.run(
+                command, input=script, cwd=draft, env=env, stdout=log, stderr=log, **run_as()
+            )
+            if step.returncode:
+                raise Failure(f"Could not create the database; Postgres's messages are in {log.name}.")
+    draft.rename(cluster)

@@ -1,0 +1,54 @@
+"""Programs from conda-forge, installed once into a cache that every data folder shares."""
+
+import fcntl
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+import platformdirs
+
+from app.local.failure import Failure
+from app.local.locks import open_lock
+
+# Python children start here, where a wsgi.py or app.py in the user's folder cannot shadow ours.
+SOURCE_ROOT = Path(__file__).resolve().parents[2]
+
+
+def cache_folder() -> Path:
+    # Root's Postgres runs as another user, who cannot read root's home.
+    return platformdirs.site_cache_path("dibs") if os.geteuid() == 0 else platformdirs.user_cache_path("dibs")
+
+
+def installed(*specs: str) -> Path:
+    """Return the `bin` folder of these packages, downloading them if this is their first use."""
+    name = re.sub(r"[^a-z0-9]+", "-", " ".join(specs)).strip("-")
+    prefix = cache_folder() / name
+    complete = prefix / ".complete"
+    if not complete.exists():
+        prefix.parent.mkdir(parents=True, exist_ok=True)
+        prefix.parent.chmod(0o755)
+        with open_lock(prefix.parent / f"{name}.lock") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not complete.exists():
+                _download(prefix, specs)
+                complete.touch()
+    return prefix / "bin"
+
+
+def _download(prefix: Path, specs: tuple[str, ...]) -> None:
+    names = " and ".join(spec.split()[0] for spec in specs)
+    click.echo(f"Downloading {names} from conda-forge (first run only)...", err=True)
+    shutil.rmtree(prefix, ignore_errors=True)
+    log = prefix.parent / "download.log"
+    with log.open("wb") as output:
+        command = [sys.executable, "-m", "app.local.download", str(prefix), *specs]
+        result = subprocess.run(command, cwd=SOURCE_ROOT, stdout=output, stderr=output, umask=0o022)
+    if result.returncode:
+        raise Failure(
+            f"Could not download {names} from conda.anaconda.org (details in {log}): check the network "
+            "and try again, or set DATABASE_URL and REDIS_URL to use your own servers."
+        )

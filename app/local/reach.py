@@ -1,0 +1,62 @@
+"""How a command finds the database: the environment's, a running `dibs up`'s, or one started for it."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import click
+
+from app.local.folder import DataFolder, InUse
+from app.local.services import running_services
+
+WAIT_SECONDS = 120
+
+data_option = click.option(
+    "--data",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help=f"The data folder.  [default: {DataFolder.at(None).path}]",
+)
+
+
+@contextmanager
+def reach(data: Path | None) -> Iterator[None]:
+    """Point DATABASE_URL and REDIS_URL, and the address that links carry, at the folder's instance."""
+    with ExitStack() as stack:
+        if not os.environ.get("DATABASE_URL"):
+            stack.enter_context(environment(_find_or_start(DataFolder.at(data), stack)))
+        yield
+
+
+@contextmanager
+def environment(values: dict[str, str]) -> Iterator[None]:
+    """Set these variables for a while; an empty value removes one."""
+    before = {name: os.environ.get(name, "") for name in values}
+    _set(values)
+    try:
+        yield
+    finally:
+        _set(before)
+
+
+def _set(values: dict[str, str]) -> None:
+    for name, value in values.items():
+        os.environ.pop(name, None)
+        if value:
+            os.environ[name] = value
+
+
+def _find_or_start(folder: DataFolder, stack: ExitStack) -> dict[str, str]:
+    deadline = time.monotonic() + WAIT_SECONDS
+    while not (found := folder.served()):
+        try:
+            services = stack.enter_context(running_services(folder.path))
+        except InUse:  # A `dibs up` that is still starting, or another command like this one.
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.1)
+        else:
+            return {**folder.address, "DATABASE_URL": services.database_url, "REDIS_URL": services.redis_url}
+    return found
