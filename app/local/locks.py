@@ -9,7 +9,7 @@ from typing import IO
 
 
 def open_lock(path: Path) -> IO[bytes]:
-    return open(os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600), "r+b", buffering=0)
+    return os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600), "r+b", buffering=0)
 
 
 def try_lock(file: IO[bytes], mode: int = fcntl.LOCK_EX) -> bool:
