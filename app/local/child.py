@@ -39,6 +39,7 @@ class Child:
     run_as: Mapping[str, Any] = field(default_factory=dict)
     _process: subprocess.Popen[bytes] | None = field(default=None, init=False)
     _watchdog: subprocess.Popen[bytes] | None = field(default=None, init=False)
+    _asked: bool = field(default=False, init=False)
 
     @property
     def pid(self) -> int | None:
@@ -88,10 +89,16 @@ class Child:
             self._process.wait()
         self.stop()
 
+    def ask_to_stop(self) -> None:
+        # Only once: RQ takes a second signal as an order to abandon its job.
+        if self._process and not self._asked:
+            self._process.send_signal(self.stop_signal)
+            self._asked = True
+
     def stop(self) -> None:
         """Stop it, and whatever an earlier start left behind, even under an earlier `dibs up`."""
         if self._process:
-            self._process.send_signal(self.stop_signal)
+            self.ask_to_stop()
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(self.stop_seconds)
             self._process.kill()
@@ -99,7 +106,7 @@ class Child:
         if self._watchdog:
             self._watchdog.kill()
             self._watchdog.communicate()
-        self._process = self._watchdog = None
+        self._process, self._watchdog, self._asked = None, None, False
         with open_lock(self.pid_file) as lock:
             if not try_lock(lock) and not self._end_orphans(lock) and self.exclusive:
                 raise Failure(f"An earlier {self.name} still uses {self.cwd}: end it and try again.")

@@ -16,6 +16,8 @@ from app.local.failure import Failure
 from app.local.locks import is_locked, open_lock, try_lock
 from app.local.unprivileged import let_in
 
+LOG_BYTES = 5_000_000
+
 
 class InUse(Failure):
     """Another process holds the data folder."""
@@ -31,7 +33,11 @@ class DataFolder:
 
     def part(self, name: str) -> Path:
         """A private subfolder. The folder itself may be the user's own, so its mode is left alone."""
-        part = self.path / name
+        run, part = self.path / "run", self.path / name
+        if run.exists() and (owner := run.stat().st_uid) != os.geteuid():  # Even root would spoil it.
+            raise Failure(
+                f"{self.path} belongs to user {owner}: run this as that user (sudo -Hu '#{owner}')."
+            )
         part.mkdir(mode=0o700, exist_ok=True)
         return part
 
@@ -55,7 +61,10 @@ class DataFolder:
         return self.part("run") / f"{name}.pid"
 
     def log(self, name: str) -> Path:
-        return self.part("logs") / f"{name}.log"
+        path = self.part("logs") / f"{name}.log"
+        if path.exists() and path.stat().st_size > LOG_BYTES:
+            path.replace(path.with_suffix(".old"))
+        return path
 
     @contextmanager
     def serving(self, environment: dict[str, str]) -> Iterator[None]:
@@ -91,8 +100,6 @@ class DataFolder:
         with lock:
             if not try_lock(lock):
                 raise InUse(f"Dibs is already running on {self.path}: stop it, or choose another --data.")
-            if run.stat().st_uid != os.geteuid():
-                raise Failure(f"The data in {self.path} belongs to {run.owner()}: run this as that user.")
             with _socket_folder(run / "sockets"):
                 yield
 
@@ -105,7 +112,7 @@ def _socket_folder(link: Path) -> Iterator[None]:
     # A crash leaves its folder behind. The link in a copy of the data leads to someone else's.
     if link.is_symlink() and link.readlink().name.startswith(ours):
         shutil.rmtree(link.readlink(), ignore_errors=True)
-    sockets = Path(tempfile.mkdtemp(prefix=ours, dir=os.environ.get("RUNTIME_DIRECTORY", "/tmp")))
+    sockets = Path(tempfile.mkdtemp(prefix=ours, dir="/tmp"))
     try:
         let_in(sockets)
         link.unlink(missing_ok=True)

@@ -29,9 +29,16 @@ def installed(*specs: str) -> Path:
     prefix = cache_folder() / name
     complete = prefix / ".complete"
     if not complete.exists():
-        prefix.parent.mkdir(parents=True, exist_ok=True)
-        prefix.parent.chmod(0o755)
-        with open_lock(prefix.parent / f"{name}.lock") as lock:
+        try:
+            prefix.parent.mkdir(parents=True, exist_ok=True)
+            prefix.parent.chmod(0o755)
+            lock = open_lock(prefix.parent / f"{name}.lock")
+        except OSError as error:
+            raise Failure(
+                f"Cannot keep programs in {prefix.parent} ({error.strerror}): "
+                "run Dibs as an ordinary user, with XDG_CACHE_HOME set to a folder that it can write to."
+            ) from error
+        with lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not complete.exists():
                 _download(prefix, specs)

@@ -1,0 +1,55 @@
+"""The port, and gunicorn on it."""
+
+import errno
+import http.client
+import os
+import socket
+import sys
+from collections.abc import Mapping
+from contextlib import closing
+
+from app.local.child import Child
+from app.local.failure import Failure
+from app.local.folder import DataFolder
+from app.local.programs import SOURCE_ROOT
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """We hold the port, not gunicorn: a taken one shows at once, and callers queue during a restart."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        address = socket.getaddrinfo(host, port, family, socket.SOCK_STREAM)[0][4]
+        return socket.create_server(address, family=family, backlog=2048, dualstack_ipv6=host == "::")
+    except (socket.gaierror, UnicodeError) as error:
+        raise Failure(f"--host {host} is not an address: try 127.0.0.1, or 0.0.0.0 for all.") from error
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise Failure(
+                f"Port {port} is taken: stop what uses it, or choose another with --port."
+            ) from error
+        reason = os.strerror(error.errno or 0)
+        raise Failure(f"Cannot listen on {host}, port {port} ({reason}): change --host or --port.") from error
+
+
+def web_server(folder: DataFolder, listener: socket.socket, env: Mapping[str, str]) -> Child:
+    options = ["--config", "python:app.gunicorn_config", "--bind", f"fd://{listener.fileno()}"]
+    return Child(
+        "The web server",
+        [sys.executable, "-m", "gunicorn", *options, "wsgi:app"],
+        folder.pid_file("web"),
+        cwd=SOURCE_ROOT,
+        env=env,
+        ready=lambda: _serves(listener),
+        pass_fds=[listener.fileno()],
+    )
+
+
+def _serves(listener: socket.socket) -> bool:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    try:
+        with closing(http.client.HTTPConnection(host, port, timeout=2)) as connection:
+            connection.request("GET", "/readyz", headers={"Host": f"localhost:{port}"})
+            return connection.getresponse().status == 200
+    except (OSError, http.client.HTTPException):
+        return False
