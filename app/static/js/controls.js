@@ -1,0 +1,52 @@
+// Small behaviours of shared components: dialogs, menus, copy boxes and the theme switch.
+import { all, on } from "./dom.js";
+import { toast } from "./toasts.js";
+
+// The same attributes work with no script in browsers that know them.
+on("click", "button[commandfor]", (button, event) => {
+  event.preventDefault();
+  const dialog = document.getElementById(button.getAttribute("commandfor"));
+  if (button.getAttribute("command") === "close") dialog.close();
+  else dialog.showModal();
+});
+
+document.addEventListener("click", (event) => {
+  for (const menu of all("details.menu[open]")) {
+    if (!menu.contains(event.target) || event.target.closest("a.menu-item, .menu-item[type=button]")) menu.open = false;
+  }
+});
+
+on("keydown", "details.menu[open], details[data-editor][open]", (details, event) => {
+  if (event.key !== "Escape") return;
+  details.open = false;
+  details.querySelector("summary").focus();
+});
+
+on("click", "details[data-editor] [type=reset]", (button) => (button.closest("details[data-editor]").open = false));
+
+on("click", "details[data-editor]:not([open]) > summary", (summary) => {
+  requestAnimationFrame(() => summary.parentNode.querySelector("textarea, select, input:not([type=hidden])")?.focus());
+});
+
+on("click", "[data-copy]", async (button) => {
+  const source = button.closest(".copy")?.querySelector("pre");
+  try {
+    await navigator.clipboard.writeText(button.dataset.copy || source.textContent);
+    toast("Copied");
+  } catch {
+    // Pages served over plain HTTP have no clipboard.
+    if (source) getSelection().selectAllChildren(source);
+    toast("This browser would not copy it. Select the text and copy it yourself.", "error");
+  }
+});
+
+on("click", "[data-theme-switch]", () => {
+  const root = document.documentElement;
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  root.dataset.theme = (root.dataset.theme ?? system) === "dark" ? "light" : "dark";
+  if (root.dataset.theme !== system) return localStorage.setItem("dibs-theme", root.dataset.theme);
+  delete root.dataset.theme;
+  localStorage.removeItem("dibs-theme");
+});
+
+document.querySelector(".settings > nav [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });

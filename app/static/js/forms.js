@@ -1,0 +1,99 @@
+// Sends forms without leaving the page. A refusal leaves everything typed where it is.
+import { all, element, on } from "./dom.js";
+import { hold, parse, render, visit } from "./page.js";
+import { toast } from "./toasts.js";
+
+const UNSENT = "Dibs could not be reached, so this may not have been saved. Check your connection and try again.";
+
+function complain(form, text, fieldName) {
+  const field = fieldName && form?.elements.namedItem(fieldName);
+  if (field instanceof Element && field.checkVisibility()) {
+    field.setAttribute("aria-invalid", "true");
+    field.focus();
+  }
+  // A toast would be behind the dialog's backdrop.
+  if (form?.closest("dialog")) form.prepend(element("p", { className: "error refusal", role: "alert" }, text));
+  else toast(text, "error");
+}
+
+function finish(form) {
+  form.dispatchEvent(new CustomEvent("dibs:sent", { bubbles: true }));
+  form.reset();
+  if ("stay" in form.dataset) return;
+  form.closest("dialog")?.close();
+  form.closest("details.menu, details[data-editor]")?.removeAttribute("open");
+}
+
+async function show(response, form) {
+  if (response.headers.get("Content-Type")?.includes("json")) {
+    const refusal = await response.json();
+    const event = new CustomEvent("dibs:refused", { bubbles: true, cancelable: true, detail: refusal });
+    if ((form ?? document).dispatchEvent(event)) {
+      complain(form, [refusal.message, refusal.hint].filter(Boolean).join(" "), refusal.field);
+    }
+    return false;
+  }
+  const elsewhere = response.headers.get("X-Dibs-Location");
+  if (elsewhere) {
+    if (form) finish(form);
+    location.assign(elsewhere);
+    return true;
+  }
+  const fresh = parse(await response.text());
+  if (!fresh.getElementById("app") || response.status >= 500) {
+    complain(form, response.ok ? "You have been signed out. Reload the page to sign in." : UNSENT);
+    return false;
+  }
+  if (form && response.ok) finish(form);
+  if (response.redirected) history.replaceState(null, "", response.url);
+  render(fresh);
+  return response.ok;
+}
+
+/** Posts `body`, and shows the page that comes back or the refusal. Resolves to whether it was accepted. */
+export async function post(url, body, form) {
+  const release = hold();
+  try {
+    const headers = {
+      "X-Dibs-Page": location.pathname + location.search,
+      "X-CSRFToken": document.querySelector("[name=csrf_token]")?.value ?? "",
+    };
+    const response = await fetch(url, { method: "POST", body, headers }).catch(() => null);
+    if (response) return await show(response, form);
+    complain(form, UNSENT);
+    return false;
+  } finally {
+    release();
+  }
+}
+
+on("submit", "form", async (form, event) => {
+  const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+  if (event.defaultPrevented || !form.matches("[data-async], [data-draft]")) return;
+  event.preventDefault();
+  const fields = new FormData(form, event.submitter);
+  const url = event.submitter?.getAttribute("formaction") ?? form.getAttribute("action") ?? location.pathname;
+  if (form.getAttribute("method") !== "post") {
+    const query = new URLSearchParams([...fields].filter(([, value]) => value)).toString();
+    return visit(query ? `${url}?${query}` : url);
+  }
+  if (form.ariaBusy) return;
+  for (const old of all(".refusal", form)) old.remove();
+  for (const field of all("[aria-invalid]", form)) field.removeAttribute("aria-invalid");
+  form.ariaBusy = "true";
+  await post(url, form.enctype === "multipart/form-data" ? fields : new URLSearchParams(fields), form);
+  form.ariaBusy = null;
+});
+
+on("change", "form[data-autosubmit]", (form) => form.requestSubmit());
+
+let typing;
+on("input", "form[data-autosubmit] [type=search]", (field) => {
+  clearTimeout(typing);
+  typing = setTimeout(() => field.form.requestSubmit(), 150);
+});
+
+on("keydown", "form textarea", (field, event) => {
+  if (event.key === "Enter" && (event.metaKey || event.ctrlKey)) field.form.requestSubmit();
+});

@@ -1,0 +1,78 @@
+// Updates the page in place from the server's HTML, leaving alone whatever a person is in the middle of.
+import { all, edited } from "./dom.js";
+import { toast } from "./toasts.js";
+
+let holds = 0;
+let generation = 0;
+let fetching = false;
+let wanted = false;
+
+function inUse(node) {
+  if (node.matches("[data-keep]")) return true;
+  // An editor keeps its hidden fields too: they say which version the person started from.
+  if (node.matches("form[data-editor]")) {
+    return Boolean(node.closest("details[open], dialog[open]")) || [...node.elements].some(edited);
+  }
+  return node.matches("input, textarea, select") && edited(node);
+}
+
+const callbacks = {
+  beforeNodeMorphed(old, fresh) {
+    if (!(old instanceof Element)) return true;
+    if (old.dataset.digest && old.dataset.digest === fresh.dataset.digest) return false;
+    return !inUse(old);
+  },
+  beforeAttributeUpdated: (name, node) => !(name === "open" && node.matches("details, dialog")),
+};
+
+export const parse = (html) => new DOMParser().parseFromString(html, "text/html");
+
+export function render(fresh) {
+  const app = fresh.getElementById("app");
+  Idiomorph.morph(document.getElementById("app"), app, { callbacks });
+  document.title = fresh.title;
+  for (const said of all("#toasts .toast", fresh)) toast(said.textContent, said.classList[1]);
+  document.dispatchEvent(new CustomEvent("dibs:render"));
+}
+
+/** Puts off refreshes, during a drag or a save, until the returned function is called. */
+export function hold() {
+  holds += 1;
+  generation += 1;
+  return () => {
+    holds -= 1;
+    if (wanted) refresh();
+  };
+}
+
+export async function refresh() {
+  wanted = true;
+  if (fetching || holds) return;
+  wanted = false;
+  fetching = true;
+  const [began, started, address] = [generation, performance.now(), location.href];
+  try {
+    const url = new URL(address);
+    document.dispatchEvent(new CustomEvent("dibs:refresh", { detail: url }));
+    const response = await fetch(url, { headers: { "X-Dibs-Refresh": "1" } });
+    const fresh = parse(await response.text());
+    // A reply that set out before the person's own change would undo it on screen.
+    if (began !== generation || address !== location.href) wanted = true;
+    else if (response.redirected) location.assign(address);
+    else if (response.status < 500 && fresh.getElementById("app")) render(fresh);
+  } catch (error) {
+    if (!(error instanceof TypeError)) throw error; // Offline: the stream refreshes when it is back.
+  } finally {
+    // Resting for twice the time taken keeps a busy board from taking over the tab or the server.
+    setTimeout(() => {
+      fetching = false;
+      if (wanted) refresh();
+    }, Math.min(2 * (performance.now() - started), 1000));
+  }
+}
+
+/** Shows another address of this same page, such as the board with other filters. */
+export function visit(url) {
+  history.replaceState(null, "", url);
+  return refresh();
+}

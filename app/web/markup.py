@@ -1,0 +1,66 @@
+"""Users' Markdown as HTML: no raw HTML, no images, and checklists that can be ticked."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+import nh3
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markupsafe import Markup
+
+BOX = re.compile(r"\[([ xX])\]\s")
+LINE_END = re.compile(r"(\r\n|\r|\n)")
+
+_parser = MarkdownIt("gfm-like", {"html": False, "breaks": True}).disable("image")
+_parser.linkify.set({"fuzzy_link": False})  # type: ignore[union-attr]  # "setup.py" is a file, not a site.
+_cleaner = nh3.Cleaner(
+    tags=(nh3.ALLOWED_TAGS - {"img"}) | {"button"},
+    attributes={
+        "a": {"href", "title"},
+        "ol": {"start"},
+        "button": {"class", "role", "aria-checked", "aria-label", "form", "name", "value", "disabled"},
+    },
+    url_schemes={"http", "https", "mailto"},
+    link_rel="noopener noreferrer nofollow",
+)
+
+
+@lru_cache(maxsize=512)
+def markdown(text: str | None, tick_form: str | None = None) -> Markup:
+    """With `tick_form`, each checklist box submits that form with its line's number as `line`."""
+    tokens = _parser.parse(text or "")
+    for line, inline in _checklist(tokens):
+        assert inline.children
+        box = Markup(
+            '<button class="tick" role="checkbox" aria-checked="{}" aria-label="{}" {}></button>'
+        ).format(
+            str(inline.content[1] != " ").lower(),
+            inline.content[4:],
+            Markup('form="{}" name="line" value="{}"').format(tick_form, line) if tick_form else "disabled",
+        )
+        inline.children[0].content = inline.children[0].content[4:]
+        inline.children.insert(0, Token("html_inline", "", 0, content=str(box)))
+    for token in tokens:
+        if token.type in ("heading_open", "heading_close"):
+            token.tag = "h3"  # Below the page's own headings, whatever level the writer began at.
+    return Markup(_cleaner.clean(_parser.renderer.render(tokens, _parser.options, {})))
+
+
+def toggled(text: str, line: int) -> str:
+    """The text with the box on that line ticked or cleared; unchanged if the line has none."""
+    if line not in dict(_checklist(_parser.parse(text))):
+        return text
+    parts = LINE_END.split(text)
+    parts[2 * line] = re.sub(
+        r"\[[ xX]\]", lambda box: "[x]" if box[0] == "[ ]" else "[ ]", parts[2 * line], count=1
+    )
+    return "".join(parts)
+
+
+def _checklist(tokens: list[Token]) -> Iterator[tuple[int, Token]]:
+    for item, paragraph, inline in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        opens_item = item.type == "list_item_open" and paragraph.type == "paragraph_open"
+        boxed = BOX.match(inline.content) and inline.children and BOX.match(inline.children[0].content + " ")
+        if opens_item and boxed and inline.map:
+            yield inline.map[0], inline

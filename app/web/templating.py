@@ -1,0 +1,37 @@
+"""What every template can use, and how pages go over the wire."""
+
+import gzip
+
+from flask import Flask, Response, request
+
+from app.web import assets, markup, times, widgets
+
+
+def install(app: Flask) -> None:
+    jinja = app.jinja_env
+    jinja.trim_blocks = jinja.lstrip_blocks = True
+    jinja.globals.update(asset=assets.asset, icon=widgets.icon, attrs=widgets.attrs, now=times.now)
+    jinja.filters.update(
+        markdown=markup.markdown,
+        ago=times.ago,
+        left=times.left,
+        day=times.day,
+        duration=times.duration,
+        hue=widgets.hue,
+        initials=widgets.initials,
+        plural=widgets.plural,
+    )
+    jinja.tests.update(web_address=widgets.is_web_address)
+    app.register_blueprint(assets.blueprint)
+    app.after_request(_compress)
+
+
+def _compress(response: Response) -> Response:
+    if response.mimetype != "text/html" or response.is_streamed:
+        return response
+    response.vary.add("Accept-Encoding")
+    # Another site could learn a secret from the compressed size of pages that it makes the browser load.
+    if request.accept_encodings["gzip"] and request.headers.get("Sec-Fetch-Site") != "cross-site":
+        response.set_data(gzip.compress(response.get_data(), compresslevel=2))
+        response.content_encoding = "gzip"
+    return response
