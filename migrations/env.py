@@ -1,0 +1,11 @@
+"""Alembic's entry point. `app.store.migrate` supplies the connection."""
+
+from alembic import context
+
+from app.store.orm import db
+
+context.configure(
+    connection=context.config.attributes["connection"], target_metadata=db.metadata, compare_server_default=True
+)
+with context.begin_transaction():
+    context.run_migrations()
