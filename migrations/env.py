@@ -5,7 +5,9 @@ from alembic import context
 from app.store.orm import db
 
 context.configure(
-    connection=context.config.attributes["connection"], target_metadata=db.metadata, compare_server_default=True
+    connection=context.config.attributes["connection"],
+    target_metadata=db.metadata,
+    compare_server_default=True,
 )
 with context.begin_transaction():
     context.run_migrations()

@@ -46,9 +46,7 @@ def upgrade() -> None:
         sa.Column("email", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("password_hash", sa.Text(), nullable=True),
-        sa.Column(
-            "created_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False
-        ),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("people_pkey")),
     )
     op.create_index("people_email", "people", [sa.literal_column("lower(email)")], unique=True)
@@ -86,9 +84,7 @@ def upgrade() -> None:
         sa.Column("last_task", sa.Integer(), server_default=sa.text("0"), nullable=False),
         sa.Column("last_event", sa.BigInteger(), server_default=sa.text("0"), nullable=False),
         sa.Column("next_due_at", sa.DateTime(timezone=True), nullable=True),
-        sa.Column(
-            "created_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False
-        ),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("workspaces_pkey")),
     )
     op.create_table(
@@ -102,9 +98,7 @@ def upgrade() -> None:
         sa.Column("role", sa.Text(), nullable=True),
         sa.Column("scope", sa.Text(), nullable=False),
         sa.Column("may_relay", sa.Boolean(), server_default=sa.text("false"), nullable=False),
-        sa.Column(
-            "created_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False
-        ),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False),
         sa.Column("removed_at", sa.DateTime(timezone=True), nullable=True),
         sa.CheckConstraint(
             "(kind = 'member') = (role IS NOT NULL AND member_id = id)",
@@ -136,12 +130,8 @@ def upgrade() -> None:
         sa.Column("hash", sa.LargeBinary(), nullable=False),
         sa.Column("person_id", sa.Text(collation="C"), nullable=False),
         sa.Column("workspace_id", sa.BigInteger(), nullable=True),
-        sa.Column(
-            "created_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False
-        ),
-        sa.ForeignKeyConstraint(
-            ["person_id"], ["people.id"], name=op.f("devices_person_id_fkey"), ondelete="CASCADE"
-        ),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False),
+        sa.ForeignKeyConstraint(["person_id"], ["people.id"], name=op.f("devices_person_id_fkey"), ondelete="CASCADE"),
         sa.ForeignKeyConstraint(
             ["workspace_id"], ["workspaces.id"], name=op.f("devices_workspace_id_fkey"), ondelete="SET NULL"
         ),
@@ -156,9 +146,7 @@ def upgrade() -> None:
         sa.Column("person_id", sa.Text(collation="C"), nullable=True),
         sa.Column("workspace_id", sa.BigInteger(), nullable=True),
         sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["person_id"], ["people.id"], name=op.f("links_person_id_fkey"), ondelete="CASCADE"
-        ),
+        sa.ForeignKeyConstraint(["person_id"], ["people.id"], name=op.f("links_person_id_fkey"), ondelete="CASCADE"),
         sa.ForeignKeyConstraint(
             ["workspace_id"], ["workspaces.id"], name=op.f("links_workspace_id_fkey"), ondelete="CASCADE"
         ),
@@ -170,9 +158,7 @@ def upgrade() -> None:
         sa.Column("workspace_id", sa.BigInteger(), nullable=True),
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("payload", postgresql.JSONB(none_as_null=True), nullable=False),
-        sa.Column(
-            "created_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False
-        ),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False),
         sa.Column("run_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False),
         sa.Column("attempts", sa.Integer(), server_default=sa.text("0"), nullable=False),
         sa.Column("done_at", sa.DateTime(timezone=True), nullable=True),
@@ -192,17 +178,13 @@ def upgrade() -> None:
         sa.Column("repo_key", sa.Text(), nullable=True),
         sa.Column("needs_review", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.Column("instructions", sa.Text(), nullable=True),
-        sa.Column(
-            "created_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False
-        ),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False),
         sa.ForeignKeyConstraint(
             ["workspace_id"], ["workspaces.id"], name=op.f("projects_workspace_id_fkey"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("projects_pkey")),
     )
-    op.create_index(
-        "projects_name", "projects", ["workspace_id", sa.literal_column("lower(name)")], unique=True
-    )
+    op.create_index("projects_name", "projects", ["workspace_id", sa.literal_column("lower(name)")], unique=True)
     op.create_table(
         "sprints",
         sa.Column("id", sa.Text(collation="C"), nullable=False),
@@ -212,9 +194,7 @@ def upgrade() -> None:
         sa.Column("state", sa.Text(), server_default="planned", nullable=False),
         sa.Column("starts_on", sa.Date(), nullable=True),
         sa.Column("ends_on", sa.Date(), nullable=True),
-        sa.Column(
-            "created_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False
-        ),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False),
         sa.Column("completed_at", sa.DateTime(timezone=True), nullable=True),
         sa.CheckConstraint("state IN ('planned', 'active', 'completed')", name=op.f("sprints_state_known")),
         sa.ForeignKeyConstraint(
@@ -277,9 +257,7 @@ def upgrade() -> None:
         sa.Column("evidence", sa.Text(), nullable=True),
         sa.Column("stop_at", sa.Text(), nullable=True),
         sa.Column("resources", postgresql.ARRAY(sa.Text()), server_default=sa.text("'{}'"), nullable=False),
-        sa.Column(
-            "resource_keys", postgresql.ARRAY(sa.Text()), server_default=sa.text("'{}'"), nullable=False
-        ),
+        sa.Column("resource_keys", postgresql.ARRAY(sa.Text()), server_default=sa.text("'{}'"), nullable=False),
         sa.Column("needs_review", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.Column("review_minutes", sa.Integer(), nullable=True),
         sa.Column("verification", postgresql.JSONB(none_as_null=True), nullable=True),
@@ -305,18 +283,12 @@ def upgrade() -> None:
         sa.Column("approved_until", sa.DateTime(timezone=True), nullable=True),
         sa.Column("offered_until", sa.DateTime(timezone=True), nullable=True),
         sa.Column("verify_by", sa.DateTime(timezone=True), nullable=True),
-        sa.Column(
-            "created_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False
-        ),
-        sa.Column(
-            "updated_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False
-        ),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False),
+        sa.Column("updated_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False),
         sa.Column("finished_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("archived_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("trashed_at", sa.DateTime(timezone=True), nullable=True),
-        sa.CheckConstraint(
-            "run_id IS NULL OR state IN ('doing', 'waiting')", name=op.f("tasks_held_only_in_doing")
-        ),
+        sa.CheckConstraint("run_id IS NULL OR state IN ('doing', 'waiting')", name=op.f("tasks_held_only_in_doing")),
         sa.CheckConstraint(
             "state IN ('backlog', 'todo', 'doing', 'waiting', 'verifying', 'review', 'done', 'dropped')",
             name=op.f("tasks_state_known"),
@@ -431,13 +403,9 @@ def upgrade() -> None:
         sa.Column("hash", sa.LargeBinary(), nullable=False),
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
         sa.Column("actor_id", sa.Text(collation="C"), nullable=False),
-        sa.Column(
-            "created_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False
-        ),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False),
         sa.Column("expires_at", sa.DateTime(timezone=True), nullable=True),
-        sa.ForeignKeyConstraint(
-            ["actor_id"], ["actors.id"], name=op.f("tokens_actor_id_fkey"), ondelete="CASCADE"
-        ),
+        sa.ForeignKeyConstraint(["actor_id"], ["actors.id"], name=op.f("tokens_actor_id_fkey"), ondelete="CASCADE"),
         sa.ForeignKeyConstraint(
             ["workspace_id"], ["workspaces.id"], name=op.f("tokens_workspace_id_fkey"), ondelete="CASCADE"
         ),
@@ -524,9 +492,7 @@ def upgrade() -> None:
         unique=True,
         postgresql_where=sa.text("settled_at IS NULL AND kind <> 'question'"),
     )
-    op.create_index(
-        "items_open", "items", ["workspace_id", "seq"], postgresql_where=sa.text("settled_at IS NULL")
-    )
+    op.create_index("items_open", "items", ["workspace_id", "seq"], postgresql_where=sa.text("settled_at IS NULL"))
     op.create_index(
         "items_settled",
         "items",

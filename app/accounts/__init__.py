@@ -1,0 +1,1 @@
+"""People, workspaces, connections and their credentials."""

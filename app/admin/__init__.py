@@ -1,0 +1,1 @@
+"""Commands for whoever holds the server's account."""

@@ -1,0 +1,69 @@
+"""What the MCP and REST doors share: a bearer token and JSON in, JSON out."""
+
+import json
+import socket
+from functools import partial
+
+from flask import Request, Response
+
+from app.accounts.tokens import bearer_of
+from app.actors import Caller
+from app.ids import hashed
+from app.refusals import Code, Refusal, unauthorized
+from app.replies import fitted
+
+MAX_BODY_BYTES = 4 * 1024 * 1024
+
+
+def bearer_token(request: Request) -> str:
+    scheme, _, token = request.environ.get("HTTP_AUTHORIZATION", "").partition(" ")
+    if scheme.lower() != "bearer" or not token.strip():
+        raise unauthorized()
+    return str(token.strip())
+
+
+def caller_of(request: Request) -> Caller:
+    token_hash = hashed(bearer_token(request))
+    workspace_id, actor_id = bearer_of(token_hash)
+    return Caller(workspace_id, actor_id, token_hash, origin_of(request), partial(hung_up, request.environ))
+
+
+def origin_of(request: Request) -> str:
+    return f"{request.environ['wsgi.url_scheme']}://{request.environ.get('HTTP_HOST', 'localhost')}"
+
+
+def hung_up(environ: dict[str, object]) -> bool:
+    """Whether the client has closed its end of the connection."""
+    client = environ.get("gunicorn.socket")
+    try:
+        return (
+            isinstance(client, socket.socket)
+            and socket.socket.recv(client, 1, socket.MSG_PEEK | socket.MSG_DONTWAIT) == b""
+        )
+    except BlockingIOError:
+        return False
+    except OSError:
+        return True
+
+
+def decoded(request: Request) -> object:
+    """Raises ValueError. The standard decoder lets half a surrogate through, for a refusal that names its field."""
+    try:
+        return json.loads(request.get_data(cache=False) or b"{}")
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def json_response(body: str | bytes, status: int = 200) -> Response:
+    return Response(body, status, content_type="application/json")
+
+
+def refusal_response(refusal: Refusal, request: Request) -> Response:
+    response = json_response(fitted(refusal.reply())[1], refusal.status)
+    if refusal.code is Code.UNAUTHORIZED:
+        metadata = f"{origin_of(request)}/.well-known/oauth-protected-resource/api/mcp"
+        error = ', error="invalid_token"' if "Authorization" in request.headers else ""
+        response.headers["WWW-Authenticate"] = f'Bearer resource_metadata="{metadata}"{error}'
+    if refusal.code in (Code.RATE_LIMITED, Code.UNAVAILABLE):
+        response.headers["Retry-After"] = str(refusal.fields["retryAfterSeconds"])
+    return response

@@ -1,0 +1,1 @@
+"""Operations that plan work: tasks, projects, sprints, comments and memory."""

@@ -1,0 +1,29 @@
+"""The ways in which an edit would get round a person. Each returns its objection, or None."""
+
+from typing import Any
+
+from app.store.tables.tasks import Task
+from app.store.transactions import Reading
+
+
+def against_edit(r: Reading, task: Task, values: dict[str, Any]) -> str | None:
+    if task.needs_review and not values.get("needs_review", True):
+        return "An agent cannot clear needsReview."
+    kept = values.get("verification", task.verification) or []
+    if any(check not in kept for check in task.verification or []):
+        return "An agent may add checks, but cannot change or remove one."
+    project_id = values.get("project_id", task.project_id)
+    if task.project_needs_review and project_id != task.project_id:
+        still_reviewed = r.value("SELECT needs_review FROM projects WHERE id = %(id)s", id=project_id)
+        if not still_reviewed:
+            return "An agent cannot move a task out from under its project's review rule."
+    return None
+
+
+def against_move(task: Task, kind: str) -> str | None:
+    if task.finished_at:
+        return None if kind == "done" else "Only a person can reopen a task."
+    guarded = task.needs_review or task.project_needs_review or task.verification
+    if kind == "done" and (guarded or task.has_answers or task.rework_note or task.state == "waiting"):
+        return "This task has checks, a review or a person's word to meet, so it reaches Done only by complete_task."
+    return None

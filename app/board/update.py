@@ -1,0 +1,111 @@
+"""Editing a task, field by field."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+from pydantic.alias_generators import to_camel
+
+from app.actors import Scope
+from app.arguments import Name, TaskId, comma_separated
+from app.board.fields import VALUE_FIELDS, TaskFields, index_task, to_columns, written
+from app.board.links import add_dependencies, refuse_cycles, require_tasks
+from app.board.move import relocate, takes_work
+from app.board.safeguards import against_edit, against_move
+from app.catalogue import operation
+from app.refusals import invalid
+from app.replies import Reply, clip
+from app.rules.fencing import TaskWrite, object_to, permit, refuse_trashed
+from app.rules.placing import edit, recount
+from app.rules.references import find_column
+from app.rules.resources import resource_conflict
+from app.rules.tasks import BRIEF, describe, load_task
+from app.store.events import Happened
+from app.store.tables.tasks import Task
+from app.store.transactions import Change
+
+_EDITABLE = VALUE_FIELDS | {"parent_id", "depends_on"}
+_CLEARABLE = {name.replace("_", ""): name for name in _EDITABLE - {"title"}}
+_SEARCHED = {"title", "description", "labels", *BRIEF}
+
+
+class UpdateTask(TaskFields, TaskWrite):
+    unlisted = TaskWrite.unlisted
+
+    id: TaskId
+    clear: Annotated[list[Name], Field(max_length=50), BeforeValidator(comma_separated)] | None = None
+    """Names of fields to empty."""
+
+
+@operation(Scope.WRITE, "PATCH /tasks/{id}")
+def update_task(c: Change, args: UpdateTask) -> Reply:
+    """Change only the fields given; a list replaces the old one. Send leaseToken if you hold the task."""
+    task = load_task(c, args.id)
+    refuse_trashed(task)
+    fields = _with_cleared(args)
+    values = to_columns(c, {name: fields[name] for name in fields.keys() & VALUE_FIELDS})
+    column = find_column(c, args.column_id) if args.column_id else None
+    column = None if column and column["id"] == task.column_id else column
+    objection = against_edit(c, task, values) or (against_move(task, column["kind"]) if column else None)
+    allowed = permit(c, task, args, takes_work=bool(column and takes_work(task, column)), objection=objection)
+
+    before = describe(task)
+    values = {name: value for name, value in values.items() if getattr(task, name) != value}
+    if "assignee_id" not in values and c.actor.is_agent:
+        values.pop("assigned_by", None)  # Repeating a person's assignment does not make it an agent's.
+    if _relink(c, task, fields) or values:
+        edit(c, task, **values)
+        task = load_task(c, task.number)
+        _after_edit(c, task, values)
+        c.event(Happened.UPDATED, task.number, changes=_changes(before, describe(task)), override=allowed.override)
+    if column:
+        object_to(c, task.number, against_move(task, column["kind"]))  # The edit may have added a safeguard.
+        relocate(c, task, column, allowed)
+        task = load_task(c, task.number)
+    return written(task)
+
+
+def _with_cleared(args: UpdateTask) -> dict[str, Any]:
+    fields = args.given(_EDITABLE)
+    for spelling in args.clear or []:
+        name = _CLEARABLE.get(spelling.replace("_", "").lower())
+        if name is None:
+            known = ", ".join(sorted(map(to_camel, _CLEARABLE.values())))
+            raise invalid("clear", f"{spelling} cannot be cleared.", f"Use any of: {known}.")
+        if fields.setdefault(name, None) is not None:
+            raise invalid("clear", f"{spelling} is both set and cleared.", "Do one or the other.")
+    return fields
+
+
+def _relink(c: Change, task: Task, fields: dict[str, Any]) -> bool:
+    parent = fields.get("parent_id", task.parent)
+    depends_on = set(fields.get("depends_on", task.depends_on) or [])
+    if parent == task.parent and depends_on == set(task.depends_on):
+        return False
+    require_tasks(c, depends_on, "dependsOn")
+    require_tasks(c, [] if parent is None else [parent], "parentId")
+    old_parent = task.parent
+    c.update(Task, task, parent=parent)
+    c.do("DELETE FROM dependencies WHERE task = %(task)s AND workspace_id = %(ws)s", task=task.number)
+    add_dependencies(c, task.number, depends_on)
+    refuse_cycles(c, [task.number])
+    recount(c, {task.number, parent, old_parent})
+    return True
+
+
+def _after_edit(c: Change, task: Task, values: dict[str, Any]) -> None:
+    if task.run_id and values.keys() & {"resource_keys", "project_id"} and (conflict := resource_conflict(c, task)):
+        raise conflict
+    if values.keys() & _SEARCHED:
+        index_task(c, task)
+
+
+def _changes(before: Reply, after: Reply) -> Reply:
+    def short(value: object) -> object:
+        return clip(value, 200) if isinstance(value, str) else value
+
+    names = sorted((before.keys() | after.keys()) - {"version", "blocked"})
+    return {
+        name: {"from": short(before.get(name)), "to": short(after.get(name))}
+        for name in names
+        if before.get(name) != after.get(name)
+    }

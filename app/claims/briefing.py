@@ -1,0 +1,87 @@
+"""All that a fresh agent needs to know about a task, beyond the task itself."""
+
+from app.ids import task_id
+from app.replies import Reply, clip, lean
+from app.rules.memory import relevant
+from app.rules.news import news, show_comment
+from app.store.tables.runs import Run
+from app.store.tables.tasks import Task
+from app.store.transactions import Change
+
+_SOURCES = """SELECT EXISTS (SELECT FROM comments WHERE task = %(task)s AND workspace_id = %(ws)s) AS comments,
+                     EXISTS (SELECT FROM memories WHERE workspace_id = %(ws)s) AS memory"""
+
+
+def briefing(c: Change, task: Task, run: Run) -> Reply:
+    has = c.one(_SOURCES, task=task.number)
+    heard = news(c, task, run)
+    return lean(
+        approvedStep=run.step,
+        reworkNote=task.rework_note,
+        answers=heard.get("answers"),
+        previousRun=_previous_run(c, run) if run.fencing > 1 else None,
+        dependencies=_dependencies(c, task) if task.depends_on else None,
+        project=_project(c, task) if task.project_id else None,
+        comments=_latest_comments(c, task) if has.comments else None,
+        memory=relevant(c, task.project_id, f"{task.title} {' '.join(task.labels)} {task.description or ''}", 5)
+        if has.memory
+        else None,
+    )
+
+
+def _previous_run(c: Change, run: Run) -> Reply:
+    earlier: list[Run] = c.all(
+        """SELECT * FROM runs WHERE task = %(task)s AND workspace_id = %(ws)s AND fencing < %(fencing)s
+           ORDER BY fencing DESC LIMIT 10""",
+        task=run.task,
+        fencing=run.fencing,
+    )
+    last = earlier[0]
+    notes = c.all(
+        """SELECT data->>'note' AS note FROM events WHERE task = %(task)s AND workspace_id = %(ws)s
+           AND type = 'progress' AND data->>'runId' = %(run)s AND data ? 'note' ORDER BY seq DESC LIMIT 3""",
+        task=run.task,
+        run=last.id,
+    )
+    return lean(
+        holder=last.holder,
+        ending=last.ending,
+        endedAt=last.ended_at,
+        notes=[note for note in (*(row.note for row in reversed(notes)), last.end_note) if note],
+        branch=next((each.branch for each in earlier if each.branch), None),
+        receipt=last.receipt,
+        failedChecks=[check for check in last.checks or [] if check.get("passed") is False],
+        lateReceipt=last.late_receipt,
+    )
+
+
+def _dependencies(c: Change, task: Task) -> list[Reply]:
+    rows = c.all(
+        """SELECT t.number, t.title, r.branch, r.receipt->>'outcome' AS outcome,
+                  CASE WHEN NOT r.next_step_approved THEN r.receipt->>'nextStep' END AS step
+           FROM tasks t LEFT JOIN LATERAL (
+               SELECT * FROM runs WHERE task = t.number AND workspace_id = t.workspace_id AND receipt IS NOT NULL
+               ORDER BY fencing DESC LIMIT 1) r ON true
+           WHERE t.workspace_id = %(ws)s AND t.number = ANY(%(numbers)s::int[]) ORDER BY t.number""",
+        numbers=task.depends_on,
+    )
+    return [
+        lean(
+            id=task_id(row.number),
+            title=row.title,
+            outcome=clip(row.outcome or "", 1000),
+            branch=row.branch,
+            stepNotTaken=row.step,
+        )
+        for row in rows
+    ]
+
+
+def _project(c: Change, task: Task) -> Reply:
+    project = c.one("SELECT * FROM projects WHERE id = %(id)s", id=task.project_id)
+    return lean(name=project.name, repo=project.repo, instructions=project.instructions)
+
+
+def _latest_comments(c: Change, task: Task) -> list[Reply]:
+    latest = "SELECT * FROM comments WHERE task = %(task)s AND workspace_id = %(ws)s ORDER BY seq DESC LIMIT 5"
+    return [show_comment(comment) for comment in reversed(c.all(latest, task=task.number))]

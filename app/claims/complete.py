@@ -1,0 +1,88 @@
+"""Finishing a run with a receipt."""
+
+from app.actors import Scope
+from app.arguments import TaskId
+from app.catalogue import operation
+from app.claims.lease_args import UnderLease
+from app.claims.receipt import Receipt
+from app.ids import task_id
+from app.refusals import Refusal, invalid
+from app.replies import Reply, clip, lean
+from app.rules.items import withdraw_items
+from app.rules.leases import lease_lost, leased_run
+from app.rules.memory import remember
+from app.rules.news import answered_questions, show_answer
+from app.rules.placing import NO_FOLLOW_UP
+from app.rules.receipts import route
+from app.rules.runs import Ending, end_run
+from app.rules.tasks import load_task
+from app.store import search_index
+from app.store.events import Happened
+from app.store.tables.base import Json
+from app.store.tables.runs import Run
+from app.store.tables.tasks import Task
+from app.store.transactions import Change
+
+_RECEIPT_FIELDS = set(Receipt.model_fields)
+
+
+class CompleteTask(Receipt, UnderLease):
+    unlisted = frozenset({"id", "runId"})
+
+    id: TaskId | None = None
+
+
+@operation(Scope.WRITE, "POST /runs/complete")
+def complete_task(c: Change, args: CompleteTask) -> Reply:
+    """Finish your task with an honest receipt: evidence, what is not done, what you are unsure of. Ends the lease."""
+    run = leased_run(c, args.lease_token, args.run_id)
+    if args.id not in (None, run.task):
+        raise invalid("id", f"This lease is for {task_id(run.task)}.", "Leave id out: the token names the task.")
+    receipt = lean(**args.model_dump(include=_RECEIPT_FIELDS, by_alias=True, exclude_none=True))
+    if run.result and run.receipt == receipt:
+        return run.result
+    task = load_task(c, run.task)
+    if run.ended_at:
+        raise c.despite(_keep_as_late(c, task, run, receipt))
+
+    open_questions = [
+        lean(question=item.body["question"], options=item.body.get("options")) for item in withdraw_items(c, task)
+    ]
+    unread = [show_answer(item) for item in answered_questions(c, task) if item.id not in run.collected]
+    end_run(c, task, run, Ending.COMPLETED, receipt=receipt)
+    c.update(Task, task, fruitless_runs=0, rework_note=None, **NO_FOLLOW_UP)
+    route(c, task, run, open_questions, unread)
+    result = lean(id=task_id(task.number), state=task.state, hint=_hint(task, receipt))
+    c.update(Run, run, result=result)
+
+    lines = [*(args.claims or []), *(args.not_done or []), *(args.unknowns or []), args.next_step or ""]
+    lines += [artifact.uri for artifact in args.artifacts or []]
+    search_index.index(c, "receipt", run.id, task.number, "", "\n".join([args.outcome, *lines]))
+    for learning in args.learnings or []:
+        remember(
+            c,
+            "learning",
+            learning.content,
+            trigger=learning.trigger,
+            project_id=task.project_id,
+            task=task.number,
+        )
+    c.event(Happened.COMPLETED, task.number, runId=run.id, outcome=clip(args.outcome, 300), state=task.state)
+    return result
+
+
+def _hint(task: Task, receipt: Json) -> str | None:
+    if "nextStep" in receipt:
+        return "Do not take the next step. If a person approves it, it comes back as a follow-up."
+    return "A person will review it. Move on." if task.state == "review" else None
+
+
+def _keep_as_late(c: Change, task: Task, run: Run, receipt: Json) -> Refusal:
+    if run.late_receipt != receipt:
+        c.update(Run, run, late_receipt=receipt)
+        c.event(Happened.LATE_RECEIPT, task.number, runId=run.id, outcome=clip(receipt["outcome"], 300))
+    kept = "Your receipt was kept as a late one."
+    if task.state in ("backlog", "todo") and not task.trashed_at and not run.receipt:
+        again = f"call start_task with id {task_id(task.number)}, then complete_task again with the new token"
+        return lease_lost(run, task, f"{kept} The task is free: {again}.")
+    return lease_lost(run, task, f"{kept} Do no more on this task.")

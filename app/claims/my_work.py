@@ -1,0 +1,132 @@
+"""What a connection holds, is owed, and could start."""
+
+from datetime import UTC, datetime, time, timedelta
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from app.actors import Scope
+from app.arguments import Args, Reference, WaitSeconds
+from app.catalogue import NotYet, operation
+from app.ids import task_id
+from app.replies import Reply, clip, lean
+from app.rules.cap import Cap
+from app.rules.leases import is_quiet
+from app.rules.news import answered_questions, show_answer
+from app.rules.readiness import Wish, next_ready
+from app.rules.references import find_project
+from app.rules.tasks import TASK, summary
+from app.store.tables.tasks import ON_BOARD
+from app.store.transactions import Reading
+
+FEW = 5
+MANY = 25
+SOON = timedelta(days=3)
+_IN_PROJECT = "(%(project)s::text IS NULL OR t.project_id = %(project)s)"
+_TITLE = "LATERAL (SELECT * FROM tasks WHERE workspace_id = x.workspace_id AND number = x.task LIMIT 1) t"
+
+
+class GetMyWork(Args):
+    project_id: Reference | None = None
+    """Id, name or repository URL."""
+    wait_seconds: WaitSeconds = 0
+    """Wait up to 50 s for a result."""
+
+
+@operation(Scope.READ, "GET /work")
+def get_my_work(r: Reading, args: GetMyWork) -> Reply | NotYet:
+    """Start here: what you hold, answers and follow-ups for you, what is due, and the next ready tasks."""
+    project = find_project(r, args.project_id).id if args.project_id else None
+    cap = Cap(r)
+    ready = next_ready(r, Wish(project, full=cap.full, room=cap.has_room), FEW)
+    holding = r.all(
+        f"""SELECT x.*, t.title, t.has_answers FROM runs x, {_TITLE}
+            WHERE x.workspace_id = %(ws)s AND x.ended_at IS NULL AND x.actor_id = %(actor)s AND {_IN_PROJECT}
+            ORDER BY x.started_at""",
+        project=project,
+    )
+    follow_ups, fresh = _follow_ups(r, project, holding)
+    reply = lean(
+        holding=[_held(r, run) for run in holding],
+        followUps=follow_ups,
+        waitingOnPeople=_waiting(r, project),
+        **_due(r, project),
+        ready=[summary(task) for task in ready],
+        canStart=bool(ready) or not cap.full,
+        inbox=cap.describe() if not cap.has_room else None,
+    )
+    return reply if ready or fresh else NotYet(reply, urgent=(str(r.actor.id),))
+
+
+def _held(r: Reading, run: Any) -> Reply:
+    return lean(
+        id=task_id(run.task),
+        title=run.title,
+        runId=run.id,
+        branch=run.branch,
+        lastNote=clip(run.last_note or "", 300),
+        lastSeenAt=run.seen_at,
+        expiresAt=run.expires_at,
+        quiet=is_quiet(run, r.now) or None,
+    )
+
+
+def _follow_ups(r: Reading, project: str | None, holding: list[Any]) -> tuple[list[Reply], bool]:
+    """And whether any of them is news, rather than an answer that its run already has."""
+    collected = {run.task: run.collected for run in holding if run.has_answers}
+    tasks = r.all(
+        f"""{TASK} WHERE t.workspace_id = %(ws)s AND {_IN_PROJECT} AND t.number = ANY(%(held)s::int[] || ARRAY(
+                SELECT number FROM tasks WHERE follow_up_for = %(actor)s AND run_id IS NULL))
+            ORDER BY t.updated_at LIMIT {MANY}""",
+        project=project,
+        held=list(collected),
+    )
+    shown, fresh = [], False
+    for task in tasks:
+        answers = answered_questions(r, task)
+        unread = task.run_id and any(item.id not in collected[task.number] for item in answers)
+        fresh = fresh or bool(unread) or task.state == "todo"
+        shown.append(
+            lean(
+                id=task_id(task.number),
+                title=task.title,
+                state=task.state,
+                answers=[show_answer(item) for item in answers[-FEW:]],
+                reworkNote=task.rework_note,
+                approvedStep=task.approved_step,
+            )
+        )
+    return shown, fresh
+
+
+def _waiting(r: Reading, project: str | None) -> list[Reply]:
+    items = r.all(
+        f"""SELECT x.id, x.task, x.kind, t.title, x.body->>'question' AS question FROM items x, {_TITLE}
+            WHERE x.workspace_id = %(ws)s AND x.settled_at IS NULL AND x.raised_by_id = %(actor)s AND {_IN_PROJECT}
+            ORDER BY x.seq LIMIT {MANY}""",
+        project=project,
+    )
+    return [
+        lean(
+            id=task_id(x.task),
+            title=x.title,
+            kind=x.kind,
+            question=x.question,
+            questionId=x.question and x.id,
+        )
+        for x in items
+    ]
+
+
+def _due(r: Reading, project: str | None) -> dict[str, list[Reply]]:
+    # A due date ends with the workspace's day, wherever the server is.
+    today = datetime.combine(r.now.astimezone(ZoneInfo(r.workspace.time_zone)).date(), time(), UTC)
+    overdue = "t.due_at < CASE WHEN t.due_is_date THEN %(today)s ELSE %(now)s END"
+    mine = f"""{TASK} WHERE t.workspace_id = %(ws)s AND t.finished_at IS NULL AND {ON_BOARD} AND {_IN_PROJECT}
+               AND (t.assignee_id IS NULL OR t.assignee_id IN (%(actor)s, %(member)s))"""
+    late = f"{mine} AND t.due_at < greatest(%(today)s, %(now)s) AND {overdue}"
+    soon = f"{mine} AND t.due_at BETWEEN least(%(today)s, %(now)s) AND %(soon)s AND NOT {overdue}"
+    params = {"project": project, "member": r.actor.member_id, "today": today, "soon": r.now + SOON}
+    return {
+        name: [summary(task) for task in r.all(f"{query} ORDER BY t.due_at LIMIT {FEW}", **params)]
+        for name, query in (("overdue", late), ("dueSoon", soon))
+    }

@@ -1,0 +1,156 @@
+"""Claiming a task."""
+
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+
+from pydantic import Field
+
+from app.actors import Scope
+from app.arguments import Labels, Name, Reference, TaskId, WaitSeconds, WriteArgs
+from app.catalogue import NotYet, operation
+from app.claims import turned_down
+from app.claims.briefing import briefing
+from app.ids import new_id
+from app.refusals import Refusal, invalid
+from app.replies import Reply, lean
+from app.rules.cap import Cap
+from app.rules.leases import renew, renew_every
+from app.rules.placing import NO_FOLLOW_UP, place
+from app.rules.readiness import Unready, Wish, asked_for, next_ready
+from app.rules.references import find_project
+from app.rules.runs import Ending, give_back, latest_run
+from app.rules.tasks import describe, load_task
+from app.settings import settings
+from app.store.events import Happened
+from app.store.lease_tokens import lease_token
+from app.store.tables.runs import Run
+from app.store.tables.tasks import Task
+from app.store.transactions import Change
+
+
+class StartTask(WriteArgs):
+    unlisted = frozenset({"executionId"})
+
+    id: TaskId | None = None
+    """Omit to get the best ready task."""
+    project_id: Reference | None = None
+    """Id, name or repository URL."""
+    labels: Labels | None = None
+    ttl_seconds: int | None = Field(None, ge=1)
+    wait_seconds: WaitSeconds = 0
+    """Wait up to 50 s for a result."""
+    take_over: bool = False
+    """With id: replace your own silent run whose token you lost."""
+    execution_id: Name | None = None
+    """Names one script's attempt. Sending it again returns that live run."""
+
+
+@operation(Scope.WRITE, "POST /runs")
+def start_task(c: Change, args: StartTask) -> Reply | NotYet:
+    """Claim a task before working on it. Returns it with a briefing and the leaseToken that later calls need."""
+    ttl = _ttl(args)
+    if resumed := _resume(c, args, ttl):
+        return resumed
+    cap = Cap(c)
+    chosen = _next(c, args, cap) if args.id is None else _by_id(c, args.id, cap, take_over=args.take_over)
+    if isinstance(chosen, Refusal):
+        return NotYet(chosen, urgent=(str(c.actor.id),))
+    return _claim(c, chosen, ttl, args.execution_id)
+
+
+def _ttl(args: StartTask) -> int:
+    longest = settings().lock_max_ttl_seconds
+    if args.ttl_seconds and args.ttl_seconds > longest:
+        raise invalid("ttlSeconds", f"A lease lasts at most {longest} seconds.", f"Send 1 to {longest}.")
+    return args.ttl_seconds or min(settings().lock_default_ttl_seconds, longest)
+
+
+def _resume(c: Change, args: StartTask, ttl: int) -> Reply | None:
+    run = args.execution_id and c.one(
+        """SELECT * FROM runs WHERE workspace_id = %(ws)s AND ended_at IS NULL AND actor_id = %(actor)s
+           AND execution_id = %(execution)s AND task = coalesce(%(task)s, task) FOR NO KEY UPDATE""",
+        execution=args.execution_id,
+        task=args.id,
+    )
+    if not run:
+        return None
+    renew(c, run, seconds=ttl if args.ttl_seconds else 0)
+    return _hand_over(c, load_task(c, run.task), run)
+
+
+def _by_id(c: Change, number: int, cap: Cap, *, take_over: bool) -> Task | Refusal:
+    task, unready = asked_for(c, number, Wish(full=cap.full, room=cap.has_room))
+    if unready is Unready.HELD and take_over:
+        run = latest_run(c, task)
+        if run.actor_id == c.actor.id and c.now - run.seen_at >= timedelta(seconds=renew_every(run)):
+            return _take_over(c, task, run)
+    if unready is Unready.CLOSED:
+        raise turned_down.not_startable(task)  # No wait would mend that.
+    return turned_down.task(c, task, unready, cap) if unready else task
+
+
+def _take_over(c: Change, task: Task, run: Run) -> Task:
+    c.event(Happened.RELEASED, task.number, runId=run.id, takenOver=True)
+    asking = task.state == "waiting"
+    give_back(c, task, run, Ending.TAKEN_OVER)
+    if task.state == "waiting" and (run.step or not asking):
+        raise c.despite(turned_down.not_startable(task))  # It is stuck now, and a person must look first.
+    return task
+
+
+def _next(c: Change, args: StartTask, cap: Cap) -> Task | Refusal:
+    if args.take_over:
+        raise invalid("id", "takeOver needs the task's id.", "get_my_work lists what this connection holds.")
+    if not args.project_id:
+        turned_down.unless_one_repository(c)
+    project_id = args.project_id and find_project(c, args.project_id).id
+    wish = Wish(project_id, args.labels, full=cap.full)
+    best: list[Any] = next_ready(c, wish)
+    # Reservations are counted only when they could matter.
+    if best and best[0].review_foreseen and not best[0].approved_step and not cap.has_room:
+        best = next_ready(c, replace(wish, room=False))
+        return best[0] if best else cap.refusal()
+    if best:
+        return best[0]  # type: ignore[no-any-return]
+    return cap.refusal() if cap.full else turned_down.nothing_ready(c, wish)
+
+
+def _claim(c: Change, task: Task, ttl: int, execution_id: str | None) -> Reply:
+    run = c.insert(  # The unique index on live runs guards this insert, whatever else fails.
+        Run,
+        id=new_id("r"),
+        workspace_id=task.workspace_id,
+        task=task.number,
+        fencing=task.fencing + 1,
+        actor_id=c.actor.id,
+        holder=c.actor.name,
+        execution_id=execution_id,
+        step=task.approved_step,  # Starting spends the approval.
+        ttl_seconds=ttl,
+        started_at=c.now,
+        seen_at=c.now,
+        active_at=c.now,
+        expires_at=c.due_at(c.after(ttl)),
+        has_news=task.has_answers,
+        collected=[],
+        comments_seen=c.next_seq,
+    )
+    state = "waiting" if task.state == "waiting" else "doing"
+    mine = {} if task.assigned_by in ("person", "drag") else {"assignee_id": c.actor.self_id, "assigned_by": "claim"}
+    place(c, task, state, run_id=run.id, fencing=run.fencing, **NO_FOLLOW_UP, **mine)
+    task.assignee = c.actor.name if mine else task.assignee
+    c.event(Happened.STARTED, task.number, runId=run.id, fencingToken=run.fencing, step=run.step)
+    return _hand_over(c, task, run)
+
+
+def _hand_over(c: Change, task: Task, run: Run) -> Reply:
+    return lean(
+        task=describe(task),
+        runId=run.id,
+        leaseToken=lease_token(run.id),
+        fencingToken=run.fencing,
+        expiresAt=run.expires_at,
+        renewEverySeconds=renew_every(run),
+        briefing=briefing(c, task, run),
+    )

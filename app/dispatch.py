@@ -1,0 +1,96 @@
+"""Carrying out an operation. Every door comes through here, so scopes, retries and waiting are written once."""
+
+import importlib
+import pkgutil
+import time
+from typing import Any
+
+from app import accounts, board, claims, inbox, notify, transfer
+from app.actors import Actor, Caller, Scope
+from app.arguments import Args, WriteArgs
+from app.catalogue import CATALOGUE, NotYet, Operation
+from app.refusals import Refusal, forbidden
+from app.replies import Reply
+from app.rules.change import change, identify, reading
+from app.store import idempotency
+from app.store.watchers import watching
+
+# Waiters are woken by every change. Looking this often as well finds those who have hung up.
+_LOOK_SECONDS = 15
+
+for _package in (claims, inbox, board, accounts, notify, transfer):
+    for _module in pkgutil.walk_packages(_package.__path__, f"{_package.__name__}."):
+        importlib.import_module(_module.name)
+
+OPERATIONS = CATALOGUE
+
+
+def call(caller: Caller, name: str, arguments: object = None) -> Reply:
+    """The operation's reply, or a raised `Refusal`. Arguments are as a caller sends them."""
+    operation = OPERATIONS[name]
+    try:
+        args = operation.args.parse({} if arguments is None else arguments)
+    except Refusal:
+        authorize(identify(caller), operation)  # Someone who may not call it learns nothing of its arguments.
+        raise
+    outcome = operation.shortcut(caller, args) if operation.shortcut else None
+    if outcome is None:
+        outcome = (
+            _wait(caller, operation, args)
+            if getattr(args, "wait_seconds", 0)
+            else _settled(_try(caller, operation, args))
+        )
+    return {"ok": True, **outcome}
+
+
+def authorize(actor: Actor, operation: Operation) -> None:
+    if actor.scope < operation.scope:
+        needs = "an owner" if operation.scope is Scope.OWNER else f"the {operation.scope.label} scope"
+        raise forbidden(
+            f"{operation.name} needs {needs}; you have {min(actor.scope, Scope.PERSON).label}.",
+            "Ask a person who may do it.",
+        )
+
+
+def _try(caller: Caller, operation: Operation, args: Args) -> Reply | NotYet:
+    if not operation.writes:
+        with reading(caller) as r:
+            authorize(r.actor, operation)
+            return operation.run(r, args)
+    with change(caller) as c:
+        authorize(c.actor, operation)
+        if not isinstance(args, WriteArgs) or args.idempotency_key is None:
+            return operation.run(c, args)
+        if (first := idempotency.recall(c, operation.name, args)) is not None:
+            return first
+        outcome = operation.run(c, args)
+        if not isinstance(outcome, NotYet):
+            idempotency.remember(c, operation.name, args, outcome)
+        elif not isinstance(outcome.for_now, Refusal):
+            idempotency.remember(c, operation.name, args, None)
+        return outcome
+
+
+def _wait(caller: Caller, operation: Operation, args: Any) -> Reply:
+    """Try again whenever the workspace changes. No database connection is held meanwhile."""
+    until = time.monotonic() + args.wait_seconds
+    with watching(caller.workspace_id) as watcher:
+        while True:
+            outcome = _try(caller, operation, args)
+            if not isinstance(outcome, NotYet):
+                return outcome
+            while not watcher.must_stop and (left := until - time.monotonic()) > 0:
+                changed = watcher.wait(min(left, _LOOK_SECONDS), outcome.urgent)
+                if caller.hung_up():  # Trying again could claim a task for nobody.
+                    return _settled(outcome)
+                if changed and not watcher.must_stop:
+                    break
+            else:
+                return _settled(outcome)
+
+
+def _settled(outcome: Reply | NotYet) -> Reply:
+    result = outcome.for_now if isinstance(outcome, NotYet) else outcome
+    if isinstance(result, Refusal):
+        raise result
+    return result

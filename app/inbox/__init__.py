@@ -1,0 +1,1 @@
+"""Operations with which people settle what waits for them."""

@@ -1,0 +1,48 @@
+"""What waits for people."""
+
+from app.actors import Scope
+from app.arguments import PageArgs
+from app.catalogue import operation
+from app.ids import task_id
+from app.replies import Reply, lean, page
+from app.rules.cap import Cap
+from app.store.tables.runs import Item
+from app.store.transactions import Reading
+
+
+class ListInbox(PageArgs):
+    snoozed: bool = False
+    """List what was put off until later instead."""
+
+
+def show_item(item: Item) -> Reply:
+    return lean(
+        id=item.id,
+        kind=item.kind,
+        taskId=task_id(item.task),
+        **item.body,
+        runId=item.run_id,
+        raisedBy=item.raised_by,
+        createdAt=item.created_at,
+        snoozedUntil=item.snoozed_until,
+    )
+
+
+@operation(Scope.PERSON, "GET /inbox")
+def list_inbox(r: Reading, args: ListInbox) -> Reply:
+    """The questions, reviews and stuck tasks that wait for a person, oldest first."""
+    seq, item_id = args.after(int, str) or (0, "")
+    items = r.all(
+        """SELECT * FROM items WHERE workspace_id = %(ws)s AND settled_at IS NULL
+           AND (snoozed_until IS NOT NULL) = %(snoozed)s AND (seq, id) > (%(seq)s, %(id)s)
+           ORDER BY seq, id LIMIT %(limit)s""",
+        snoozed=args.snoozed,
+        seq=seq,
+        id=item_id,
+        limit=args.limit + 1,
+    )
+    cap = Cap(r)
+    return page("items", items, args.limit, show_item, lambda item: f"{item.seq},{item.id}") | {
+        "full": cap.full,
+        **cap.describe(),
+    }

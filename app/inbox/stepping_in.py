@@ -1,0 +1,65 @@
+"""What a person can do about a run without waiting for an item."""
+
+from app.actors import Scope
+from app.arguments import Name, Note, TaskId, WriteArgs
+from app.catalogue import operation
+from app.ids import task_id
+from app.refusals import Code, Refusal, invalid
+from app.replies import Reply
+from app.rules.approvals import approval
+from app.rules.fencing import refuse_trashed
+from app.rules.placing import place
+from app.rules.runs import Ending, give_back, latest_run
+from app.rules.tasks import load_task
+from app.store.events import Happened
+from app.store.tables.runs import Run
+from app.store.transactions import Change
+
+
+class ForceRelease(WriteArgs):
+    id: TaskId
+    reason: Note
+    run_id: Name | None = None
+    """End the run only if it is this one."""
+
+
+@operation(Scope.PERSON, "POST /tasks/{id}/force-release", destructive=True)
+def force_release(c: Change, args: ForceRelease) -> Reply:
+    """End a task's live run. Its agent's next call is told why."""
+    task = load_task(c, args.id)
+    run = latest_run(c, task) if task.fencing else None
+    if run and run.result and (run.ending, run.end_note) == (Ending.FORCED, args.reason):
+        return run.result
+    if not run or run.ended_at or args.run_id not in (None, run.id):
+        raise invalid("id", f"That run on {task_id(task.number)} is not live.", "Look at the task again.")
+    c.event(Happened.FORCE_RELEASED, task.number, runId=run.id, holder=run.holder, reason=args.reason)
+    give_back(c, task, run, Ending.FORCED, args.reason)
+    result = {"id": task_id(task.number), "state": task.state, "runId": run.id}
+    c.update(Run, run, result=result)
+    return result
+
+
+class ApproveStep(WriteArgs):
+    id: TaskId
+    run_id: Name
+    """The run whose receipt proposed the step, so that only the step that was seen is approved."""
+
+
+@operation(Scope.PERSON, "POST /tasks/{id}/approve-step", tool=False)
+def approve_step(c: Change, args: ApproveStep) -> Reply:
+    """Approve the next step that a Done task's receipt proposed."""
+    task = load_task(c, args.id)
+    refuse_trashed(task)
+    run = latest_run(c, task) if task.fencing else None
+    step = run and run.id == args.run_id and (run.receipt or {}).get("nextStep")
+    if not run or not step:
+        raise invalid("runId", "That is not the task's latest receipt with a next step.", "Look at the task again.")
+    if task.approved_step != step:
+        if task.state != "done" or run.next_step_approved:
+            message = f"{task_id(task.number)} no longer offers that step."
+            raise Refusal(Code.ALREADY_RESOLVED, message, "Look at the task again.", outcome=task.state)
+        c.update(Run, run, next_step_approved=True)
+        place(c, task, "todo", **approval(c, step, run.actor_id))
+        c.event(Happened.STEP_APPROVED, task.number, runId=run.id, step=step)
+        c.wake(run.actor_id or run.id)
+    return {"id": task_id(task.number), "state": task.state, "approvedStep": step}

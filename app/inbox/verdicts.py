@@ -1,0 +1,122 @@
+"""A person settles an item."""
+
+from datetime import timedelta
+from typing import Literal
+
+from app.actors import Scope
+from app.arguments import Answer, Moment, Name, Note, WriteArgs
+from app.catalogue import operation
+from app.ids import task_id
+from app.refusals import invalid
+from app.replies import Reply
+from app.rules.answers import answer, carry_on, first_result, keep_result, load_item
+from app.rules.approvals import approval
+from app.rules.items import settle
+from app.rules.placing import place
+from app.rules.runs import withdraw
+from app.rules.tasks import load_task
+from app.store.events import Happened
+from app.store.tables.runs import Item
+from app.store.tables.tasks import Task
+from app.store.transactions import Change
+
+LATER = timedelta(hours=4)
+LATEST = timedelta(days=366)
+VERDICTS = {
+    "question": ("answer", "later", "drop"),
+    "review": ("accept", "rework", "later", "drop"),
+    "stuck": ("retry", "done", "later", "drop"),
+}
+
+
+class ResolveItem(WriteArgs):
+    item_id: Name
+    verdict: Literal["answer", "accept", "rework", "retry", "done", "later", "drop"] | None = None
+    """Omit it when answering a question."""
+    answer: Answer | None = None
+    note: Note | None = None
+    """Required for rework."""
+    until: Moment | None = None
+    """For later. Default: in 4 hours."""
+    approve_next_step: bool = True
+    """With accept, false takes the work without approving its next step."""
+
+
+@operation(Scope.PERSON, "POST /inbox/{itemId}/resolve")
+def resolve_item(c: Change, args: ResolveItem) -> Reply:
+    """Answer a question, accept or rework a review, retry or close a stuck task; or put it off, or drop the task."""
+    item = load_item(c, args.item_id, "itemId")
+    verdict = args.verdict or ("answer" if item.kind == "question" else None)
+    call = [verdict, args.answer, args.note, args.approve_next_step]
+    if item.settled_at:
+        return first_result(c, item, call)
+    _check(item, verdict, args)
+    if verdict == "later":
+        return _later(c, item, args)
+
+    task = load_task(c, item.task)
+    if verdict == "answer":
+        answer(c, task, item, "\n\n".join(filter(None, (args.answer, args.note))))
+    else:
+        settle(c, item, str(verdict), answer=args.note)
+        happened = _apply(c, task, item, args)
+        c.event(happened, task.number, itemId=item.id, note=args.note, step=task.approved_step)
+    return keep_result(c, item, task, call, approvedStep=task.approved_step)
+
+
+def _check(item: Item, verdict: str | None, args: ResolveItem) -> None:
+    allowed = VERDICTS[item.kind]
+    if verdict not in allowed:
+        raise invalid("verdict", f"A {item.kind} item takes {', '.join(allowed)}.", "Send one of those as verdict.")
+    if verdict == "answer" and not args.answer:
+        raise invalid("answer", "A question needs an answer.", "Send answer, or the verdict later or drop.")
+    if verdict != "answer" and args.answer:
+        raise invalid("answer", f"The verdict {verdict} takes no answer.", "Send the text as note.")
+    if verdict == "rework" and not args.note:
+        raise invalid("note", "Rework needs a note.", "Say in note what should change.")
+
+
+def _apply(c: Change, task: Task, item: Item, args: ResolveItem) -> Happened:
+    match args.verdict:
+        case "accept":
+            step = item.body["receipt"].get("nextStep")
+            if step and args.approve_next_step:
+                c.do("UPDATE runs SET next_step_approved = true WHERE id = %(id)s", id=item.run_id)
+                carry_on(c, task, item, "step", **approval(c, step, item.raised_by_id))
+            else:
+                place(c, task, "done")
+            return Happened.ACCEPTED
+        case "rework":
+            carry_on(c, task, item, "rework", rework_note=args.note)
+            return Happened.REWORK
+        case "retry":
+            step = item.body.get("step")
+            approved = approval(c, step, item.raised_by_id) if step else {}
+            carry_on(
+                c,
+                task,
+                item,
+                "retry",
+                fruitless_runs=0,
+                rework_note=args.note or task.rework_note,
+                **approved,
+            )
+            return Happened.RETRIED
+        case "done":
+            withdraw(c, task, f"{c.actor.name} marked it done.")
+            place(c, task, "done")
+            return Happened.MARKED_DONE
+        case _:
+            withdraw(c, task, f"{c.actor.name} dropped the task.")
+            place(c, task, "dropped")
+            return Happened.DROPPED
+
+
+def _later(c: Change, item: Item, args: ResolveItem) -> Reply:
+    until = c.instant(args.until) if args.until else item.snoozed_until or c.now + LATER
+    if not c.now < until <= c.now + LATEST:
+        raise invalid("until", "until must be in the future, and within a year.", "Send a later time, or none.")
+    if until != item.snoozed_until:
+        c.update(Item, item, snoozed_until=c.due_at(until))
+        c.event(Happened.SNOOZED, item.task, itemId=item.id, until=until, note=args.note)
+    return {"itemId": item.id, "taskId": task_id(item.task), "verdict": "later", "until": until}

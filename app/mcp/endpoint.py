@@ -1,0 +1,122 @@
+"""MCP over Streamable HTTP: stateless, and always plain JSON."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from flask import Blueprint, Response, request
+from mcp.shared.exceptions import MCPError
+from mcp.shared.inbound import (
+    ERROR_CODE_HTTP_STATUS,
+    InboundLadderRejection,
+    classify_inbound_request,
+    unsupported_protocol_version_rejection,
+)
+from mcp_types import INVALID_REQUEST, METHOD_NOT_FOUND, PARSE_ERROR, PROTOCOL_VERSION_META_KEY
+from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
+
+from app.actors import Caller
+from app.bearer import caller_of, decoded, json_response, origin_of
+from app.mcp.methods import answer
+from app.refusals import forbidden
+from app.replies import to_json
+from app.rules.change import identify
+from app.settings import settings
+
+routes = Blueprint("mcp", __name__)
+
+BATCHING_VERSION = "2025-03-26"  # Also what a request with no version header speaks.
+MAX_BATCH = 20
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_ROUTING = {
+    "mcp-protocol-version": "HTTP_MCP_PROTOCOL_VERSION",
+    "mcp-method": "HTTP_MCP_METHOD",
+    "mcp-name": "HTTP_MCP_NAME",
+}
+
+Answer = tuple[dict[str, Any] | None, int]
+
+
+@routes.route("/api/mcp", methods=["POST", "GET", "DELETE"], strict_slashes=False)
+def endpoint() -> Response:
+    environ = request.environ
+    if origin := environ.get("HTTP_ORIGIN"):
+        _refuse_foreign(origin)
+    caller = caller_of(request)
+    if environ["REQUEST_METHOD"] != "POST":
+        identify(caller)
+        response = _respond(_error(None, INVALID_REQUEST, "Send JSON-RPC by POST.")[0], 405)
+        response.headers["Allow"] = "POST"
+        return response
+    try:
+        message = decoded(request)
+    except ValueError:
+        return _respond(*_error(None, PARSE_ERROR, "The body is not JSON."))
+
+    headers = {name: environ[key] for name, key in _ROUTING.items() if key in environ}
+    if not isinstance(message, list):
+        return _respond(*_handle(caller, message, headers))
+    if headers.get("mcp-protocol-version", BATCHING_VERSION) != BATCHING_VERSION or not 0 < len(message) <= MAX_BATCH:
+        return _respond(*_error(None, INVALID_REQUEST, f"Only {BATCHING_VERSION} has batches, of 1 to {MAX_BATCH}."))
+    replies = [reply for each in message if (reply := _handle(caller, each, headers)[0])]
+    return _respond(replies, 200 if replies else 202)
+
+
+def _refuse_foreign(origin: str) -> None:
+    try:
+        local = urlsplit(origin).hostname in _LOOPBACK
+    except ValueError:
+        local = False
+    if not local and origin not in (origin_of(request), settings().url):
+        raise forbidden("Pages of another origin may not call this endpoint.", "Call it from an MCP client.")
+
+
+def _handle(caller: Caller, message: Any, headers: dict[str, str]) -> Answer:
+    if not isinstance(message, dict) or message.get("jsonrpc") != "2.0":
+        return _error(None, INVALID_REQUEST, "Send a JSON-RPC 2.0 message.")
+    method, params, request_id = message.get("method"), message.get("params"), message.get("id")
+    is_response = method is None and ("result" in message or "error" in message)
+    if is_response or (isinstance(method, str) and "id" not in message):
+        identify(caller)
+        return None, 202
+    if not _is_id(request_id):
+        return _error(None, INVALID_REQUEST, "id must be a string or an integer.")
+    if not isinstance(method, str) or not isinstance(params, dict | None):
+        return _error(request_id, INVALID_REQUEST, "method must be a string, and params an object.")
+
+    version = _version(message, headers)
+    if isinstance(version, InboundLadderRejection):
+        return _error(request_id, version.code, version.message, version.data)
+    try:
+        return {"jsonrpc": "2.0", "id": request_id, "result": answer(caller, version, method, params)}, 200
+    except MCPError as error:
+        unknown = error.code == METHOD_NOT_FOUND and version in MODERN_PROTOCOL_VERSIONS
+        return _error(request_id, error.code, error.message)[0], 404 if unknown else 200
+
+
+def _version(message: dict[str, Any], headers: dict[str, str]) -> str | InboundLadderRejection:
+    named = headers.get("mcp-protocol-version", BATCHING_VERSION)
+    meta = (message.get("params") or {}).get("_meta")
+    enveloped = isinstance(meta, dict) and PROTOCOL_VERSION_META_KEY in meta
+    if enveloped or named in MODERN_PROTOCOL_VERSIONS:
+        route = classify_inbound_request(message, headers=headers)
+        return route if isinstance(route, InboundLadderRejection) else route.protocol_version
+    if named in HANDSHAKE_PROTOCOL_VERSIONS:
+        return named
+    if message["method"] == "initialize":  # It agrees on a version in its body.
+        return BATCHING_VERSION
+    return unsupported_protocol_version_rejection(named) or named
+
+
+def _is_id(value: object) -> bool:
+    if isinstance(value, str):
+        return len(value) <= 200 and value.isprintable()
+    return type(value) is int and abs(value) < 2**63
+
+
+def _error(request_id: object, code: int, message: str, data: object = None) -> Answer:
+    error = {"code": code, "message": message} | ({"data": data} if data else {})
+    return {"jsonrpc": "2.0", "id": request_id, "error": error}, ERROR_CODE_HTTP_STATUS.get(code, 400)
+
+
+def _respond(body: object, status: int) -> Response:
+    return json_response(to_json(body) if body else b"", status)

@@ -1,0 +1,1 @@
+"""Push, email and webhooks, sent from the outbox."""

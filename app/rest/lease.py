@@ -1,0 +1,46 @@
+"""Renewing and releasing with the lease token alone, so that a hook needs no other secret."""
+
+from flask import Blueprint, Response, request
+
+from app.actors import Caller
+from app.bearer import bearer_token, json_response
+from app.claims.progress import RenewLease, renew_for_hook
+from app.dispatch import call
+from app.refusals import unauthorized
+from app.replies import fitted
+from app.rest.routes import body_arguments
+from app.rules.change import change
+from app.store.lease_tokens import run_id_of
+from app.store.sql import database
+
+routes = Blueprint("lease", __name__, url_prefix="/api/v1/lease")
+
+# Once its connection is gone the run has ended, and Dibs itself says so.
+_HOLDER = """SELECT workspace_id, (SELECT id FROM actors WHERE id = actor_id AND removed_at IS NULL) AS actor_id
+             FROM runs WHERE id = %(id)s"""
+
+
+def _holder(token: str) -> Caller:
+    run_id = run_id_of(token)
+    with database() as sql:
+        run = run_id and sql.one(_HOLDER, id=run_id)
+    if not run:
+        raise unauthorized()
+    return Caller(run.workspace_id, run.actor_id)
+
+
+@routes.post("/renew")
+def renew() -> Response:
+    token = bearer_token(request)
+    holder = _holder(token)
+    args = RenewLease.parse(body_arguments())
+    with change(holder) as c:
+        reply = renew_for_hook(c, token, args)
+    return json_response(fitted({"ok": True, **reply})[1])
+
+
+@routes.post("/release")
+def release() -> Response:
+    token = bearer_token(request)
+    holder = _holder(token)
+    return json_response(fitted(call(holder, "release_task", body_arguments() | {"leaseToken": token}))[1])

@@ -1,0 +1,95 @@
+"""The OpenAPI document, from the catalogue."""
+
+import re
+from functools import cache
+from importlib.metadata import version
+
+from flask import Blueprint, Response
+
+from app.bearer import json_response
+from app.catalogue import Operation
+from app.claims.progress import RenewLease
+from app.dispatch import OPERATIONS
+from app.refusals import Code
+from app.replies import to_json
+from app.schemas import Schema, full_schema
+
+routes = Blueprint("openapi", __name__)
+
+_TEXT = {"type": "string"}
+_SUCCESS = {"type": "object", "required": ["ok"], "properties": {"ok": {"const": True}}}
+_REFUSAL = {
+    "type": "object",
+    "required": ["ok", "code", "message", "hint"],
+    "properties": {"ok": {"const": False}, "code": {"enum": list(Code)}, "message": _TEXT, "hint": _TEXT},
+}
+
+
+def _json(schema: Schema) -> Schema:
+    return {"content": {"application/json": {"schema": schema}}}
+
+
+_RESPONSES = {
+    "200": {"description": "Done.", **_json({"$ref": "#/components/schemas/Success"})},
+    "default": {"description": "Refused.", **_json({"$ref": "#/components/schemas/Refusal"})},
+}
+
+
+def _describe(operation: Operation) -> Schema:
+    schema = full_schema(operation.args)
+    properties, required = schema["properties"], schema.get("required", [])
+    in_path = re.findall(r"\{(\w+)}", operation.path)
+    parameters = [{"name": name, "in": "path", "required": True, "schema": properties.pop(name)} for name in in_path]
+    described: Schema = {
+        "operationId": operation.name,
+        "description": operation.description,
+        "tags": [operation.scope.label],
+        "parameters": parameters,
+        "responses": _RESPONSES,
+    }
+    if operation.writes:
+        schema["required"] = [name for name in required if name not in in_path]
+        described["requestBody"] = {"required": bool(schema["required"]), **_json(schema)}
+    else:
+        parameters += [
+            {"name": name, "in": "query", "required": name in required, "schema": each}
+            for name, each in properties.items()
+        ]
+    return described
+
+
+def _under_lease(name: str, description: str, body: Schema) -> Schema:
+    shared = {"tags": ["lease"], "security": [{"lease": []}], "responses": _RESPONSES}
+    return {"post": {"operationId": name, "description": description, "requestBody": _json(body), **shared}}
+
+
+@cache
+def document() -> Schema:
+    paths: dict[str, Schema] = {}
+    for operation in OPERATIONS.values():
+        paths.setdefault(f"/api/v1{operation.path}", {})[operation.method.lower()] = _describe(operation)
+    note = {"type": "object", "properties": {"note": _TEXT}}
+    paths["/api/v1/lease/renew"] = _under_lease("renew_lease", "Renew a lease from a hook.", full_schema(RenewLease))
+    paths["/api/v1/lease/release"] = _under_lease("release_lease", "Give the task back from a hook.", note)
+    return {
+        "openapi": "3.1.0",
+        "info": {
+            "title": "Dibs",
+            "version": version("dibs"),
+            "description": "Each tag is the scope that is needed.",
+        },
+        "security": [{"token": []}],
+        "paths": paths,
+        "components": {
+            "schemas": {"Success": _SUCCESS, "Refusal": _REFUSAL},
+            "securitySchemes": {
+                "token": {"type": "http", "scheme": "bearer", "description": "An access token."},
+                "lease": {"type": "http", "scheme": "bearer", "description": "A lease token."},
+            },
+        },
+    }
+
+
+@routes.get("/api/v1/openapi.json")
+def openapi() -> Response:
+    return json_response(to_json(document()))

@@ -1,0 +1,34 @@
+"""A person's approval of one step, for one run."""
+
+from typing import Any
+
+from app.rules.items import Stuck, file_stuck
+from app.rules.runs import Ending, give_back, latest_run
+from app.rules.tasks import TASK, load_task
+from app.settings import settings
+from app.store.events import Happened
+from app.store.transactions import Change
+
+
+def approval(c: Change, step: str, proposer_id: str | None) -> dict[str, Any]:
+    """The task's fields while the step waits. Its proposer alone is handed it for one renewal period."""
+    lasts = settings().approval_seconds
+    head_start = min(settings().lock_default_ttl_seconds / 4, lasts / 2)
+    present = c.value("SELECT id FROM actors WHERE id = %(id)s AND removed_at IS NULL", id=proposer_id)
+    return {
+        "follow_up": "step",
+        "follow_up_for": present,
+        "approved_step": step,
+        "approved_until": c.due_at(c.after(lasts)),
+        "offered_until": present and c.due_at(c.after(head_start)),
+    }
+
+
+def after_restore(c: Change) -> None:
+    """The world has moved on since the backup: no run is live, and no approval is known to be unspent."""
+    why = "Dibs was restored from a backup."
+    for run in c.all("SELECT * FROM runs WHERE workspace_id = %(ws)s AND ended_at IS NULL"):
+        c.event(Happened.FORCE_RELEASED, run.task, runId=run.id, holder=run.holder, reason=why)
+        give_back(c, load_task(c, run.task), run, Ending.FORCED, why)
+    for task in c.all(f"{TASK} WHERE t.workspace_id = %(ws)s AND t.approved_until IS NOT NULL"):
+        file_stuck(c, task, latest_run(c, task), Stuck.RESTORED, step=task.approved_step)

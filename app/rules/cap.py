@@ -1,0 +1,81 @@
+"""The cap on what waits for people."""
+
+from functools import cached_property
+
+from app.refusals import Code, Refusal
+from app.replies import Reply
+from app.rules.items import REVIEW_MINUTES
+from app.rules.tasks import PROJECT_NEEDS_REVIEW
+from app.store.tables.tasks import ON_BOARD
+from app.store.transactions import Reading
+
+ITEMS_ALONE = 5
+ITEMS_TOGETHER = 10
+ALLOWED_WHEN_FULL = ["get_my_work", "report_progress", "request_input", "complete_task", "release_task"]
+
+REVIEW_FORESEEN = f"""(t.needs_review OR {PROJECT_NEEDS_REVIEW}
+    OR coalesce(t.verification @> '[{{"type": "human_checklist"}}]', false))"""
+
+_WAITING = """
+    SELECT count(*) AS items, coalesce(sum(minutes), 0) AS minutes, min(created_at) AS oldest,
+        (SELECT count(*) FROM actors WHERE workspace_id = %(ws)s AND kind = 'member' AND removed_at IS NULL
+         AND role <> 'viewer') AS people
+    FROM items WHERE workspace_id = %(ws)s AND settled_at IS NULL AND snoozed_until IS NULL
+"""
+_RESERVED = f"""
+    SELECT count(*) AS items, coalesce(sum(coalesce(t.review_minutes, {REVIEW_MINUTES})), 0) AS minutes
+    FROM tasks t WHERE t.workspace_id = %(ws)s AND t.state IN ('doing', 'waiting', 'verifying') AND {ON_BOARD}
+      AND (t.run_id IS NOT NULL OR t.state = 'verifying') AND {REVIEW_FORESEEN}
+      AND (SELECT step FROM runs WHERE (task, workspace_id, fencing) = (t.number, t.workspace_id, t.fencing)) IS NULL
+"""
+
+
+class Cap:
+    """How full the Inbox is. Inside a change it stays true until the commit."""
+
+    def __init__(self, r: Reading) -> None:
+        self._r = r
+        waiting = r.one(_WAITING)
+        self.items: int = waiting.items
+        self.minutes: int = waiting.minutes
+        self.oldest_age = int((r.now - waiting.oldest).total_seconds()) if waiting.oldest else 0
+        self.limit = r.workspace.cap_items or (ITEMS_TOGETHER if waiting.people > 1 else ITEMS_ALONE)
+        self.minutes_limit = r.workspace.cap_minutes
+
+    @cached_property
+    def reserved(self) -> tuple[int, int]:
+        """The places and minutes held by work under way that is known to need review."""
+        row = self._r.one(_RESERVED)
+        return row.items, row.minutes
+
+    @property
+    def full(self) -> bool:
+        return self._reached(0, 0)
+
+    @property
+    def has_room(self) -> bool:
+        """Whether one more foreseen review may start."""
+        return not self._reached(*self.reserved)
+
+    def _reached(self, items: int, minutes: int) -> bool:
+        return self.items + items >= self.limit or self.minutes + minutes >= self.minutes_limit
+
+    def describe(self) -> Reply:
+        return {
+            "queueSize": self.items,
+            "reserved": self.reserved[0],
+            "limit": self.limit,
+            "reviewMinutes": self.minutes,
+            "reviewMinutesLimit": self.minutes_limit,
+            "oldestAgeSeconds": self.oldest_age,
+        }
+
+    def refusal(self) -> Refusal:
+        why = "is full" if self.full else "has no room for another review"
+        return Refusal(
+            Code.ATTENTION_QUEUE_FULL,
+            f"The people's Inbox {why}, so no new work starts.",
+            "Finish what you hold. Then tell your user that the Inbox needs them, or wait with waitSeconds.",
+            **self.describe(),
+            allowedCalls=ALLOWED_WHEN_FULL,
+        )

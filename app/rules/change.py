@@ -1,0 +1,47 @@
+"""How a workspace is read and written: always as if every deadline so far had been applied."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from app.actors import Actor, Caller
+from app.rules.deadlines import catch_up
+from app.rules.fencing import LoggedRefusal
+from app.store.events import Happened
+from app.store.pool import borrowed
+from app.store.transactions import Change, Reading, locked
+
+
+@contextmanager
+def change(caller: Caller) -> Iterator[Change]:
+    """Lock the workspace, and commit everything on the way out, or nothing. Do nothing slow inside."""
+    can_catch_up = True
+    try:
+        while True:
+            with locked(caller) as c:
+                if not (c.behind and can_catch_up):
+                    yield c
+                    return
+            can_catch_up = catch_up(caller.workspace_id)
+    except LoggedRefusal as refusal:
+        with locked(caller) as c:
+            c.event(Happened.REFUSED, refusal.task, code=refusal.code, message=refusal.message)
+        raise
+
+
+@contextmanager
+def reading(caller: Caller) -> Iterator[Reading]:
+    """It holds a pooled connection, so open no other transaction inside it."""
+    with borrowed() as connection:
+        r = Reading(connection, caller)
+        if not r.behind:
+            yield r
+            return
+    catch_up(caller.workspace_id)
+    with borrowed() as connection:
+        yield Reading(connection, caller)
+
+
+def identify(caller: Caller) -> Actor:
+    """Who the caller is now. Refuses one whose credential no longer holds."""
+    with borrowed() as connection:
+        return Reading(connection, caller).actor

@@ -1,0 +1,72 @@
+"""Where a task sits. Every change of state passes through `place`, which keeps what derives from it true."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from app.store.tables.base import Json
+from app.store.tables.tasks import Task
+from app.store.transactions import Change, Reading
+
+KINDS = ("backlog", "todo", "doing", "done")
+DEFAULT_COLUMNS = [{"id": kind, "name": kind.title(), "kind": kind} for kind in KINDS]
+KIND_OF = {kind: kind for kind in KINDS} | {
+    "waiting": "doing",
+    "verifying": "doing",
+    "review": "doing",
+    "dropped": "done",
+}
+NO_FOLLOW_UP = dict.fromkeys(("follow_up", "follow_up_for", "approved_step", "approved_until", "offered_until"))
+
+_RECOUNT = """
+    UPDATE tasks t SET
+        blockers = (SELECT count(*) FROM dependencies d, LATERAL (
+                        SELECT state FROM tasks WHERE workspace_id = d.workspace_id AND number = d.depends_on LIMIT 1) b
+                    WHERE d.task = t.number AND d.workspace_id = t.workspace_id AND b.state <> 'done'),
+        open_subtasks = (SELECT count(*) FROM tasks s WHERE s.parent = t.number AND s.workspace_id = t.workspace_id
+                         AND coalesce(s.finished_at, s.trashed_at, s.archived_at) IS NULL)
+    WHERE t.workspace_id = %(ws)s AND t.number = ANY({})
+"""
+_RECOUNT_THESE = _RECOUNT.format("%(numbers)s::int[]")
+_RECOUNT_DEPENDENTS = _RECOUNT.format(
+    "ARRAY(SELECT task FROM dependencies WHERE depends_on = %(number)s AND workspace_id = %(ws)s)"
+)
+
+
+def first_column(r: Reading, kind: str) -> Json:
+    return next(column for column in r.workspace.columns if column["kind"] == kind)
+
+
+def edit(c: Change, task: Task, **values: Any) -> None:
+    """Write fields that a caller can see, so the version moves on."""
+    c.update(Task, task, version=task.version + 1, updated_at=c.now, **values)
+
+
+def place(c: Change, task: Task, state: str, **values: Any) -> None:
+    """Put the task in `state`, and in a column of that kind unless `values` names one."""
+    kind, was = KIND_OF[state], task.state
+    derived: dict[str, Any] = {}
+    if kind != KIND_OF[was]:
+        derived["column_id"] = first_column(c, kind)["id"]
+    if kind == "done":
+        derived |= NO_FOLLOW_UP | {"rework_note": None, "has_answers": False, "fruitless_runs": 0}
+        derived |= {"finished_at": c.now, "position": -float(c.next_seq)}  # The latest is on top.
+    elif task.finished_at:
+        derived |= {"finished_at": None, "archived_at": None}
+    if kind in ("backlog", "todo"):
+        derived |= without_claimant(task)
+    edit(c, task, state=state, **(derived | values))
+    if task.has_dependents and (state == "done") != (was == "done"):
+        c.do(_RECOUNT_DEPENDENTS, number=task.number)
+    if (kind == "done") != (KIND_OF[was] == "done"):
+        recount(c, [task.parent])
+
+
+def without_claimant(task: Task) -> dict[str, None]:
+    """An assignment that came only from starting the task does not outlast the attempt."""
+    return dict.fromkeys(("assignee_id", "assigned_by")) if task.assigned_by == "claim" else {}
+
+
+def recount(c: Change, numbers: Iterable[int | None]) -> None:
+    """Bring these tasks' counts of blockers and open subtasks up to date, after their links changed."""
+    if present := [number for number in numbers if number]:
+        c.do(_RECOUNT_THESE, numbers=present)

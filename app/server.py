@@ -1,0 +1,45 @@
+"""The whole web server: pages and OAuth, with the API beside them."""
+
+import logging
+from collections.abc import Iterable
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from flask import Flask
+from flask_wtf import CSRFProtect
+
+from app import oauth, web
+from app.api import create_api, register_blueprints
+from app.bearer import MAX_BODY_BYTES
+from app.serving import ensure_serving
+from app.settings import unknown_settings
+from app.store import orm
+from app.store.secrets import signing_key
+from app.web import templating
+
+log = logging.getLogger(__name__)
+
+
+def create_app() -> Flask:
+    for sentence in unknown_settings():
+        log.warning(sentence)
+    site = Flask("app", static_folder=None)
+    site.config.update(
+        SECRET_KEY=signing_key(),
+        MAX_CONTENT_LENGTH=MAX_BODY_BYTES,
+        WTF_CSRF_TIME_LIMIT=None,  # An Inbox may be left open for days.
+    )
+    orm.attach(site)
+    CSRFProtect(site)
+    templating.install(site)
+    register_blueprints(site, web, oauth)
+    api = site.extensions["api"] = create_api()
+    site.wsgi_app = _front(api.wsgi_app, site.wsgi_app)  # type: ignore[assignment]
+    return site
+
+
+def _front(api: WSGIApplication, site: WSGIApplication) -> WSGIApplication:
+    def front(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        ensure_serving()
+        return (api if environ["PATH_INFO"].startswith("/api/") else site)(environ, start_response)
+
+    return front

@@ -1,0 +1,1 @@
+"""Storage: tables, transactions, history, the outbox and waking waiters."""

@@ -1,0 +1,52 @@
+"""Remembering a write's reply under the caller's key, in the write's own transaction."""
+
+from datetime import timedelta
+from hashlib import sha256
+
+import orjson
+
+from app.arguments import WriteArgs
+from app.refusals import invalid
+from app.replies import Reply, to_json
+from app.store.lease_tokens import lease_token
+from app.store.transactions import Change
+
+GOOD_FOR = timedelta(days=1)
+
+
+def _fingerprint(name: str, args: WriteArgs) -> bytes:
+    # How long a caller will wait is no part of what it asks for.
+    return sha256(to_json([name, args.model_dump(exclude={"wait_seconds"})])).digest()
+
+
+def recall(c: Change, name: str, args: WriteArgs) -> Reply | None:
+    row = c.one(
+        """SELECT fingerprint, reply FROM idempotency_keys
+           WHERE actor_id = %(actor)s AND key = %(key)s AND created_at > %(since)s""",
+        key=args.idempotency_key,
+        since=c.now - GOOD_FOR,
+    )
+    if row and row.fingerprint != _fingerprint(name, args):
+        raise invalid(
+            "idempotencyKey",
+            "That idempotencyKey was used with other arguments.",
+            "Use a new key for a new call.",
+        )
+    reply: Reply | None = orjson.loads(row.reply) if row and row.reply else None
+    if reply and "leaseToken" in reply:
+        reply["leaseToken"] = lease_token(reply["runId"])
+    return reply
+
+
+def remember(c: Change, name: str, args: WriteArgs, reply: Reply | None) -> None:
+    if reply and "leaseToken" in reply:
+        reply = {**reply, "leaseToken": None}  # Never stored: it can be derived again.
+    c.do(
+        """INSERT INTO idempotency_keys (actor_id, key, workspace_id, fingerprint, reply, created_at)
+           VALUES (%(actor)s, %(key)s, %(ws)s, %(fingerprint)s, %(reply)s, %(now)s)
+           ON CONFLICT (actor_id, key) DO UPDATE
+           SET fingerprint = excluded.fingerprint, reply = excluded.reply, created_at = excluded.created_at""",
+        key=args.idempotency_key,
+        fingerprint=_fingerprint(name, args),
+        reply=None if reply is None else to_json(reply).decode(),
+    )

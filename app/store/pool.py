@@ -1,0 +1,80 @@
+"""Connections to Postgres: few, kept warm, and quick to say so when there is none."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, cast
+
+import orjson
+import psycopg
+from psycopg.types.json import set_json_dumps, set_json_loads
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+from sqlalchemy.pool import QueuePool
+
+from app.refusals import unavailable
+from app.replies import to_json
+from app.settings import settings
+
+Connection = psycopg.Connection[Any]
+WAIT_SECONDS = 5
+
+
+def connect(*, autocommit: bool = True) -> Connection:
+    connection = psycopg.connect(
+        settings().database_url,
+        autocommit=True,
+        prepare_threshold=1 if settings().prepared_statements else None,
+        connect_timeout=3,
+        client_encoding="utf8",
+        application_name="dibs",
+        keepalives_idle=10,
+        keepalives_interval=2,
+        tcp_user_timeout=15_000,
+    )
+    connection.prepared_max = 400
+    # In any other zone, adding an hour to a time would be wrong twice a year.
+    connection.execute("SET TIME ZONE 'UTC'")
+    connection.autocommit = autocommit
+    return connection
+
+
+def _warm() -> Any:
+    connection = connect()
+    set_json_dumps(to_json, connection)
+    set_json_loads(orjson.loads, connection)
+    return connection
+
+
+@cache
+def _pool(_process: int) -> QueuePool:
+    """A forked process gets its own. Resetting on return would discard prepared statements."""
+    return QueuePool(
+        _warm,
+        pool_size=settings().pool_size,
+        max_overflow=0,
+        timeout=WAIT_SECONDS,
+        use_lifo=True,
+        reset_on_return=None,
+    )
+
+
+@contextmanager
+def borrowed() -> Iterator[Connection]:
+    """A connection in autocommit mode. Trouble with the database leaves as an `unavailable` refusal."""
+    pool = _pool(os.getpid())
+    try:
+        lent = pool.connect()
+    except (psycopg.OperationalError, PoolTimeout) as error:
+        raise unavailable("The database cannot be reached.") from error
+    connection = cast(Connection, lent.driver_connection)
+    try:
+        yield connection
+    except psycopg.OperationalError as error:
+        if connection.closed:
+            pool._invalidate(lent)  # The rest of the pool died with it.
+        raise unavailable("The database did not answer in time.") from error
+    finally:
+        if lent.is_valid and connection.pgconn.transaction_status != psycopg.pq.TransactionStatus.IDLE:
+            lent.invalidate()
+        lent.close()

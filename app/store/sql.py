@@ -1,0 +1,143 @@
+"""Running SQL in few round trips: writes wait in a queue, and leave in one pipeline with the next read."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from types import SimpleNamespace
+from typing import Any, TypeVar, cast
+
+from psycopg import Cursor
+from psycopg.rows import RowMaker
+from psycopg.types.json import Jsonb
+from sqlalchemy.dialects.postgresql import JSONB
+
+from app.store.pool import Connection, borrowed
+from app.store.tables.base import Base
+
+Row = TypeVar("Row", bound=Base)
+BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
+
+
+def _rows(cursor: Cursor[Any]) -> RowMaker[Any]:
+    result = cursor.pgresult
+    names = [(result.fname(i) or b"").decode() for i in range(result.nfields)] if result else []
+
+    def make(values: Sequence[Any]) -> Any:
+        row = SimpleNamespace()
+        row.__dict__.update(zip(names, values, strict=True))
+        return row
+
+    return make
+
+
+class Sql:
+    """Statements take `%(name)s` parameters as keywords. Rows have their columns as attributes."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self.known: dict[str, Any] = {}
+        """Parameters that every statement may use without passing them."""
+        self.wrote = False
+        self._queue: list[tuple[str, dict[str, Any] | None]] = []
+        self._updates: dict[int, tuple[type[Base], Any, dict[str, Any]]] = {}
+
+    def one(self, statement: str, /, **params: Any) -> Any:
+        """The first row, or None."""
+        return self.run(statement, params).fetchone()
+
+    def all(self, statement: str, /, **params: Any) -> list[Any]:
+        return self.run(statement, params).fetchall()
+
+    def value(self, statement: str, /, **params: Any) -> Any:
+        """The first column of the first row, or None."""
+        row = self.one(statement, **params)
+        return next(iter(vars(row).values())) if row else None
+
+    def do(self, statement: str, /, **params: Any) -> None:
+        """Queue a write. Every later read sees it."""
+        self._queue_updates()
+        self._queue.append((statement, {**self.known, **params}))
+
+    def insert(self, table: type[Row], /, **values: Any) -> Row:
+        """Queue a new row. What comes back has only the columns that were given."""
+        statement, json = _insert(table, tuple(values))
+        self.do(statement, **_wrapped(values, json))
+        return cast(Row, SimpleNamespace(**values))
+
+    def update(self, table: type[Base], row: Any, /, **values: Any) -> None:
+        """Change a row that was read, in the database and in memory. Updates in a row become one statement."""
+        self._updates.setdefault(id(row), (table, row, {}))[2].update(values)
+        vars(row).update(values)
+
+    def run(self, statement: str, params: dict[str, Any] | None = None) -> Cursor[Any]:
+        """Send what is queued, then this."""
+        params = params if params is None else {**self.known, **params}
+        self._queue_updates()
+        if not self._queue:
+            return self._send(statement, params)
+        queue, self._queue, self.wrote = self._queue, [], True
+        with self.connection.pipeline():
+            for each in queue:
+                self._send(*each)
+            return self._send(statement, params)
+
+    def abandon(self) -> None:
+        """End the transaction with nothing done. ROLLBACK costs the prepared statements, so it is a last resort."""
+        self._queue.clear()
+        self._updates.clear()
+        if not self.connection.closed:
+            self.run("ROLLBACK" if self.wrote else "COMMIT")
+
+    def _queue_updates(self) -> None:
+        for table, row, values in self._updates.values():
+            statement, json, keys = _update(table, tuple(values))
+            self._queue.append((statement, _wrapped(values, json) | {key: getattr(row, key) for key in keys}))
+        self._updates.clear()
+
+    def _send(self, statement: str, params: dict[str, Any] | None) -> Cursor[Any]:
+        return self.connection.cursor(row_factory=_rows).execute(statement, params)
+
+
+@contextmanager
+def database() -> Iterator[Sql]:
+    """For single statements outside any workspace. Each commits by itself, so write with `one`, not `do`."""
+    with borrowed() as connection:
+        yield Sql(connection)
+
+
+@contextmanager
+def transaction() -> Iterator[Sql]:
+    """For writes outside any workspace, such as people and devices. A workspace's go through `change`."""
+    with database() as sql:
+        sql.run(BEGIN)
+        sql.wrote = True
+        try:
+            yield sql
+            sql.run("COMMIT")
+        except BaseException:
+            sql.abandon()
+            raise
+
+
+def _wrapped(values: dict[str, Any], json: list[str]) -> dict[str, Any]:
+    return {**values, **{name: Jsonb(values[name]) for name in json if values[name] is not None}}
+
+
+def _json_columns(table: type[Base], names: tuple[str, ...]) -> list[str]:
+    """Looking each name up also keeps anything but a column's name out of the statement."""
+    return [name for name in names if isinstance(table.__table__.c[name].type, JSONB)]
+
+
+@lru_cache(maxsize=1024)
+def _insert(table: type[Base], names: tuple[str, ...]) -> tuple[str, list[str]]:
+    columns = ", ".join(f'"{name}"' for name in names)
+    values = ", ".join(f"%({name})s" for name in names)
+    return f"INSERT INTO {table.__tablename__} ({columns}) VALUES ({values})", _json_columns(table, names)
+
+
+@lru_cache(maxsize=1024)
+def _update(table: type[Base], names: tuple[str, ...]) -> tuple[str, list[str], list[str]]:
+    keys = [column.name for column in table.__table__.primary_key]
+    changes = ", ".join(f'"{name}" = %({name})s' for name in names)
+    where = " AND ".join(f"{key} = %({key})s" for key in keys)
+    return f"UPDATE {table.__tablename__} SET {changes} WHERE {where}", _json_columns(table, names), keys

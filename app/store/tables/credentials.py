@@ -1,0 +1,44 @@
+"""What proves who is calling. Every secret is stored as its hash."""
+
+from datetime import datetime
+
+from sqlalchemy import BigInteger, ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column
+
+from app.store.tables.base import Base, Key, Now, Ref, WorkspaceId
+
+
+class Token(Base):
+    """A bearer token of one connection."""
+
+    __tablename__ = "tokens"
+
+    hash: Mapped[bytes] = mapped_column(primary_key=True)
+    workspace_id: Mapped[WorkspaceId]
+    actor_id: Mapped[Ref] = mapped_column(ForeignKey("actors.id", ondelete="CASCADE"), index=True)
+    created_at: Mapped[Now]
+    expires_at: Mapped[datetime | None]
+
+
+class Link(Base):
+    """A one-time link."""
+
+    __tablename__ = "links"
+
+    hash: Mapped[bytes] = mapped_column(primary_key=True)
+    purpose: Mapped[str]
+    person_id: Mapped[Ref | None] = mapped_column(ForeignKey("people.id", ondelete="CASCADE"))
+    workspace_id: Mapped[WorkspaceId | None]
+    expires_at: Mapped[datetime]
+
+
+class Device(Base):
+    """A signed-in browser."""
+
+    __tablename__ = "devices"
+
+    id: Mapped[Key]
+    hash: Mapped[bytes] = mapped_column(unique=True)
+    person_id: Mapped[Ref] = mapped_column(ForeignKey("people.id", ondelete="CASCADE"), index=True)
+    workspace_id: Mapped[int | None] = mapped_column(BigInteger, ForeignKey("workspaces.id", ondelete="SET NULL"))
+    created_at: Mapped[Now]

@@ -1,0 +1,54 @@
+"""What the server keeps for itself."""
+
+from datetime import datetime
+
+from sqlalchemy import BigInteger, Index
+from sqlalchemy.orm import Mapped, mapped_column
+
+from app.store.tables.base import Base, Json, Key, Now, WorkspaceId, Zero, partial
+
+
+class OutboxRow(Base):
+    """Work for a worker, written in the transaction that caused it."""
+
+    __tablename__ = "outbox"
+    __table_args__ = (partial("outbox_waiting", "run_at", where="done_at IS NULL"),)
+
+    id: Mapped[Key]
+    workspace_id: Mapped[WorkspaceId | None]
+    kind: Mapped[str]
+    payload: Mapped[Json]
+    created_at: Mapped[Now]
+    run_at: Mapped[Now]
+    attempts: Mapped[Zero]
+    done_at: Mapped[datetime | None]
+
+
+class IdempotencyKey(Base):
+    __tablename__ = "idempotency_keys"
+    __table_args__ = (Index("idempotency_keys_by_age", "created_at"),)
+
+    actor_id: Mapped[Key]
+    key: Mapped[Key]
+    workspace_id: Mapped[int] = mapped_column(BigInteger)
+    fingerprint: Mapped[bytes]
+    reply: Mapped[str | None]  # Null while the call is still waiting for its answer.
+    created_at: Mapped[datetime]
+
+
+class Uptime(Base):
+    """A stretch of time in which some server was serving."""
+
+    __tablename__ = "uptime"
+
+    since: Mapped[datetime] = mapped_column(primary_key=True)
+    until: Mapped[datetime]
+
+
+class Secret(Base):
+    """Generated once. Here, every replica and every backup has it."""
+
+    __tablename__ = "secrets"
+
+    name: Mapped[Key]
+    value: Mapped[str]

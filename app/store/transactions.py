@@ -1,0 +1,195 @@
+"""One workspace, as one caller sees it at one moment. Open these through `rules.change`."""
+
+import os
+import threading
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from psycopg.types.json import Jsonb
+
+from app.actors import DIBS, Actor, Caller, effective_scope
+from app.ids import new_id
+from app.refusals import Refusal, unauthorized, unavailable
+from app.replies import lean
+from app.settings import settings
+from app.store import signals
+from app.store.events import Happened
+from app.store.pool import Connection, borrowed
+from app.store.sql import BEGIN, Sql
+from app.store.tables.plumbing import OutboxRow
+from app.store.tables.workspaces import Workspace
+
+LOCK_SECONDS = 15
+
+STILL_ALLOWED = """
+    SELECT a.name, a.scope, a.may_relay, m.id AS member_id, m.name AS member_name, m.role
+    FROM actors a JOIN actors m ON m.id = a.member_id
+    WHERE a.id = %(actor)s AND a.workspace_id = %(ws)s AND a.removed_at IS NULL AND m.removed_at IS NULL
+      AND (%(token)s::bytea IS NULL OR EXISTS (
+          SELECT FROM tokens WHERE hash = %(token)s AND (expires_at IS NULL OR expires_at > dibs_now())))
+"""
+_OPEN = f"""
+    SELECT w.*, dibs_now() AS now, to_json(a) AS actor
+    FROM workspaces w LEFT JOIN ({STILL_ALLOWED}) a ON true WHERE w.id = %(ws)s
+"""
+# The second time-out frees the workspace from a server that froze while holding it.
+_LOCK = (
+    f"{BEGIN}; SET LOCAL lock_timeout = '{LOCK_SECONDS}s'; SET LOCAL idle_in_transaction_session_timeout = '30s';"
+    " SELECT pg_advisory_xact_lock({:d})"
+)
+_RECORD = """
+    WITH counted AS (
+        UPDATE workspaces SET last_event = %(last_event)s, last_task = %(last_task)s, next_due_at = %(next_due_at)s
+        WHERE id = %(ws)s)
+    INSERT INTO events (workspace_id, seq, task, type, actor_id, actor, at, data)
+    SELECT %(ws)s, seq, task, type, actor_id, actor, %(now)s, data FROM jsonb_to_recordset(%(events)s)
+        AS e(seq bigint, task int, type text, actor_id text, actor text, data jsonb)
+"""
+
+
+class Reading(Sql):
+    """Statements may use `%(ws)s`, `%(now)s` and `%(actor)s`."""
+
+    def __init__(self, connection: Connection, caller: Caller) -> None:
+        super().__init__(connection)
+        self.caller = caller
+        self.known = {"ws": caller.workspace_id, "actor": caller.actor_id}
+        row = self.one(_OPEN, token=caller.token_hash)
+        if row is None or (caller.actor_id and row.actor is None):
+            raise unauthorized()
+        self.workspace: Workspace = row
+        self.now: datetime = row.now
+        self.known["now"] = row.now
+        self.actor = _actor(caller, row.actor) if caller.actor_id else DIBS
+
+    @property
+    def behind(self) -> bool:
+        """Whether a deadline may have passed and not been applied."""
+        return self.workspace.next_due_at is not None and self.workspace.next_due_at <= self.now
+
+    def after(self, seconds: float) -> datetime:
+        return self.now + timedelta(seconds=seconds)
+
+    def instant(self, moment: date) -> datetime:
+        """A time with no zone, or the start of a date, as the workspace's clocks would show it."""
+        moment = moment if isinstance(moment, datetime) else datetime.combine(moment, time())
+        return moment.replace(tzinfo=moment.tzinfo or ZoneInfo(self.workspace.time_zone)).astimezone(UTC)
+
+    def link(self, path: str) -> str:
+        return (self.caller.origin or settings().base_url) + path
+
+
+class Change(Reading):
+    """A transaction under the workspace's lock. Its writes, events and outbox rows commit together."""
+
+    def __init__(self, connection: Connection, caller: Caller) -> None:
+        super().__init__(connection, caller)
+        self.kept: Refusal | None = None
+        self._events: list[dict[str, Any]] = []
+        self._topics: set[str] = set()
+        self._jobs: list[str] = []
+        self._counters = self._read_counters()
+
+    @property
+    def next_seq(self) -> int:
+        """The number of the next event. It only grows, so it also serves to put things last."""
+        return self.workspace.last_event + 1
+
+    def event(self, type: Happened, task: int | None = None, /, **data: Any) -> None:
+        self.workspace.last_event += 1
+        self._events.append(
+            {
+                "seq": self.workspace.last_event,
+                "task": task,
+                "type": type,
+                "actor_id": self.actor.self_id,
+                "actor": self.actor.name,
+                "data": lean(**data) or None,
+            }
+        )
+
+    def due_at(self, deadline: datetime) -> datetime:
+        """Every deadline passes through here, so that the first call after it applies it."""
+        self.workspace.next_due_at = min(deadline, self.workspace.next_due_at or deadline)
+        return deadline
+
+    def wake(self, topic: str) -> None:
+        self._topics.add(topic)
+
+    def send(self, kind: str, /, *, run_at: datetime | None = None, **payload: Any) -> None:
+        """Leave work for a worker."""
+        job = new_id("job")
+        self.insert(
+            OutboxRow,
+            id=job,
+            workspace_id=self.workspace.id,
+            kind=kind,
+            payload=payload,
+            run_at=run_at or self.now,
+        )
+        self._jobs.append(job)
+
+    def despite(self, refusal: Refusal) -> Refusal:
+        """`raise c.despite(refusal)` refuses the call, but commits what the change holds so far."""
+        self.kept = refusal
+        return refusal
+
+    def _read_counters(self) -> dict[str, Any]:
+        w = self.workspace
+        return {"last_event": w.last_event, "last_task": w.last_task, "next_due_at": w.next_due_at}
+
+    def _commit(self) -> None:
+        counters = self._read_counters()
+        if self._events and self.workspace.has_webhooks:
+            self.send("events", first=self._events[0]["seq"], last=self._events[-1]["seq"])
+        if counters != self._counters:
+            self.do(_RECORD, events=Jsonb(self._events), **counters)
+        self.run("COMMIT")
+        if self._events or self._topics or self._jobs:
+            signals.announce(self.workspace.id, self._topics, self._jobs)
+
+
+# Writers queue here, not in Postgres, where each would hold a connection and starve heartbeats of one.
+_turns: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
+os.register_at_fork(after_in_child=_turns.clear)
+
+
+@contextmanager
+def locked(caller: Caller) -> Iterator[Change]:
+    turn = _turns[caller.workspace_id]
+    if not turn.acquire(timeout=LOCK_SECONDS):
+        raise unavailable("The workspace is busy.")
+    try:
+        with borrowed() as connection:
+            c = None
+            try:
+                # The lock is a statement of its own: the next one then sees all that committed before it.
+                connection.execute(_LOCK.format(caller.workspace_id))
+                c = Change(connection, caller)
+                yield c
+            except BaseException as error:
+                if c and error is c.kept:
+                    c._commit()
+                else:
+                    (c or Sql(connection)).abandon()
+                raise
+            c._commit()
+    finally:
+        turn.release()
+
+
+def _actor(caller: Caller, facts: dict[str, Any]) -> Actor:
+    is_person = facts["scope"] == "person"
+    return Actor(
+        id=caller.actor_id,
+        name=facts["member_name" if is_person else "name"],
+        scope=effective_scope(facts["scope"], facts["role"]),
+        is_person=is_person,
+        member_id=facts["member_id"],
+        member_name=facts["member_name"],
+        may_relay=facts["may_relay"],
+    )
