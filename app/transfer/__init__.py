@@ -1,0 +1,1 @@
+"""Bringing tasks in from other tools, and taking a workspace out again."""

@@ -1,0 +1,28 @@
+"""How much one import takes, and the refusal for a file that cannot be imported."""
+
+from app.refusals import Refusal, invalid
+
+MEGABYTE = 1024 * 1024
+MAX_FILE_BYTES = 100 * MEGABYTE
+MAX_UNZIPPED_BYTES = 300 * MEGABYTE
+MAX_ZIP_ENTRIES = 200_000
+MAX_TASKS = 100_000
+MAX_COLUMNS = 5_000
+
+
+def unreadable(message: str, hint: str, field: str = "file") -> Refusal:
+    """`field` is the import option that would settle the matter, where one would."""
+    return invalid(field, message, hint)
+
+
+def too_many_tasks() -> Refusal:
+    return unreadable(
+        f"The file holds more than {MAX_TASKS:,} tasks.", "Export and import it in parts, such as by project."
+    )
+
+
+def too_large() -> Refusal:
+    return unreadable(
+        f"The file is larger than {MAX_FILE_BYTES // MEGABYTE} MB.",
+        "Export without attachments, or in parts, such as by project.",
+    )

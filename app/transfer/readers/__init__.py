@@ -1,0 +1,1 @@
+"""Turning an exported file into a Backlog. Nothing here touches the database."""

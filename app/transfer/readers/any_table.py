@@ -1,0 +1,166 @@
+"""A table whose columns people named themselves: a Notion database, or any CSV with a title column."""
+
+import re
+from collections.abc import Container
+
+from app.spreadsheet import unguard
+from app.transfer.backlog import Backlog, Comment, Item, Stage, quoted
+from app.transfer.limits import unreadable
+from app.transfer.options import Options
+from app.transfer.readers.amounts import points, set_estimate
+from app.transfer.readers.dates import Dates
+from app.transfer.readers.table import Row, Table, split
+from app.transfer.readers.words import set_priority, stage_of, yes_or_no
+
+SOURCE = "CSV"
+NOTION = "Notion"
+_TASK_FIELDS = (
+    "status",
+    "done",
+    "due",
+    "priority",
+    "labels",
+    "assignee",
+    "description",
+    "parent",
+    "blocked_by",
+)
+_ESTIMATES = {"minutes": "m", "hours": "h", "estimate": None}
+_SINGLE = (
+    "title",
+    "id",
+    "status",
+    "done",
+    "archived",
+    "priority",
+    "due",
+    "created",
+    "closed",
+    "points",
+    *_ESTIMATES,
+)
+# Notion writes a relation as "Title (path or address that ends in the page's id)".
+_RELATION = re.compile(
+    r" ?\((?:[^\s]{0,2000}?)([0-9a-f]{32}|(?<=%20)[0-9a-f]{5})(?:\.md|\.csv|\.html|\?pvs=\d+)?\)(?:, |$)"
+)
+
+
+def read(table: Table, options: Options) -> Backlog:
+    if not find_title(table):
+        columns = ", ".join(quoted(heading) for heading in table.header[:12] if heading)
+        wanted = f"column {quoted(options.title_column)}" if options.title_column else "title column"
+        raise unreadable(
+            f"The file is not an export that Dibs knows, and has no {wanted}. "
+            f"Its header has: {columns or 'nothing'}.",
+            "Name a column Title, or say which one holds the titles with --title-column.",
+            "titleColumn",
+        )
+    related = any(relations(text) for _, text in table.values("project", "parent", "blocked_by", "sprint"))
+    backlog = Backlog(NOTION if related else SOURCE)
+    add_rows(table, backlog, options, page_ids=())
+    return backlog
+
+
+def find_title(table: Table) -> list[int]:
+    named = len(table.header) == 1 or any(table.find(field) for field in _TASK_FIELDS)
+    if not table.take("title") and named and not table.title_was_named:
+        table.take("title", table.find("name"))
+    return table.take("title")
+
+
+def add_rows(
+    table: Table, backlog: Backlog, options: Options, page_ids: Container[str]
+) -> list[tuple[Item, Row]]:
+    # "Completed" can be a checkbox or a date; its values tell which.
+    if any(yes_or_no(text) is None for _, text in table.values("done")) and table.find("done") == table.find(
+        "closed"
+    ):
+        table.take("done", [])
+    if table.find("done") == table.find("closed"):
+        table.take("closed", [])
+    for field in _SINGLE:
+        table.take(field, table.find(field)[:1])
+    fields = ("due", "created", "closed")
+    # Each of Notion's columns has a date format of its own; a spreadsheet has one for all.
+    shared = Dates(backlog, options, table.values(*fields, "start")) if backlog.source != NOTION else None
+    dates = {field: shared or Dates(backlog, options, table.values(field)) for field in fields}
+    names = {text for _, text in table.values("title")}
+    pairs = [(_item(row, backlog, dates, names, page_ids), row) for row in table.task_rows(backlog)]
+    unread = set(table.unread())
+    for item, row in pairs:
+        for column, text in enumerate(row.cells):
+            if column in unread and text.strip():
+                name = table.heading(column)
+                name = f"{name} ({column + 1})" if item.details.get(name) else name
+                item.details[name] = ", ".join(title for title, _ in relations(text)) or text
+        backlog.add(item)
+    return pairs
+
+
+def relations(text: str) -> list[tuple[str, str]]:
+    """Each related page's title and id."""
+    parts = _RELATION.split(text) if text.endswith(")") and text.count("(") < 2000 else []
+    return list(zip(parts[::2], parts[1::2], strict=False))
+
+
+def _item(
+    row: Row, backlog: Backlog, dates: dict[str, Dates], titles: set[str], page_ids: Container[str]
+) -> Item:
+    def links(field: str) -> list[str]:
+        found = []
+        for text in row.all(field):
+            related = [page if page in page_ids else title for title, page in relations(text)]
+            found += related or ([text] if text in titles or field == "parent" else split(text))
+        return [unguard(name) for name in found]
+
+    def names(field: str) -> list[str]:
+        cells = [unguard(text) for text in row.all(field)]
+        return [name for text in cells for name in [title for title, _ in relations(text)] or [text]]
+
+    projects, sprints = names("project") or [""], names("sprint") or [""]
+    item = Item(
+        row.where,
+        title=unguard(row.get("title")),
+        ref=row.get("id").removesuffix(".0"),
+        key=row.get("id").removesuffix(".0"),
+        aliases=[unguard(row.get("title"))],
+        description="\n\n".join(map(unguard, row.all("description"))),
+        status=unguard(row.get("status")),
+        archived=bool(row.get("archived")) and yes_or_no(row.get("archived")) is not False,
+        labels=[label for text in names("labels") for label in split(text)],
+        assignees=[name for text in names("assignee") for name in split(text)],
+        project=projects[0],
+        sprint=sprints[-1],
+        parent=next(iter(links("parent")), ""),
+        children=links("children"),
+        blocked_by=links("blocked_by"),
+        blocks=links("blocks"),
+        comments=[Comment(unguard(text)) for text in row.all("comment") if not text.isdigit()],
+        details={
+            "Points": points(row.get("points")),
+            "Other projects": ", ".join(projects[1:]),
+            "Earlier sprints": ", ".join(sprints[:-1]),
+        },
+    )
+    set_priority(backlog, item, row.get("priority"))
+    for field, unit in _ESTIMATES.items():
+        set_estimate(backlog, item, row.get(field), unit)
+    item.due = dates["due"].due(item, row.get("due"))
+    item.created_at = dates["created"].instant(item, "Created", row.get("created"))
+    item.closed_at = dates["closed"].instant(item, "Completed", row.get("closed"))
+    item.stage = _stage(item, row, backlog)
+    return item
+
+
+def _stage(item: Item, row: Row, backlog: Backlog) -> Stage:
+    ticked = yes_or_no(row.get("done"))
+    if row.get("done") and ticked is None:
+        backlog.keep_as_detail(item, "Done", row.get("done"), "yes or no")
+    by_status = Stage.DONE if yes_or_no(item.status) and not item.status.isdigit() else stage_of(item.status)
+    # Beside a status, a column called only "Checkbox" could mean anything.
+    if ticked and item.status and row.table.find("done") == row.table.find("Checkbox"):
+        item.details["Checkbox"] = row.get("done")
+        return by_status
+    # Asana's export has no status but a section, and marks finished tasks by their date alone.
+    dated = item.closed_at is not None and not (row.table.find("Status") or row.table.find("State"))
+    return Stage.DONE if by_status is Stage.OPEN and (ticked or dated) else by_status

@@ -1,0 +1,65 @@
+"""The vocabulary of words.toml."""
+
+import tomllib
+import unicodedata
+from functools import lru_cache
+from pathlib import Path
+
+from app.transfer.backlog import Backlog, Item, Stage
+
+_WORDS = tomllib.loads(Path(__file__).with_name("words.toml").read_text(encoding="utf-8"))
+_LONGEST_NAME = 200
+
+
+def fold(text: str) -> str:
+    """Only the letters and digits, so that "Done 🙌", "DONE." and "done" are one word."""
+    return _fold(text[:_LONGEST_NAME])
+
+
+@lru_cache(maxsize=4096)
+def _fold(text: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold())) or text.strip()
+
+
+def _names(group: str) -> dict[str, list[str]]:
+    return {meaning: [fold(name) for name in names.split("|")] for meaning, names in _WORDS[group].items()}
+
+
+def _meanings(group: str) -> dict[str, str]:
+    return {name: meaning for meaning, names in _names(group).items() for name in names}
+
+
+COLUMNS = _names("columns")
+KNOWN_COLUMNS = frozenset(_meanings("columns"))
+LINKS = _names("links")
+_STAGES, _PRIORITIES, _ANSWERS = _meanings("stages"), _meanings("priorities"), _meanings("answers")
+
+
+def stage_of(status: str) -> Stage:
+    """Whole names only: "50% Complete" and "Not done" are open."""
+    return Stage(
+        _STAGES.get(fold(status.lstrip("0123456789.-) ")) if "%" not in status else fold(status), "open")
+    )
+
+
+def yes_or_no(text: str) -> bool | None:
+    answer = _ANSWERS.get(fold(text))
+    return None if answer is None else answer == "yes"
+
+
+def set_priority(backlog: Backlog, item: Item, text: str) -> None:
+    """The name wins over a rank beside it, as in "P1 - Critical" or "2. High"."""
+    if not text:
+        return
+    rank, _, name = text.replace("-", " ", 1).partition(" ")
+    ranked = any(map(str.isdigit, rank))
+    spellings = [
+        fold(text).removesuffix("priority"),
+        fold(text),
+        *([fold(name), fold(rank)] if ranked else []),
+    ]
+    priority = next((_PRIORITIES[word] for word in spellings if word in _PRIORITIES), None)
+    if priority is None:
+        backlog.keep_as_detail(item, "Priority", text, "a priority that Dibs knows")
+    elif priority != "none":
+        item.priority = priority
