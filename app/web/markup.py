@@ -32,9 +32,7 @@ def markdown(text: str | None, tick_form: str | None = None) -> Markup:
     tokens = _parser.parse(text or "")
     for line, inline in _checklist(tokens):
         assert inline.children
-        box = Markup(
-            '<button class="tick" role="checkbox" aria-checked="{}" aria-label="{}" {}></button>'
-        ).format(
+        box = Markup('<button class="tick" role="checkbox" aria-checked="{}" aria-label="{}" {}></button>').format(
             str(inline.content[1] != " ").lower(),
             inline.content[4:],
             Markup('form="{}" name="line" value="{}"').format(tick_form, line) if tick_form else "disabled",
@@ -52,9 +50,7 @@ def toggled(text: str, line: int) -> str:
     if line not in dict(_checklist(_parser.parse(text))):
         return text
     parts = LINE_END.split(text)
-    parts[2 * line] = re.sub(
-        r"\[[ xX]\]", lambda box: "[x]" if box[0] == "[ ]" else "[ ]", parts[2 * line], count=1
-    )
+    parts[2 * line] = re.sub(r"\[[ xX]\]", lambda box: "[x]" if box[0] == "[ ]" else "[ ]", parts[2 * line], count=1)
     return "".join(parts)
 
 

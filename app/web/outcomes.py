@@ -1,0 +1,86 @@
+"""What the browser is told after a form, a refusal or an error. Forms come plainly, or from static/js/forms.js."""
+
+from urllib.parse import urlencode, urlsplit, urlunsplit
+
+from flask import Blueprint, Response, flash, g, jsonify, redirect, render_template, request
+from flask.typing import ResponseReturnValue
+from flask_wtf.csrf import CSRFError
+from werkzeug.exceptions import HTTPException
+
+from app.refusals import Code, Refusal
+
+routes = Blueprint("outcomes", __name__)
+
+_TROUBLE = {
+    403: "You can’t do that here",
+    404: "There’s nothing here",
+    413: "That was too large",
+    429: "Slow down a little",
+    500: "Something went wrong",
+    503: "Dibs is busy",
+}
+_ADVICE = {
+    404: "The address may be mistyped, or belong to another workspace.",
+    413: "Send something smaller.",
+    500: "The fault is in the server’s log. Try again in a moment.",
+}
+
+
+def by_script() -> bool:
+    return "X-Dibs-Page" in request.headers
+
+
+def came_from(otherwise: str = "/board") -> str:
+    """The page that the form was on. Only its path is used, so this never leads to another site."""
+    page = urlsplit(request.headers.get("X-Dibs-Page") or request.referrer or otherwise)
+    return urlunsplit(("", "", "/" + page.path.lstrip("/\\"), page.query, ""))
+
+
+def back(message: str | None = None, otherwise: str = "/board") -> ResponseReturnValue:
+    if message:
+        flash(message, "success")
+    return redirect(came_from(otherwise), 303)
+
+
+@routes.after_app_request
+def _leave_page(response: Response) -> Response:
+    """A script follows a redirect to the same page itself. Any other page has its own styles and scripts to load."""
+    if by_script() and response.location and urlsplit(response.location).path != urlsplit(came_from()).path:
+        response.status_code = 204
+        response.headers["X-Dibs-Location"] = response.headers.pop("Location")
+    return response
+
+
+@routes.app_errorhandler(Refusal)
+def _refused(refusal: Refusal) -> ResponseReturnValue:
+    if refusal.code is Code.UNAUTHORIZED:
+        wanted = request.full_path.rstrip("?") if request.method == "GET" else came_from()
+        return redirect("/sign-in?" + urlencode({"next": wanted}), 303)
+    if by_script():
+        return jsonify(refusal.reply()), refusal.status
+    return _trouble(refusal.status, refusal.message, refusal.hint, framed=refusal.code is not Code.UNAVAILABLE)
+
+
+@routes.app_errorhandler(HTTPException)
+def _failed(error: HTTPException) -> ResponseReturnValue:
+    status = error.code or 500
+    message = _ADVICE.get(status) or error.description or error.name
+    if isinstance(error, CSRFError):
+        message = "This page is from an earlier sign-in. Reload it and try again."
+    if by_script():
+        return jsonify(ok=False, message=message), status
+    page, _ = _trouble(status, message, framed=status < 500)
+    return page, status, [(name, value) for name, value in error.get_headers() if name != "Content-Type"]
+
+
+def _trouble(status: int, message: str, hint: str = "", *, framed: bool) -> tuple[str, int]:
+    """After a plain form, the page offers the browser's own Back, which keeps what was typed."""
+    page = render_template(
+        "error.html",
+        framed=framed and "caller" in g,
+        trouble=_TROUBLE.get(status, "That didn’t work"),
+        message=message,
+        hint=hint,
+        status=status,
+    )
+    return page, status
