@@ -39,8 +39,7 @@ def check_archive(source: Path) -> None:
     result = _run("pg_restore", None, "--list", str(source))
     if result.returncode or not all(f" TABLE DATA public {table} " in result.stdout for table in OUR_TABLES):
         raise Failure(
-            f"{source} is not a file that `dibs backup` wrote, or is damaged; "
-            "for an export, use `dibs import`."
+            f"{source} is not a file that `dibs backup` wrote, or is damaged; for an export, use `dibs import`."
         )
 
 

@@ -1,5 +1,6 @@
 """A server process that can be started, stopped, killed and started again."""
 
+import fcntl
 import os
 import signal
 import subprocess
@@ -55,7 +56,7 @@ class Child:
         self.before_start()
         with ExitStack() as files:
             lock = files.enter_context(open_lock(self.pid_file))
-            try_lock(lock)
+            fcntl.flock(lock, fcntl.LOCK_EX)
             output = files.enter_context(self.log.open("ab")) if self.log else None
             self._process = subprocess.Popen(
                 self.command,

@@ -29,15 +29,15 @@ class DataFolder:
 
     @classmethod
     def at(cls, path: Path | None) -> "DataFolder":
-        return cls((path or platformdirs.user_data_path("dibs")).expanduser().resolve())
+        chosen = path or os.environ.get("DIBS_DATA") or platformdirs.user_data_path("dibs")
+        return cls(Path(chosen).expanduser().resolve())
 
     def part(self, name: str) -> Path:
         """A private subfolder. The folder itself may be the user's own, so its mode is left alone."""
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         run, part = self.path / "run", self.path / name
         if run.exists() and (owner := run.stat().st_uid) != os.geteuid():  # Even root would spoil it.
-            raise Failure(
-                f"{self.path} belongs to user {owner}: run this as that user (sudo -Hu '#{owner}')."
-            )
+            raise Failure(f"{self.path} belongs to user {owner}: run this as that user (sudo -Hu '#{owner}').")
         part.mkdir(mode=0o700, exist_ok=True)
         return part
 
@@ -90,7 +90,6 @@ class DataFolder:
     def held(self) -> Iterator[None]:
         """Be the only process that runs servers on this folder."""
         try:
-            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             run = self.part("run")
             lock = open_lock(run / "lock")
         except OSError as error:

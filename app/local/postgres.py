@@ -1,5 +1,6 @@
 """The embedded Postgres."""
 
+import os
 import shutil
 import signal
 import subprocess
@@ -47,8 +48,17 @@ def cluster_path(folder: DataFolder) -> Path:
     return folder.path / "postgres" / MAJOR
 
 
-def database_url(folder: DataFolder, name: str = "dibs") -> str:
-    return f"postgresql://dibs@/{name}?host={quote(str(folder.sockets))}&port=5432"
+def database_url(folder: DataFolder) -> str:
+    return f"postgresql://dibs@/dibs?host={quote(str(folder.sockets))}&port=5432"
+
+
+def is_embedded(folder: DataFolder, url: str) -> bool:
+    return (folder.path / "run" / "sockets").is_symlink() and url == database_url(folder)
+
+
+def postgres_environment(folder: DataFolder) -> dict[str, str]:
+    """Our address, with the shell's libpq variables emptied: PGHOSTADDR alone would lead to another server."""
+    return {**{name: "" for name in os.environ if name.startswith("PG")}, "DATABASE_URL": database_url(folder)}
 
 
 def postgres_is_ready(folder: DataFolder) -> bool:
@@ -114,9 +124,7 @@ def _create(folder: DataFolder, programs: Path, cluster: Path) -> None:
     env = {**ENV, "PGDATA": seen_from_inside(draft)}
     with folder.log("postgres").open("ab") as log:
         for command, script in steps:
-            step = subprocess.run(
-                command, input=script, cwd=draft, env=env, stdout=log, stderr=log, **run_as()
-            )
+            step = subprocess.run(command, input=script, cwd=draft, env=env, stdout=log, stderr=log, **run_as())
             if step.returncode:
                 raise Failure(f"Could not create the database; Postgres's messages are in {log.name}.")
     draft.rename(cluster)

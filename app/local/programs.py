@@ -13,12 +13,15 @@ import platformdirs
 
 from app.local.failure import Failure
 from app.local.locks import open_lock
+from app.local.unprivileged import check_reachable
 
 # Python children start here, where a wsgi.py or app.py in the user's folder cannot shadow ours.
 SOURCE_ROOT = Path(__file__).resolve().parents[2]
 
 
 def cache_folder() -> Path:
+    if chosen := os.environ.get("DIBS_CACHE"):
+        return Path(chosen).expanduser().resolve()
     # Root's Postgres runs as another user, who cannot read root's home.
     return platformdirs.site_cache_path("dibs") if os.geteuid() == 0 else platformdirs.user_cache_path("dibs")
 
@@ -27,16 +30,17 @@ def installed(*specs: str) -> Path:
     """Return the `bin` folder of these packages, downloading them if this is their first use."""
     name = re.sub(r"[^a-z0-9]+", "-", " ".join(specs)).strip("-")
     prefix = cache_folder() / name
+    check_reachable(prefix.parent)
     complete = prefix / ".complete"
     if not complete.exists():
         try:
-            prefix.parent.mkdir(parents=True, exist_ok=True)
-            prefix.parent.chmod(0o755)
+            if not prefix.parent.exists():
+                prefix.parent.mkdir(parents=True, exist_ok=True)
+                prefix.parent.chmod(0o755)
             lock = open_lock(prefix.parent / f"{name}.lock")
         except OSError as error:
             raise Failure(
-                f"Cannot keep programs in {prefix.parent} ({error.strerror}): "
-                "run Dibs as an ordinary user, with XDG_CACHE_HOME set to a folder that it can write to."
+                f"Cannot keep programs in {prefix.parent} ({error.strerror}): set DIBS_CACHE to another folder."
             ) from error
         with lock:
             fcntl.flock(lock, fcntl.LOCK_EX)

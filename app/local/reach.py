@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from app.local.folder import DataFolder, InUse
+from app.local.postgres import postgres_environment
 from app.local.services import running_services
 
 WAIT_SECONDS = 120
@@ -58,5 +59,5 @@ def _find_or_start(folder: DataFolder, stack: ExitStack) -> dict[str, str]:
                 raise
             time.sleep(0.1)
         else:
-            return {**folder.address, "DATABASE_URL": services.database_url, "REDIS_URL": services.redis_url}
+            return {**folder.address, **postgres_environment(folder), "REDIS_URL": services.redis_url}
     return found

@@ -16,17 +16,17 @@ from app.local.locks import is_locked, open_lock, wait_until
 LONGEST_DELAY = 30
 
 
-def supervise(folder: DataFolder, children: Sequence[Child], pausable: Sequence[Child]) -> NoReturn:
+def supervise(folder: DataFolder, stores: Sequence[Child], servers: Sequence[Child]) -> NoReturn:
     """Start again any child that dies: at once, then ever more slowly if it keeps dying."""
     pause = folder.part("run") / "pause"
     restarted: dict[str, tuple[float, float]] = {}
     while True:
         if is_locked(pause):
-            stop_together(pausable)
+            stop_together(servers)
             wait_until(lambda: not is_locked(pause), float("inf"))
-            for child in pausable:
+            for child in servers:
                 _spawn(child)
-        for child in children:
+        for child in (*stores, *servers):
             last, delay = restarted.get(child.name, (float("-inf"), 0))
             since = time.monotonic() - last
             if child.pid is None and since >= delay:

@@ -3,6 +3,7 @@
 import grp
 import os
 import pwd
+import stat
 import sys
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,13 @@ def run_as() -> dict[str, Any]:
     taken = {group.gr_gid for group in grp.getgrall()}
     group = next(gid for gid in range(65533, 0, -1) if gid not in taken)
     return {"user": pwd.getpwnam("nobody").pw_uid, "group": group, "extra_groups": []}
+
+
+def check_reachable(cache: Path) -> None:
+    """Programs find their libraries by absolute paths, so there is no way round a private folder."""
+    closed = (path for path in (cache, *cache.parents) if path.exists() and not path.stat().st_mode & stat.S_IXOTH)
+    if os.geteuid() == 0 and (folder := next(closed, None)):
+        raise Failure(f"Postgres cannot run as root or enter {folder}: set DIBS_CACHE to a folder outside it.")
 
 
 def hand_over(folder: Path) -> None:

@@ -24,9 +24,7 @@ def listen(host: str, port: int) -> socket.socket:
         raise Failure(f"--host {host} is not an address: try 127.0.0.1, or 0.0.0.0 for all.") from error
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
-            raise Failure(
-                f"Port {port} is taken: stop what uses it, or choose another with --port."
-            ) from error
+            raise Failure(f"Port {port} is taken: stop what uses it, or choose another with --port.") from error
         reason = os.strerror(error.errno or 0)
         raise Failure(f"Cannot listen on {host}, port {port} ({reason}): change --host or --port.") from error
 

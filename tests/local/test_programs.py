@@ -23,5 +23,5 @@ def test_a_failed_download_is_one_sentence_and_is_tried_again_next_time(tmp_path
 def test_a_cache_that_cannot_be_written_says_what_to_set(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setattr(programs, "cache_folder", lambda: tmp_path / "file" / "dibs")
-    with pytest.raises(Failure, match="XDG_CACHE_HOME"):
+    with pytest.raises(Failure, match="DIBS_CACHE"):
         programs.installed("valkey-server 9.*")

@@ -1,0 +1,107 @@
+"""The whole product on one data folder: Postgres, Valkey, the web server and the worker."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from types import FrameType
+from typing import Any, NoReturn
+
+import click
+
+from app.local.child import Child
+from app.local.folder import DataFolder
+from app.local.postgres import postgres, postgres_environment
+from app.local.programs import SOURCE_ROOT
+from app.local.supervision import stop_together, supervise
+from app.local.valkey import redis_url, valkey
+from app.local.web_server import listen, web_server
+
+
+@dataclass(frozen=True)
+class Instance:
+    folder: DataFolder
+    port: int
+    url: str
+    link: str
+    """Good once. It signs the first owner in or, if `first`, makes them."""
+    first: bool
+    stores: list[Child]
+    servers: list[Child]
+
+    def supervise(self) -> NoReturn:
+        supervise(self.folder, self.stores, self.servers)
+
+
+@contextmanager
+def running_instance(folder: DataFolder, host: str, port: int, url: str | None) -> Iterator[Instance]:
+    """Yields once requests are served, and stops everything in reverse order on the way out."""
+    with folder.held(), ExitStack() as running:
+        for name in ("web", "worker"):  # After a crash they may still have the port.
+            Child(name, [], folder.pid_file(name), SOURCE_ROOT, {}).stop()
+        listener = running.enter_context(listen(host, port))
+        port = listener.getsockname()[1]
+        # In a user's shell DIBS_URL tells client commands where to go, which need not be here.
+        address = {"DIBS_URL": url or "", "DIBS_PORT": str(port)}
+
+        stores, ours = _stores(folder)
+        running.callback(stop_together, stores)
+        for store in stores:
+            store.start()
+
+        ours |= address
+        env = {name: value for name, value in {**os.environ, **ours, "DIBS_TOKEN": ""}.items() if value}
+        welcome = _prepare(folder, env)
+        folder.keep_address(address)
+
+        worker = Child("The worker", [sys.executable, "-m", "workers"], folder.pid_file("worker"), SOURCE_ROOT, env)
+        servers = [web_server(folder, listener, env), worker]
+        running.callback(stop_together, servers)
+        for server in servers:
+            server.spawn()
+        servers[0].wait_ready()
+        running.enter_context(folder.serving(ours))
+        yield Instance(folder, port, stores=stores, servers=servers, **welcome)
+
+
+@contextmanager
+def until_stopped() -> Iterator[None]:
+    """Ctrl-C, SIGTERM or a closed terminal ends the block quietly. More of them cannot cut the clean-up short."""
+    signals = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # Unless under nohup.
+        signals.append(signal.SIGHUP)
+
+    def stop(_number: int, _frame: FrameType | None) -> None:
+        for each in signals:
+            signal.signal(each, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    for each in signals:
+        signal.signal(each, stop)
+    with suppress(KeyboardInterrupt):
+        yield
+
+
+def _stores(folder: DataFolder) -> tuple[list[Child], dict[str, str]]:
+    """The servers that the environment does not supply, and the addresses of both."""
+    stores, addresses = [], {name: os.environ.get(name, "") for name in ("DATABASE_URL", "REDIS_URL")}
+    if not addresses["DATABASE_URL"]:
+        stores.append(postgres(folder))
+        addresses |= postgres_environment(folder)
+    if not addresses["REDIS_URL"]:
+        stores.append(valkey(folder))
+        addresses["REDIS_URL"] = redis_url(folder)
+    return stores, addresses
+
+
+def _prepare(folder: DataFolder, env: dict[str, str]) -> dict[str, Any]:
+    command = [sys.executable, "-m", "app.local.prepare", str(folder.path)]
+    result = subprocess.run(command, cwd=SOURCE_ROOT, env=env, stdout=subprocess.PIPE, start_new_session=True)
+    if result.returncode:
+        raise click.exceptions.Exit(1)  # It has said why.
+    welcome: dict[str, Any] = json.loads(result.stdout)
+    return welcome
