@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 # Read by client commands and by the local stack, which may share a shell with the server.
-_READ_ELSEWHERE = {"TOKEN", "TASK_ID", "LEASE_TOKEN", "DATA", "CACHE"}
+_READ_ELSEWHERE = {"TOKEN", "TASK_ID", "RUN_ID", "LEASE_TOKEN", "MCP_CONFIG", "MCP_TOKEN", "DATA", "CACHE"}
 
 
 def _split(value: object) -> object:

@@ -66,11 +66,14 @@ def renew_for_hook(c: Change, token: str, args: RenewLease) -> Reply:
     run = held(c, token)
     task = load_task(c, run.task)
     renew(c, run, by_hook=True)
+    heard = news(c, task, run, collect=not args.peek)
+    unread = [answer for answer in heard.get("answers", []) if answer["questionId"] not in run.collected]
     return lean(
         id=task_id(run.task),
         expiresAt=run.expires_at,
         secondsLeft=round((run.expires_at - c.now).total_seconds(), 3),
         renewEverySeconds=renew_every(run),
         openQuestions=len(open_items(c, task)) if task.state == "waiting" else None,
-        **news(c, task, run, collect=not args.peek),
+        unreadAnswers=len(unread) or None,
+        **heard,
     )
