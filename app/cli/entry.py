@@ -3,6 +3,7 @@
 from importlib import import_module
 
 import click
+from click.shell_completion import CompletionItem, shell_complete
 
 COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
     "Run the server": {
@@ -11,9 +12,38 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "admin": ("app.admin.commands:admin", "Add people and make tokens, on the server."),
         "migrate": ("app.admin.commands:migrate", "Bring the database up to this release."),
         "backup": ("app.local.backup:backup", "Write everything to one file."),
-        "restore": ("app.local.backup:restore", "Bring back a backup."),
+        "restore": ("app.local.restore:restore", "Bring back a backup."),
     },
-    "Move tasks in and out": {
+    "Connect agents": {
+        "login": ("app.cli.login:login", "Sign in to a server."),
+        "logout": ("app.cli.login:logout", "Forget the saved login."),
+        "connect": ("app.cli.connect.command:connect", "Set up Claude Code, Codex, Gemini, Cursor or git."),
+        "run": ("app.cli.runner.command:run", "Work through the queue with a command."),
+        "doctor": ("app.cli.doctor:doctor", "Check the set-up, and name each fix."),
+        "hook": ("app.cli.hooks.command:hook", "Handle a client's hook event."),
+    },
+    "Plan": {
+        "add": ("app.cli.tasks:add", "Add a task."),
+        "list": ("app.cli.tasks:list_", "List tasks."),
+        "show": ("app.cli.show:show", "Show one task in full."),
+        "watch": ("app.cli.watch:watch", "Print events as they happen."),
+    },
+    "Work on a task": {
+        "start": ("app.cli.loop:start", "Claim a task under a lease."),
+        "progress": ("app.cli.loop:progress", "Renew the lease, with or without a note."),
+        "ask": ("app.cli.loop:ask", "Ask a person a question."),
+        "complete": ("app.cli.loop:complete", "Hand in the receipt."),
+        "release": ("app.cli.loop:release", "Give the task back."),
+    },
+    "Settle the Inbox, as a person": {
+        "inbox": ("app.cli.inbox:inbox", "Show what waits for a person."),
+        "answer": ("app.cli.inbox:answer", "Answer a question."),
+        "accept": ("app.cli.inbox:accept", "Accept a receipt."),
+        "rework": ("app.cli.inbox:rework", "Send a receipt back with a note."),
+    },
+    "More": {
+        "call": ("app.cli.call:call", "Call any operation by name."),
+        "completion": ("app.cli.entry:completion", "Print the completion script for a shell."),
         "import": ("app.cli.transfer:import_", "Import tasks from a file."),
         "export": ("app.cli.transfer:export", "Export the workspace."),
     },
@@ -32,6 +62,11 @@ class LazyGroup(click.Group):
         command: click.Command = getattr(import_module(module), attribute)
         return command
 
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        names = [name for name in _BY_NAME if name.startswith(incomplete)]
+        commands = [CompletionItem(name, help=_BY_NAME[name][1]) for name in names]
+        return commands + click.Command.shell_complete(self, ctx, incomplete)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, _BY_NAME))
         for title, section in COMMANDS.items():
@@ -43,3 +78,10 @@ class LazyGroup(click.Group):
 @click.version_option(package_name="dibs", message="dibs %(version)s")
 def main() -> None:
     """A task board that AI agents and people share."""
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the completion script. Put this in your shell's start-up file: eval "$(dibs completion bash)" """
+    shell_complete(main, {}, "dibs", "_DIBS_COMPLETE", f"{shell}_source")

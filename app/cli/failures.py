@@ -6,6 +6,8 @@ from typing import IO, Any
 
 import click
 
+from app.cli.terminal import printable
+
 Json = dict[str, Any]
 WANTS_JSON = "dibs.json"
 
@@ -54,4 +56,5 @@ class Refused(click.ClickException):
         if self._as_json:
             click.echo(json.dumps(self.reply, ensure_ascii=False))
         else:
-            click.echo(f"{self.message} ({self.code})\n{self.reply.get('hint', '')}".strip(), err=True)
+            text = f"{self.message} ({self.code})\n{self.reply.get('hint', '')}"
+            click.echo(printable(text).strip(), err=True)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import click
 
 from app.cli.failures import WANTS_JSON, Json
+from app.cli.terminal import printable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -15,9 +16,9 @@ def json_option(command: F) -> F:
     def remember(context: click.Context, _: click.Parameter, value: bool) -> None:
         context.meta[WANTS_JSON] = value
 
-    return click.option(
-        "--json", is_flag=True, expose_value=False, callback=remember, help="Print the reply as JSON."
-    )(command)
+    return click.option("--json", is_flag=True, expose_value=False, callback=remember, help="Print the reply as JSON.")(
+        command
+    )
 
 
 def report(reply: Json, text: str) -> None:
@@ -25,4 +26,4 @@ def report(reply: Json, text: str) -> None:
     if click.get_current_context().meta.get(WANTS_JSON):
         click.echo(json.dumps(reply, ensure_ascii=False))
     elif text:
-        click.echo(text)
+        click.echo(printable(text))

@@ -6,25 +6,21 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-import click
-
-from app.cli.failures import Json
+from typing import Any
 
 
 def home() -> Path:
-    return Path(click.get_app_dir("dibs"))
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "dibs"
 
 
-def read(path: Path) -> Json:
+def read(path: Path) -> Any:
     try:
-        saved: Json = json.loads(path.read_bytes())
+        return json.loads(path.read_bytes())
     except FileNotFoundError:
         return {}
-    return saved
 
 
-def write(path: Path, content: Json) -> None:
+def write(path: Path, content: object) -> None:
     replace(path, json.dumps(content, indent=2) + "\n")
 
 
@@ -37,9 +33,8 @@ def replace(path: Path, text: str, mode: int = 0o600) -> None:
 
 
 @contextmanager
-def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
-    """Hold a lock among this user's processes. Without `wait`, a taken lock raises BlockingIOError."""
+def locked(path: Path) -> Iterator[None]:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with path.open("a") as file:
-        fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        fcntl.flock(file, fcntl.LOCK_EX)
         yield

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,12 +17,13 @@ from app.cli.failures import Json, Refused
 
 DEFAULT_URL = "http://localhost:7420"
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
-# Longer than the longest `waitSeconds`.
-TIMEOUT = 70.0
+LONGEST_WAIT = 50
+LARGEST_PAGE = 200
+TIMEOUT = LONGEST_WAIT + 20.0
 
 
 def saved_login() -> Json:
-    return private.read(private.home() / "login.json")
+    return dict(private.read(private.home() / "login.json"))
 
 
 def save_login(login: Json) -> None:
@@ -30,7 +32,7 @@ def save_login(login: Json) -> None:
 
 def server_url(given: str | None = None) -> str:
     url = (given or os.environ.get("DIBS_URL") or saved_login().get("url") or DEFAULT_URL).strip()
-    if not url.startswith(("http://", "https://")):
+    if not re.fullmatch(r"https?://(\[[\w:]+]|[\w-]+(\.[\w-]+)*)(:\d{1,5})?(/[!-~]*)?", url):
         raise Refused.because(
             "invalid_input", f"The server's address, {url!r}, is not a URL.", f"Write it like {DEFAULT_URL}."
         )
@@ -116,9 +118,18 @@ class Server:
         with self._send(method, path, None, body, "application/json") as response:
             return read_json(response)
 
-    def upload(
-        self, path: str, body: bytes, query: Json | None = None, kind: str = "application/octet-stream"
-    ) -> Json:
+    def pages(self, path: str, name: str, arguments: Json, limit: int | None = None) -> Json:
+        """A list's first `limit` entries, or all of them, as if they had come in one reply."""
+        entries: list[Json] = []
+        cursor = None
+        while True:
+            size = min(LARGEST_PAGE, limit - len(entries)) if limit else LARGEST_PAGE
+            reply = self.call("GET", path, arguments | {"limit": size, "cursor": cursor})
+            entries += reply.get(name, [])
+            if not (cursor := reply.get("nextCursor")) or len(entries) == limit:
+                return reply | {name: entries}
+
+    def upload(self, path: str, body: bytes, query: Json | None = None, kind: str = "application/octet-stream") -> Json:
         with self._send("POST", path, query, body, kind) as response:
             return read_json(response)
 
@@ -139,7 +150,9 @@ class Server:
         url = f"{self.url}/api/v1{path}"
         if pairs := {name: _as_text(value) for name, value in _given(query).items()}:
             url += "?" + urlencode(pairs)
-        headers = {"Authorization": f"Bearer {self.bearer()}"} | ({"Content-Type": kind} if kind else {})
+        if not re.fullmatch(r"[!-~]+", token := self.bearer()):
+            raise _signed_out("The token holds a space or a character that no token has.")
+        headers = {"Authorization": f"Bearer {token}"} | ({"Content-Type": kind} if kind else {})
         with request(method, url, body, headers, self.timeout) as response:
             if response.status == 401:
                 raise _signed_out(f"{self.url} does not accept this token.")

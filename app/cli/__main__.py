@@ -1,0 +1,18 @@
+"""Where `dibs` starts. A hook runs after every tool call of an agent, so it goes round even click."""
+
+import sys
+from importlib import import_module
+
+from app.cli.hooks.events import EVENTS
+
+
+def main() -> None:
+    match sys.argv[1:]:
+        case ["hook", client, "--url", url] if client in EVENTS:
+            import_module("app.cli.hooks.respond").respond(client, url)
+        case _:
+            import_module("app.cli.entry").main(prog_name="dibs")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,107 @@
+"""`dibs doctor`: each check says what it found and, if that is wrong, the fix."""
+
+import shlex
+import shutil
+from collections.abc import Iterator
+
+import click
+
+from app.cli.connect.clients import Client, configured_url, installed_hooks, known_clients
+from app.cli.connect.json_settings import JsonSettings
+from app.cli.failures import Json, Refused
+from app.cli.hooks.events import EVENTS
+from app.cli.output import json_option, report
+from app.cli.server import Server, read_json, request
+
+SECONDS = 10.0
+
+
+def _good(name: str, detail: str) -> Json:
+    return {"name": name, "state": "ok", "detail": detail}
+
+
+def _off(name: str, detail: str, fix: str) -> Json:
+    """Something optional that is not in use."""
+    return {"name": name, "state": "off", "detail": detail, "fix": fix}
+
+
+def _failing(name: str, detail: str, fix: str) -> Json:
+    return {"name": name, "state": "failing", "detail": detail, "fix": fix}
+
+
+@click.command()
+@json_option
+def doctor() -> None:
+    """Check the server, your login, the worker, mail, push, the public URL and each client's hooks."""
+    configured = Server.configured()
+    server = Server(configured.url, configured.token, SECONDS)
+    checks = [*_server_checks(server), *_client_checks(server.url)]
+    healthy = all(check["state"] != "failing" for check in checks)
+    width = max(len(check["name"]) for check in checks)
+    lines = [
+        f"{check['state']:<8} {check['name']:<{width}}  {check['detail']}"
+        + (f"\n{'':<{width + 11}}Fix: {check['fix']}" if "fix" in check else "")
+        for check in checks
+    ]
+    report({"ok": healthy, "checks": checks}, "\n".join(lines))
+    click.get_current_context().exit(0 if healthy else 1)
+
+
+def _is_ready(url: str) -> None:
+    with request("GET", f"{url}/readyz", None, {}, SECONDS) as response:
+        if response.status == 503:
+            raise Refused.because("unreachable", f"{url} cannot reach its database.", "Read the server's log.")
+        if not (reply := read_json(response)).get("ok"):
+            raise Refused.because("unreachable", reply.get("message", f"{url} is not Dibs."), reply.get("hint", ""))
+
+
+def _server_checks(server: Server) -> Iterator[Json]:
+    name = "server"
+    try:
+        _is_ready(server.url)
+        yield _good(name, server.url)
+        name = "login"
+        me = server.call("GET", "/me")
+        yield _good(name, f"{me['name']} in {me['workspace']}, with the {me['scope']} scope")
+        name = "status"
+        yield from _status_checks(server.call("GET", "/status"))
+    except Refused as refusal:
+        yield _failing(name, refusal.message, refusal.reply["hint"])
+
+
+def _status_checks(status: Json) -> Iterator[Json]:
+    yield from status["checks"]
+
+
+def _client_checks(url: str) -> Iterator[Json]:
+    present = [client for client in known_clients().values() if client.folder.exists() or client.servers.exists()]
+    if not present:
+        yield _off("hooks", "No agent client has been used here.", "Run `dibs connect claude`, or another client.")
+    for client in present:
+        try:
+            yield _client_check(client, url)
+        except (OSError, ValueError, TypeError, AttributeError) as error:
+            yield _failing(client.title, f"Its settings cannot be read: {error}", f"Repair them in {client.folder}.")
+
+
+def _client_check(client: Client, url: str) -> Json:
+    name, fix = client.title, f"Run `dibs connect {client.name}`."
+    settings = JsonSettings(client.hooks.read_bytes().decode() if client.hooks.exists() else "")
+    hooks, endpoint = installed_hooks(client, settings), configured_url(client)
+    if not hooks and not endpoint:
+        return _off(name, "It is not connected.", fix)
+    if missing := EVENTS[client.name].keys() - {route[1] for route in hooks}:
+        return _failing(name, f"Hooks are missing, so leases may run out: {', '.join(sorted(missing))}.", fix)
+    if not endpoint:
+        return _failing(name, "It has the hooks, but no MCP server named dibs.", fix)
+    for program, *arguments in map(shlex.split, hooks.values()):
+        if not shutil.which(program):
+            return _failing(name, f"Its hooks run {program}, which is gone.", fix)
+        if f"{arguments[-1]}/api/mcp" != endpoint.rstrip("/"):
+            return _failing(name, f"Its hooks call {arguments[-1]}, but its MCP server is {endpoint}.", fix)
+    if settings.get(("disableAllHooks",)) or settings.get(("hooksConfig", "enabled")) is False:
+        return _failing(name, "All its hooks are switched off.", f"Switch them on in {client.hooks}.")
+    if client.name == "codex" and client.servers.read_bytes().count(bytes(client.hooks)) < len(hooks):
+        return _failing(name, "Its hooks are not trusted yet, so they do not run.", "Type `/hooks` in Codex.")
+    elsewhere = "" if endpoint.startswith(f"{url}/") else f", at {endpoint}"
+    return _good(name, f"MCP server and hooks are in place{elsewhere}")

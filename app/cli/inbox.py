@@ -1,0 +1,106 @@
+"""The Inbox in a terminal. These commands need a token that acts as a person."""
+
+import re
+import textwrap
+from urllib.parse import quote
+
+import click
+
+from app.cli.failures import Json, Refused
+from app.cli.output import json_option, report
+from app.cli.server import Server
+from app.cli.show import outline
+from app.cli.terminal import relative
+
+_IN_HEADING = ("id", "kind", "taskId", "title", "raisedBy", "createdAt")
+
+
+@click.command()
+@click.option("--snoozed", is_flag=True, help="Show what was put off until later.")
+@json_option
+def inbox(snoozed: bool) -> None:
+    """Show the questions, reviews and stuck tasks that wait for a person, oldest first."""
+    reply = _items(snoozed=snoozed)
+    full = ["The Inbox is full, so no new work starts."] if reply["full"] else []
+    report(reply, "\n\n".join([*map(_describe, reply["items"]), *full]) or "Nothing is waiting for you.")
+
+
+@click.command()
+@click.argument("item")
+@click.argument("text")
+@json_option
+def answer(item: str, text: str) -> None:
+    """Answer a question. ITEM is its id from `dibs inbox`, or its task's id."""
+    _resolve(_find(item, "question"), {"answer": text})
+
+
+@click.command()
+@click.argument("item")
+@click.option("--no-next-step", is_flag=True, help="Accept the work without approving its next step.")
+@json_option
+def accept(item: str, no_next_step: bool) -> None:
+    """Accept a receipt. ITEM is its id from `dibs inbox`, or its task's id.
+
+    A next step is approved only through the item's own id, so that it is the step that you read.
+    """
+    found = _find(item, "review")
+    if not no_next_step and (step := found.get("receipt", {}).get("nextStep")):
+        raise Refused.because(
+            "invalid_input",
+            f"Accepting would approve this step: {step}",
+            f"To approve it, run `dibs accept {found['id']}`. To take the work alone, add --no-next-step.",
+        )
+    _resolve(found, {"verdict": "accept", "approveNextStep": not no_next_step})
+
+
+@click.command()
+@click.argument("item")
+@click.argument("note")
+@json_option
+def rework(item: str, note: str) -> None:
+    """Send a receipt back, with a NOTE on what to change. ITEM is its id, or its task's id."""
+    _resolve(_find(item, "review"), {"verdict": "rework", "note": note})
+
+
+def _items(*, snoozed: bool) -> Json:
+    try:
+        return Server.configured().pages("/inbox", "items", {"snoozed": snoozed})
+    except Refused as refusal:
+        raise _with_the_fix(refusal) from refusal
+
+
+def _find(reference: str, kind: str) -> Json:
+    if not (number := re.fullmatch(r"(?:t-|#)?(\d+)", reference, re.IGNORECASE)):
+        return {"id": reference}
+    task = f"T-{int(number[1])}"
+    waiting = _items(snoozed=False)["items"] + _items(snoozed=True)["items"]
+    found: list[Json] = [item for item in waiting if (item["taskId"], item["kind"]) == (task, kind)]
+    if not found:
+        raise Refused.because("not_found", f"{task} has no open {kind}.", "`dibs inbox` shows what is open.")
+    if len(found) > 1:
+        choices = "".join(f"\n  {item['id']}  {item['question']}" for item in found)
+        raise Refused.because("invalid_input", f"{task} has several open questions.", f"Name one:{choices}")
+    return found[0]
+
+
+def _resolve(item: Json, verdict: Json) -> None:
+    try:
+        reply = Server.configured().call("POST", f"/inbox/{quote(item['id'], safe='')}/resolve", verdict)
+    except Refused as refusal:
+        raise _with_the_fix(refusal) from refusal
+    step = f"\nApproved: {reply['approvedStep']}" if "approvedStep" in reply else ""
+    report(reply, f"{reply['taskId']} is now in {reply['state']}.{step}")
+
+
+def _with_the_fix(refusal: Refused) -> Refused:
+    hint = {"hint": "Only a person settles the Inbox: run `dibs login --person`."}
+    return Refused(refusal.reply | (hint if refusal.code == "forbidden" else {}))
+
+
+def _describe(item: Json) -> str:
+    body = outline({name: value for name, value in item.items() if name not in _IN_HEADING})
+    return (
+        f"{item['id']}  {item['taskId']}  {item['title']}\n"
+        f"  {item['kind'].capitalize()} from {item['raisedBy']}, {relative(item['createdAt'])}\n"
+        + textwrap.indent(body, "  ")
+    )

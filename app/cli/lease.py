@@ -1,0 +1,24 @@
+"""The two calls that need no secret but the lease token."""
+
+from app.cli.failures import Json
+from app.cli.server import Server
+
+# Reasons for `lease_lost` that mean the holder itself ended the run.
+GIVEN_UP = ("completed", "released")
+TIMEOUT = 5.0
+# Renewing is also how one hears of an answer or a lost lease, so it happens at least this often.
+LISTEN_EVERY = 10.0
+
+
+def renew(url: str, token: str, *, collect: bool = False) -> Json:
+    """Only `collect` marks answers and comments as read: use it when the model is about to see them."""
+    return Server(url, token, TIMEOUT).call("POST", "/lease/renew", {"peek": not collect})
+
+
+def release(url: str, token: str, note: str) -> Json:
+    return Server(url, token, TIMEOUT).call("POST", "/lease/release", {"note": note})
+
+
+def pause_after(renewal: Json) -> float:
+    """Twice as often as the server asks, so that a lost lease is acted on within one period."""
+    return float(min(renewal["renewEverySeconds"] / 2, renewal.get("secondsLeft", 1) / 8, LISTEN_EVERY))

@@ -1,0 +1,77 @@
+"""What a command is given: its input, its environment and, for a known client, its arguments.
+
+Task text goes to standard input alone. A preset lets the client use Dibs's loop unasked, and nothing else.
+"""
+
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from app.cli import private
+from app.cli.failures import Json
+from app.cli.runner.relay import Endpoint
+
+TOOLS = (
+    "report_progress",
+    "request_input",
+    "complete_task",
+    "release_task",
+    "add_comment",
+    "create_task",
+    "record_decision",
+    "fetch",
+    "search",
+    "get_context",
+)
+PROMPT = """\
+Do the Dibs task below. It is already started for you and its lease is kept, so do not call start_task.
+Read its briefing first. If it names a branch, commit your work there.
+Finish by calling complete_task with the leaseToken and an honest receipt.
+If only a person can decide something, call request_input and end your turn: you will be run again with the answer.
+If you cannot do it, call release_task with a note.
+
+"""
+
+
+class Launch(NamedTuple):
+    argv: list[str]
+    env: dict[str, str]
+    stdin: Path
+
+
+def prepare(command: list[str], url: str, endpoint: Endpoint, handover: Json, folder: Path) -> Launch:
+    """`folder` is private, and lasts as long as the command."""
+    config, stdin = folder / "mcp.json", folder / "task"
+    server = {"type": "http", "url": endpoint.url, "headers": {"Authorization": f"Bearer {endpoint.token}"}}
+    private.write(config, {"mcpServers": {"dibs": server}})
+    env = {
+        **os.environ,
+        "DIBS_URL": url,
+        "DIBS_TASK_ID": handover["task"]["id"],
+        "DIBS_RUN_ID": str(handover["runId"]),
+        "DIBS_LEASE_TOKEN": handover["leaseToken"],
+        "DIBS_MCP_CONFIG": str(config),
+    }
+    program, *given = command
+    prompt = PROMPT
+    match Path(program).name:
+        case "claude":
+            allowed = ",".join(f"mcp__dibs__{tool}" for tool in TOOLS)
+            given = ["-p", *given, "--mcp-config", str(config), "--strict-mcp-config", "--allowedTools", allowed]
+        case "codex":
+            env["DIBS_MCP_TOKEN"] = endpoint.token
+            given = ["exec", *_codex_options(endpoint), *(given[1:] if given[:1] == ["exec"] else given)]
+        case "gemini":
+            # It takes no MCP server from the command line, so it uses the one from `dibs connect gemini`.
+            given = [*given, "--allowed-tools", ",".join(f"mcp_dibs_{tool}" for tool in TOOLS)]
+        case _:
+            prompt = ""
+    private.replace(stdin, prompt + json.dumps(handover, indent=2, ensure_ascii=False) + "\n")
+    return Launch([program, *given], env, stdin)
+
+
+def _codex_options(endpoint: Endpoint) -> list[str]:
+    options = {"url": endpoint.url, "bearer_token_env_var": "DIBS_MCP_TOKEN"}
+    options |= {f"tools.{tool}.approval_mode": "approve" for tool in TOOLS}
+    return [f"--config=mcp_servers.dibs.{name}={json.dumps(value)}" for name, value in options.items()]
