@@ -24,10 +24,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace_id", "seq", name=op.f("events_pkey")),
     )
     op.create_index(
-        "events_of_task",
-        "events",
-        ["task", "workspace_id", "seq"],
-        postgresql_where=sa.text("task IS NOT NULL"),
+        "events_of_task", "events", ["task", "workspace_id", "seq"], postgresql_where=sa.text("task IS NOT NULL")
     )
     op.create_table(
         "idempotency_keys",
@@ -73,6 +70,13 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("since", name=op.f("uptime_pkey")),
     )
     op.create_table(
+        "workers",
+        sa.Column("id", sa.Text(collation="C"), nullable=False),
+        sa.Column("seen_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("has_redis", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("workers_pkey")),
+    )
+    op.create_table(
         "workspaces",
         sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -101,8 +105,7 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False),
         sa.Column("removed_at", sa.DateTime(timezone=True), nullable=True),
         sa.CheckConstraint(
-            "(kind = 'member') = (role IS NOT NULL AND member_id = id)",
-            name=op.f("actors_members_have_roles"),
+            "(kind = 'member') = (role IS NOT NULL AND member_id = id)", name=op.f("actors_members_have_roles")
         ),
         sa.CheckConstraint("kind IN ('member', 'connection')", name=op.f("actors_kind_known")),
         sa.CheckConstraint("role IN ('owner', 'member', 'viewer')", name=op.f("actors_role_known")),
@@ -161,13 +164,15 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False),
         sa.Column("run_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False),
         sa.Column("attempts", sa.Integer(), server_default=sa.text("0"), nullable=False),
-        sa.Column("done_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("lane", sa.Text(), nullable=True),
+        sa.Column("held_until", sa.DateTime(timezone=True), nullable=True),
         sa.ForeignKeyConstraint(
             ["workspace_id"], ["workspaces.id"], name=op.f("outbox_workspace_id_fkey"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("outbox_pkey")),
     )
-    op.create_index("outbox_waiting", "outbox", ["run_at"], postgresql_where=sa.text("done_at IS NULL"))
+    op.create_index("outbox_by_time", "outbox", ["run_at"])
+    op.create_index("outbox_lanes", "outbox", ["lane", "run_at"], postgresql_where=sa.text("lane IS NOT NULL"))
     op.create_table(
         "projects",
         sa.Column("id", sa.Text(collation="C"), nullable=False),
@@ -204,12 +209,26 @@ def upgrade() -> None:
     )
     op.create_index("sprints_of_workspace", "sprints", ["workspace_id"])
     op.create_index(
-        "sprints_one_active",
-        "sprints",
-        ["workspace_id"],
-        unique=True,
-        postgresql_where=sa.text("state = 'active'"),
+        "sprints_one_active", "sprints", ["workspace_id"], unique=True, postgresql_where=sa.text("state = 'active'")
     )
+    op.create_table(
+        "webhooks",
+        sa.Column("id", sa.Text(collation="C"), nullable=False),
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("format", sa.Text(), nullable=False),
+        sa.Column("events", postgresql.ARRAY(sa.Text()), server_default=sa.text("'{}'"), nullable=False),
+        sa.Column("secret", sa.Text(), nullable=False),
+        sa.Column("paused", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("delivered_at", sa.DateTime(timezone=True), nullable=True),
+        sa.CheckConstraint("format IN ('standard', 'slack', 'ntfy')", name=op.f("webhooks_format_known")),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("webhooks_workspace_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("webhooks_pkey")),
+    )
+    op.create_index("webhooks_of_workspace", "webhooks", ["workspace_id"])
     op.create_table(
         "memories",
         sa.Column("id", sa.Text(collation="C"), nullable=False),
@@ -229,6 +248,41 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("memories_pkey")),
     )
     op.create_index("memories_by_age", "memories", ["workspace_id", "created_at"])
+    op.create_table(
+        "notification_preferences",
+        sa.Column("member_id", sa.Text(collation="C"), nullable=False),
+        sa.Column("topics", postgresql.JSONB(none_as_null=True), nullable=False),
+        sa.Column("push", sa.Boolean(), nullable=False),
+        sa.Column("mail", sa.Boolean(), nullable=False),
+        sa.Column("quiet_from", sa.Time(), nullable=True),
+        sa.Column("quiet_until", sa.Time(), nullable=True),
+        sa.Column("time_zone", sa.Text(), nullable=True),
+        sa.CheckConstraint(
+            "(quiet_from IS NULL) = (quiet_until IS NULL)", name=op.f("notification_preferences_quiet_has_both_ends")
+        ),
+        sa.ForeignKeyConstraint(
+            ["member_id"], ["actors.id"], name=op.f("notification_preferences_member_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("member_id", name=op.f("notification_preferences_pkey")),
+    )
+    op.create_table(
+        "push_subscriptions",
+        sa.Column("id", sa.Text(collation="C"), nullable=False),
+        sa.Column("device_id", sa.Text(collation="C"), nullable=False),
+        sa.Column("endpoint", sa.Text(), nullable=False),
+        sa.Column("p256dh", sa.Text(), nullable=False),
+        sa.Column("auth", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False),
+        sa.Column("pushed_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("pushed_items", postgresql.ARRAY(sa.Text()), server_default=sa.text("'{}'"), nullable=False),
+        sa.Column("problem", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["device_id"], ["devices.id"], name=op.f("push_subscriptions_device_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("push_subscriptions_pkey")),
+        sa.UniqueConstraint("device_id", name=op.f("push_subscriptions_device_id_key")),
+        sa.UniqueConstraint("endpoint", name=op.f("push_subscriptions_endpoint_key")),
+    )
     op.create_table(
         "tasks",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
@@ -315,10 +369,7 @@ def upgrade() -> None:
         postgresql_where=sa.text("approved_until IS NOT NULL"),
     )
     op.create_index(
-        "tasks_archived",
-        "tasks",
-        ["workspace_id", "number"],
-        postgresql_where=sa.text("archived_at IS NOT NULL"),
+        "tasks_archived", "tasks", ["workspace_id", "number"], postgresql_where=sa.text("archived_at IS NOT NULL")
     )
     op.create_index(
         "tasks_due",
@@ -344,17 +395,10 @@ def upgrade() -> None:
         postgresql_where=sa.text("trashed_at IS NULL AND archived_at IS NULL"),
     )
     op.create_index(
-        "tasks_labelled",
-        "tasks",
-        ["labels"],
-        postgresql_where=sa.text("labels <> '{}'"),
-        postgresql_using="gin",
+        "tasks_labelled", "tasks", ["labels"], postgresql_where=sa.text("labels <> '{}'"), postgresql_using="gin"
     )
     op.create_index(
-        "tasks_of_assignee",
-        "tasks",
-        ["assignee_id", "number"],
-        postgresql_where=sa.text("assignee_id IS NOT NULL"),
+        "tasks_of_assignee", "tasks", ["assignee_id", "number"], postgresql_where=sa.text("assignee_id IS NOT NULL")
     )
     op.create_index(
         "tasks_of_parent", "tasks", ["parent", "workspace_id"], postgresql_where=sa.text("parent IS NOT NULL")
@@ -393,10 +437,7 @@ def upgrade() -> None:
         postgresql_where=sa.text("queued"),
     )
     op.create_index(
-        "tasks_trashed",
-        "tasks",
-        ["workspace_id", "trashed_at"],
-        postgresql_where=sa.text("trashed_at IS NOT NULL"),
+        "tasks_trashed", "tasks", ["workspace_id", "trashed_at"], postgresql_where=sa.text("trashed_at IS NOT NULL")
     )
     op.create_table(
         "tokens",
@@ -412,6 +453,23 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("hash", name=op.f("tokens_pkey")),
     )
     op.create_index(op.f("tokens_actor_id_idx"), "tokens", ["actor_id"])
+    op.create_table(
+        "webhook_deliveries",
+        sa.Column("id", sa.Text(collation="C"), nullable=False),
+        sa.Column("webhook_id", sa.Text(collation="C"), nullable=False),
+        sa.Column("event", postgresql.JSONB(none_as_null=True), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("tried_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("detail", sa.Text(), nullable=True),
+        sa.CheckConstraint("state IN ('pending', 'delivered', 'failed')", name=op.f("webhook_deliveries_state_known")),
+        sa.ForeignKeyConstraint(
+            ["webhook_id"], ["webhooks.id"], name=op.f("webhook_deliveries_webhook_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("webhook_deliveries_pkey")),
+    )
+    op.create_index("webhook_deliveries_log", "webhook_deliveries", ["webhook_id", "created_at"])
     op.create_table(
         "comments",
         sa.Column("id", sa.Text(collation="C"), nullable=False),
@@ -494,10 +552,7 @@ def upgrade() -> None:
     )
     op.create_index("items_open", "items", ["workspace_id", "seq"], postgresql_where=sa.text("settled_at IS NULL"))
     op.create_index(
-        "items_settled",
-        "items",
-        ["workspace_id", "settled_at"],
-        postgresql_where=sa.text("settled_at IS NOT NULL"),
+        "items_settled", "items", ["workspace_id", "settled_at"], postgresql_where=sa.text("settled_at IS NOT NULL")
     )
     op.create_table(
         "runs",
@@ -531,8 +586,7 @@ def upgrade() -> None:
         sa.Column("checks", postgresql.JSONB(none_as_null=True), nullable=True),
         sa.Column("next_step_approved", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.CheckConstraint(
-            "ending IN ('completed', 'released', 'expired', 'forced', 'taken_over')",
-            name=op.f("runs_ending_known"),
+            "ending IN ('completed', 'released', 'expired', 'forced', 'taken_over')", name=op.f("runs_ending_known")
         ),
         sa.CheckConstraint("(ended_at IS NULL) = (ending IS NULL)", name=op.f("runs_ends_once")),
         sa.ForeignKeyConstraint(
@@ -548,11 +602,7 @@ def upgrade() -> None:
     )
     op.create_index("runs_fencing", "runs", ["task", "workspace_id", "fencing"], unique=True)
     op.create_index(
-        "runs_one_live",
-        "runs",
-        ["workspace_id", "task"],
-        unique=True,
-        postgresql_where=sa.text("ended_at IS NULL"),
+        "runs_one_live", "runs", ["workspace_id", "task"], unique=True, postgresql_where=sa.text("ended_at IS NULL")
     )
     # Rows that are rewritten often keep room on their page, so that a new version needs no index entry.
     op.execute("ALTER TABLE workspaces SET (fillfactor = 30)")
