@@ -12,15 +12,13 @@ from zoneinfo import ZoneInfo
 from psycopg.types.json import Jsonb
 
 from app.actors import DIBS, Actor, Caller, effective_scope
-from app.ids import new_id
 from app.refusals import Refusal, unauthorized, unavailable
 from app.replies import lean
 from app.settings import settings
-from app.store import signals
+from app.store import outbox, signals
 from app.store.events import Happened
 from app.store.pool import Connection, borrowed
 from app.store.sql import BEGIN, Sql
-from app.store.tables.plumbing import OutboxRow
 from app.store.tables.workspaces import Workspace
 
 LOCK_SECONDS = 15
@@ -120,17 +118,9 @@ class Change(Reading):
     def wake(self, topic: str) -> None:
         self._topics.add(topic)
 
-    def send(self, kind: str, /, *, run_at: datetime | None = None, **payload: Any) -> None:
+    def send(self, kind: str, /, *, run_at: datetime | None = None, lane: str | None = None, **payload: Any) -> None:
         """Leave work for a worker."""
-        job = new_id("job")
-        self.insert(
-            OutboxRow,
-            id=job,
-            workspace_id=self.workspace.id,
-            kind=kind,
-            payload=payload,
-            run_at=run_at or self.now,
-        )
+        job = outbox.add(self, kind, payload, workspace_id=self.workspace.id, run_at=run_at or self.now, lane=lane)
         self._jobs.append(job)
 
     def despite(self, refusal: Refusal) -> Refusal:
@@ -145,7 +135,8 @@ class Change(Reading):
     def _commit(self) -> None:
         counters = self._read_counters()
         if self._events and self.workspace.has_webhooks:
-            self.send("events", first=self._events[0]["seq"], last=self._events[-1]["seq"])
+            first, last = self._events[0]["seq"], self._events[-1]["seq"]
+            self.send("events", lane=f"events:{self.workspace.id}", first=first, last=last)
         if counters != self._counters:
             self.do(_RECORD, events=Jsonb(self._events), **counters)
         self.run("COMMIT")

@@ -12,7 +12,10 @@ class OutboxRow(Base):
     """Work for a worker, written in the transaction that caused it."""
 
     __tablename__ = "outbox"
-    __table_args__ = (partial("outbox_waiting", "run_at", where="done_at IS NULL"),)
+    __table_args__ = (
+        Index("outbox_by_time", "run_at"),
+        partial("outbox_lanes", "lane", "run_at", where="lane IS NOT NULL"),
+    )
 
     id: Mapped[Key]
     workspace_id: Mapped[WorkspaceId | None]
@@ -21,7 +24,16 @@ class OutboxRow(Base):
     created_at: Mapped[Now]
     run_at: Mapped[Now]
     attempts: Mapped[Zero]
-    done_at: Mapped[datetime | None]
+    lane: Mapped[str | None]  # Rows that share one run one at a time.
+    held_until: Mapped[datetime | None]  # By a worker, which keeps moving this on while it lives.
+
+
+class Worker(Base):
+    __tablename__ = "workers"
+
+    id: Mapped[Key]
+    seen_at: Mapped[datetime]
+    has_redis: Mapped[bool]
 
 
 class IdempotencyKey(Base):

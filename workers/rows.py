@@ -1,0 +1,81 @@
+"""Taking outbox rows. A worker holds a row only while it keeps saying so, so a dead worker's rows come free."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from app.store.outbox import Job
+from app.store.sql import database
+
+HOLD = timedelta(seconds=15)
+_DUE = "run_at <= dibs_now() AND (held_until IS NULL OR held_until <= dibs_now())"
+
+
+def due(each_kind: int, busy_lanes: list[str]) -> list[Any]:
+    """The first row of each free lane. Every kind gets its share, whatever another's backlog."""
+    with database() as sql:
+        return sql.all(
+            f"""WITH heads AS (
+                    SELECT DISTINCT ON (coalesce(lane, id)) id, kind, run_at FROM outbox
+                    WHERE {_DUE} AND coalesce(lane, id) <> ALL(%(busy)s) ORDER BY coalesce(lane, id), run_at)
+                SELECT id, kind FROM (SELECT *, row_number() OVER (PARTITION BY kind ORDER BY run_at) FROM heads) h
+                WHERE row_number <= %(each)s ORDER BY run_at""",
+            each=each_kind,
+            busy=busy_lanes,
+        )
+
+
+def find(job_id: str) -> Any:
+    with database() as sql:
+        return sql.one(f"SELECT id, kind, lane FROM outbox WHERE id = %(id)s AND {_DUE}", id=job_id)
+
+
+def next_in(lane: str) -> Any:
+    with database() as sql:
+        return sql.value(f"SELECT id FROM outbox WHERE lane = %(lane)s AND {_DUE} ORDER BY run_at LIMIT 1", lane=lane)
+
+
+def take(job_id: str) -> Job | None:
+    with database() as sql:
+        row = sql.one(
+            f"""UPDATE outbox SET attempts = attempts + 1, held_until = dibs_now() + %(hold)s
+                WHERE id = %(id)s AND {_DUE} RETURNING id, kind, workspace_id, lane, payload, attempts""",
+            id=job_id,
+            hold=HOLD,
+        )
+    return Job(**vars(row)) if row else None
+
+
+def hold(job_ids: list[str], span: timedelta = HOLD) -> None:
+    # A row that its handler has locked is skipped: waiting for it would stop the schedule.
+    _write(
+        """UPDATE outbox SET held_until = dibs_now() + %(span)s WHERE id IN (
+               SELECT id FROM outbox WHERE id = ANY(%(ids)s) AND held_until IS NOT NULL FOR UPDATE SKIP LOCKED)""",
+        ids=job_ids,
+        span=span,
+    )
+
+
+def postpone(job: Job, until: datetime) -> None:
+    _write(
+        "UPDATE outbox SET run_at = %(until)s, held_until = NULL, attempts = attempts - 1 WHERE id = %(id)s",
+        id=job.id,
+        until=until,
+    )
+
+
+def retry(job: Job, seconds: float) -> None:
+    _write(
+        "UPDATE outbox SET run_at = dibs_now() + %(wait)s, held_until = NULL WHERE id = %(id)s",
+        id=job.id,
+        wait=timedelta(seconds=seconds),
+    )
+
+
+def remove(job: Job) -> None:
+    with database() as sql:
+        job.finish(sql)
+
+
+def _write(statement: str, **params: Any) -> None:
+    with database() as sql:
+        sql.run(statement, params)
