@@ -38,6 +38,15 @@ def upgrade() -> None:
     )
     op.create_index("idempotency_keys_by_age", "idempotency_keys", ["created_at"])
     op.create_table(
+        "oauth_clients",
+        sa.Column("id", sa.Text(collation="C"), nullable=False),
+        sa.Column("secret_hash", sa.LargeBinary(), nullable=True),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("redirect_uris", postgresql.ARRAY(sa.Text()), server_default=sa.text("'{}'"), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("oauth_clients_pkey")),
+    )
+    op.create_table(
         "people",
         sa.Column("id", sa.Text(collation="C"), nullable=False),
         sa.Column("email", sa.Text(), nullable=False),
@@ -62,6 +71,14 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(collation="C"), nullable=False),
         sa.Column("value", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("name", name=op.f("secrets_pkey")),
+    )
+    op.create_table(
+        "throttles",
+        sa.Column("key", sa.LargeBinary(), nullable=False),
+        sa.Column("used", sa.BigInteger(), nullable=False),
+        sa.Column("resets_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("throttles_pkey")),
+        prefixes=["UNLOGGED"],
     )
     op.create_table(
         "uptime",
@@ -133,7 +150,9 @@ def upgrade() -> None:
         sa.Column("hash", sa.LargeBinary(), nullable=False),
         sa.Column("person_id", sa.Text(collation="C"), nullable=False),
         sa.Column("workspace_id", sa.BigInteger(), nullable=True),
+        sa.Column("name", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False),
+        sa.Column("seen_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False),
         sa.ForeignKeyConstraint(["person_id"], ["people.id"], name=op.f("devices_person_id_fkey"), ondelete="CASCADE"),
         sa.ForeignKeyConstraint(
             ["workspace_id"], ["workspaces.id"], name=op.f("devices_workspace_id_fkey"), ondelete="SET NULL"
@@ -143,17 +162,26 @@ def upgrade() -> None:
     )
     op.create_index(op.f("devices_person_id_idx"), "devices", ["person_id"])
     op.create_table(
-        "links",
+        "oauth_codes",
         sa.Column("hash", sa.LargeBinary(), nullable=False),
-        sa.Column("purpose", sa.Text(), nullable=False),
-        sa.Column("person_id", sa.Text(collation="C"), nullable=True),
-        sa.Column("workspace_id", sa.BigInteger(), nullable=True),
+        sa.Column("client_id", sa.Text(collation="C"), nullable=False),
+        sa.Column("redirect_uri", sa.Text(), nullable=True),
+        sa.Column("code_challenge", sa.Text(), nullable=False),
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("member_id", sa.Text(collation="C"), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("may_relay", sa.Boolean(), server_default=sa.text("false"), nullable=False),
+        sa.Column("actor_id", sa.Text(collation="C"), nullable=True),
+        sa.Column("spent", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
-        sa.ForeignKeyConstraint(["person_id"], ["people.id"], name=op.f("links_person_id_fkey"), ondelete="CASCADE"),
         sa.ForeignKeyConstraint(
-            ["workspace_id"], ["workspaces.id"], name=op.f("links_workspace_id_fkey"), ondelete="CASCADE"
+            ["client_id"], ["oauth_clients.id"], name=op.f("oauth_codes_client_id_fkey"), ondelete="CASCADE"
         ),
-        sa.PrimaryKeyConstraint("hash", name=op.f("links_pkey")),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("oauth_codes_workspace_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("hash", name=op.f("oauth_codes_pkey")),
     )
     op.create_table(
         "outbox",
@@ -230,6 +258,24 @@ def upgrade() -> None:
     )
     op.create_index("webhooks_of_workspace", "webhooks", ["workspace_id"])
     op.create_table(
+        "invitations",
+        sa.Column("id", sa.Text(collation="C"), nullable=False),
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("email", sa.Text(), nullable=True),
+        sa.Column("invited_by", sa.Text(collation="C"), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.CheckConstraint("role IN ('owner', 'member', 'viewer')", name=op.f("invitations_role_known")),
+        sa.ForeignKeyConstraint(
+            ["invited_by"], ["actors.id"], name=op.f("invitations_invited_by_fkey"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("invitations_workspace_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("invitations_pkey")),
+    )
+    op.create_index(op.f("invitations_workspace_id_idx"), "invitations", ["workspace_id"])
+    op.create_table(
         "memories",
         sa.Column("id", sa.Text(collation="C"), nullable=False),
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
@@ -265,6 +311,17 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("member_id", name=op.f("notification_preferences_pkey")),
     )
+    op.create_table(
+        "oauth_grants",
+        sa.Column("actor_id", sa.Text(collation="C"), nullable=False),
+        sa.Column("client_id", sa.Text(collation="C"), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["actor_id"], ["actors.id"], name=op.f("oauth_grants_actor_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["client_id"], ["oauth_clients.id"], name=op.f("oauth_grants_client_id_fkey")),
+        sa.PrimaryKeyConstraint("actor_id", name=op.f("oauth_grants_pkey")),
+    )
+    op.create_index(op.f("oauth_grants_client_id_idx"), "oauth_grants", ["client_id"])
     op.create_table(
         "push_subscriptions",
         sa.Column("id", sa.Text(collation="C"), nullable=False),
@@ -454,6 +511,15 @@ def upgrade() -> None:
     )
     op.create_index(op.f("tokens_actor_id_idx"), "tokens", ["actor_id"])
     op.create_table(
+        "usage",
+        sa.Column("actor_id", sa.Text(collation="C"), nullable=False),
+        sa.Column("month", sa.Date(), nullable=False),
+        sa.Column("calls", sa.BigInteger(), nullable=False),
+        sa.Column("last_call_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["actor_id"], ["actors.id"], name=op.f("usage_actor_id_fkey"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("actor_id", name=op.f("usage_pkey")),
+    )
+    op.create_table(
         "webhook_deliveries",
         sa.Column("id", sa.Text(collation="C"), nullable=False),
         sa.Column("webhook_id", sa.Text(collation="C"), nullable=False),
@@ -554,6 +620,35 @@ def upgrade() -> None:
     op.create_index(
         "items_settled", "items", ["workspace_id", "settled_at"], postgresql_where=sa.text("settled_at IS NOT NULL")
     )
+    op.create_table(
+        "links",
+        sa.Column("hash", sa.LargeBinary(), nullable=False),
+        sa.Column("purpose", sa.Text(), nullable=False),
+        sa.Column("person_id", sa.Text(collation="C"), nullable=True),
+        sa.Column("workspace_id", sa.BigInteger(), nullable=True),
+        sa.Column("invitation_id", sa.Text(collation="C"), nullable=True),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["invitation_id"], ["invitations.id"], name=op.f("links_invitation_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["person_id"], ["people.id"], name=op.f("links_person_id_fkey"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("links_workspace_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("hash", name=op.f("links_pkey")),
+    )
+    op.create_table(
+        "oauth_refresh_tokens",
+        sa.Column("hash", sa.LargeBinary(), nullable=False),
+        sa.Column("actor_id", sa.Text(collation="C"), nullable=False),
+        sa.Column("used_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["actor_id"], ["oauth_grants.actor_id"], name=op.f("oauth_refresh_tokens_actor_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("hash", name=op.f("oauth_refresh_tokens_pkey")),
+    )
+    op.create_index(op.f("oauth_refresh_tokens_actor_id_idx"), "oauth_refresh_tokens", ["actor_id"])
     op.create_table(
         "runs",
         sa.Column("id", sa.Text(collation="C"), nullable=False),
