@@ -10,11 +10,12 @@ from flask_wtf import CSRFProtect
 from app import oauth, web
 from app.api import create_api, register_blueprints
 from app.bearer import MAX_BODY_BYTES
+from app.gate import guarded, with_page_headers
 from app.serving import ensure_serving
 from app.settings import unknown_settings
 from app.store import orm
 from app.store.secrets import signing_key
-from app.web import templating
+from app.web import templating, visitor
 
 log = logging.getLogger(__name__)
 
@@ -28,12 +29,13 @@ def create_app() -> Flask:
         MAX_CONTENT_LENGTH=MAX_BODY_BYTES,
         WTF_CSRF_TIME_LIMIT=None,  # An Inbox may be left open for days.
     )
+    site.session_interface = visitor.FormSessions()
     orm.attach(site)
     CSRFProtect(site)
     templating.install(site)
     register_blueprints(site, web, oauth)
     api = site.extensions["api"] = create_api()
-    site.wsgi_app = _front(api.wsgi_app, site.wsgi_app)  # type: ignore[assignment]
+    site.wsgi_app = guarded(_front(api.wsgi_app, with_page_headers(site.wsgi_app)))  # type: ignore[assignment]
     return site
 
 

@@ -3,6 +3,7 @@
 import difflib
 import os
 from functools import cache
+from ipaddress import ip_network
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
@@ -57,10 +58,19 @@ class Settings(BaseSettings):
     """How often the worker applies deadlines and picks up unsent work."""
     rate_limit: int = Field(12_000, ge=0)
     """Calls a minute for each connection; 0 is no limit."""
+    access_token_seconds: Seconds = 8 * 3600
+    """How long an OAuth access token lasts. Revoking one never waits for this."""
+    refresh_grace_seconds: Seconds = 300
+    """How long a used refresh token still works, for processes that share it."""
     smtp_url: str | None = None
     """The mail server. Without it, mail is off."""
     outbound_allow: Names = []
     """Private hosts that checks, webhooks and push may reach."""
+
+    @field_validator("trusted_proxies")
+    @classmethod
+    def _networks_only(cls, networks: list[str]) -> list[str]:
+        return [str(ip_network(each, strict=False)) for each in networks]
 
     @field_validator("url")
     @classmethod

@@ -1,19 +1,29 @@
 """Making workspaces, people and memberships."""
 
+from typing import Any
+
 from psycopg.types.json import Jsonb
 
+from app.accounts.links import void_welcome_links
+from app.accounts.people import Label, load_person
+from app.actors import Caller
+from app.arguments import Args
 from app.ids import new_id
+from app.refusals import forbidden, invalid
+from app.rules.change import change
 from app.rules.placing import DEFAULT_COLUMNS
 from app.store.events import Happened
-from app.store.sql import Sql
+from app.store.sql import Sql, transaction
 from app.store.tables.workspaces import ActorRow, Person
 from app.store.transactions import Change
 
 
-def create_workspace(sql: Sql, name: str) -> int:
+def create_workspace(sql: Sql, name: str, time_zone: str = "UTC") -> int:
+    void_welcome_links(sql)  # However the first owner came, no link may make another.
     workspace_id: int = sql.value(
-        "INSERT INTO workspaces (name, columns) VALUES (%(name)s, %(columns)s) RETURNING id",
+        "INSERT INTO workspaces (name, time_zone, columns) VALUES (%(name)s, %(zone)s, %(columns)s) RETURNING id",
         name=name,
+        zone=time_zone,
         columns=Jsonb(DEFAULT_COLUMNS),
     )
     return workspace_id
@@ -47,3 +57,32 @@ def add_member(c: Change, person: Person, role: str) -> str:
     )
     c.event(Happened.JOINED, name=person.name, role=role)
     return member_id
+
+
+def memberships(sql: Sql, person_id: str) -> list[Any]:
+    """Each has `id`, `role`, `workspace_id` and `workspace`, its name."""
+    return sql.all(
+        """SELECT m.id, m.role, m.workspace_id, w.name AS workspace
+           FROM actors m JOIN workspaces w ON w.id = m.workspace_id
+           WHERE m.person_id = %(person)s AND m.kind = 'member' AND m.removed_at IS NULL ORDER BY m.created_at""",
+        person=person_id,
+    )
+
+
+class NewWorkspace(Args):
+    name: Label
+
+
+def start_another(person_id: str, args: NewWorkspace) -> int:
+    """Only owners may, so that inviting a viewer does not hand out the run of the server."""
+    with transaction() as sql:
+        theirs = memberships(sql, person_id)
+        if not (owned := [each for each in theirs if each.role == "owner"]):
+            raise forbidden("Only an owner can start another workspace.", "Ask an owner to start it and invite you.")
+        if any(each.workspace.lower() == args.name.lower() for each in theirs):
+            raise invalid("name", f"You already have a workspace called {args.name}.", "Choose another name.")
+        zone = sql.value("SELECT time_zone FROM workspaces WHERE id = %(id)s", id=owned[0].workspace_id)
+        workspace_id, person = create_workspace(sql, args.name, zone), load_person(sql, person_id)
+    with change(Caller(workspace_id)) as c:
+        add_member(c, person, "owner")
+    return workspace_id

@@ -40,3 +40,13 @@ class Happened(StrEnum):
     # The workspace
     JOINED = auto()
     CONNECTED = auto()
+    INVITED = auto()
+    UNINVITED = auto()
+    RENAMED = auto()
+    ROLE_CHANGED = auto()
+    REMOVED = auto()
+    RECONNECTED = auto()
+    CONNECTION_CHANGED = auto()
+    SIGNED_OUT = auto()
+    DISCONNECTED = auto()
+    UNASSIGNED = auto()

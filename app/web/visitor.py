@@ -1,32 +1,79 @@
 """Who is at the browser. Pages ask here, and are sent to sign in if it is nobody."""
 
-from functools import partial
+import re
+from datetime import UTC, datetime, timedelta
+from functools import cache, partial
 from urllib.parse import urlencode
 
-from flask import abort, g, redirect, request
+from flask import Flask, Response, abort, after_this_request, g, redirect, request, session
+from flask.sessions import SecureCookieSessionInterface, SessionMixin
 
-from app.accounts.devices import member_behind
+from app.accounts import devices
+from app.accounts.devices import Visit
 from app.actors import Actor, Caller
 from app.bearer import hung_up, origin_of
 from app.ids import hashed
 from app.rules.change import identify
 from app.store.secrets import signing_key
+from app.store.sql import transaction
+
+COOKIE_LIFE = timedelta(days=400)  # The most that browsers allow. The server signs out idle devices sooner.
+_OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 
 
+@cache
 def cookie_name() -> str:
     """Cookies ignore ports, so each installation has its own name."""
     return f"dibs_{hashed(signing_key().hex()).hex()[:8]}"
 
 
+class FormSessions(SecureCookieSessionInterface):
+    """The cookie that holds the CSRF token and flashed messages. It lasts as long as a restored tab might."""
+
+    def get_cookie_name(self, app: Flask) -> str:
+        return f"{cookie_name()}_forms"
+
+    def get_cookie_secure(self, app: Flask) -> bool:
+        return request.is_secure
+
+    def get_cookie_samesite(self, app: Flask) -> str:
+        return "Lax"
+
+    def get_expiration_time(self, app: Flask, session: SessionMixin) -> datetime:
+        return datetime.now(UTC) + COOKIE_LIFE
+
+
+def signed_in() -> Visit | None:
+    if "visit" not in g:
+        secret = request.cookies.get(cookie_name())
+        g.visit = devices.visit_of(secret) if secret else None
+        if secret and g.visit and g.visit.returning:
+            _set_cookie(secret)
+        if g.visit and g.visit.moved:
+            _void_open_forms()
+    found: Visit | None = g.visit
+    return found
+
+
+def visit() -> Visit:
+    """The device and its person, who may be in no workspace."""
+    if found := signed_in():
+        return found
+    back = {"next": request.full_path.rstrip("?")} if request.method == "GET" else {}
+    abort(redirect(f"/sign-in?{urlencode(back)}".rstrip("?")))
+
+
 def caller() -> Caller:
     """Pass it to `dispatch.call`, `reading` or `change`."""
     if "caller" not in g:
-        member = member_behind(request.cookies.get(cookie_name(), ""))
-        if member is None:
-            abort(redirect("/sign-in?" + urlencode({"next": request.full_path.rstrip("?")})))
-        g.caller = Caller(*member, origin=origin_of(request), hung_up=partial(hung_up, request.environ))
-    signed_in: Caller = g.caller
-    return signed_in
+        found = visit()
+        if found.workspace_id is None or (found.moved and request.method == "POST"):
+            abort(redirect("/workspaces"))
+        g.caller = Caller(
+            found.workspace_id, found.member_id, origin=origin_of(request), hung_up=partial(hung_up, request.environ)
+        )
+    known: Caller = g.caller
+    return known
 
 
 def actor() -> Actor:
@@ -34,3 +81,49 @@ def actor() -> Actor:
         g.actor = identify(caller())
     found: Actor = g.actor
     return found
+
+
+def sign_in(person_id: str, workspace_id: int | None = None) -> None:
+    """Sign this browser in, in place of whoever it was. Follow it with a redirect."""
+    sign_out()
+    _set_cookie(devices.sign_in(person_id, workspace_id, request.user_agent.string))
+
+
+def sign_out() -> None:
+    secret = request.cookies.get(cookie_name())
+    if found := secret and devices.visit_of(secret):
+        with transaction() as sql:
+            devices.sign_out(sql, found.person_id, found.device_id)
+    _void_open_forms()
+
+
+def switch_to(workspace_id: int) -> bool:
+    """Open another of the person's workspaces on this device; false if it is not theirs."""
+    if visit().workspace_id == workspace_id:
+        return True
+    if not devices.open_workspace(visit(), workspace_id):
+        return False
+    _void_open_forms()
+    for name in ("visit", "caller", "actor"):
+        g.pop(name, None)
+    return True
+
+
+def next_page() -> str:
+    """Where the visitor was going, if that is on this site."""
+    wanted = request.values.get("next", "")
+    return wanted if _OWN_PATH.fullmatch(wanted) else "/"
+
+
+def _void_open_forms() -> None:
+    """T-1 in another tab now means another task, so that tab's forms must stop working."""
+    session.pop("csrf_token", None)
+    g.pop("csrf_token", None)
+
+
+def _set_cookie(secret: str) -> None:
+    @after_this_request
+    def attach(response: Response) -> Response:
+        # Safari refuses a Secure cookie on localhost.
+        response.set_cookie(cookie_name(), secret, COOKIE_LIFE, secure=request.is_secure, httponly=True, samesite="Lax")
+        return response

@@ -5,7 +5,7 @@ from datetime import datetime
 from sqlalchemy import BigInteger, ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
-from app.store.tables.base import Base, Key, Now, Ref, WorkspaceId
+from app.store.tables.base import Base, Key, Now, Ref, WorkspaceId, one_of
 
 
 class Token(Base):
@@ -20,6 +20,20 @@ class Token(Base):
     expires_at: Mapped[datetime | None]
 
 
+class Invitation(Base):
+    """A place in a workspace, for whoever holds its link. Spending the link or withdrawing this ends both."""
+
+    __tablename__ = "invitations"
+    __table_args__ = (one_of("role", "owner", "member", "viewer"),)
+
+    id: Mapped[Key]
+    workspace_id: Mapped[WorkspaceId] = mapped_column(index=True)
+    role: Mapped[str]
+    email: Mapped[str | None]
+    invited_by: Mapped[Ref] = mapped_column(ForeignKey("actors.id", ondelete="CASCADE"))
+    expires_at: Mapped[datetime]
+
+
 class Link(Base):
     """A one-time link."""
 
@@ -29,6 +43,7 @@ class Link(Base):
     purpose: Mapped[str]
     person_id: Mapped[Ref | None] = mapped_column(ForeignKey("people.id", ondelete="CASCADE"))
     workspace_id: Mapped[WorkspaceId | None]
+    invitation_id: Mapped[Ref | None] = mapped_column(ForeignKey("invitations.id", ondelete="CASCADE"))
     expires_at: Mapped[datetime]
 
 
@@ -41,4 +56,6 @@ class Device(Base):
     hash: Mapped[bytes] = mapped_column(unique=True)
     person_id: Mapped[Ref] = mapped_column(ForeignKey("people.id", ondelete="CASCADE"), index=True)
     workspace_id: Mapped[int | None] = mapped_column(BigInteger, ForeignKey("workspaces.id", ondelete="SET NULL"))
+    name: Mapped[str]
     created_at: Mapped[Now]
+    seen_at: Mapped[Now]

@@ -1,0 +1,30 @@
+"""The first owner and their workspace."""
+
+from zoneinfo import available_timezones
+
+from app.accounts.links import Purpose, spend
+from app.accounts.passwords import hash_password
+from app.accounts.people import Label, Newcomer, register
+from app.accounts.workspaces import add_member, create_workspace
+from app.actors import Caller
+from app.rules.change import change
+from app.store.sql import transaction
+
+
+class FirstOwner(Newcomer):
+    workspace: Label
+    time_zone: Label = "UTC"
+    """The browser's own, which nobody typed: an unknown one is no reason to refuse."""
+
+
+def set_up(secret: str, args: FirstOwner) -> tuple[str, int]:
+    """The new person and workspace."""
+    password_hash = hash_password(args.password)
+    zone = args.time_zone if args.time_zone in available_timezones() else "UTC"
+    with transaction() as sql:
+        spend(sql, Purpose.WELCOME, secret)
+        person = register(sql, args, password_hash)
+        workspace_id = create_workspace(sql, args.workspace, zone)
+    with change(Caller(workspace_id)) as c:
+        add_member(c, person, "owner")
+    return person.id, workspace_id

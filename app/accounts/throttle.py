@@ -1,0 +1,43 @@
+"""Limits on how often something may be tried. They are counted in Postgres, so every replica shares them."""
+
+import math
+from dataclasses import dataclass
+from datetime import timedelta
+
+from app.ids import hashed
+from app.refusals import Code, Refusal
+from app.store.sql import Sql
+
+_TAKE = """
+    INSERT INTO throttles AS t VALUES (%(key)s, %(count)s, dibs_now() + %(window)s)
+    ON CONFLICT (key) DO UPDATE SET
+        used = CASE WHEN t.resets_at > excluded.resets_at - %(window)s THEN t.used + excluded.used
+                    ELSE excluded.used END,
+        resets_at = CASE WHEN t.resets_at > excluded.resets_at - %(window)s THEN t.resets_at
+                         ELSE excluded.resets_at END
+    RETURNING used, resets_at - dibs_now() AS wait"""
+
+
+@dataclass(frozen=True, slots=True)
+class Limit:
+    what: str
+    """A plural, for the refusal: "sign-in attempts"."""
+    most: int
+    window: timedelta
+
+    def take(self, sql: Sql, whose: str, count: int = 1) -> int:
+        """How many of `count` were granted; refuses if none. Use `database()`: a rollback would undo the count."""
+        row = sql.one(_TAKE, key=self._key(whose), count=count, window=self.window)
+        granted: int = min(count, self.most - (row.used - count))
+        if granted > 0:
+            return granted
+        seconds = max(1, math.ceil(row.wait.total_seconds()))
+        wait = f"{math.ceil(seconds / 60)} minutes" if seconds > 60 else f"{seconds} s"
+        raise Refusal(Code.RATE_LIMITED, f"Too many {self.what}.", f"Try again in {wait}.", retryAfterSeconds=seconds)
+
+    def give_back(self, sql: Sql, whose: str) -> None:
+        """For a try that turned out to be honest."""
+        sql.run("UPDATE throttles SET used = used - 1 WHERE key = %(key)s AND used > 0", {"key": self._key(whose)})
+
+    def _key(self, whose: str) -> bytes:
+        return hashed(f"{self.what}\n{whose}")

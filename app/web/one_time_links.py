@@ -1,0 +1,70 @@
+"""The pages behind one-time links: first run, sign-in and a new password."""
+
+from flask import Blueprint, Response, flash, redirect, render_template
+from flask.typing import ResponseReturnValue
+
+from app.accounts.first_run import FirstOwner, set_up
+from app.accounts.links import Purpose, look_at, spend
+from app.accounts.passwords import NewPassword, hash_password, set_password
+from app.accounts.people import load_person
+from app.arguments import Args
+from app.refusals import Code, Refusal
+from app.store.sql import database, transaction
+from app.store.tables.workspaces import Person
+from app.web import visitor
+from app.web.entry_forms import form_page, posted, unstored
+
+routes = Blueprint("one_time_links", __name__)
+
+
+class Reset(Args):
+    password: NewPassword
+
+
+@routes.errorhandler(Refusal)
+def refused(refusal: Refusal) -> Response:
+    page = render_template("accounts/dead_link.html", refusal=refusal, dead=refusal.code is Code.NOT_FOUND)
+    return unstored(page, refusal.status)
+
+
+@routes.route("/welcome/<secret>", methods=["GET", "POST"])
+def welcome(secret: str) -> Response:
+    def submit() -> ResponseReturnValue:
+        visitor.sign_in(*set_up(secret, FirstOwner.parse(posted())))
+        return redirect("/", 303)
+
+    with database() as sql:
+        look_at(sql, Purpose.WELCOME, secret)
+    return form_page("accounts/welcome.html", submit)
+
+
+@routes.route("/sign-in/<secret>", methods=["GET", "POST"])
+def sign_in(secret: str) -> Response:
+    def submit() -> ResponseReturnValue:
+        with transaction() as sql:
+            link = spend(sql, Purpose.SIGN_IN, secret)
+        visitor.sign_in(person.id, link.workspace_id)
+        return redirect(visitor.next_page(), 303)
+
+    person = _person_behind(Purpose.SIGN_IN, secret)
+    return form_page("accounts/sign_in_link.html", submit, person=person)
+
+
+@routes.route("/reset/<secret>", methods=["GET", "POST"])
+def reset(secret: str) -> Response:
+    def submit() -> ResponseReturnValue:
+        password_hash = hash_password(Reset.parse(posted()).password)
+        with transaction() as sql:
+            spend(sql, Purpose.RESET, secret)
+            set_password(sql, person.id, password_hash)
+        visitor.sign_in(person.id)
+        flash("Your password is changed, and your other devices are signed out.", "success")
+        return redirect(visitor.next_page(), 303)
+
+    person = _person_behind(Purpose.RESET, secret)
+    return form_page("accounts/reset.html", submit, person=person)
+
+
+def _person_behind(purpose: Purpose, secret: str) -> Person:
+    with database() as sql:
+        return load_person(sql, look_at(sql, purpose, secret).person_id)

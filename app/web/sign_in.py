@@ -1,0 +1,50 @@
+"""Signing in with a password, asking for a mailed link, and signing out."""
+
+from flask import Blueprint, Response, redirect, render_template, request
+from flask.typing import ResponseReturnValue
+
+from app.accounts.mailed_links import LinkRequest, ask_for_link
+from app.accounts.passwords import Password, check_password
+from app.accounts.people import Email
+from app.arguments import Args
+from app.settings import settings
+from app.web import visitor
+from app.web.entry_forms import form_page, posted
+
+routes = Blueprint("sign_in", __name__)
+
+
+class SignIn(Args):
+    email: Email
+    password: Password
+
+
+@routes.route("/sign-in", methods=["GET", "POST"])
+def with_password() -> ResponseReturnValue:
+    def submit() -> ResponseReturnValue:
+        args = SignIn.parse(posted())
+        visitor.sign_in(check_password(args.email, args.password, request.remote_addr or "").id)
+        return redirect(visitor.next_page(), 303)
+
+    if request.method == "GET" and visitor.signed_in():
+        return redirect(visitor.next_page())
+    return form_page("accounts/sign_in.html", submit, next=visitor.next_page(), mail=bool(settings().smtp_url))
+
+
+@routes.route("/forgot", methods=["GET", "POST"])
+def by_mail() -> Response:
+    def submit() -> ResponseReturnValue:
+        args = LinkRequest.parse(posted())
+        ask_for_link(args, request.remote_addr or "", visitor.next_page())
+        return render_template("accounts/mailed.html", email=args.email)
+
+    return form_page("accounts/forgot.html", submit, next=visitor.next_page(), mail=bool(settings().smtp_url))
+
+
+@routes.post("/sign-out")
+def sign_out() -> ResponseReturnValue:
+    visitor.sign_out()
+    response = redirect("/sign-in", 303)
+    response.delete_cookie(visitor.cookie_name())
+    response.headers["Clear-Site-Data"] = '"storage"'  # Drafts and the offline Inbox.
+    return response
