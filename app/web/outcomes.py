@@ -8,6 +8,7 @@ from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException
 
 from app.refusals import Code, Refusal
+from app.web.shell import shell
 
 routes = Blueprint("outcomes", __name__)
 
@@ -33,6 +34,8 @@ def by_script() -> bool:
 def came_from(otherwise: str = "/board") -> str:
     """The page that the form was on. Only its path is used, so this never leads to another site."""
     page = urlsplit(request.headers.get("X-Dibs-Page") or request.referrer or otherwise)
+    if page.path == request.path and not by_script():  # Sent again from the page that showed its refusal.
+        page = urlsplit(otherwise)
     return urlunsplit(("", "", "/" + page.path.lstrip("/\\"), page.query, ""))
 
 
@@ -56,9 +59,13 @@ def _refused(refusal: Refusal) -> ResponseReturnValue:
     if refusal.code is Code.UNAUTHORIZED:
         wanted = request.full_path.rstrip("?") if request.method == "GET" else came_from()
         return redirect("/sign-in?" + urlencode({"next": wanted}), 303)
+    question = None
+    if refusal.code is Code.LOCKED_BY_OTHER and shell().is_owner:
+        question = f"{refusal.message} Override its run? Moving or trashing the task ends the run. History records it."
     if by_script():
-        return jsonify(refusal.reply()), refusal.status
-    return _trouble(refusal.status, refusal.message, refusal.hint, framed=refusal.code is not Code.UNAVAILABLE)
+        return jsonify(refusal.reply() | {"overrideQuestion": question}), refusal.status
+    framed = refusal.code is not Code.UNAVAILABLE
+    return _trouble(refusal.status, question or refusal.message, refusal.hint, framed=framed, override=bool(question))
 
 
 @routes.app_errorhandler(HTTPException)
@@ -73,7 +80,7 @@ def _failed(error: HTTPException) -> ResponseReturnValue:
     return page, status, [(name, value) for name, value in error.get_headers() if name != "Content-Type"]
 
 
-def _trouble(status: int, message: str, hint: str = "", *, framed: bool) -> tuple[str, int]:
+def _trouble(status: int, message: str, hint: str = "", *, framed: bool, override: bool = False) -> tuple[str, int]:
     """After a plain form, the page offers the browser's own Back, which keeps what was typed."""
     page = render_template(
         "error.html",
@@ -81,6 +88,6 @@ def _trouble(status: int, message: str, hint: str = "", *, framed: bool) -> tupl
         trouble=_TROUBLE.get(status, "That didn’t work"),
         message=message,
         hint=hint,
-        status=status,
+        override=override,
     )
     return page, status

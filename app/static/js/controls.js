@@ -1,5 +1,6 @@
 // Small behaviours of shared components: dialogs, menus, copy boxes and the theme switch.
 import { all, on } from "./dom.js";
+import { refresh } from "./page.js";
 import { toast } from "./toasts.js";
 
 // The same attributes work with no script in browsers that know them.
@@ -23,6 +24,9 @@ on("keydown", "details.menu[open], details[data-editor][open]", (details, event)
 });
 
 on("click", "details[data-editor] [type=reset]", (button) => (button.closest("details[data-editor]").open = false));
+
+// An editor is left alone while it is open, so it catches up when it closes.
+document.addEventListener("toggle", ({ target }) => target.matches("main[data-live] details[data-editor]:not([open])") && refresh(), true);
 
 on("click", "details[data-editor]:not([open]) > summary", (summary) => {
   requestAnimationFrame(() => summary.parentNode.querySelector("textarea, select, input:not([type=hidden])")?.focus());

@@ -4,6 +4,7 @@ import { hold, parse, render, visit } from "./page.js";
 import { toast } from "./toasts.js";
 
 const UNSENT = "Dibs could not be reached, so this may not have been saved. Check your connection and try again.";
+const sending = new WeakSet();
 
 function complain(form, text, fieldName) {
   const field = fieldName && form?.elements.namedItem(fieldName);
@@ -24,9 +25,10 @@ function finish(form) {
   form.closest("details.menu, details[data-editor]")?.removeAttribute("open");
 }
 
-async function show(response, form) {
+async function show(response, form, override) {
   if (response.headers.get("Content-Type")?.includes("json")) {
     const refusal = await response.json();
+    if (refusal.overrideQuestion) return confirm(refusal.overrideQuestion) && override();
     const event = new CustomEvent("dibs:refused", { bubbles: true, cancelable: true, detail: refusal });
     if ((form ?? document).dispatchEvent(event)) {
       complain(form, [refusal.message, refusal.hint].filter(Boolean).join(" "), refusal.field);
@@ -59,7 +61,8 @@ export async function post(url, body, form) {
       "X-CSRFToken": document.querySelector("[name=csrf_token]")?.value ?? "",
     };
     const response = await fetch(url, { method: "POST", body, headers }).catch(() => null);
-    if (response) return await show(response, form);
+    const override = () => post(url, new URLSearchParams([...body, ["override", "on"]]), form);
+    if (response) return await show(response, form, override);
     complain(form, UNSENT);
     return false;
   } finally {
@@ -78,12 +81,16 @@ on("submit", "form", async (form, event) => {
     const query = new URLSearchParams([...fields].filter(([, value]) => value)).toString();
     return visit(query ? `${url}?${query}` : url);
   }
-  if (form.ariaBusy) return;
+  if (sending.has(form)) return;
   for (const old of all(".refusal", form)) old.remove();
   for (const field of all("[aria-invalid]", form)) field.removeAttribute("aria-invalid");
+  sending.add(form);
   form.ariaBusy = "true";
-  await post(url, form.enctype === "multipart/form-data" ? fields : new URLSearchParams(fields), form);
+  const accepted = await post(url, form.enctype === "multipart/form-data" ? fields : new URLSearchParams(fields), form);
+  sending.delete(form);
   form.ariaBusy = null;
+  // A menu that saves by itself must not go on showing a choice that was not saved.
+  if (!accepted && "autosubmit" in form.dataset) form.reset();
 });
 
 on("change", "form[data-autosubmit]", (form) => form.requestSubmit());

@@ -19,8 +19,7 @@ function inUse(node) {
 const callbacks = {
   beforeNodeMorphed(old, fresh) {
     if (!(old instanceof Element)) return true;
-    if (old.dataset.digest && old.dataset.digest === fresh.dataset.digest) return false;
-    return !inUse(old);
+    return !old.isEqualNode(fresh) && !inUse(old);
   },
   beforeAttributeUpdated: (name, node) => !(name === "open" && node.matches("details, dialog")),
 };

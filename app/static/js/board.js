@@ -1,0 +1,124 @@
+// Moving cards, by dragging, keys or the Move menu, and loading long columns as they scroll.
+import { all, on, onRender } from "./dom.js";
+import { post } from "./forms.js";
+import { focusItem, isTyping } from "./keys.js";
+import { hold, visit } from "./page.js";
+
+const cardsIn = (list) => all(".card", list);
+let moves = Promise.resolve();
+
+/** The card is already where the person put it. It goes back if the server refuses. */
+function save(card, from, wasBefore) {
+  const next = card.nextElementSibling;
+  const beforeId = next?.matches(".card") ? next.id : (card.parentNode.querySelector("[data-next]")?.dataset.next ?? "");
+  const body = new URLSearchParams({ columnId: card.parentNode.dataset.column, beforeId });
+  const release = hold();
+  // One at a time, so that quick moves arrive in the order they were made.
+  moves = moves.then(async () => {
+    const focused = card.contains(document.activeElement);
+    if (!(await post(`/tasks/${card.id}/move`, body))) from.insertBefore(card, wasBefore?.parentNode === from ? wasBefore : null);
+    if (focused && document.activeElement === document.body) focusItem(document.getElementById(card.id));
+    release();
+  });
+}
+
+function move(card, list, before) {
+  if (!list || before === card) return;
+  const [from, wasBefore] = [card.parentNode, card.nextElementSibling];
+  list.insertBefore(card, before ?? list.querySelector(".cards-note"));
+  focusItem(card);
+  save(card, from, wasBefore);
+}
+
+function shift(card, how) {
+  const siblings = cardsIn(card.parentNode);
+  const at = siblings.indexOf(card);
+  if (how !== "down" && at > 0) move(card, card.parentNode, siblings[how === "top" ? 0 : at - 1]);
+  if (how === "down" && siblings[at + 1]) move(card, card.parentNode, siblings[at + 2]);
+}
+
+const moveTo = (card, list) => list !== card.parentNode && move(card, list, list?.querySelector(".card"));
+
+function makeSortable(list) {
+  let release, wasBefore;
+  Sortable.create(list, {
+    group: "cards",
+    draggable: ".card",
+    filter: "button, .button",
+    preventOnFilter: false,
+    ghostClass: "ghost",
+    dragClass: "lifted",
+    animation: matchMedia("(prefers-reduced-motion)").matches ? 0 : 130,
+    forceFallback: true,
+    fallbackOnBody: true,
+    fallbackTolerance: 4,
+    delay: 220,
+    delayOnTouchOnly: true,
+    scrollSensitivity: 60,
+    onChoose({ item }) {
+      wasBefore = item.nextElementSibling;
+      release = hold();
+    },
+    // The end of a drag follows in the same turn, and takes its own hold.
+    onUnchoose: () => setTimeout(release),
+    onEnd({ item, from, to }) {
+      if (from !== to || item.nextElementSibling !== wasBefore) save(item, from, wasBefore);
+    },
+  });
+}
+
+const moreInView = new IntersectionObserver((entries) => {
+  const link = entries.find((entry) => entry.isIntersecting)?.target;
+  if (link) visit(link.href);
+});
+
+const columnInView = new IntersectionObserver(
+  (entries) => {
+    const column = entries.find((entry) => entry.isIntersecting)?.target;
+    if (column) for (const tab of all(".column-tabs a")) tab.ariaCurrent = tab.hash === `#${column.id}` ? "true" : null;
+  },
+  { rootMargin: "0px -50%" },
+);
+
+onRender(() => {
+  for (const list of all(".sortable .cards")) if (!Sortable.get(list)) makeSortable(list);
+  for (const [observer, selector] of [[moreInView, "[data-more]"], [columnInView, ".column"]]) {
+    observer.disconnect();
+    for (const target of all(selector)) observer.observe(target);
+  }
+});
+
+on("click", ".column-tabs a", (tab, event) => {
+  event.preventDefault();
+  document.getElementById(tab.hash.slice(1)).scrollIntoView({ inline: "start", block: "nearest" });
+});
+
+let chosen;
+on("click", ".card-move", (button) => {
+  chosen = button.closest(".card").id;
+  document.getElementById("move-card").showModal();
+});
+
+on("click", "#move-card .menu-item", (choice) => {
+  choice.closest("dialog").close();
+  const card = document.getElementById(chosen);
+  if (!card) return;
+  if (choice.dataset.moveBy) shift(card, choice.dataset.moveBy);
+  else moveTo(card, document.getElementById(`cards-${choice.dataset.moveTo}`));
+});
+
+const WAYS = { h: "left", j: "down", k: "up", l: "right", arrowleft: "left", arrowdown: "down", arrowup: "up", arrowright: "right" };
+
+document.addEventListener("keydown", (event) => {
+  const card = document.activeElement.closest(".card");
+  const way = WAYS[event.key?.toLowerCase()];
+  if (!card || !way || event.defaultPrevented || event.metaKey || event.ctrlKey || event.altKey || isTyping(event)) return;
+  event.preventDefault();
+  const lists = all(".cards");
+  const [column, row] = [lists.indexOf(card.parentNode), cardsIn(card.parentNode).indexOf(card)];
+  const beyond = { left: lists.slice(0, column).reverse(), right: lists.slice(column + 1) }[way];
+  if (event.shiftKey && card.closest(".sortable")) return beyond ? moveTo(card, beyond[0]) : shift(card, way);
+  if (!beyond) return focusItem(cardsIn(card.parentNode)[row + (way === "down" ? 1 : -1)]);
+  const neighbours = beyond.map(cardsIn).find((cards) => cards.length) ?? [];
+  focusItem(neighbours[row] ?? neighbours.at(-1));
+});

@@ -1,0 +1,99 @@
+"""A task's history in sentences."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from app.store.tables.tasks import Task
+from app.store.transactions import Reading
+from app.web.board.editing import NAMES
+
+# For each type of event: what its actor did, and the field that is quoted below it.
+_SAID = {
+    "created": ("added this to {column}", None),
+    "moved": ("moved this from {from} to {to}", None),
+    "commented": ("commented", None),
+    "trashed": ("moved this to the trash", None),
+    "restored": ("restored this", None),
+    "archived": ("archived this", None),
+    "refused": ("was refused", "message"),
+    "warned": ("wrote past the lease", "message"),
+    "started": ("called dibs: run {fencingToken}", "step"),
+    "progress": ("reported progress", "note"),
+    "asked": ("asked", "question"),
+    "completed": ("handed in a receipt", None),
+    "released": ("gave this back", "note"),
+    "expired": ("ended the run of {holder}: its lease ran out", None),
+    "force_released": ("ended the run of {holder}", "reason"),
+    "late_receipt": ("sent a receipt after losing the lease", None),
+    "checked": ("ran the checks: {passed} passed, {failed} failed", None),
+    "answered": ("answered", "answer"),
+    "question_closed": ("closed its own question", "ownWord"),
+    "accepted": ("accepted the work", "note"),
+    "step_approved": ("approved the next step", "step"),
+    "rework": ("sent this back", "note"),
+    "retried": ("asked for another try", "note"),
+    "marked_done": ("marked this done", "note"),
+    "dropped": ("dropped this", "note"),
+    "snoozed": ("put this off until later", "note"),
+    "returned": ("brought this back to the Inbox", None),
+    "stuck": ("found this stuck, and asked for a person", None),
+}
+_SHOWN_IN_FULL = {"title", "priority", "assignee", "labels", "dueAt", "parentId", "dependsOn"}
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    seq: int
+    type: str
+    actor: str
+    at: datetime
+    did: str
+    quote: str | None
+    marks: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    lines: list[Line]
+    actors: list[str]
+
+
+def history(r: Reading, task: Task, actor: str | None, rows: int) -> History:
+    of_task = "FROM events WHERE task = %(task)s AND workspace_id = %(ws)s"
+    actors = [row.actor for row in r.all(f"SELECT DISTINCT actor {of_task} ORDER BY 1", task=task.number)]
+    events = r.all(
+        f"SELECT * {of_task} AND actor = coalesce(%(by)s, actor) ORDER BY seq DESC LIMIT %(rows)s",
+        task=task.number,
+        by=actor if actor in actors else None,
+        rows=rows,
+    )
+    return History([_line(event) for event in events], actors)
+
+
+def _line(event: Any) -> Line:
+    data = event.data or {}
+    did, quoted = _SAID.get(event.type, (event.type.replace("_", " "), None))
+    did = did.format_map(defaultdict(lambda: "…", data))
+    if event.type == "updated":
+        did = "; ".join(_change(name, change) for name, change in data.get("changes", {}).items()) or "edited this"
+    elif event.type == "moved" and data.get("from") == data.get("to"):
+        did = f"reordered this in {data.get('to')}"
+    elif data.get("takenOver"):
+        did = "took over its own silent run"
+    marks = {"override": "Override", "endedRun": "Ended the run", "relayed": f"Relayed for {data.get('by')}"}
+    return Line(
+        event.seq, event.type, event.actor, event.at, did, data.get(quoted), [marks[m] for m in marks if data.get(m)]
+    )
+
+
+def _change(name: str, change: dict[str, Any]) -> str:
+    field = {"verification": "checks", "dueAt": "due date", "dependsOn": "dependencies"}.get(name)
+    field = field or NAMES.get(name, name).lower()
+    value = change.get("to")
+    if value is None:
+        return f"cleared the {field}"
+    if name not in _SHOWN_IN_FULL:
+        return f"changed the {field}"
+    return f"set the {field} to “{', '.join(value) if isinstance(value, list) else value}”"

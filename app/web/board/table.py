@@ -1,0 +1,109 @@
+"""Tasks as a table: the list, the archive and the trash, and changing many at once."""
+
+from collections.abc import Callable
+from typing import Any
+
+from flask import Blueprint, flash, render_template, request
+from flask.typing import ResponseReturnValue
+
+from app.dispatch import call
+from app.refusals import Code, Refusal, invalid
+from app.rules.tasks import load_task
+from app.web import visitor
+from app.web.board.actions import write
+from app.web.board.cards import cards
+from app.web.board.choices import choices
+from app.web.board.editing import as_arguments
+from app.web.board.filters import asked_number, filtered
+from app.web.board.task import number_in
+from app.web.outcomes import back
+from app.web.shell import looking
+from app.web.widgets import plural
+
+routes = Blueprint("table", __name__)
+
+ROWS = 100
+_LAST_PAGE = 10_000
+_REFUSALS_TOLD = 3
+_ORDERS = {
+    "newest": "t.number DESC",
+    "title": "lower(t.title), t.number DESC",
+    "priority": "t.priority, t.number DESC",
+    "due": "t.due_at, t.number DESC",
+    "trashed": "t.trashed_at DESC, t.number DESC",
+}
+
+
+@routes.get("/list", defaults={"shelf": "board"})
+@routes.get("/archive", defaults={"shelf": "archive"})
+@routes.get("/trash", defaults={"shelf": "trash"})
+def table(shelf: str) -> str:
+    page = asked_number("page", 1, _LAST_PAGE)
+    sort = request.args.get("sort", "")
+    sort = sort if sort in _ORDERS else "trashed" if shelf == "trash" else "newest"
+    with looking() as r:
+        where, params = filtered(r, request.args, shelf)
+        rest = f"ORDER BY {_ORDERS[sort]} LIMIT {ROWS + 1} OFFSET %(skip)s"
+        rows = cards(r, where, rest, skip=(page - 1) * ROWS, **params)
+        offered = choices(r)
+    return render_template(
+        f"lists/{shelf}.html", rows=rows[:ROWS], more=len(rows) > ROWS, page=page, sort=sort, choices=offered
+    )
+
+
+@routes.post("/list/edit")
+def edit() -> ResponseReturnValue:
+    """A menu left alone changes nothing, and its "-" empties the field."""
+    names = ("columnId", "priority", "assignee", "projectId", "sprintId")
+    edits = {name: "" if value == "-" else value for name in names if (value := request.form.get(name))}
+    add, remove = (request.form.get(name, "").strip() for name in ("addLabel", "removeLabel"))
+    if not (edits or add or remove):
+        raise invalid("columnId", "No change was chosen.", "Choose one, then apply it.")
+
+    def change(id: str) -> None:
+        relabelled: dict[str, Any] = {}
+        if add or remove:
+            with looking() as r:
+                task = load_task(r, number_in(id))
+            labels = [label for label in (*task.labels, add) if label and label != remove]
+            relabelled = {"labels": labels, "expectedVersion": task.version}
+        write("update_task", id=id, **as_arguments(edits), **relabelled)
+
+    return for_each_selected(change, "Changed {}.")
+
+
+@routes.post("/list/trash")
+def trash() -> ResponseReturnValue:
+    return for_each_selected(lambda id: write("trash_task", id=id), "Moved {} to the trash.")
+
+
+@routes.post("/list/restore")
+def restore() -> ResponseReturnValue:
+    return for_each_selected(lambda id: call(visitor.caller(), "restore_task", {"id": id}), "Restored {}.")
+
+
+@routes.post("/archive")
+def archive() -> ResponseReturnValue:
+    count = call(visitor.caller(), "archive_done_tasks")["archived"]
+    return back(f"Archived {plural(count, 'finished task')}.", "/archive")
+
+
+def for_each_selected(act: Callable[[str], object], done: str) -> ResponseReturnValue:
+    """One refusal does not stop the rest. If all are refused, the form keeps its selection and shows the first."""
+    ids = list(dict.fromkeys(request.form.getlist("id")))
+    if not 0 < len(ids) <= ROWS:
+        raise invalid("id", f"Select from 1 to {ROWS} tasks.", "Tick the box beside each.")
+    refused: dict[str, Refusal] = {}
+    for id in ids:
+        try:
+            act(id)
+        except Refusal as refusal:
+            if refusal.code in (Code.UNAUTHORIZED, Code.FORBIDDEN):
+                raise
+            refused[id] = refusal
+    if len(refused) == len(ids):
+        raise refused[ids[0]]
+    if refused:
+        reasons = " ".join(refusal.message for refusal in list(refused.values())[:_REFUSALS_TOLD])
+        flash(f"Left {', '.join(refused)} alone. {reasons}", "error")
+    return back(done.format(plural(len(ids) - len(refused), "task")), "/list")

@@ -1,0 +1,84 @@
+"""One task's page."""
+
+from typing import Any
+
+from flask import Blueprint, render_template, request
+
+from app.ids import task_number
+from app.refusals import not_found
+from app.replies import to_json
+from app.rules.tasks import load_task
+from app.store.tables.tasks import Task
+from app.store.transactions import Reading
+from app.web.board import editing
+from app.web.board.cards import cards, dressed
+from app.web.board.choices import choices
+from app.web.board.filters import asked_number
+from app.web.board.history import history
+from app.web.shell import looking
+
+routes = Blueprint("task", __name__)
+
+_RECENT = 50
+_MOST = 5000
+_RELATED = 100
+_OF_TASK = "task = %(task)s AND workspace_id = %(ws)s"
+_LINKS = {
+    "subtasks": "t.parent = %(task)s AND t.trashed_at IS NULL",
+    "depends_on": f"t.number = ANY(ARRAY(SELECT depends_on FROM dependencies WHERE {_OF_TASK}))",
+    "blocks": """t.trashed_at IS NULL AND t.number = ANY(ARRAY(
+        SELECT task FROM dependencies WHERE depends_on = %(task)s AND workspace_id = %(ws)s))""",
+}
+
+
+def number_in(id: str) -> int:
+    number = task_number(id)
+    if number is None:
+        raise not_found("id", "That is not a task’s id.", "An id looks like T-42.")
+    return number
+
+
+@routes.get("/tasks/<id>")
+def page(id: str) -> str:
+    rows = asked_number("rows", _RECENT, _MOST)
+    with looking() as r:
+        task = load_task(r, number_in(id))
+        values = editing.as_form(r, task)
+        (card,) = dressed(r, [task])
+        context = {
+            "columns": r.workspace.columns,
+            "url": r.link(f"/tasks/{card.id}"),
+            "choices": choices(r),
+            "sprint": r.one("SELECT id, name FROM sprints WHERE id = %(id)s", id=task.sprint_id),
+            "parent": task.parent and load_task(r, task.parent),
+            "runs": _latest(r, task, "runs", "fencing", rows),
+            "comments": _comments(r, task, rows),
+            "questions": _questions(r, task),
+            "history": history(r, task, request.args.get("actor"), rows),
+        } | {name: _linked(r, task, condition) for name, condition in _LINKS.items()}
+    was = {name: editing.fingerprint(text) for name, text in values.items()}
+    was["verification"] = editing.fingerprint(to_json(task.verification or []).decode())
+    return render_template(
+        "tasks/task.html", task=card, id=card.id, values=values, was=was, names=editing.NAMES, rows=rows, **context
+    )
+
+
+def _linked(r: Reading, task: Task, condition: str) -> list[Any]:
+    return cards(r, f"t.workspace_id = %(ws)s AND {condition}", f"ORDER BY t.number LIMIT {_RELATED}", task=task.number)
+
+
+def _latest(r: Reading, task: Task, table: str, order: str, rows: int) -> list[Any]:
+    return r.all(f"SELECT * FROM {table} WHERE {_OF_TASK} ORDER BY {order} DESC LIMIT %(n)s", task=task.number, n=rows)
+
+
+def _comments(r: Reading, task: Task, rows: int) -> list[Any]:
+    return r.all(
+        f"""SELECT c.*, (SELECT kind = 'connection' FROM actors WHERE id = c.author_id) AS by_agent
+            FROM comments c WHERE {_OF_TASK} ORDER BY seq DESC, created_at DESC LIMIT %(n)s""",
+        task=task.number,
+        n=rows,
+    )[::-1]
+
+
+def _questions(r: Reading, task: Task) -> list[Any]:
+    return r.all(f"SELECT * FROM items WHERE {_OF_TASK} AND kind = 'question' ORDER BY seq", task=task.number)
