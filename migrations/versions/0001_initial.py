@@ -24,6 +24,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace_id", "seq", name=op.f("events_pkey")),
     )
     op.create_index(
+        "events_audited",
+        "events",
+        ["workspace_id", "at"],
+        postgresql_where=sa.text("(type IN ('refused', 'warned', 'force_released') OR data ->> 'override' = 'true')"),
+    )
+    op.create_index(
         "events_of_task", "events", ["task", "workspace_id", "seq"], postgresql_where=sa.text("task IS NOT NULL")
     )
     op.create_table(
@@ -59,13 +65,19 @@ def upgrade() -> None:
     op.create_table(
         "search_texts",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
-        sa.Column("kind", sa.Text(collation="C"), nullable=False),
+        sa.Column("task", sa.Integer(), nullable=False),
         sa.Column("ref", sa.Text(collation="C"), nullable=False),
-        sa.Column("task", sa.Integer(), nullable=True),
+        sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("words", postgresql.TSVECTOR(), nullable=False),
-        sa.PrimaryKeyConstraint("workspace_id", "kind", "ref", name=op.f("search_texts_pkey")),
+        sa.PrimaryKeyConstraint("workspace_id", "task", "ref", name=op.f("search_texts_pkey")),
     )
-    op.create_index("search_texts_words", "search_texts", ["words"], postgresql_using="gin")
+    op.create_index(
+        "search_texts_words",
+        "search_texts",
+        ["words"],
+        postgresql_using="gin",
+        postgresql_with={"gin_pending_list_limit": 128},
+    )
     op.create_table(
         "secrets",
         sa.Column("name", sa.Text(collation="C"), nullable=False),
@@ -294,6 +306,9 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("memories_pkey")),
     )
     op.create_index("memories_by_age", "memories", ["workspace_id", "created_at"])
+    op.create_index(
+        "memories_decided", "memories", ["workspace_id", "created_at"], postgresql_where=sa.text("kind = 'decision'")
+    )
     op.create_table(
         "notification_preferences",
         sa.Column("member_id", sa.Text(collation="C"), nullable=False),
@@ -428,6 +443,7 @@ def upgrade() -> None:
     op.create_index(
         "tasks_archived", "tasks", ["workspace_id", "number"], postgresql_where=sa.text("archived_at IS NOT NULL")
     )
+    op.create_index("tasks_done", "tasks", ["workspace_id", "finished_at"], postgresql_where=sa.text("state = 'done'"))
     op.create_index(
         "tasks_due",
         "tasks",
@@ -699,6 +715,27 @@ def upgrade() -> None:
     op.create_index(
         "runs_one_live", "runs", ["workspace_id", "task"], unique=True, postgresql_where=sa.text("ended_at IS NULL")
     )
+    op.create_table(
+        "time_logs",
+        sa.Column("id", sa.Text(collation="C"), nullable=False),
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("task", sa.Integer(), nullable=False),
+        sa.Column("author_id", sa.Text(collation="C"), nullable=True),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("minutes", sa.Integer(), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("note", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["workspace_id", "task"],
+            ["tasks.workspace_id", "tasks.number"],
+            name=op.f("time_logs_workspace_id_task_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("time_logs_pkey")),
+    )
+    op.create_index("time_logs_by_day", "time_logs", ["workspace_id", "day"])
+    op.create_index("time_logs_of_task", "time_logs", ["task", "workspace_id"])
     # Rows that are rewritten often keep room on their page, so that a new version needs no index entry.
     op.execute("ALTER TABLE workspaces SET (fillfactor = 30)")
     op.execute("ALTER TABLE runs SET (fillfactor = 80)")
