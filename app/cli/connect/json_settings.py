@@ -82,7 +82,8 @@ class JsonSettings:
             at = self._uncommented.index(",", members[index - 1].end)
             head = head[:at] + head[at + 1 :]
         # The line break before it may be what ends a comment.
-        needed = "//" in head.rstrip().rpartition("\n")[2] and not re.match(r"[ \t]*[\r\n]", tail)
+        before = len(self.text[: gone.start].rstrip()) - 1
+        needed = self._uncommented[before] == " " and not re.match(r"[ \t]*[\r\n]", tail)
         self._become((head if needed else head.rstrip()) + tail)
 
     def _written(self, value: Any, margin: str) -> str:

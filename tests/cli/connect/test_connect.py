@@ -1,0 +1,107 @@
+import json
+import subprocess
+import tomllib
+
+import pytest
+
+from app.cli.connect.json_settings import JsonSettings
+from tests.cli.terminal import git
+
+THEIR_HOOK = '{"matcher": "Edit", "hooks": [{"type": "command", "command": "make fmt"}]}'
+THEIRS = {
+    "claude": {
+        ".claude.json": '{\n  "numStartups": 3,\n  "mcpServers": {\n    "other": {"command": "other"}\n  }\n}',
+        ".claude/settings.json": f'{{\n    "hooks": {{\n        "PostToolUse": [{THEIR_HOOK}]\n    }}\n}}\n',
+    },
+    "codex": {
+        ".codex/config.toml": '# Mine\nmodel = "large"  # for now\n\n[mcp_servers.other]\ncommand = "other"\n',
+        ".codex/hooks.json": f'{{"hooks": {{"Stop": [{THEIR_HOOK}]}}}}',
+    },
+    "gemini": {".gemini/settings.json": '{\r\n  // Mine\r\n  "ui": {"theme": "Café"} // for now\r\n}\r\n'},
+    "cursor": {".cursor/hooks.json": '{\n\t"version": 1,\n\t"hooks": {"stop": [{"command": "./notify.sh"}]}\n}\n'},
+}
+
+
+def files(home):
+    return {str(path.relative_to(home)): path.read_bytes().decode() for path in home.rglob("*") if path.is_file()}
+
+
+def lay_out(home, texts):
+    for name, text in texts.items():
+        (home / name).parent.mkdir(exist_ok=True)
+        (home / name).write_bytes(text.encode())
+
+
+@pytest.mark.parametrize("client", THEIRS)
+@pytest.mark.parametrize("used_before", [True, False])
+def test_connect_is_safe_to_repeat_and_remove_restores_every_byte(terminal, home, client, used_before):
+    before = THEIRS[client] if used_before else {}
+    lay_out(home, before)
+    preview = terminal("connect", client, "--dry-run")
+    assert "http://localhost:7420/api/mcp" in preview and files(home) == before
+    terminal("connect", client)
+    connected = files(home)
+    assert f"hook {client} --url http://localhost:7420" in str(connected)
+    assert connected[f".{client}/skills/dibs/SKILL.md"].startswith("---\nname: dibs\n")
+    assert terminal("connect", client) == "Nothing to change.\n"
+    terminal("connect", client, "--remove")
+    assert files(home) == before
+
+
+def test_a_token_is_private_unprinted_and_never_follows_a_new_address(terminal, home):
+    lay_out(home, THEIRS["codex"])
+    config = home / ".codex/config.toml"
+    assert "dibs_secret" not in terminal("connect", "codex", "--token", "dibs_secret")
+    assert config.stat().st_mode & 0o777 == 0o600
+    assert terminal("connect", "codex") == "Nothing to change.\n"
+    terminal("connect", "codex", "--url", "https://dibs.example.com/")
+    assert tomllib.loads(config.read_text())["mcp_servers"]["dibs"] == {"url": "https://dibs.example.com/api/mcp"}
+    assert len(json.loads((home / ".codex/hooks.json").read_text())["hooks"]["Stop"]) == 2
+
+
+def test_a_hook_that_the_user_put_beside_ours_outlives_removal(terminal, home):
+    terminal("connect", "claude")
+    path = home / ".claude/settings.json"
+    settings = JsonSettings(path.read_text())
+    settings.put(("hooks", "Stop", 0, "hooks", 1), theirs := {"type": "command", "command": "say done"})
+    path.write_text(settings.text)
+    terminal("connect", "claude", "--remove")
+    assert json.loads(path.read_text()) == {"hooks": {"Stop": [{"hooks": [theirs]}]}}
+
+
+def test_linked_settings_stay_linked(terminal, home):
+    lay_out(home, {"dotfiles/gemini.json": '{"ui": {}}', ".gemini/keep": ""})
+    (home / ".gemini/settings.json").symlink_to(home / "dotfiles/gemini.json")
+    terminal("connect", "gemini")
+    assert "mcpServers" in json.loads((home / "dotfiles/gemini.json").read_text())
+
+
+@pytest.mark.parametrize("broken", ['{"hooks": ', "[]", '{"hooks": []}', '{"hooks": {"Stop": "x"}}'])
+def test_settings_that_cannot_be_read_stop_every_change(terminal, home, broken):
+    lay_out(home, before := {".claude/settings.json": broken})
+    assert ".claude/settings.json" in terminal("connect", "claude", code=1)
+    assert files(home) == before
+
+
+def test_a_push_is_refused_only_from_a_worktree_whose_lease_is_lost(dibs, repository, team, owner, tmp_path):
+    git("init", "--bare", tmp_path / "remote")
+    git("worktree", "add", tmp_path / "other")
+    hook = repository / ".git/hooks/pre-push"
+    hook.write_text(theirs := f"#!/bin/sh\ncat > {tmp_path}/refs\n")
+    dibs("connect", "git")
+
+    def push(folder=repository):
+        return subprocess.run(["git", "push", tmp_path / "remote", "HEAD"], cwd=folder, capture_output=True, text=True)
+
+    dibs("start", task := team.task())
+    assert push().returncode == 0
+    assert "refs/heads/main" in (tmp_path / "refs").read_text()
+    owner.force_release(id=task, reason="Stop")
+    refused = push()
+    assert refused.returncode and "lost its lease on T-1" in refused.stderr
+    assert push(tmp_path / "other").returncode == 0
+    dibs("release", "--lease", dibs.json("start", task)["leaseToken"])
+    owner.start_task(id=task)
+    assert push().returncode == 0
+    dibs("connect", "git", "--remove")
+    assert hook.read_text() == theirs
