@@ -25,7 +25,7 @@ def backup(target: Path | None, keep: int | None, data: Path | None) -> None:
     In a folder the file is named after the time. The default is `backups` in the data folder.
     """
     folder = DataFolder.at(data)
-    if not (os.environ.get("DATABASE_URL") or folder.served() or os.path.exists(cluster_path(folder))):  # noqa: PTH110
+    if not (os.environ.get("DATABASE_URL") or folder.served() or os.access(cluster_path(folder), os.F_OK)):
         raise Failure(f"There is no Dibs data that you can read in {folder.path}: name its folder with --data.")
     target = target or folder.part("backups")
     if keep and not target.is_dir():

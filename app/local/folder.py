@@ -34,11 +34,14 @@ class DataFolder:
 
     def part(self, name: str) -> Path:
         """A private subfolder. The folder itself may be the user's own, so its mode is left alone."""
-        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         run, part = self.path / "run", self.path / name
-        if run.exists() and (owner := run.stat().st_uid) != os.geteuid():  # Even root would spoil it.
-            raise Failure(f"{self.path} belongs to user {owner}: run this as that user (sudo -Hu '#{owner}').")
-        part.mkdir(mode=0o700, exist_ok=True)
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if run.exists() and (uid := run.stat().st_uid) != os.geteuid():  # Even root would spoil it.
+                raise Failure(f"{self.path} belongs to user {uid}: run this as that user (sudo -Hu '#{uid}').")
+            part.mkdir(mode=0o700, exist_ok=True)
+        except OSError as error:
+            raise Failure(f"Cannot keep data in {part} ({error.strerror}): check --data.") from error
         return part
 
     @property
@@ -89,14 +92,8 @@ class DataFolder:
     @contextmanager
     def held(self) -> Iterator[None]:
         """Be the only process that runs servers on this folder."""
-        try:
-            run = self.part("run")
-            lock = open_lock(run / "lock")
-        except OSError as error:
-            raise Failure(
-                f"Cannot keep data in {self.path} ({error.strerror}): choose another folder with --data."
-            ) from error
-        with lock:
+        run = self.part("run")
+        with open_lock(run / "lock") as lock:
             if not try_lock(lock):
                 raise InUse(f"Dibs is already running on {self.path}: stop it, or choose another --data.")
             with _socket_folder(run / "sockets"):
