@@ -22,6 +22,7 @@ pytest_plugins = ["tests.browser", "tests.worker"]
 ZONE = "America/St_Johns"
 os.environ["TZ"] = ZONE
 time.tzset()
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or every process that a test starts compiles every library anew.
 for name in [name for name in os.environ if name.startswith("DIBS_") and name != "DIBS_CACHE"]:
     del os.environ[name]
 

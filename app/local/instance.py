@@ -21,6 +21,9 @@ from app.local.supervision import stop_together, supervise
 from app.local.valkey import redis_url, valkey
 from app.local.web_server import listen, web_server
 
+# Many images turn the bytecode cache off, and every start would then compile every library three times.
+NOT_FOR_CHILDREN = {"DIBS_TOKEN": "", "PYTHONDONTWRITEBYTECODE": ""}
+
 
 @dataclass(frozen=True)
 class Instance:
@@ -54,7 +57,7 @@ def running_instance(folder: DataFolder, host: str, port: int, url: str | None) 
             store.start()
 
         ours |= address
-        env = {name: value for name, value in {**os.environ, **ours, "DIBS_TOKEN": ""}.items() if value}
+        env = {name: value for name, value in {**os.environ, **ours, **NOT_FOR_CHILDREN}.items() if value}
         welcome = _prepare(folder, env)
         folder.keep_address(address)
 
