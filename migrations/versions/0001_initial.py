@@ -213,6 +213,9 @@ def upgrade() -> None:
     )
     op.create_index("outbox_by_time", "outbox", ["run_at"])
     op.create_index("outbox_lanes", "outbox", ["lane", "run_at"], postgresql_where=sa.text("lane IS NOT NULL"))
+    op.create_index(
+        "outbox_one_a_lane", "outbox", ["lane"], unique=True, postgresql_where=sa.text("held_until IS NOT NULL")
+    )
     op.create_table(
         "projects",
         sa.Column("id", sa.Text(collation="C"), nullable=False),
