@@ -63,7 +63,9 @@ class Settings(BaseSettings):
     refresh_grace_seconds: Seconds = 300
     """How long a used refresh token still works, for processes that share it."""
     smtp_url: str | None = None
-    """The mail server. Without it, mail is off."""
+    """The mail server, as `smtp://user:password@host:587` or `smtps://...`. Without it, mail is off."""
+    mail_from: str | None = Field(None, pattern=r"^[^\r\n]*[^@\s]@[^@\s]+$")
+    """The sender of mail. By default, the SMTP user if that is an address, else `dibs@` the public host."""
     outbound_allow: Names = []
     """Private hosts that checks, webhooks and push may reach."""
 
@@ -81,6 +83,15 @@ class Settings(BaseSettings):
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.path.strip("/"):
             raise ValueError("give a scheme and a host with no path, such as https://dibs.example.com")
         return f"{parts.scheme}://{parts.netloc.lower()}"
+
+    @field_validator("smtp_url")
+    @classmethod
+    def _names_a_mail_server(cls, url: str) -> str:
+        parts = urlsplit(url or "smtp://none")
+        if parts.scheme not in ("smtp", "smtps", "smtp+insecure") or not parts.hostname or parts.path.strip("/"):
+            raise ValueError("give smtp://user:password@host:587 or smtps://..., with the password percent-encoded")
+        _ = parts.port  # Raises if it is no port number.
+        return url
 
     @property
     def base_url(self) -> str:

@@ -1,13 +1,17 @@
 """Taking outbox rows. A worker holds a row only while it keeps saying so, so a dead worker's rows come free."""
 
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
+
+from psycopg.errors import UniqueViolation
 
 from app.store.outbox import Job
 from app.store.sql import database
 
 HOLD = timedelta(seconds=15)
-_DUE = "run_at <= dibs_now() AND (held_until IS NULL OR held_until <= dibs_now())"
+_DUE = """run_at <= dibs_now() AND (held_until <= dibs_now() OR held_until IS NULL AND NOT EXISTS (
+    SELECT FROM outbox ahead WHERE ahead.lane = outbox.lane AND ahead.held_until IS NOT NULL))"""
 
 
 def due(each_kind: int, busy_lanes: list[str]) -> list[Any]:
@@ -35,7 +39,9 @@ def next_in(lane: str) -> Any:
 
 
 def take(job_id: str) -> Job | None:
-    with database() as sql:
+    """None if another worker was first, to the row or to its lane."""
+    row = None
+    with database() as sql, suppress(UniqueViolation):
         row = sql.one(
             f"""UPDATE outbox SET attempts = attempts + 1, held_until = dibs_now() + %(hold)s
                 WHERE id = %(id)s AND {_DUE} RETURNING id, kind, workspace_id, lane, payload, attempts""",

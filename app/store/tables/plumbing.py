@@ -15,6 +15,8 @@ class OutboxRow(Base):
     __table_args__ = (
         Index("outbox_by_time", "run_at"),
         partial("outbox_lanes", "lane", "run_at", where="lane IS NOT NULL"),
+        # One row of a lane at a time, however many workers there are.
+        partial("outbox_one_a_lane", "lane", where="held_until IS NOT NULL", unique=True),
     )
 
     id: Mapped[Key]
