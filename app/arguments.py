@@ -78,7 +78,7 @@ class Args(BaseModel):
                 raise PydanticCustomError("named", "is not an argument", {"name": clip(key, 64), "hint": hint})
             if value is None or value == "" or (value == "null" and slot.optional):
                 continue
-            value = _reshape(value, slot.shape)
+            value = _reshape(value, slot)
             if tidy.setdefault(slot.name, value) is not value:
                 raise PydanticCustomError("named", "is given twice", {"name": slot.name, "hint": "Send it once."})
         return tidy
@@ -103,7 +103,8 @@ def _shape(annotation: Any) -> object:
     return origin if origin in (list, dict, Literal) else None
 
 
-def _reshape(value: Any, shape: object) -> Any:
+def _reshape(value: Any, slot: _Slot) -> Any:
+    shape = slot.shape
     if shape is None:
         return value
     if shape is Literal:
@@ -114,7 +115,7 @@ def _reshape(value: Any, shape: object) -> Any:
         except (ValueError, RecursionError):
             pass  # Text that only begins with a bracket.
         else:
-            _refuse_unstorable(decoded, "arguments", MAX_DEPTH)
+            _refuse_unstorable(decoded, slot.name, MAX_DEPTH)
             value = decoded
     return [value] if shape is list and not isinstance(value, list) else value
 

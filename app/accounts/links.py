@@ -73,7 +73,6 @@ def look_at(sql: Sql, purpose: Purpose, secret: str) -> Link:
 
 
 def spend(sql: Sql, purpose: Purpose, secret: str) -> Link:
-    sql.wrote = True  # A later refusal in this transaction must give the link back.
     return _found(sql.one(f"DELETE FROM links WHERE {_LIVE} RETURNING *", hash=hashed(secret), purpose=purpose.value))
 
 

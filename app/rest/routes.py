@@ -9,6 +9,7 @@ from flask import Blueprint, Response, request
 from app.bearer import caller_of, decoded, json_response
 from app.catalogue import Operation
 from app.dispatch import OPERATIONS, call
+from app.ids import task_number
 from app.refusals import invalid
 from app.replies import fitted
 from app.rules.change import identify
@@ -34,7 +35,8 @@ def _serve(operation: Operation, /, **path: str) -> Response:
         if "idempotency_key" in operation.args.model_fields and (key := request.headers.get("Idempotency-Key")):
             arguments.setdefault("idempotencyKey", key)
     for name, value in path.items():
-        if arguments.setdefault(name, value) != value:
+        given = str(arguments.setdefault(name, value))
+        if (task_number(given) or given) != (task_number(value) or value):
             identify(caller)
             raise invalid(name, f"{name} differs from the one in the address.", f"Leave {name} out of the body.")
     return json_response(fitted(call(caller, operation.name, arguments))[1])

@@ -31,17 +31,17 @@ def change(caller: Caller) -> Iterator[Change]:
 @contextmanager
 def reading(caller: Caller) -> Iterator[Reading]:
     """It holds a pooled connection, so open no other transaction inside it."""
-    with borrowed() as connection:
-        r = Reading(connection, caller)
+    with borrowed() as pipeline:
+        r = Reading(pipeline, caller)
         if not r.behind:
             yield r
             return
     catch_up(caller.workspace_id)
-    with borrowed() as connection:
-        yield Reading(connection, caller)
+    with borrowed() as pipeline:
+        yield Reading(pipeline, caller)
 
 
 def identify(caller: Caller) -> Actor:
     """Who the caller is now. Refuses one whose credential no longer holds."""
-    with borrowed() as connection:
-        return Reading(connection, caller).actor
+    with borrowed() as pipeline:
+        return Reading(pipeline, caller).actor

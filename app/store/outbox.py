@@ -40,7 +40,6 @@ class Job:
 
     def finish(self, sql: Sql) -> bool:
         """Call in the transaction that does the work, if that must not happen twice. False if it has happened."""
-        sql.wrote = True
         return sql.one("DELETE FROM outbox WHERE id = %(id)s RETURNING id", id=self.id) is not None
 
 

@@ -8,6 +8,7 @@ from typing import Any, cast
 
 import orjson
 import psycopg
+from psycopg.pq import TransactionStatus
 from psycopg.types.json import set_json_dumps, set_json_loads
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.pool import QueuePool
@@ -15,6 +16,7 @@ from sqlalchemy.pool import QueuePool
 from app.refusals import unavailable
 from app.replies import to_json
 from app.settings import settings
+from app.store.pipeline import Pipeline
 
 Connection = psycopg.Connection[Any]
 WAIT_SECONDS = 5
@@ -24,7 +26,7 @@ def connect(*, autocommit: bool = True) -> Connection:
     connection = psycopg.connect(
         settings().database_url,
         autocommit=True,
-        prepare_threshold=1 if settings().prepared_statements else None,
+        prepare_threshold=None,  # `Pipeline` prepares what is worth it.
         connect_timeout=3,
         client_encoding="utf8",
         application_name="dibs",
@@ -32,7 +34,6 @@ def connect(*, autocommit: bool = True) -> Connection:
         keepalives_interval=2,
         tcp_user_timeout=15_000,
     )
-    connection.prepared_max = 400
     # In any other zone, adding an hour to a time would be wrong twice a year.
     connection.execute("SET TIME ZONE 'UTC'")
     connection.autocommit = autocommit
@@ -43,12 +44,12 @@ def _warm() -> Any:
     connection = connect()
     set_json_dumps(to_json, connection)
     set_json_loads(orjson.loads, connection)
-    return connection
+    return Pipeline(connection, prepares=settings().prepared_statements)
 
 
 @cache
 def _pool(_process: int) -> QueuePool:
-    """A forked process gets its own. Resetting on return would discard prepared statements."""
+    """A forked process gets its own."""
     return QueuePool(
         _warm,
         pool_size=settings().pool_size,
@@ -60,21 +61,21 @@ def _pool(_process: int) -> QueuePool:
 
 
 @contextmanager
-def borrowed() -> Iterator[Connection]:
+def borrowed() -> Iterator[Pipeline]:
     """A connection in autocommit mode. Trouble with the database leaves as an `unavailable` refusal."""
     pool = _pool(os.getpid())
     try:
         lent = pool.connect()
     except (psycopg.OperationalError, PoolTimeout) as error:
         raise unavailable("The database cannot be reached.") from error
-    connection = cast(Connection, lent.driver_connection)
+    pipeline = cast(Pipeline, lent.dbapi_connection)
     try:
-        yield connection
+        yield pipeline
     except psycopg.OperationalError as error:
-        if connection.closed:
+        if pipeline.connection.closed:
             pool._invalidate(lent)  # The rest of the pool died with it.
         raise unavailable("The database did not answer in time.") from error
     finally:
-        if lent.is_valid and connection.pgconn.transaction_status != psycopg.pq.TransactionStatus.IDLE:
+        if lent.is_valid and (pipeline.worn or pipeline.connection.pgconn.transaction_status != TransactionStatus.IDLE):
             lent.invalidate()
         lent.close()

@@ -1,52 +1,40 @@
 """Running SQL in few round trips: writes wait in a queue, and leave in one pipeline with the next read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
-from psycopg import Cursor
-from psycopg.rows import RowMaker
+from psycopg.pq import TransactionStatus
 from psycopg.types.json import Jsonb
 from sqlalchemy.dialects.postgresql import JSONB
 
-from app.store.pool import Connection, borrowed
+from app.store.pipeline import Pipeline, Statement
+from app.store.pool import borrowed
 from app.store.tables.base import Base
 
 Row = TypeVar("Row", bound=Base)
 BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
 
 
-def _rows(cursor: Cursor[Any]) -> RowMaker[Any]:
-    result = cursor.pgresult
-    names = [(result.fname(i) or b"").decode() for i in range(result.nfields)] if result else []
-
-    def make(values: Sequence[Any]) -> Any:
-        row = SimpleNamespace()
-        row.__dict__.update(zip(names, values, strict=True))
-        return row
-
-    return make
-
-
 class Sql:
     """Statements take `%(name)s` parameters as keywords. Rows have their columns as attributes."""
 
-    def __init__(self, connection: Connection) -> None:
-        self.connection = connection
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
+        self.connection = pipeline.connection
         self.known: dict[str, Any] = {}
         """Parameters that every statement may use without passing them."""
-        self.wrote = False
-        self._queue: list[tuple[str, dict[str, Any] | None]] = []
+        self._queue: list[Statement] = []
         self._updates: dict[int, tuple[type[Base], Any, dict[str, Any]]] = {}
 
     def one(self, statement: str, /, **params: Any) -> Any:
         """The first row, or None."""
-        return self.run(statement, params).fetchone()
+        return next(iter(self.run(statement, params)), None)
 
     def all(self, statement: str, /, **params: Any) -> list[Any]:
-        return self.run(statement, params).fetchall()
+        return self.run(statement, params)
 
     def value(self, statement: str, /, **params: Any) -> Any:
         """The first column of the first row, or None."""
@@ -69,24 +57,23 @@ class Sql:
         self._updates.setdefault(id(row), (table, row, {}))[2].update(values)
         vars(row).update(values)
 
-    def run(self, statement: str, params: dict[str, Any] | None = None) -> Cursor[Any]:
+    def run(self, statement: str, params: dict[str, Any] | None = None) -> list[Any]:
         """Send what is queued, then this."""
-        params = params if params is None else {**self.known, **params}
-        self._queue_updates()
-        if not self._queue:
-            return self._send(statement, params)
-        queue, self._queue, self.wrote = self._queue, [], True
-        with self.connection.pipeline():
-            for each in queue:
-                self._send(*each)
-            return self._send(statement, params)
+        self.do(statement, **params or {})
+        queue, self._queue = self._queue, []
+        return self._pipeline.exchange(queue)
+
+    def commit(self) -> None:
+        if self.connection.pgconn.transaction_status == TransactionStatus.INERROR:
+            raise RuntimeError("A failed statement was ignored.")  # Postgres would take COMMIT for ROLLBACK.
+        self.run("COMMIT")
 
     def abandon(self) -> None:
-        """End the transaction with nothing done. ROLLBACK costs the prepared statements, so it is a last resort."""
+        """End the transaction with nothing done."""
         self._queue.clear()
         self._updates.clear()
-        if not self.connection.closed:
-            self.run("ROLLBACK" if self.wrote else "COMMIT")
+        if self.connection.pgconn.transaction_status in (TransactionStatus.INTRANS, TransactionStatus.INERROR):
+            self.run("ROLLBACK")
 
     def _queue_updates(self) -> None:
         for table, row, values in self._updates.values():
@@ -94,26 +81,22 @@ class Sql:
             self._queue.append((statement, _wrapped(values, json) | {key: getattr(row, key) for key in keys}))
         self._updates.clear()
 
-    def _send(self, statement: str, params: dict[str, Any] | None) -> Cursor[Any]:
-        return self.connection.cursor(row_factory=_rows).execute(statement, params)
-
 
 @contextmanager
 def database() -> Iterator[Sql]:
-    """For single statements outside any workspace. Each commits by itself, so write with `one`, not `do`."""
-    with borrowed() as connection:
-        yield Sql(connection)
+    """For single statements outside any workspace. Each commits by itself, so write with `run`, not `do`."""
+    with borrowed() as pipeline:
+        yield Sql(pipeline)
 
 
 @contextmanager
 def transaction() -> Iterator[Sql]:
     """For writes outside any workspace, such as people and devices. A workspace's go through `change`."""
     with database() as sql:
-        sql.run(BEGIN)
-        sql.wrote = True
+        sql.do(BEGIN)
         try:
             yield sql
-            sql.run("COMMIT")
+            sql.commit()
         except BaseException:
             sql.abandon()
             raise

@@ -17,7 +17,8 @@ from app.replies import lean
 from app.settings import settings
 from app.store import outbox, signals
 from app.store.events import Happened
-from app.store.pool import Connection, borrowed
+from app.store.pipeline import Pipeline
+from app.store.pool import borrowed
 from app.store.sql import BEGIN, Sql
 from app.store.tables.workspaces import Workspace
 
@@ -35,10 +36,8 @@ _OPEN = f"""
     FROM workspaces w LEFT JOIN ({STILL_ALLOWED}) a ON true WHERE w.id = %(ws)s
 """
 # The second time-out frees the workspace from a server that froze while holding it.
-_LOCK = (
-    f"{BEGIN}; SET LOCAL lock_timeout = '{LOCK_SECONDS}s'; SET LOCAL idle_in_transaction_session_timeout = '30s';"
-    " SELECT pg_advisory_xact_lock({:d})"
-)
+_LOCK = f"""SELECT set_config('lock_timeout', '{LOCK_SECONDS}s', true),
+    set_config('idle_in_transaction_session_timeout', '30s', true), pg_advisory_xact_lock(%(ws)s)"""
 _RECORD = """
     WITH counted AS (
         UPDATE workspaces SET last_event = %(last_event)s, last_task = %(last_task)s, next_due_at = %(next_due_at)s
@@ -52,17 +51,20 @@ _RECORD = """
 class Reading(Sql):
     """Statements may use `%(ws)s`, `%(now)s` and `%(actor)s`."""
 
-    def __init__(self, connection: Connection, caller: Caller) -> None:
-        super().__init__(connection)
+    def __init__(self, pipeline: Pipeline, caller: Caller) -> None:
+        super().__init__(pipeline)
         self.caller = caller
         self.known = {"ws": caller.workspace_id, "actor": caller.actor_id}
-        row = self.one(_OPEN, token=caller.token_hash)
+        row = self._open()
         if row is None or (caller.actor_id and row.actor is None):
             raise unauthorized()
         self.workspace: Workspace = row
         self.now: datetime = row.now
         self.known["now"] = row.now
         self.actor = _actor(caller, row.actor) if caller.actor_id else DIBS
+
+    def _open(self) -> Any:
+        return self.one(_OPEN, token=self.caller.token_hash)
 
     @property
     def behind(self) -> bool:
@@ -84,13 +86,18 @@ class Reading(Sql):
 class Change(Reading):
     """A transaction under the workspace's lock. Its writes, events and outbox rows commit together."""
 
-    def __init__(self, connection: Connection, caller: Caller) -> None:
-        super().__init__(connection, caller)
+    def __init__(self, pipeline: Pipeline, caller: Caller) -> None:
+        super().__init__(pipeline, caller)
         self.kept: Refusal | None = None
         self._events: list[dict[str, Any]] = []
         self._topics: set[str] = set()
         self._jobs: list[str] = []
         self._counters = self._read_counters()
+
+    def _open(self) -> Any:
+        self.do(BEGIN)
+        self.do(_LOCK)  # A statement of its own: the next one then sees all that committed before it.
+        return super()._open()
 
     @property
     def next_seq(self) -> int:
@@ -139,7 +146,7 @@ class Change(Reading):
             self.send("events", lane=f"events:{self.workspace.id}", first=first, last=last)
         if counters != self._counters:
             self.do(_RECORD, events=Jsonb(self._events), **counters)
-        self.run("COMMIT")
+        self.commit()
         if self._events or self._topics or self._jobs:
             signals.announce(self.workspace.id, self._topics, self._jobs)
 
@@ -155,18 +162,16 @@ def locked(caller: Caller) -> Iterator[Change]:
     if not turn.acquire(timeout=LOCK_SECONDS):
         raise unavailable("The workspace is busy.")
     try:
-        with borrowed() as connection:
+        with borrowed() as pipeline:
             c = None
             try:
-                # The lock is a statement of its own: the next one then sees all that committed before it.
-                connection.execute(_LOCK.format(caller.workspace_id))
-                c = Change(connection, caller)
+                c = Change(pipeline, caller)
                 yield c
             except BaseException as error:
                 if c and error is c.kept:
                     c._commit()
                 else:
-                    (c or Sql(connection)).abandon()
+                    Sql(pipeline).abandon()
                 raise
             c._commit()
     finally:

@@ -1,0 +1,127 @@
+"""Sending several statements to Postgres in one message, prepared.
+
+A cursor costs more Python than most of these statements cost Postgres, and its pipeline stops to poll after each
+one, all while a workspace's lock is held. So this uses psycopg's libpq and adaptation layers directly.
+"""
+
+import re
+import select
+from collections.abc import Sequence
+from functools import lru_cache
+from types import SimpleNamespace
+from typing import Any
+
+import psycopg
+from psycopg.adapt import PyFormat, Transformer
+from psycopg.errors import error_from_result
+from psycopg.pq import ExecStatus
+from psycopg.pq.abc import PGresult
+
+Statement = tuple[str, dict[str, Any]]
+
+MAX_PREPARED = 500
+ANSWER_SECONDS = 120
+_PLACEHOLDER = re.compile(r"%\((\w+)\)s|%%")
+
+
+@lru_cache(maxsize=2048)
+def _numbered(statement: str) -> tuple[bytes, tuple[str, ...], list[PyFormat]]:
+    """The statement with `$1` for `%(name)s`, and the names in that order."""
+    names = tuple(dict.fromkeys(filter(None, _PLACEHOLDER.findall(statement))))
+    text = _PLACEHOLDER.sub(lambda found: f"${names.index(found[1]) + 1}" if found[1] else "%", statement)
+    return text.encode(), names, [PyFormat.AUTO] * len(names)
+
+
+class Pipeline:
+    """One connection, and what has been prepared on it."""
+
+    def __init__(self, connection: psycopg.Connection[Any], *, prepares: bool) -> None:
+        self.connection = connection
+        self._prepares = prepares
+        self._adapter = Transformer(connection)
+        self._prepared: dict[object, bytes] = {}
+        self._named = 0
+        self._poll = select.poll()
+
+    @property
+    def worn(self) -> bool:
+        """One-off statements have piled up, and the connection is better replaced."""
+        return self._named > MAX_PREPARED
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def exchange(self, statements: Sequence[Statement]) -> list[Any]:
+        """Run them in order, stopping at the first that fails. The last one's rows have its columns as attributes."""
+        bound = [self._bind(*statement) for statement in statements]
+        try:
+            preparing = self._send(bound)
+            results = self._receive()
+        except BaseException:
+            self.close()  # Nobody knows how much of the exchange is still on the wire.
+            raise
+        for index, result in enumerate(results):
+            if result.status == ExecStatus.FATAL_ERROR:
+                raise error_from_result(result)
+            if index in preparing:
+                self._prepared.update([preparing[index]])
+        return self._rows(results[-1])
+
+    def _bind(self, statement: str, params: dict[str, Any]) -> tuple[bytes, Any, Any, Any]:
+        text, names, formats = _numbered(statement)
+        values = self._adapter.dump_sequence([params[name] for name in names], formats)
+        return text, values, self._adapter.types, self._adapter.formats
+
+    def _send(self, bound: list[tuple[bytes, Any, Any, Any]]) -> dict[int, tuple[object, bytes]]:
+        """Returns what is being prepared, by the place of its result."""
+        pg = self.connection.pgconn
+        pg.enter_pipeline_mode()
+        preparing: dict[int, tuple[object, bytes]] = {}
+        fresh: dict[object, bytes] = {}
+        for index, (text, values, types, formats) in enumerate(bound):
+            if not self._prepares:
+                pg.send_query_params(text, values, types, formats)
+                continue
+            key = (text, types)
+            name = self._prepared.get(key) or fresh.get(key)
+            if name is None:
+                self._named += 1
+                name = fresh[key] = b"dibs_%d" % self._named
+                preparing[index + len(preparing)] = (key, name)
+                pg.send_prepare(name, text, types)
+            pg.send_query_prepared(name, values, formats)
+        pg.pipeline_sync()
+        while pg.flush():
+            self._wait(select.POLLIN | select.POLLOUT)
+        return preparing
+
+    def _receive(self) -> list[PGresult]:
+        pg = self.connection.pgconn
+        results: list[PGresult] = []
+        while True:
+            while pg.is_busy():
+                self._wait(select.POLLIN)
+            if (result := pg.get_result()) is None:  # Between one statement's results and the next's.
+                if self.connection.closed:
+                    raise psycopg.OperationalError("The connection was lost.")
+            elif result.status == ExecStatus.PIPELINE_SYNC:
+                pg.exit_pipeline_mode()
+                return results
+            else:
+                results.append(result)
+
+    def _wait(self, events: int) -> None:
+        pg = self.connection.pgconn
+        self._poll.register(pg.socket, events)
+        if not self._poll.poll(ANSWER_SECONDS * 1000):
+            raise psycopg.OperationalError("Postgres did not answer.")
+        pg.consume_input()
+
+    def _rows(self, result: PGresult) -> list[Any]:
+        if not result.ntuples:
+            return []
+        names = [(result.fname(column) or b"").decode() for column in range(result.nfields)]
+        self._adapter.set_pgresult(result)
+        rows = self._adapter.load_rows(0, result.ntuples, tuple)
+        self._adapter.set_pgresult(None)
+        return [SimpleNamespace(**dict(zip(names, row, strict=True))) for row in rows]
