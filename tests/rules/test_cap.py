@@ -1,0 +1,60 @@
+from tests.steps import ask, finish, review, start
+
+
+def test_a_full_inbox_refuses_new_work_but_takes_what_is_under_way(team, agent, owner):
+    working = start(agent, team.task())
+    items = [review(team, agent)[1] for _ in range(5)]
+    waiting = team.task()
+    for arguments in ({}, {"id": waiting}):
+        refusal = agent.refused.start_task(**arguments)
+        assert refusal["code"] == "attention_queue_full"
+        assert [refusal[name] for name in ("queueSize", "reserved", "limit", "reviewMinutes")] == [5, 0, 5, 20]
+        assert refusal["oldestAgeSeconds"] >= 0
+        assert "complete_task" in refusal["allowedCalls"]
+    assert agent.get_my_work()["canStart"] is False
+    ask(agent, working)
+    agent.complete_task(leaseToken=working, outcome="Done.")
+    assert len(team.inbox()) == 6
+    owner.resolve_item(itemId=items[0], verdict="accept")
+    owner.resolve_item(itemId=items[1], verdict="later")
+    assert agent.start_task()["task"]["id"] == waiting
+
+
+def test_the_limit_follows_the_people_but_not_the_viewers(team, owner):
+    team.person(role="viewer")
+    assert owner.list_inbox()["limit"] == 5
+    team.person()
+    assert owner.list_inbox()["limit"] == 10
+
+
+def test_minutes_of_review_fill_it_too(team, agent):
+    review(team, agent, {"reviewMinutes": 45})
+    assert agent.refused.start_task(id=team.task())["reviewMinutes"] == 45
+
+
+def test_foreseen_reviews_reserve_their_places(team, agent):
+    tokens = [start(agent, team.task(needsReview=True)) for _ in range(5)]
+    sixth, plain = team.task(needsReview=True, priority="urgent"), team.task()
+    refusal = agent.refused.start_task(id=sixth)
+    assert (refusal["code"], refusal["queueSize"], refusal["reserved"]) == ("attention_queue_full", 0, 5)
+    assert agent.start_task()["task"]["id"] == plain
+    assert agent.refused.start_task()["code"] == "attention_queue_full"
+    agent.release_task(leaseToken=tokens[0])
+    assert agent.start_task()["task"]["id"] == sixth
+
+
+def test_a_reservation_lasts_through_verifying(team, agent):
+    checked = team.task(needsReview=True, reviewMinutes=45, verification=[{"type": "string_check", "contains": "x"}])
+    assert finish(agent, checked)["state"] in ("verifying", "review")
+    assert agent.refused.start_task(id=team.task(needsReview=True))["code"] == "attention_queue_full"
+
+
+def test_an_approved_step_and_a_resumed_run_pass_a_full_inbox(team, agent, owner):
+    task, item = review(team, agent, nextStep="Deploy.")
+    resumed = start(agent, team.task(), executionId="job")
+    owner.resolve_item(itemId=item, verdict="accept")
+    for _ in range(5):
+        review(team, agent)
+    team.task(priority="urgent")
+    assert agent.start_task(executionId="job")["leaseToken"] == resumed
+    assert agent.start_task()["task"]["id"] == task
