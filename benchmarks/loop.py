@@ -1,0 +1,75 @@
+"""The loop under load: many agents, counting only finished tasks."""
+
+import asyncio
+import itertools
+import statistics
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from typing import Any
+
+from benchmarks.products import WORDS, Agent, Product, title
+
+AGENTS = 16
+
+
+@asynccontextmanager
+async def board(product: Product, ready: int = 0, agents: int = AGENTS) -> AsyncIterator[list[Any]]:
+    crew = await product.agents(agents)
+    try:
+        await crew[0].fill([title(number) for number in range(ready)])
+        yield crew
+    finally:
+        for agent in crew:
+            agent.wire.close()
+
+
+async def rate(crew: list[Agent], step: Callable[[Agent], Awaitable[object]], seconds: float) -> float:
+    """Tasks finished a second, until time is up or none is left."""
+    finished: list[object] = []
+    began = time.perf_counter()
+
+    async def work(agent: Agent) -> None:
+        while time.perf_counter() - began < seconds and (task := await step(agent)) is not None:
+            finished.append(task)
+
+    await asyncio.gather(*map(work, crew))
+    return len(finished) / (time.perf_counter() - began)
+
+
+async def drain(product: Product, ready: int, seconds: float) -> float:
+    taken: set[object] = set()
+
+    async def step(agent: Agent) -> object | None:
+        task = await agent.drain_one()
+        assert task is None or task not in taken, f"{product.name} handed out {task} twice"
+        taken.add(task)
+        return task
+
+    async with board(product, ready) as crew:
+        return await rate(crew, step, seconds)
+
+
+async def cycle(product: Product, seconds: float) -> float:
+    numbers = itertools.count()
+    async with board(product) as crew:
+        return await rate(crew, lambda agent: agent.cycle_one(next(numbers)), seconds)
+
+
+async def timed(action: Callable[[int], Awaitable[object]], times: int) -> list[float]:
+    """Milliseconds for each of `times` calls, one after another."""
+    taken = []
+    for number in range(times):
+        began = time.perf_counter()
+        await action(number)
+        taken.append((time.perf_counter() - began) * 1000)
+    return taken
+
+
+async def reads(product: Product, tasks: int) -> dict[str, float]:
+    async with board(product, tasks, agents=1) as (agent,):
+        return {
+            "list": statistics.median(await timed(lambda _: agent.list_50(), 60)),
+            "search": statistics.median(await timed(lambda n: agent.search(WORDS[n % len(WORDS)]), 60)),
+            "list bytes": await agent.list_50(),
+        }
