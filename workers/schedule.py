@@ -4,8 +4,6 @@ import logging
 import threading
 import time
 
-from redis import RedisError
-
 from app.ids import new_id
 from app.refusals import Refusal
 from app.settings import settings
@@ -45,10 +43,7 @@ def keep_pulsing() -> None:
     name = new_id("worker")
     had_redis = True
     while True:
-        try:
-            has_redis = bool(signals.redis().ping())
-        except RedisError:
-            has_redis = False
+        has_redis = signals.redis_answers()
         if had_redis and not has_redis:
             log.warning("Redis cannot be reached. Work goes on, up to a second later than usual.")
         had_redis = has_redis

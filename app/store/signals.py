@@ -35,6 +35,13 @@ def redis() -> Redis:
     )
 
 
+def redis_answers() -> bool:
+    try:
+        return bool(redis().ping())
+    except RedisError:
+        return False
+
+
 class _Announcer:
     """Speaks to Redis from its own thread, so that no request waits on it, and gathers bursts into one message."""
 

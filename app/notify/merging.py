@@ -1,0 +1,25 @@
+"""Folding a person's waiting rows into one message. Each row's payload lists what it is `about`."""
+
+from typing import Any
+
+from psycopg.types.json import Jsonb
+
+from app.store.outbox import Job
+from app.store.sql import Sql, transaction
+
+
+def others_in_lane(sql: Sql, job: Job) -> list[Any]:
+    return sql.all("SELECT id, payload FROM outbox WHERE lane = %(lane)s AND id <> %(id)s", lane=job.lane, id=job.id)
+
+
+def subjects(*rows: Any) -> list[str]:
+    return list(dict.fromkeys(subject for row in rows for subject in row.payload["about"]))
+
+
+def merge(job: Job, others: list[Any]) -> None:
+    """Before sending, so that a failure is retried as one message too."""
+    if others:
+        with transaction() as sql:
+            sql.do("DELETE FROM outbox WHERE id = ANY(%(ids)s)", ids=[row.id for row in others])
+            payload = job.payload | {"about": subjects(job, *others)}
+            sql.do("UPDATE outbox SET payload = %(payload)s WHERE id = %(id)s", payload=Jsonb(payload), id=job.id)

@@ -1,0 +1,110 @@
+"""What there is to tell people, in the words that push, mail and chat all use."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from app.ids import task_id
+from app.replies import clip
+from app.store.sql import Sql
+
+TOPICS = {"question": "Questions", "review": "Reviews", "stuck": "Stuck tasks", "expired": "Expired runs"}
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    id: str
+    """An item's, or an expired run's."""
+    topic: str
+    task_id: str
+    task_title: str
+    headline: str
+    text: str
+    path: str
+    at: datetime
+    raised_by: str
+    raised_by_id: str | None
+    waits: bool = True
+    """False once it has been settled or snoozed."""
+    options: list[str] = field(default_factory=list)
+
+    @property
+    def item_id(self) -> str | None:
+        return None if self.topic == "expired" else self.id
+
+
+def within(workspace_id: int, path: str) -> str:
+    """A person may have another workspace open when they follow the link."""
+    return f"{path}?workspace={workspace_id}"
+
+
+def load(sql: Sql, ids: list[str]) -> list[Notice]:
+    """Oldest first. What has been purged is left out."""
+    items = sql.all("SELECT * FROM items WHERE id = ANY(%(ids)s)", ids=ids)
+    # A run whose end made the task stuck is told of as that.
+    runs = sql.all(
+        """SELECT r.*, t.title FROM runs r JOIN tasks t ON (t.workspace_id, t.number) = (r.workspace_id, r.task)
+           WHERE r.id = ANY(%(ids)s) AND NOT EXISTS (
+               SELECT FROM items i WHERE (i.task, i.workspace_id, i.run_id) = (r.task, r.workspace_id, r.id)
+               AND i.kind = 'stuck')""",
+        ids=ids,
+    )
+    return sorted([*map(_of_item, items), *map(_of_expiry, runs)], key=lambda notice: notice.at)
+
+
+def _of_item(item: Any) -> Notice:
+    task, body = task_id(item.task), item.body
+    match item.kind:
+        case "question":
+            headline, text = f"{item.raised_by} asks about {task}", body["question"]
+        case "review":
+            failed = "A check failed. " if "failed_check" in body.get("reasons", ()) else ""
+            headline, text = f"Review {task}: {body['title']}", f"{failed}{body['receipt']['outcome']}"
+        case _:
+            headline, text = f"{task} is stuck: {body['title']}", body["message"]
+    return Notice(
+        id=item.id,
+        topic=item.kind,
+        task_id=task,
+        task_title=body["title"],
+        headline=_line(headline),
+        text=clip(text, 500),
+        path=within(item.workspace_id, f"/inbox/{item.id}"),
+        at=item.created_at,
+        raised_by=item.raised_by,
+        raised_by_id=item.raised_by_id,
+        waits=item.settled_at is None and item.snoozed_until is None,
+        options=body.get("options", []),
+    )
+
+
+def _of_expiry(run: Any) -> Notice:
+    task = task_id(run.task)
+    note = f" Its last note: {run.last_note}" if run.last_note else ""
+    return Notice(
+        id=run.id,
+        topic="expired",
+        task_id=task,
+        task_title=run.title,
+        headline=_line(f"{run.holder} went silent on {task}"),
+        text=clip(f"Its lease on “{clip(run.title, 120)}” ran out, and the task was freed.{note}", 500),
+        path=within(run.workspace_id, f"/tasks/{task}"),
+        at=run.ended_at,
+        raised_by=run.holder,
+        raised_by_id=run.actor_id,
+    )
+
+
+def summary(notices: list[Notice]) -> str:
+    """Such as "2 questions and 1 review"."""
+    topics = [notice.topic for notice in notices]
+    *others, last = [
+        f"{count} {name.lower() if count > 1 else name.lower().removesuffix('s')}"
+        for topic, name in TOPICS.items()
+        if (count := topics.count(topic))
+    ]
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _line(text: str) -> str:
+    return clip(" ".join(text.split()), 120)

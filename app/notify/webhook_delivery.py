@@ -1,0 +1,82 @@
+"""Posting one event to one webhook, and keeping the log."""
+
+from datetime import timedelta
+
+from app.actors import Caller
+from app.notify import outbound, webhook_formats
+from app.notify.notices import within
+from app.notify.preferences import listeners
+from app.notify.webhook_events import TEST
+from app.notify.webhooks import host, set_paused
+from app.rules.change import change
+from app.store import signals
+from app.store.events import Happened
+from app.store.outbox import Failed, Job, chore, handles
+from app.store.sql import database
+
+SECONDS = 15
+LOG_KEPT = timedelta(days=14)
+
+
+@handles("webhook")
+def post(job: Job) -> None:
+    with database() as sql:
+        delivery = sql.one(
+            "SELECT * FROM webhook_deliveries WHERE id = %(id)s AND state = 'pending'", id=job.payload["delivery"]
+        )
+        hook = delivery and sql.one("SELECT * FROM webhooks WHERE id = %(id)s", id=delivery.webhook_id)
+    if not hook:
+        return
+    url, headers, body = webhook_formats.as_request(hook, delivery.id, delivery.event)
+    try:
+        response = outbound.request("POST", url, headers=headers, body=body, seconds=SECONDS)
+        ok, gone, detail, retry_after = response.ok, response.status == 410, response.describe(), response.retry_after
+    except outbound.Unreachable as error:
+        ok, gone, detail, retry_after = False, False, str(error), 0
+    is_test = delivery.event["type"] == TEST
+    state = "delivered" if ok else "failed" if is_test or gone or job.is_last_try else "pending"
+    with database() as sql:
+        sql.run(
+            """UPDATE webhook_deliveries SET attempts = attempts + 1, tried_at = dibs_now(), detail = %(detail)s,
+                   state = CASE %(state)s WHEN 'pending' THEN state ELSE %(state)s END WHERE id = %(id)s""",
+            {"id": delivery.id, "state": state, "detail": detail},
+        )
+        if ok:
+            sql.run("UPDATE webhooks SET delivered_at = dibs_now() WHERE id = %(id)s", {"id": hook.id})
+    if is_test:
+        signals.announce(hook.workspace_id)
+    elif state == "pending":
+        raise Failed(detail, retry_after)
+    elif gone:
+        _give_up_on(hook.workspace_id, hook.id, "It answered 410 Gone.")
+    elif not ok and not (hook.delivered_at and hook.delivered_at > delivery.created_at):
+        _give_up_on(hook.workspace_id, hook.id, "Nothing could be delivered for about a day.")
+
+
+def _give_up_on(workspace_id: int, hook_id: str, why: str) -> None:
+    with change(Caller(workspace_id)) as c:
+        if not (hook := c.one("SELECT * FROM webhooks WHERE id = %(id)s AND paused IS NULL", id=hook_id)):
+            return
+        set_paused(c, hook, why)
+        c.event(Happened.WEBHOOK_CHANGED, webhookId=hook.id, host=host(hook), paused=True, reason=why)
+        for owner in listeners(c, workspace_id):
+            if owner.role == "owner" and owner.mail:
+                c.send(
+                    "mail",
+                    to=owner.email,
+                    subject=f"[{c.workspace.name}] A webhook was paused",
+                    text=f"Dibs has stopped sending to {host(hook)}. {why}",
+                    link=c.link(within(workspace_id, f"/settings/webhooks/{hook.id}")),
+                    button="See the delivery log",
+                )
+
+
+@chore
+def forget_old_deliveries() -> None:
+    with database() as sql:
+        for hook in sql.all("SELECT id FROM webhooks"):
+            sql.run(
+                """DELETE FROM webhook_deliveries
+                   WHERE webhook_id = %(id)s AND created_at < (SELECT dibs_now() - %(age)s)""",
+                {"id": hook.id, "age": LOG_KEPT},
+            )
