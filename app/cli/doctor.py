@@ -16,17 +16,17 @@ from app.cli.server import Server, read_json, request
 SECONDS = 10.0
 
 
-def _good(name: str, detail: str) -> Json:
-    return {"name": name, "state": "ok", "detail": detail}
+def _good(name: str, message: str) -> Json:
+    return {"name": name, "ok": True, "level": "ok", "message": message}
 
 
-def _off(name: str, detail: str, fix: str) -> Json:
+def _note(name: str, message: str, fix: str) -> Json:
     """Something optional that is not in use."""
-    return {"name": name, "state": "off", "detail": detail, "fix": fix}
+    return {"name": name, "ok": True, "level": "note", "message": f"{message} {fix}"}
 
 
-def _failing(name: str, detail: str, fix: str) -> Json:
-    return {"name": name, "state": "failing", "detail": detail, "fix": fix}
+def _problem(name: str, message: str, fix: str) -> Json:
+    return {"name": name, "ok": False, "level": "problem", "message": f"{message} {fix}"}
 
 
 @click.command()
@@ -36,13 +36,9 @@ def doctor() -> None:
     configured = Server.configured()
     server = Server(configured.url, configured.token, SECONDS)
     checks = [*_server_checks(server), *_client_checks(server.url)]
-    healthy = all(check["state"] != "failing" for check in checks)
+    healthy = all(check["level"] != "problem" for check in checks)
     width = max(len(check["name"]) for check in checks)
-    lines = [
-        f"{check['state']:<8} {check['name']:<{width}}  {check['detail']}"
-        + (f"\n{'':<{width + 11}}Fix: {check['fix']}" if "fix" in check else "")
-        for check in checks
-    ]
+    lines = [f"{check['level']:<8} {check['name']:<{width}}  {check['message']}" for check in checks]
     report({"ok": healthy, "checks": checks}, "\n".join(lines))
     click.get_current_context().exit(0 if healthy else 1)
 
@@ -59,29 +55,35 @@ def _server_checks(server: Server) -> Iterator[Json]:
     name = "server"
     try:
         _is_ready(server.url)
-        yield _good(name, server.url)
+        yield _good(name, f"{server.url} is ready.")
         name = "login"
         me = server.call("GET", "/me")
-        yield _good(name, f"{me['name']} in {me['workspace']}, with the {me['scope']} scope")
+        yield _good(name, f"{me['name']} in {me['workspace']}, with the {me['scope']} scope.")
         name = "status"
         yield from _status_checks(server.call("GET", "/status"))
     except Refused as refusal:
-        yield _failing(name, refusal.message, refusal.reply["hint"])
+        yield _problem(name, refusal.message, refusal.reply["hint"])
 
 
 def _status_checks(status: Json) -> Iterator[Json]:
     yield from status["checks"]
+    if public := status.get("publicUrl"):
+        try:
+            _is_ready(public)
+            yield _good("reach", f"{public} answers from here.")
+        except Refused as refusal:
+            yield _problem("reach", refusal.message, "Start the tunnel or proxy, or correct `dibs up --url`.")
 
 
 def _client_checks(url: str) -> Iterator[Json]:
     present = [client for client in known_clients().values() if client.folder.exists() or client.servers.exists()]
     if not present:
-        yield _off("hooks", "No agent client has been used here.", "Run `dibs connect claude`, or another client.")
+        yield _note("hooks", "No agent client has been used here.", "Run `dibs connect claude`, or another client.")
     for client in present:
         try:
             yield _client_check(client, url)
         except (OSError, ValueError, TypeError, AttributeError) as error:
-            yield _failing(client.title, f"Its settings cannot be read: {error}", f"Repair them in {client.folder}.")
+            yield _problem(client.title, f"Its settings cannot be read: {error}", f"Repair them in {client.folder}.")
 
 
 def _client_check(client: Client, url: str) -> Json:
@@ -89,19 +91,19 @@ def _client_check(client: Client, url: str) -> Json:
     settings = JsonSettings(client.hooks.read_bytes().decode() if client.hooks.exists() else "")
     hooks, endpoint = installed_hooks(client, settings), configured_url(client)
     if not hooks and not endpoint:
-        return _off(name, "It is not connected.", fix)
+        return _note(name, "It is not connected.", fix)
     if missing := EVENTS[client.name].keys() - {route[1] for route in hooks}:
-        return _failing(name, f"Hooks are missing, so leases may run out: {', '.join(sorted(missing))}.", fix)
+        return _problem(name, f"Hooks are missing, so leases may run out: {', '.join(sorted(missing))}.", fix)
     if not endpoint:
-        return _failing(name, "It has the hooks, but no MCP server named dibs.", fix)
+        return _problem(name, "It has the hooks, but no MCP server named dibs.", fix)
     for program, *arguments in map(shlex.split, hooks.values()):
         if not shutil.which(program):
-            return _failing(name, f"Its hooks run {program}, which is gone.", fix)
+            return _problem(name, f"Its hooks run {program}, which is gone.", fix)
         if f"{arguments[-1]}/api/mcp" != endpoint.rstrip("/"):
-            return _failing(name, f"Its hooks call {arguments[-1]}, but its MCP server is {endpoint}.", fix)
+            return _problem(name, f"Its hooks call {arguments[-1]}, but its MCP server is {endpoint}.", fix)
     if settings.get(("disableAllHooks",)) or settings.get(("hooksConfig", "enabled")) is False:
-        return _failing(name, "All its hooks are switched off.", f"Switch them on in {client.hooks}.")
+        return _problem(name, "All its hooks are switched off.", f"Switch them on in {client.hooks}.")
     if client.name == "codex" and client.servers.read_bytes().count(bytes(client.hooks)) < len(hooks):
-        return _failing(name, "Its hooks are not trusted yet, so they do not run.", "Type `/hooks` in Codex.")
+        return _problem(name, "Its hooks are not trusted yet, so they do not run.", "Type `/hooks` in Codex.")
     elsewhere = "" if endpoint.startswith(f"{url}/") else f", at {endpoint}"
-    return _good(name, f"MCP server and hooks are in place{elsewhere}")
+    return _good(name, f"MCP server and hooks are in place{elsewhere}.")

@@ -15,7 +15,11 @@ def test_a_shell_script_goes_round_the_loop(dibs, team):
     """
     subprocess.run(["sh", "-c", script], check=True)
     done = team.owner.fetch(id=task)
-    assert (done["state"], done["runs"][0]["branch"], done["runs"][0]["note"]) == ("done", "logs", "Halfway through T-1")
+    assert (done["state"], done["runs"][0]["branch"], done["runs"][0]["note"]) == (
+        "done",
+        "logs",
+        "Halfway through T-1",
+    )
     assert done["receipt"]["outcome"] == "Rotated."
     assert done["receipt"]["artifacts"] == [{"kind": "commit", "uri": "abc123"}]
 

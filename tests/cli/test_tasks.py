@@ -7,7 +7,22 @@ from app.cli.entry import COMMANDS
 
 def test_added_tasks_are_listed_and_shown(dibs):
     dibs("add", "Design")
-    dibs("add", "Build", "--todo", "-p", "HIGH", "-l", "ui", "--after", "T-1", "--due", "2030-01-31", "-d", "-", input="Do it")
+    dibs(
+        "add",
+        "Build",
+        "--todo",
+        "-p",
+        "HIGH",
+        "-l",
+        "ui",
+        "--after",
+        "T-1",
+        "--due",
+        "2030-01-31",
+        "-d",
+        "-",
+        input="Do it",
+    )
     assert dibs("list").splitlines() == [
         "ID   STATE          PRIORITY  DUE         TITLE",
         "T-2  todo, blocked  high      2030-01-31  Build [ui]",

@@ -25,7 +25,7 @@ def lease_token(request):
     return re.findall(r"lt_[\w.-]{16,}", request)[-1].rstrip(".")
 
 
-def anthropic(step):
+def anthropic(step, tokens):
     if isinstance(step, str):
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": step}
     else:
@@ -34,7 +34,7 @@ def anthropic(step):
         )
         block = {"type": "tool_use", "id": f"toolu_{uuid4().hex}", "name": name, "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
-    usage = {"input_tokens": 1, "output_tokens": 1}
+    usage = {"input_tokens": tokens, "output_tokens": 1}
     message = {"id": f"msg_{uuid4().hex}", "role": "assistant", "content": [], "usage": usage}
     reason = "end_turn" if isinstance(step, str) else "tool_use"
     return [
@@ -47,7 +47,7 @@ def anthropic(step):
     ]
 
 
-def openai(step):
+def openai(step, tokens):
     item = {"type": "function_call", "call_id": uuid4().hex}
     if isinstance(step, str):
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}
@@ -56,13 +56,14 @@ def openai(step):
         item |= {"name": "exec_command", "arguments": json.dumps(arguments)}
     else:
         item |= {"namespace": "mcp__dibs", "name": step.name, "arguments": json.dumps(step.arguments)}
+    usage = {"input_tokens": tokens, "output_tokens": 1, "total_tokens": tokens + 1}
     return [
         {"type": "response.output_item.done", "item": item},
-        {"type": "response.completed", "response": {"id": uuid4().hex}},
+        {"type": "response.completed", "response": {"id": uuid4().hex, "usage": usage}},
     ]
 
 
-def google(step):
+def google(step, _):
     if isinstance(step, str):
         part = {"text": step}
     elif isinstance(step, Shell):
@@ -81,8 +82,10 @@ class Handler(BaseHTTPRequestHandler):
         api = next((api for path, api in APIS.items() if self.path.split("?")[0].endswith(path)), None)
         if api is None:
             return self.send_error(404)
-        # Clients also ask for titles and the like, without tools; those are not the agent's turn.
-        events = api(self.server.next_step(request) if json.loads(request).get("tools") else "ok")
+        if json.loads(request).get("tools"):
+            events = api(self.server.next_step(request), self.server.tokens)
+        else:
+            events = api("The summary.", 1)
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
@@ -99,6 +102,8 @@ class Model(ThreadingHTTPServer):
     def __init__(self, script):
         super().__init__(("127.0.0.1", 0), Handler)
         self.script, self.requests, self.failure = script, [], None
+        # The size that it reports for the conversation. A large one makes the client compact it.
+        self.tokens = 1
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.env = {
             "ANTHROPIC_BASE_URL": self.url,

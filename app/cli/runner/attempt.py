@@ -74,8 +74,8 @@ class Attempt:
     def _work(self, worktree: Worktree | None) -> tuple[str | None, str]:
         """Why the command failed, if it did, and the last of its output."""
         setup, folder = self.setup, Path.cwd()
-        handover: Json = {"briefing": self.started.get("briefing", {})}
-        handover = {name: self.started[name] for name in ("task", "runId", "leaseToken", "fencingToken")} | handover
+        handover = {name: self.started[name] for name in ("task", "runId", "leaseToken", "fencingToken")}
+        handover["briefing"] = self.started.get("briefing", {})
         if "cut" in self.started:
             handover["text"] = self._persist(lambda: whole_task(setup.server, self.id))["text"]
         if worktree and setup.repository:

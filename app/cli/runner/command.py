@@ -79,6 +79,8 @@ def run(
                     break
             for attempt in running:
                 attempt.result()
+        except KeyboardInterrupt:
+            click.echo("Stopping. Unfinished tasks are given back.", err=True)
         finally:
             setup.stopping.set()
 

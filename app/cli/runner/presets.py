@@ -72,6 +72,7 @@ def prepare(command: list[str], url: str, endpoint: Endpoint, handover: Json, fo
 
 
 def _codex_options(endpoint: Endpoint) -> list[str]:
-    options = {"url": endpoint.url, "bearer_token_env_var": "DIBS_MCP_TOKEN"}
+    # Unless it is required, Codex begins without a server that is slow to answer.
+    options = {"url": endpoint.url, "required": True, "bearer_token_env_var": "DIBS_MCP_TOKEN"}
     options |= {f"tools.{tool}.approval_mode": "approve" for tool in TOOLS}
     return [f"--config=mcp_servers.dibs.{name}={json.dumps(value)}" for name, value in options.items()]

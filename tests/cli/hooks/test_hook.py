@@ -82,7 +82,10 @@ def test_a_stop_is_questioned_once_and_then_the_lease_runs_out(open_client, team
     assert reminder["decision"] == "block" and lease in reminder["reason"]
     assert client.fire("Stop") == {}
     assert eventually(lambda: latest_run(team, task).get("ending")) == "expired"
-    assert "lease is lost" in eventually(lambda: client.fire("UserPromptSubmit"))["hookSpecificOutput"]["additionalContext"]
+    assert (
+        "lease is lost"
+        in eventually(lambda: client.fire("UserPromptSubmit"))["hookSpecificOutput"]["additionalContext"]
+    )
     assert client.used() == ""
 
 

@@ -98,7 +98,7 @@ def test_a_force_release_stops_every_process_of_that_task_alone(dibs, team, owne
     eventually(lambda: are_gone(first))
     assert not any(are_gone([process]) for process in second)
     runner.terminate()
-    dibs.finish(runner, code=1)
+    dibs.finish(runner)
     assert are_gone(second) and owner.fetch(id="T-2")["runs"][0]["note"].startswith("The runner was stopped.")
 
 
