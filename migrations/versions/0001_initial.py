@@ -341,6 +341,22 @@ def upgrade() -> None:
     )
     op.create_index(op.f("oauth_grants_client_id_idx"), "oauth_grants", ["client_id"])
     op.create_table(
+        "pairing_codes",
+        sa.Column("device_id", sa.Text(collation="C"), nullable=False),
+        sa.Column("hash", sa.LargeBinary(), nullable=False),
+        sa.Column("workspace_id", sa.BigInteger(), nullable=True),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("spent_by", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["device_id"], ["devices.id"], name=op.f("pairing_codes_device_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("pairing_codes_workspace_id_fkey"), ondelete="SET NULL"
+        ),
+        sa.PrimaryKeyConstraint("device_id", name=op.f("pairing_codes_pkey")),
+        sa.UniqueConstraint("hash", name=op.f("pairing_codes_hash_key")),
+    )
+    op.create_table(
         "push_subscriptions",
         sa.Column("id", sa.Text(collation="C"), nullable=False),
         sa.Column("device_id", sa.Text(collation="C"), nullable=False),
