@@ -38,7 +38,7 @@ class Column:
 
 @routes.get("/")
 def home() -> ResponseReturnValue:
-    return redirect("/board")
+    return redirect("/inbox" if "Mobi" in request.user_agent.string else "/board")
 
 
 @routes.get("/board")
