@@ -255,6 +255,28 @@ def upgrade() -> None:
         "sprints_one_active", "sprints", ["workspace_id"], unique=True, postgresql_where=sa.text("state = 'active'")
     )
     op.create_table(
+        "uploads",
+        sa.Column("id", sa.Text(collation="C"), nullable=False),
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("actor_id", sa.Text(collation="C"), nullable=False),
+        sa.Column("name", sa.Text(), nullable=True),
+        sa.Column("file", sa.LargeBinary(), nullable=True),
+        sa.Column("is_large", sa.Boolean(), nullable=False),
+        sa.Column("options", postgresql.JSONB(none_as_null=True), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("percent", sa.Integer(), server_default=sa.text("0"), nullable=False),
+        sa.Column("result", postgresql.JSONB(none_as_null=True), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False),
+        sa.CheckConstraint(
+            "state IN ('waiting', 'previewed', 'imported', 'refused')", name=op.f("uploads_state_known")
+        ),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("uploads_workspace_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("uploads_pkey")),
+    )
+    op.create_index("uploads_of_workspace", "uploads", ["workspace_id"])
+    op.create_table(
         "webhooks",
         sa.Column("id", sa.Text(collation="C"), nullable=False),
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
@@ -684,6 +706,24 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("hash", name=op.f("oauth_refresh_tokens_pkey")),
     )
     op.create_index(op.f("oauth_refresh_tokens_actor_id_idx"), "oauth_refresh_tokens", ["actor_id"])
+    op.create_table(
+        "origins",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("task", sa.Integer(), nullable=False),
+        sa.Column("source", sa.Text(collation="C"), nullable=False),
+        sa.Column("ref", sa.Text(), nullable=False),
+        sa.Column("aliases", postgresql.ARRAY(sa.Text()), server_default=sa.text("'{}'"), nullable=False),
+        sa.Column("first_imported_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("fields", postgresql.JSONB(none_as_null=True), nullable=False),
+        sa.Column("extras", postgresql.ARRAY(sa.Text()), server_default=sa.text("'{}'"), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["workspace_id", "task"],
+            ["tasks.workspace_id", "tasks.number"],
+            name=op.f("origins_workspace_id_task_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("workspace_id", "task", "source", name=op.f("origins_pkey")),
+    )
     op.create_table(
         "runs",
         sa.Column("id", sa.Text(collation="C"), nullable=False),
