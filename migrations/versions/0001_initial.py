@@ -268,7 +268,7 @@ def upgrade() -> None:
         sa.Column("result", postgresql.JSONB(none_as_null=True), nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False),
         sa.CheckConstraint(
-            "state IN ('waiting', 'previewed', 'imported', 'refused')", name=op.f("uploads_state_known")
+            "state IN ('new', 'waiting', 'previewed', 'imported', 'refused')", name=op.f("uploads_state_known")
         ),
         sa.ForeignKeyConstraint(
             ["workspace_id"], ["workspaces.id"], name=op.f("uploads_workspace_id_fkey"), ondelete="CASCADE"
