@@ -1,5 +1,6 @@
 """The `dibs` command. A subcommand's module loads only when it runs, so that hooks start fast."""
 
+from difflib import get_close_matches
 from importlib import import_module
 
 import click
@@ -61,6 +62,13 @@ class LazyGroup(click.Group):
         module, _, attribute = _BY_NAME[cmd_name][0].partition(":")
         command: click.Command = getattr(import_module(module), attribute)
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _BY_NAME and not ctx.resilient_parsing and (near := get_close_matches(args[0], _BY_NAME, 1)):
+            ctx.fail(f"No such command {args[0]!r}. Did you mean {near[0]!r}?")
+        return super().resolve_command(ctx, args)
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
         names = [name for name in _BY_NAME if name.startswith(incomplete)]

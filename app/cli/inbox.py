@@ -13,6 +13,11 @@ from app.cli.show import outline
 from app.cli.terminal import relative
 
 _IN_HEADING = ("id", "kind", "taskId", "title", "raisedBy", "createdAt")
+_REASONS = {
+    "task": "the task needs review",
+    "project": "the project needs review",
+    "receipt": "the agent asked for review",
+}
 
 
 @click.command()
@@ -98,6 +103,8 @@ def _with_the_fix(refusal: Refused) -> Refused:
 
 
 def _describe(item: Json) -> str:
+    if "reasons" in item:
+        item = item | {"reasons": [_REASONS.get(reason, reason.replace("_", " ")) for reason in item["reasons"]]}
     body = outline({name: value for name, value in item.items() if name not in _IN_HEADING})
     return (
         f"{item['id']}  {item['taskId']}  {item['title']}\n"

@@ -13,6 +13,8 @@ from app.cli.server import Server
 from app.cli.terminal import relative
 
 _NOT_FOR_READING = ("ok", "version", "columnId", "runId", "questionId", "cut", "earlierComments")
+# Stored JSON comes back in no useful order.
+_FIRST = ("question", "answer", "message", "receipt", "outcome", "checks", "artifacts", "claims", "notDone", "unknowns")
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z")
 
 
@@ -38,8 +40,11 @@ def whole_task(server: Server, task_id: str) -> Json:
 
 def outline(value: Any) -> str:
     """Whatever fields the server sends, one to a line, with their names in words."""
+    if isinstance(value, dict) and "uri" in value:
+        return f"{value['kind']} {value['uri']}"
     if isinstance(value, dict):
-        return "\n".join(_field(name, each) for name, each in value.items() if name not in _NOT_FOR_READING)
+        names = value if "state" in value else sorted(value, key=lambda name: (*_FIRST, name).index(name))
+        return "\n".join(_field(name, value[name]) for name in names if name not in _NOT_FOR_READING)
     if isinstance(value, list):
         return "\n".join("- " + textwrap.indent(outline(each), "  ").lstrip() for each in value)
     if isinstance(value, bool):
