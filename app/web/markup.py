@@ -9,8 +9,9 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup
 
-BOX = re.compile(r"\[([ xX])\]\s")
+BOX = re.compile(r"\[[ xX]\]")
 LINE_END = re.compile(r"(\r\n|\r|\n)")
+_BUTTON = Markup('<button class="tick" role="checkbox" aria-checked="{}" aria-label="{}" {}></button>')
 
 _parser = MarkdownIt("gfm-like", {"html": False, "breaks": True}).disable("image")
 _parser.linkify.set({"fuzzy_link": False})  # type: ignore[union-attr]  # "setup.py" is a file, not a site.
@@ -28,35 +29,41 @@ _cleaner = nh3.Cleaner(
 
 @lru_cache(maxsize=512)
 def markdown(text: str | None, tick_form: str | None = None) -> Markup:
-    """With `tick_form`, each checklist box submits that form with its line's number as `line`."""
+    """With `tick_form`, each checklist box submits that form with its line's number as `tick` or `untick`."""
     tokens = _parser.parse(text or "")
-    for line, inline in _checklist(tokens):
-        assert inline.children
-        box = Markup('<button class="tick" role="checkbox" aria-checked="{}" aria-label="{}" {}></button>').format(
-            str(inline.content[1] != " ").lower(),
-            inline.content[4:],
-            Markup('form="{}" name="line" value="{}"').format(tick_form, line) if tick_form else "disabled",
-        )
-        inline.children[0].content = inline.children[0].content[4:]
-        inline.children.insert(0, Token("html_inline", "", 0, content=str(box)))
+    for line, words in _checklist(tokens):
+        done = words[0].content[1] != " "
+        words[0].content = words[0].content[4:]
+        name = "".join(word.content for word in words).strip() or "Item"
+        sends = Markup('form="{}" name="{}" value="{}"').format(tick_form, "untick" if done else "tick", line)
+        box = _BUTTON.format(str(done).lower(), name, sends if tick_form else "disabled")
+        words.insert(0, Token("html_inline", "", 0, content=str(box)))
     for token in tokens:
         if token.type in ("heading_open", "heading_close"):
             token.tag = "h3"  # Below the page's own headings, whatever level the writer began at.
     return Markup(_cleaner.clean(_parser.renderer.render(tokens, _parser.options, {})))
 
 
-def toggled(text: str, line: int) -> str:
+def ticked(text: str, line: int, done: bool) -> str:
     """The text with the box on that line ticked or cleared; unchanged if the line has none."""
     if line not in dict(_checklist(_parser.parse(text))):
         return text
     parts = LINE_END.split(text)
-    parts[2 * line] = re.sub(r"\[[ xX]\]", lambda box: "[x]" if box[0] == "[ ]" else "[ ]", parts[2 * line], count=1)
+    parts[2 * line] = BOX.sub("[x]" if done else "[ ]", parts[2 * line], count=1)
     return "".join(parts)
 
 
-def _checklist(tokens: list[Token]) -> Iterator[tuple[int, Token]]:
+def unticked(text: str) -> str:
+    """The same however its boxes are ticked, so that two people may tick one list at once."""
+    return BOX.sub("[ ]", text)
+
+
+def _checklist(tokens: list[Token]) -> Iterator[tuple[int, list[Token]]]:
+    """Each item's line and words."""
     for item, paragraph, inline in zip(tokens, tokens[1:], tokens[2:], strict=False):
         opens_item = item.type == "list_item_open" and paragraph.type == "paragraph_open"
-        boxed = BOX.match(inline.content) and inline.children and BOX.match(inline.children[0].content + " ")
-        if opens_item and boxed and inline.map:
-            yield inline.map[0], inline
+        # The source is asked too, since an escaped bracket makes no box.
+        if opens_item and inline.map and inline.children and BOX.match(inline.content):
+            first = inline.children[0].content
+            if BOX.match(first) and first[3:4] == " ":
+                yield inline.map[0], inline.children

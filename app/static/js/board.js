@@ -2,24 +2,21 @@
 import { all, on, onRender } from "./dom.js";
 import { post } from "./forms.js";
 import { focusItem, isTyping } from "./keys.js";
-import { hold, visit } from "./page.js";
+import { hold, refresh, visit } from "./page.js";
 
 const cardsIn = (list) => all(".card", list);
-let moves = Promise.resolve();
 
 /** The card is already where the person put it. It goes back if the server refuses. */
-function save(card, from, wasBefore) {
+async function save(card, from, wasBefore) {
   const next = card.nextElementSibling;
   const beforeId = next?.matches(".card") ? next.id : (card.parentNode.querySelector("[data-next]")?.dataset.next ?? "");
   const body = new URLSearchParams({ columnId: card.parentNode.dataset.column, beforeId });
-  const release = hold();
-  // One at a time, so that quick moves arrive in the order they were made.
-  moves = moves.then(async () => {
-    const focused = card.contains(document.activeElement);
-    if (!(await post(`/tasks/${card.id}/move`, body))) from.insertBefore(card, wasBefore?.parentNode === from ? wasBefore : null);
-    if (focused && document.activeElement === document.body) focusItem(document.getElementById(card.id));
-    release();
-  });
+  const focused = card.contains(document.activeElement);
+  if (!(await post(`/tasks/${card.id}/move`, body))) {
+    from.insertBefore(card, wasBefore?.parentNode === from ? wasBefore : null);
+    refresh();
+  }
+  if (focused && document.activeElement === document.body) focusItem(document.getElementById(card.id));
 }
 
 function move(card, list, before) {
@@ -122,3 +119,20 @@ document.addEventListener("keydown", (event) => {
   const neighbours = beyond.map(cardsIn).find((cards) => cards.length) ?? [];
   focusItem(neighbours[row] ?? neighbours.at(-1));
 });
+
+// The next title can be typed while the last is still on its way. One that is refused comes back.
+document.addEventListener(
+  "submit",
+  async (event) => {
+    const form = event.target;
+    if (!form.matches(".column-add form")) return;
+    event.preventDefault();
+    const body = new URLSearchParams(new FormData(form));
+    const field = form.elements.namedItem("title");
+    form.reset();
+    if (await post("/tasks", body)) return;
+    field.value = [body.get("title"), field.value].filter(Boolean).join(" ");
+    field.dispatchEvent(new Event("input", { bubbles: true }));
+  },
+  true,
+);

@@ -5,6 +5,7 @@ import { toast } from "./toasts.js";
 
 const UNSENT = "Dibs could not be reached, so this may not have been saved. Check your connection and try again.";
 const sending = new WeakSet();
+let previous = Promise.resolve();
 
 function complain(form, text, fieldName) {
   const field = fieldName && form?.elements.namedItem(fieldName);
@@ -20,7 +21,6 @@ function complain(form, text, fieldName) {
 function finish(form) {
   form.dispatchEvent(new CustomEvent("dibs:sent", { bubbles: true }));
   form.reset();
-  if ("stay" in form.dataset) return;
   form.closest("dialog")?.close();
   form.closest("details.menu, details[data-editor]")?.removeAttribute("open");
 }
@@ -52,22 +52,24 @@ async function show(response, form, override) {
   return response.ok;
 }
 
+async function send(url, body, form) {
+  const headers = {
+    "X-Dibs-Page": location.pathname + location.search,
+    "X-CSRFToken": document.querySelector("[name=csrf_token]")?.value ?? "",
+  };
+  const response = await fetch(url, { method: "POST", body, headers }).catch(() => null);
+  if (response) return show(response, form, () => send(url, new URLSearchParams([...body, ["override", "on"]]), form));
+  complain(form, UNSENT);
+  return false;
+}
+
 /** Posts `body`, and shows the page that comes back or the refusal. Resolves to whether it was accepted. */
-export async function post(url, body, form) {
+export function post(url, body, form) {
   const release = hold();
-  try {
-    const headers = {
-      "X-Dibs-Page": location.pathname + location.search,
-      "X-CSRFToken": document.querySelector("[name=csrf_token]")?.value ?? "",
-    };
-    const response = await fetch(url, { method: "POST", body, headers }).catch(() => null);
-    const override = () => post(url, new URLSearchParams([...body, ["override", "on"]]), form);
-    if (response) return await show(response, form, override);
-    complain(form, UNSENT);
-    return false;
-  } finally {
-    release();
-  }
+  // One at a time, so that quick changes arrive in the order they were made.
+  const sent = previous.then(() => send(url, body, form)).finally(release);
+  previous = sent.catch(() => {});
+  return sent;
 }
 
 on("submit", "form", async (form, event) => {
@@ -81,14 +83,18 @@ on("submit", "form", async (form, event) => {
     const query = new URLSearchParams([...fields].filter(([, value]) => value)).toString();
     return visit(query ? `${url}?${query}` : url);
   }
-  if (sending.has(form)) return;
+  // Buttons elsewhere on the page may share one form, and each of those is an action of its own.
+  const source = event.submitter?.hasAttribute("form") ? event.submitter : form;
+  if (sending.has(source)) return;
   for (const old of all(".refusal", form)) old.remove();
   for (const field of all("[aria-invalid]", form)) field.removeAttribute("aria-invalid");
-  sending.add(form);
+  sending.add(source);
   form.ariaBusy = "true";
-  const accepted = await post(url, form.enctype === "multipart/form-data" ? fields : new URLSearchParams(fields), form);
-  sending.delete(form);
-  form.ariaBusy = null;
+  const body = form.enctype === "multipart/form-data" ? fields : new URLSearchParams(fields);
+  const accepted = await post(url, body, form).finally(() => {
+    sending.delete(source);
+    form.ariaBusy = null;
+  });
   // A menu that saves by itself must not go on showing a choice that was not saved.
   if (!accepted && "autosubmit" in form.dataset) form.reset();
 });

@@ -27,6 +27,8 @@ const callbacks = {
 export const parse = (html) => new DOMParser().parseFromString(html, "text/html");
 
 export function render(fresh) {
+  // Another tab has switched workspace or person: what is typed here must not be sent there.
+  if (fresh.body.dataset.owner !== document.body.dataset.owner) return location.reload();
   const app = fresh.getElementById("app");
   Idiomorph.morph(document.getElementById("app"), app, { callbacks });
   document.title = fresh.title;
@@ -52,7 +54,7 @@ export async function refresh() {
   const [began, started, address] = [generation, performance.now(), location.href];
   try {
     const url = new URL(address);
-    document.dispatchEvent(new CustomEvent("dibs:refresh", { detail: url }));
+    document.dispatchEvent(new CustomEvent("dibs:refresh", { detail: url })); // A page may ask for more.
     const response = await fetch(url, { headers: { "X-Dibs-Refresh": "1" } });
     const fresh = parse(await response.text());
     // A reply that set out before the person's own change would undo it on screen.

@@ -60,7 +60,7 @@ on("input", "#palette input", async () => {
   const found = await fetch(`/search/suggest?${new URLSearchParams({ q: input.value })}`, { signal: searching.signal })
     .then((response) => response.json())
     .catch(() => null);
-  if (found?.tasks) show(found.tasks.map(({ id, title }) => ({ id, name: title, url: `/tasks/${id}` })));
+  if (found?.results) show(found.results.map(({ id, title, url, state }) => ({ id: state && id, name: title, url })));
 });
 
 on("keydown", "#palette input", (_, event) => {

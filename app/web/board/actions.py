@@ -24,7 +24,7 @@ def write(operation: str, **arguments: Any) -> Reply:
     return call(visitor.caller(), operation, arguments | {"override": "override" in request.form})
 
 
-def _sent(*names: str) -> dict[str, str | None]:
+def sent(*names: str) -> dict[str, str | None]:
     return {name: request.form.get(name) for name in names}
 
 
@@ -44,8 +44,8 @@ def _as_seen(name: str, text: str) -> None:
 
 @routes.post("")
 def add() -> ResponseReturnValue:
-    fields = _sent("title", "description", "columnId", "projectId", "sprintId", "parentId", "priority", "assignee")
-    fields |= _sent("labels") | ({"columnId": "todo"} if "ready" in request.form else {})
+    fields = sent("title", "description", "columnId", "projectId", "sprintId", "parentId", "priority", "assignee")
+    fields |= sent("labels") | ({"columnId": "todo"} if "ready" in request.form else {})
     task = call(visitor.caller(), "create_task", fields)["task"]
     return back(f"Added {task['id']}.")
 
@@ -74,8 +74,9 @@ def edit(id: str) -> ResponseReturnValue:
 @routes.post("/<id>/tick")
 def tick(id: str) -> ResponseReturnValue:
     task = _current(id)
-    _as_seen("description", task.description or "")
-    description = markup.toggled(task.description or "", request.form.get("line", -1, int))
+    _as_seen("description", markup.unticked(task.description or ""))
+    done = "tick" in request.form
+    description = markup.ticked(task.description or "", request.form.get("tick" if done else "untick", -1, int), done)
     write("update_task", id=id, expectedVersion=task.version, description=description)
     return _back(id)
 
@@ -83,7 +84,8 @@ def tick(id: str) -> ResponseReturnValue:
 @routes.post("/<id>/checks")
 def add_check(id: str) -> ResponseReturnValue:
     task = _current(id)
-    check: dict[str, Any] = _sent("type", "url", "status", "contains", "absent", "quote", "items")
+    check: dict[str, Any] = sent("type", "url", "status", "absent", "quote", "items")
+    check["contains"] = request.form.get("present")  # A field named "contains" would hide its form's DOM method.
     if check["items"]:
         check["items"] = editing.lines(check["items"])
     write("update_task", id=id, expectedVersion=task.version, verification=[*(task.verification or []), check])
@@ -101,25 +103,25 @@ def remove_check(id: str, place: int) -> ResponseReturnValue:
 
 @routes.post("/<id>/move")
 def move(id: str) -> ResponseReturnValue:
-    write("move_task", id=id, **_sent("columnId", "beforeId"))
+    write("move_task", id=id, **sent("columnId", "beforeId"))
     return _back(id)
 
 
 @routes.post("/<id>/comments")
 def comment(id: str) -> ResponseReturnValue:
-    call(visitor.caller(), "add_comment", {"id": id, **_sent("body")})
+    call(visitor.caller(), "add_comment", {"id": id, **sent("body")})
     return _back(id)
 
 
 @routes.post("/<id>/force-release")
 def force_release(id: str) -> ResponseReturnValue:
-    call(visitor.caller(), "force_release", {"id": id, **_sent("reason", "runId")})
+    call(visitor.caller(), "force_release", {"id": id, **sent("reason", "runId")})
     return _back(id, "The run has ended, and its agent will be told why.")
 
 
 @routes.post("/<id>/approve-step")
 def approve_step(id: str) -> ResponseReturnValue:
-    call(visitor.caller(), "approve_step", {"id": id, **_sent("runId")})
+    call(visitor.caller(), "approve_step", {"id": id, **sent("runId")})
     return _back(id, f"Approved. {id} is first in the queue.")
 
 
@@ -127,6 +129,12 @@ def approve_step(id: str) -> ResponseReturnValue:
 def trash(id: str) -> ResponseReturnValue:
     write("trash_task", id=id)
     return _back(id, f"Moved {id} to the trash.")
+
+
+@routes.post("/<id>/archive")
+def archive(id: str) -> ResponseReturnValue:
+    write("archive_task", id=id)
+    return _back(id, f"Archived {id}.")
 
 
 @routes.post("/<id>/restore")

@@ -77,6 +77,11 @@ def trash() -> ResponseReturnValue:
     return for_each_selected(lambda id: write("trash_task", id=id), "Moved {} to the trash.")
 
 
+@routes.post("/list/archive")
+def archive_selected() -> ResponseReturnValue:
+    return for_each_selected(lambda id: write("archive_task", id=id), "Archived {}.")
+
+
 @routes.post("/list/restore")
 def restore() -> ResponseReturnValue:
     return for_each_selected(lambda id: call(visitor.caller(), "restore_task", {"id": id}), "Restored {}.")

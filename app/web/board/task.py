@@ -15,6 +15,7 @@ from app.web.board.cards import cards, dressed
 from app.web.board.choices import choices
 from app.web.board.filters import asked_number
 from app.web.board.history import history
+from app.web.markup import unticked
 from app.web.shell import looking
 
 routes = Blueprint("task", __name__)
@@ -58,6 +59,7 @@ def page(id: str) -> str:
         } | {name: _linked(r, task, condition) for name, condition in _LINKS.items()}
     was = {name: editing.fingerprint(text) for name, text in values.items()}
     was["verification"] = editing.fingerprint(to_json(task.verification or []).decode())
+    was["checklist"] = editing.fingerprint(unticked(values["description"]))
     return render_template(
         "tasks/task.html", task=card, id=card.id, values=values, was=was, names=editing.NAMES, rows=rows, **context
     )

@@ -1,0 +1,61 @@
+"""What the tests of the board's pages share."""
+
+import re
+
+import requests
+from playwright.sync_api import expect
+
+
+def opened(new_page, server, person, path, **options):
+    """The page, once it is listening for changes."""
+    page = person.sign_in(new_page(**options), server)
+    page.goto(server.url + path)
+    if options.get("javascript", True):
+        expect(page.locator("html")).to_have_attribute("data-link", "stream")
+    return page
+
+
+def button(scope, name):
+    return scope.get_by_role("button", name=name, exact=True)
+
+
+def titles(page, column):
+    return page.locator(f"#cards-{column} .card-title")
+
+
+def toast(page):
+    return page.locator(".toast").last
+
+
+def order(owner, column):
+    return [task["id"] for task in owner.list_tasks(columnId=column)["tasks"]]
+
+
+def saved(page, act):
+    """Does `act`, and waits until the server has answered the form that it sends."""
+    with page.expect_response(lambda response: response.request.method == "POST"):
+        act()
+
+
+class Plain:
+    """A browser with no JavaScript, for tests of what the server makes of a form."""
+
+    def __init__(self, server, person):
+        self.url = server.url
+        self.session = requests.Session()
+        self.session.cookies.update(person.cookies)
+        self.token = self.field(self.get("/list").text, "csrf_token")
+
+    def get(self, path, **options):
+        return self.session.get(self.url + path, timeout=30, **options)
+
+    def post(self, path, fields=(), **options):
+        return self.session.post(self.url + path, {"csrf_token": self.token, **dict(fields)}, timeout=30, **options)
+
+    def edit(self, task, page, **fields):
+        """Sends the task's editor as it was drawn on `page`."""
+        return self.post(f"/tasks/{task}/edit", fields | {f"was.{n}": self.field(page, f"was.{n}") for n in fields})
+
+    @staticmethod
+    def field(page, name):
+        return re.search(f'name="{name}" value="([^"]*)"', page)[1]
