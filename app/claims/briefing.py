@@ -8,12 +8,8 @@ from app.store.tables.runs import Run
 from app.store.tables.tasks import Task
 from app.store.transactions import Change
 
-_SOURCES = """SELECT EXISTS (SELECT FROM comments WHERE task = %(task)s AND workspace_id = %(ws)s) AS comments,
-                     EXISTS (SELECT FROM memories WHERE workspace_id = %(ws)s) AS memory"""
-
 
 def briefing(c: Change, task: Task, run: Run) -> Reply:
-    has = c.one(_SOURCES, task=task.number)
     heard = news(c, task, run)
     return lean(
         approvedStep=run.step,
@@ -22,9 +18,9 @@ def briefing(c: Change, task: Task, run: Run) -> Reply:
         previousRun=_previous_run(c, run) if run.fencing > 1 else None,
         dependencies=_dependencies(c, task) if task.depends_on else None,
         project=_project(c, task) if task.project_id else None,
-        comments=_latest_comments(c, task) if has.comments else None,
+        comments=_latest_comments(c, task) if task.has_comments else None,
         memory=relevant(c, task.project_id, f"{task.title} {' '.join(task.labels)} {task.description or ''}", 5)
-        if has.memory
+        if task.has_memory
         else None,
     )
 

@@ -9,13 +9,12 @@ from app.ids import task_id
 from app.refusals import Refusal, invalid
 from app.replies import Reply, clip, lean
 from app.rules.items import withdraw_items
-from app.rules.leases import lease_lost, leased_run
+from app.rules.leases import lease_lost
 from app.rules.memory import remember
 from app.rules.news import answered_questions, show_answer
 from app.rules.placing import NO_FOLLOW_UP
 from app.rules.receipts import route
-from app.rules.runs import Ending, end_run
-from app.rules.tasks import load_task
+from app.rules.runs import Ending, end_run, run_and_task
 from app.store import search_index
 from app.store.events import Happened
 from app.store.tables.base import Json
@@ -35,13 +34,12 @@ class CompleteTask(Receipt, UnderLease):
 @operation(Scope.WRITE, "POST /runs/complete")
 def complete_task(c: Change, args: CompleteTask) -> Reply:
     """Finish your task with an honest receipt: evidence, what is not done, what you are unsure of. Ends the lease."""
-    run = leased_run(c, args.lease_token, args.run_id)
+    run, task = run_and_task(c, args.lease_token, args.run_id)
     if args.id not in (None, run.task):
         raise invalid("id", f"This lease is for {task_id(run.task)}.", "Leave id out: the token names the task.")
     receipt = lean(**args.model_dump(include=_RECEIPT_FIELDS, by_alias=True, exclude_none=True))
     if run.result and run.receipt == receipt:
         return run.result
-    task = load_task(c, run.task)
     if run.ended_at:
         raise c.despite(_keep_as_late(c, task, run, receipt))
 

@@ -6,9 +6,8 @@ from app.catalogue import operation
 from app.claims.lease_args import UnderLease
 from app.ids import task_id
 from app.replies import Reply
-from app.rules.leases import lease_lost, leased_run
-from app.rules.runs import Ending, give_back
-from app.rules.tasks import load_task
+from app.rules.leases import lease_lost
+from app.rules.runs import Ending, give_back, run_and_task
 from app.store.events import Happened
 from app.store.tables.runs import Run
 from app.store.transactions import Change
@@ -21,10 +20,9 @@ class ReleaseTask(UnderLease):
 @operation(Scope.WRITE, "POST /runs/release")
 def release_task(c: Change, args: ReleaseTask) -> Reply:
     """Give a task back unfinished, with a note for whoever takes it next."""
-    run = leased_run(c, args.lease_token, args.run_id)
+    run, task = run_and_task(c, args.lease_token, args.run_id)
     if run.result and run.ending == Ending.RELEASED and run.end_note == args.note:
         return run.result
-    task = load_task(c, run.task)
     if run.ended_at:
         raise lease_lost(run, task)
     c.event(Happened.RELEASED, task.number, runId=run.id, note=args.note)

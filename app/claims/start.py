@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from datetime import timedelta
-from typing import Any
 
 from pydantic import Field
 
@@ -20,7 +19,7 @@ from app.rules.placing import NO_FOLLOW_UP, place
 from app.rules.readiness import Unready, Wish, asked_for, next_ready
 from app.rules.references import find_project
 from app.rules.runs import Ending, give_back, latest_run
-from app.rules.tasks import describe, load_task
+from app.rules.tasks import describe
 from app.settings import settings
 from app.store.events import Happened
 from app.store.lease_tokens import lease_token
@@ -76,11 +75,13 @@ def _resume(c: Change, args: StartTask, ttl: int) -> Reply | None:
     if not run:
         return None
     renew(c, run, seconds=ttl if args.ttl_seconds else 0)
-    return _hand_over(c, load_task(c, run.task), run)
+    return _hand_over(c, asked_for(c, run.task, Wish())[0], run)
 
 
 def _by_id(c: Change, number: int, cap: Cap, *, take_over: bool) -> Task | Refusal:
-    task, unready = asked_for(c, number, Wish(full=cap.full, room=cap.has_room))
+    task, unready = asked_for(c, number, Wish())
+    if _cap_bites(cap, task):
+        task, unready = asked_for(c, number, Wish(full=cap.full, room=False))
     if unready is Unready.HELD and take_over:
         run = latest_run(c, task)
         if run.actor_id == c.actor.id and c.now - run.seen_at >= timedelta(seconds=renew_every(run)):
@@ -102,18 +103,21 @@ def _take_over(c: Change, task: Task, run: Run) -> Task:
 def _next(c: Change, args: StartTask, cap: Cap) -> Task | Refusal:
     if args.take_over:
         raise invalid("id", "takeOver needs the task's id.", "get_my_work lists what this connection holds.")
-    if not args.project_id:
-        turned_down.unless_one_repository(c)
-    project_id = args.project_id and find_project(c, args.project_id).id
-    wish = Wish(project_id, args.labels, full=cap.full)
-    best: list[Any] = next_ready(c, wish)
-    # Reservations are counted only when they could matter.
-    if best and best[0].review_foreseen and not best[0].approved_step and not cap.has_room:
-        best = next_ready(c, replace(wish, room=False))
-        return best[0] if best else cap.refusal()
-    if best:
-        return best[0]  # type: ignore[no-any-return]
-    return cap.refusal() if cap.full else turned_down.nothing_ready(c, wish)
+    wish = Wish(args.project_id and find_project(c, args.project_id).id, args.labels)
+    repositories = None if wish.project_id else c.ahead(turned_down.PROJECTS_WITH_REPOSITORIES)
+    best = next_ready(c, wish)
+    if repositories:
+        turned_down.unless_one_repository(repositories())
+    if not best:
+        return cap.refusal() if cap.full else turned_down.nothing_ready(c, wish)
+    if _cap_bites(cap, best[0]):
+        best = next_ready(c, replace(wish, full=cap.full, room=False))
+    return best[0] if best else cap.refusal()
+
+
+def _cap_bites(cap: Cap, task: Task) -> bool:
+    """It seldom does, so the first look assumes not, and reservations are counted only when they could matter."""
+    return cap.full or (task.review_foreseen and not cap.has_room)
 
 
 def _claim(c: Change, task: Task, ttl: int, execution_id: str | None) -> Reply:

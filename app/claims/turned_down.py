@@ -8,9 +8,11 @@ from app.rules.cap import Cap
 from app.rules.readiness import Unready, Wish, blockers, why_nothing
 from app.rules.resources import resource_conflict
 from app.rules.runs import latest_run
-from app.store.tables.tasks import Task
+from app.store.tables.tasks import Project, Task
 from app.store.transactions import Reading
 
+PROJECTS_WITH_REPOSITORIES = """SELECT id, name, repo, repo_key FROM projects
+    WHERE workspace_id = %(ws)s AND repo_key IS NOT NULL ORDER BY name"""
 _TAKE_ANOTHER = "Call start_task without an id to get a task that is ready."
 
 
@@ -43,9 +45,8 @@ def nothing_ready(r: Reading, wish: Wish) -> Refusal:
     return Refusal(Code.NOTHING_READY, "No task is ready for you.", hint, **why_nothing(r, wish))
 
 
-def unless_one_repository(r: Reading) -> None:
+def unless_one_repository(projects: list[Project]) -> None:
     """An agent sits in one checkout, so it must not be handed another repository's work."""
-    projects = r.all("SELECT * FROM projects WHERE workspace_id = %(ws)s AND repo_key IS NOT NULL ORDER BY name")
     if len({project.repo_key for project in projects}) > 1:
         raise invalid(
             "projectId",

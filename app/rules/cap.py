@@ -1,6 +1,7 @@
 """The cap on what waits for people."""
 
 from functools import cached_property
+from typing import Any
 
 from app.refusals import Code, Refusal
 from app.replies import Reply
@@ -31,16 +32,32 @@ _RESERVED = f"""
 
 
 class Cap:
-    """How full the Inbox is. Inside a change it stays true until the commit."""
+    """How full the Inbox is. It reads on demand, so use it inside the transaction that made it."""
 
     def __init__(self, r: Reading) -> None:
         self._r = r
-        waiting = r.one(_WAITING)
-        self.items: int = waiting.items
-        self.minutes: int = waiting.minutes
-        self.oldest_age = int((r.now - waiting.oldest).total_seconds()) if waiting.oldest else 0
-        self.limit = r.workspace.cap_items or (ITEMS_TOGETHER if waiting.people > 1 else ITEMS_ALONE)
+        self._ask = r.ahead(_WAITING)
         self.minutes_limit = r.workspace.cap_minutes
+
+    @cached_property
+    def _waiting(self) -> Any:
+        return self._ask()[0]
+
+    @property
+    def items(self) -> int:
+        return int(self._waiting.items)
+
+    @property
+    def minutes(self) -> int:
+        return int(self._waiting.minutes)
+
+    @property
+    def oldest_age(self) -> int:
+        return int((self._r.now - (self._waiting.oldest or self._r.now)).total_seconds())
+
+    @property
+    def limit(self) -> int:
+        return self._r.workspace.cap_items or (ITEMS_TOGETHER if self._waiting.people > 1 else ITEMS_ALONE)
 
     @cached_property
     def reserved(self) -> tuple[int, int]:

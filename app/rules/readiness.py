@@ -10,7 +10,7 @@ from app.ids import task_id
 from app.replies import COUNT_CAP, Reply, capped, lean
 from app.rules.cap import REVIEW_FORESEEN
 from app.rules.resources import HOLDERS
-from app.rules.tasks import TASK_COLUMNS, found
+from app.rules.tasks import HAS_CONTEXT, TASK_COLUMNS, found
 from app.store.tables.tasks import ON_BOARD, QUEUE_ORDER, Task
 from app.store.transactions import Reading
 
@@ -53,7 +53,7 @@ def _first(reasons: tuple[tuple[Unready, str], ...]) -> str:
 
 _WHY_NOT_BY_ID = _first(_ALWAYS)
 _WHY_NOT_NEXT = _first(_ALWAYS + _UNASKED)
-_COLUMNS = f"{TASK_COLUMNS}, {REVIEW_FORESEEN} AS review_foreseen"
+_COLUMNS = f"{TASK_COLUMNS}, {REVIEW_FORESEEN} AS review_foreseen, {HAS_CONTEXT}"
 _BY_ID = f"""SELECT {_COLUMNS}, {_WHY_NOT_BY_ID} AS unready FROM tasks t
     WHERE workspace_id = %(ws)s AND number = %(number)s"""
 

@@ -6,12 +6,14 @@ from typing import Any
 from app.rules.items import Stuck, file_stuck, withdraw_items
 from app.rules.leases import lease_lost, leased_run
 from app.rules.placing import NO_FOLLOW_UP, place, without_claimant
-from app.rules.tasks import load_task
+from app.rules.tasks import TASK, load_task
+from app.store.lease_tokens import run_id_of
 from app.store.tables.runs import Run
 from app.store.tables.tasks import Task
 from app.store.transactions import Change, Reading
 
 MAX_FRUITLESS_RUNS = 3
+_TASK_OF_RUN = f"{TASK} WHERE t.workspace_id = %(ws)s AND t.number = (SELECT task FROM runs WHERE id = %(run)s)"
 
 
 class Ending(StrEnum):
@@ -34,6 +36,12 @@ def latest_run(r: Reading, task: Task) -> Run:
 
 def live_run(r: Reading, task: Task) -> Run | None:
     return latest_run(r, task) if task.run_id else None
+
+
+def run_and_task(c: Change, token: str, run_id: str | None = None) -> tuple[Run, Task]:
+    """The run that the token names, live or not, and its task, in one round trip."""
+    tasks = c.ahead(_TASK_OF_RUN, run=run_id_of(token))
+    return leased_run(c, token, run_id), tasks()[0]
 
 
 def held(c: Change, token: str, run_id: str | None = None) -> Run:

@@ -23,6 +23,9 @@ SUMMARY_COLUMNS = f"""t.number, t.title, t.state, t.priority, t.labels, t.due_at
 TASK_COLUMNS = f"""t.*, {ASSIGNEE} AS assignee, {PROJECT_NEEDS_REVIEW} AS project_needs_review,
     ARRAY(SELECT depends_on FROM dependencies WHERE task = t.number AND workspace_id = t.workspace_id) AS depends_on,
     EXISTS (SELECT FROM dependencies WHERE depends_on = t.number AND workspace_id = t.workspace_id) AS has_dependents"""
+# Read with a task that is about to start, so that a bare one needs no further query for its briefing.
+HAS_CONTEXT = """EXISTS (SELECT FROM comments WHERE task = t.number AND workspace_id = t.workspace_id) AS has_comments,
+    EXISTS (SELECT FROM memories WHERE workspace_id = t.workspace_id) AS has_memory"""
 TASK = f"SELECT {TASK_COLUMNS} FROM tasks t"
 _BY_NUMBER = f"{TASK} WHERE t.workspace_id = %(ws)s AND t.number = %(number)s"
 

@@ -21,15 +21,16 @@ Statement = tuple[str, dict[str, Any]]
 
 MAX_PREPARED = 500
 ANSWER_SECONDS = 120
-_PLACEHOLDER = re.compile(r"%\((\w+)\)s|%%")
+_PLACEHOLDER = re.compile(r"%\((\w+)\)([sbt])|%%")
 
 
 @lru_cache(maxsize=2048)
 def _numbered(statement: str) -> tuple[bytes, tuple[str, ...], list[PyFormat]]:
     """The statement with `$1` for `%(name)s`, and the names in that order."""
-    names = tuple(dict.fromkeys(filter(None, _PLACEHOLDER.findall(statement))))
+    formats = {name: PyFormat(letter) for name, letter in _PLACEHOLDER.findall(statement) if name}
+    names = tuple(formats)
     text = _PLACEHOLDER.sub(lambda found: f"${names.index(found[1]) + 1}" if found[1] else "%", statement)
-    return text.encode(), names, [PyFormat.AUTO] * len(names)
+    return text.encode(), names, list(formats.values())
 
 
 class Pipeline:
@@ -37,22 +38,25 @@ class Pipeline:
 
     def __init__(self, connection: psycopg.Connection[Any], *, prepares: bool) -> None:
         self.connection = connection
+        self.loans = 0
+        """How often the pool has had it back."""
         self._prepares = prepares
         self._adapter = Transformer(connection)
         self._prepared: dict[object, bytes] = {}
+        self._columns: dict[str, list[str]] = {}
         self._named = 0
         self._poll = select.poll()
 
     @property
     def worn(self) -> bool:
         """One-off statements have piled up, and the connection is better replaced."""
-        return self._named > MAX_PREPARED
+        return max(self._named, len(self._columns)) > MAX_PREPARED
 
     def close(self) -> None:
         self.connection.close()
 
-    def exchange(self, statements: Sequence[Statement]) -> list[Any]:
-        """Run them in order, stopping at the first that fails. The last one's rows have its columns as attributes."""
+    def exchange(self, statements: Sequence[Statement]) -> list[PGresult]:
+        """Run them in order, stopping at the first that fails."""
         bound = [self._bind(*statement) for statement in statements]
         try:
             preparing = self._send(bound)
@@ -65,7 +69,19 @@ class Pipeline:
                 raise error_from_result(result)
             if index in preparing:
                 self._prepared.update([preparing[index]])
-        return self._rows(results[-1])
+        return [result for index, result in enumerate(results) if index not in preparing] if preparing else results
+
+    def rows(self, statement: str, result: PGresult) -> list[Any]:
+        """Each has the statement's columns as attributes."""
+        if not result.ntuples:
+            return []
+        if statement not in self._columns:
+            self._columns[statement] = [(result.fname(column) or b"").decode() for column in range(result.nfields)]
+        names = self._columns[statement]
+        self._adapter.set_pgresult(result)
+        rows = self._adapter.load_rows(0, result.ntuples, tuple)
+        self._adapter.set_pgresult(None)
+        return [SimpleNamespace(**dict(zip(names, row, strict=True))) for row in rows]
 
     def _bind(self, statement: str, params: dict[str, Any]) -> tuple[bytes, Any, Any, Any]:
         text, names, formats = _numbered(statement)
@@ -116,12 +132,3 @@ class Pipeline:
         if not self._poll.poll(ANSWER_SECONDS * 1000):
             raise psycopg.OperationalError("Postgres did not answer.")
         pg.consume_input()
-
-    def _rows(self, result: PGresult) -> list[Any]:
-        if not result.ntuples:
-            return []
-        names = [(result.fname(column) or b"").decode() for column in range(result.nfields)]
-        self._adapter.set_pgresult(result)
-        rows = self._adapter.load_rows(0, result.ntuples, tuple)
-        self._adapter.set_pgresult(None)
-        return [SimpleNamespace(**dict(zip(names, row, strict=True))) for row in rows]

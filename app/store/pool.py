@@ -76,6 +76,7 @@ def borrowed() -> Iterator[Pipeline]:
             pool._invalidate(lent)  # The rest of the pool died with it.
         raise unavailable("The database did not answer in time.") from error
     finally:
+        pipeline.loans += 1
         if lent.is_valid and (pipeline.worn or pipeline.connection.pgconn.transaction_status != TransactionStatus.IDLE):
             lent.invalidate()
         lent.close()

@@ -1,6 +1,6 @@
 """Running SQL in few round trips: writes wait in a queue, and leave in one pipeline with the next read."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from types import SimpleNamespace
@@ -23,10 +23,12 @@ class Sql:
 
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
+        self._loan = pipeline.loans
         self.connection = pipeline.connection
         self.known: dict[str, Any] = {}
         """Parameters that every statement may use without passing them."""
         self._queue: list[Statement] = []
+        self._reads: dict[int, list[Any]] = {}  # Where the rows of each queued read will go.
         self._updates: dict[int, tuple[type[Base], Any, dict[str, Any]]] = {}
 
     def one(self, statement: str, /, **params: Any) -> Any:
@@ -59,9 +61,20 @@ class Sql:
 
     def run(self, statement: str, params: dict[str, Any] | None = None) -> list[Any]:
         """Send what is queued, then this."""
-        self.do(statement, **params or {})
-        queue, self._queue = self._queue, []
-        return self._pipeline.exchange(queue)
+        return self.ahead(statement, **params or {})()
+
+    def ahead(self, statement: str, /, **params: Any) -> Callable[[], list[Any]]:
+        """Queue a read, so that it shares the next one's round trip. Call what comes back for its rows."""
+        self.do(statement, **params)
+        rows = self._reads.setdefault(len(self._queue) - 1, [])
+        batch = self._queue
+
+        def read() -> list[Any]:
+            if batch is self._queue:
+                self._flush()
+            return rows
+
+        return read
 
     def commit(self) -> None:
         if self.connection.pgconn.transaction_status == TransactionStatus.INERROR:
@@ -71,9 +84,18 @@ class Sql:
     def abandon(self) -> None:
         """End the transaction with nothing done."""
         self._queue.clear()
+        self._reads.clear()
         self._updates.clear()
         if self.connection.pgconn.transaction_status in (TransactionStatus.INTRANS, TransactionStatus.INERROR):
             self.run("ROLLBACK")
+
+    def _flush(self) -> None:
+        if self._loan != self._pipeline.loans:
+            raise RuntimeError("This transaction has ended, and its connection may be somebody else's.")
+        queue, reads, self._queue, self._reads = self._queue, self._reads, [], {}
+        results = self._pipeline.exchange(queue)
+        for place, rows in reads.items():
+            rows += self._pipeline.rows(queue[place][0], results[place])
 
     def _queue_updates(self) -> None:
         for table, row, values in self._updates.values():
