@@ -10,8 +10,7 @@ RUN pip install --no-cache-dir --no-deps . \
 
 USER dibs
 WORKDIR /home/dibs
-# Makes /var/lib/dibs the default data folder, so that no command needs --data.
-ENV XDG_DATA_HOME=/var/lib
+ENV DIBS_DATA=/var/lib/dibs
 # Postgres and Valkey go into the image, so that a container starts without the network.
 RUN python -c "from app.local import postgres, valkey; postgres.postgres_programs(); valkey.valkey_programs()"
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from app.local.failure import Failure
+from app.local.folder import rename_durably
 from app.local.postgres import postgres_programs
 
 OUR_TABLES = ("alembic_version", "workspaces", "secrets")
@@ -30,7 +31,7 @@ def write_archive(database_url: str, target: Path) -> None:
             result = _run("pg_dump", database_url, "--format=custom", f"--file={draft}")
             if result.returncode:
                 raise Failure(f"Could not take a backup: {_reason(result)}")
-            draft.replace(target)
+            rename_durably(draft, target)
     except OSError as error:
         raise Failure(f"Cannot write {target} ({error.strerror}): choose another place.") from error
 

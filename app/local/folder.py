@@ -13,10 +13,12 @@ from pathlib import Path
 import platformdirs
 
 from app.local.failure import Failure
-from app.local.locks import is_locked, open_lock, try_lock
+from app.local.locks import is_locked, open_lock, try_lock, wait_until
 from app.local.unprivileged import let_in
 
 LOG_BYTES = 5_000_000
+WAIT_SECONDS = 60
+SOCKETS = "/tmp/dibs-"  # A socket's path may have only about 100 bytes, so they live outside the data folder.
 
 
 class InUse(Failure):
@@ -91,24 +93,34 @@ class DataFolder:
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """Be the only process that runs servers on this folder."""
+        """Be the only process that runs servers on this folder. A passing command is waited for."""
         run = self.part("run")
         with open_lock(run / "lock") as lock:
+            wait_until(lambda: try_lock(lock) or bool(self.served()), WAIT_SECONDS)
             if not try_lock(lock):
                 raise InUse(f"Dibs is already running on {self.path}: stop it, or choose another --data.")
             with _socket_folder(run / "sockets"):
                 yield
 
 
+def rename_durably(draft: Path, target: Path) -> None:
+    """Without flushing the folder, a power cut could undo the rename after we had relied on it."""
+    draft.replace(target)
+    parent = os.open(target.parent, os.O_RDONLY)
+    try:
+        os.fsync(parent)
+    finally:
+        os.close(parent)
+
+
 @contextmanager
 def _socket_folder(link: Path) -> Iterator[None]:
-    # A socket's path may have only about 100 bytes, so sockets live in a short folder elsewhere.
     run = link.parent.stat()
-    ours = f"dibs-{run.st_dev:x}-{run.st_ino:x}-"
+    ours = f"{SOCKETS}{run.st_dev:x}-{run.st_ino:x}-"
     # A crash leaves its folder behind. The link in a copy of the data leads to someone else's.
-    if link.is_symlink() and link.readlink().name.startswith(ours):
+    if link.is_symlink() and str(link.readlink()).startswith(ours):
         shutil.rmtree(link.readlink(), ignore_errors=True)
-    sockets = Path(tempfile.mkdtemp(prefix=ours, dir="/tmp"))
+    sockets = Path(tempfile.mkdtemp(prefix=Path(ours).name, dir=Path(ours).parent))
     try:
         let_in(sockets)
         link.unlink(missing_ok=True)

@@ -5,12 +5,13 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from urllib.parse import quote
 
 from app.local.child import Child
 from app.local.failure import Failure
-from app.local.folder import DataFolder
+from app.local.folder import SOCKETS, DataFolder, rename_durably
 from app.local.programs import installed
 from app.local.unprivileged import hand_over, run_as, seen_from_inside
 
@@ -101,7 +102,10 @@ def postgres(folder: DataFolder) -> Child:
 def _forget_last_start(folder: DataFolder) -> None:
     # Our lock has shown that the last server is gone. Postgres judges by process id, and would refuse
     # to start if a new process had the old id, as is common in containers and after a reboot.
-    (cluster_path(folder) / "postmaster.pid").unlink(missing_ok=True)
+    # The lock says nothing of a server started by hand, whose sockets are elsewhere: its file stays.
+    pid_file = cluster_path(folder) / "postmaster.pid"
+    if pid_file.exists() and f"\n{SOCKETS}".encode() in pid_file.read_bytes().split(b"\n", 3)[-1]:
+        pid_file.unlink()
     (folder.sockets / ".s.PGSQL.5432.lock").unlink(missing_ok=True)
 
 
@@ -111,14 +115,14 @@ def _create(folder: DataFolder, programs: Path, cluster: Path) -> None:
             f"The data in {folder.path} is for Postgres {others[0]} and this release runs {MAJOR}: "
             "take a backup with the release that wrote it, and restore that into a new folder."
         )
-    draft = cluster.with_name("draft")  # Renamed when whole, so an interrupted first run leaves no half.
-    shutil.rmtree(draft, ignore_errors=True)
-    draft.mkdir(mode=0o700)
+    for interrupted in cluster.parent.glob("draft-*"):
+        shutil.rmtree(interrupted, ignore_errors=True)
+    draft = Path(tempfile.mkdtemp(prefix="draft-", dir=cluster.parent))  # Renamed only when whole.
     hand_over(draft)
     # Builtin collation keeps indexes valid across system upgrades. The private socket is the access rule.
     options = ["--encoding=UTF8", "--locale-provider=builtin", "--builtin-locale=C.UTF-8", "--auth=trust"]
     steps = [
-        ([str(programs / "initdb"), "--username=dibs", *options], b""),
+        ([str(programs / "initdb"), "--username=dibs", "--no-instructions", *options], b""),
         ([str(programs / "postgres"), "--single", "postgres"], b"CREATE DATABASE dibs\n"),
     ]
     env = {**ENV, "PGDATA": seen_from_inside(draft)}
@@ -127,4 +131,4 @@ def _create(folder: DataFolder, programs: Path, cluster: Path) -> None:
             step = subprocess.run(command, input=script, cwd=draft, env=env, stdout=log, stderr=log, **run_as())
             if step.returncode:
                 raise Failure(f"Could not create the database; Postgres's messages are in {log.name}.")
-    draft.rename(cluster)
+    rename_durably(draft, cluster)

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import IO
 
 import click
 import platformdirs
@@ -45,19 +46,22 @@ def installed(*specs: str) -> Path:
         with lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not complete.exists():
-                _download(prefix, specs)
+                _download(prefix, specs, lock)
                 complete.touch()
     return prefix / "bin"
 
 
-def _download(prefix: Path, specs: tuple[str, ...]) -> None:
+def _download(prefix: Path, specs: tuple[str, ...], lock: IO[bytes]) -> None:
     names = " and ".join(spec.split()[0] for spec in specs)
     click.echo(f"Downloading {names} from conda-forge (first run only)...", err=True)
     shutil.rmtree(prefix, ignore_errors=True)
     log = prefix.parent / "download.log"
     with log.open("wb") as output:
         command = [sys.executable, "-m", "app.local.download", str(prefix), *specs]
-        result = subprocess.run(command, cwd=SOURCE_ROOT, stdout=output, stderr=output, umask=0o022)
+        # It shares our lock, so that if we are killed the next attempt waits for it to end.
+        result = subprocess.run(
+            command, pass_fds=[lock.fileno()], cwd=SOURCE_ROOT, stdout=output, stderr=output, umask=0o022
+        )
     if result.returncode:
         raise Failure(
             f"Could not download {names} from conda.anaconda.org (details in {log}): check the network "

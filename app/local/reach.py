@@ -1,7 +1,6 @@
 """How a command finds the database: the environment's, a running `dibs up`'s, or one started for it."""
 
 import os
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -11,8 +10,6 @@ import click
 from app.local.folder import DataFolder, InUse
 from app.local.postgres import postgres_environment
 from app.local.services import running_services
-
-WAIT_SECONDS = 120
 
 data_option = click.option(
     "--data",
@@ -50,14 +47,14 @@ def _set(values: dict[str, str]) -> None:
 
 
 def _find_or_start(folder: DataFolder, stack: ExitStack) -> dict[str, str]:
-    deadline = time.monotonic() + WAIT_SECONDS
-    while not (found := folder.served()):
-        try:
-            services = stack.enter_context(running_services(folder.path))
-        except InUse:  # A `dibs up` that is still starting, or another command like this one.
-            if time.monotonic() > deadline:
-                raise
-            time.sleep(0.1)
-        else:
-            return {**folder.address, **postgres_environment(folder), "REDIS_URL": services.redis_url}
-    return found
+    if found := folder.served():
+        return found
+    if not os.access(folder.path / "run", os.F_OK):
+        click.echo(f"Making a new data folder at {folder.path}.", err=True)
+    try:
+        services = stack.enter_context(running_services(folder.path))
+    except InUse:
+        if found := folder.served():  # It was still starting.
+            return found
+        raise
+    return {**folder.address, **postgres_environment(folder), "REDIS_URL": services.redis_url}

@@ -4,6 +4,7 @@ import signal
 import stat
 import subprocess
 import sys
+from dataclasses import replace
 
 import psycopg
 import pytest
@@ -12,6 +13,7 @@ import redis
 from app.local.failure import Failure
 from app.local.folder import DataFolder
 from app.local.locks import is_locked, wait_until
+from app.local.postgres import postgres
 from app.local.services import running_services
 
 HOLD = """
@@ -81,10 +83,27 @@ def test_servers_stop_when_their_owner_is_killed(data):
 def test_a_process_that_reuses_an_old_id_is_left_alone(data):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as bystander:
         (data / "run" / "postgres.pid").write_text(str(bystander.pid))
-        (data / "postgres" / "18" / "postmaster.pid").write_text(f"{bystander.pid}\n")
+        (data / "postgres" / "18" / "postmaster.pid").write_text(f"{bystander.pid}\n/\n0\n5432\n/tmp/dibs-old\n")
         with running_services(data) as services:
             assert query(services, "SELECT note FROM notes") == "Жук"
         assert bystander.poll() is None
+
+
+def test_a_postgres_started_by_hand_is_never_joined_by_a_second(data):
+    folder = DataFolder(data)
+    with folder.held():
+        ours = postgres(folder)
+        elsewhere = f"--unix_socket_directories=/{folder.sockets}"  # As far as its pid file tells.
+        by_hand = replace(ours, command=[*ours.command, elsewhere], pid_file=folder.pid_file("by-hand"))
+        by_hand.ready = lambda: (folder.sockets / ".s.PGSQL.5432").exists()
+        by_hand.start()
+        try:
+            with pytest.raises(Failure, match="Postgres did not start"):
+                ours.start()
+            assert by_hand.pid
+        finally:
+            ours.stop()
+            by_hand.stop()
 
 
 def test_starting_a_copy_of_a_running_folder_does_not_disturb_the_original(data, tmp_path):
