@@ -1,9 +1,12 @@
 """One task, whole."""
 
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import WrapValidator
 
 from app.actors import Scope
 from app.arguments import Args, Name, TaskId, cursor_parts
+from app.board.memory import fetch_memory
 from app.catalogue import operation
 from app.ids import task_id
 from app.replies import MAX_CHARACTERS, Reply, fitted, lean, to_json
@@ -23,13 +26,16 @@ _SUBTASKS = 50
 
 
 class Fetch(Args):
-    id: TaskId
+    id: Annotated[TaskId, WrapValidator(lambda value, task: value if str(value).startswith("m_") else task(value))]
+    """A task's, or a memory's from search."""
     cursor: Name | None = None
 
 
 @operation(Scope.READ, "GET /tasks/{id}")
 def fetch(r: Reading, args: Fetch) -> Reply:
     """Read one whole task, with its holder, latest receipt and comments. Long text goes on at nextCursor."""
+    if isinstance(args.id, str):
+        return fetch_memory(r, args.id)
     task = load_task(r, args.id)
     (offset,) = cursor_parts(args.cursor, int) or (0,)
     fields = _fields(r, task)

@@ -17,6 +17,9 @@ def against_edit(r: Reading, task: Task, values: dict[str, Any]) -> str | None:
         still_reviewed = r.value("SELECT needs_review FROM projects WHERE id = %(id)s", id=project_id)
         if not still_reviewed:
             return "An agent cannot move a task out from under its project's review rule."
+    instructed = "SELECT instructions FROM projects WHERE id = %(id)s"
+    if task.project_id and project_id != task.project_id and r.value(instructed, id=task.project_id):
+        return "An agent cannot move a task out from under its project's standing instructions."
     return None
 
 

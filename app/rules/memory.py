@@ -1,10 +1,33 @@
 """Decisions and learnings: what a project remembers between runs."""
 
 from app.ids import new_id
-from app.replies import Reply, lean
+from app.replies import Reply, clip, lean
 from app.store import search_index
 from app.store.tables.history import Memory
 from app.store.transactions import Change, Reading
+from app.store.words import words
+
+_WORDS_COMPARED = 60
+_LATEST_DECISIONS = 3
+_BRIEFED_CHARACTERS = 1000
+
+# Without a project, `everywhere` chooses between every project's memory and the workspace's own alone.
+_APPLIES = "m.workspace_id = %(ws)s AND (m.project_id IS NULL OR m.project_id = %(project)s OR %(everywhere)s)"
+# English stems, so "migrations" meets "migrating", and "the" meets nothing.
+_BEARING = f"""
+    WITH q AS MATERIALIZED (SELECT array_to_string(ARRAY(
+        SELECT quote_literal(stem) FROM unnest(tsvector_to_array(to_tsvector('english', %(about)s))) stem
+    ), ' | ') AS any_stem)
+    SELECT m.* FROM (
+        SELECT ref, ts_rank(words, (SELECT nullif(any_stem, '')::tsquery FROM q)) AS rank FROM search_texts
+        WHERE workspace_id = %(ws)s AND task = {search_index.NO_TASK}
+          AND words @@ (SELECT nullif(any_stem, '')::tsquery FROM q)) s
+    JOIN memories m ON m.id = s.ref WHERE {_APPLIES}
+    ORDER BY s.rank DESC, m.created_at DESC, m.id OFFSET %(offset)s LIMIT %(limit)s
+"""
+_LATEST = (
+    f"SELECT * FROM memories m WHERE {_APPLIES} {{}} ORDER BY created_at DESC, id OFFSET %(offset)s LIMIT %(limit)s"
+)
 
 
 def remember(
@@ -27,17 +50,34 @@ def remember(
     return memory_id
 
 
-def relevant(r: Reading, project_id: str | None, about: str, limit: int) -> list[Reply]:
-    """The project's and the workspace's memories that bear on `about`, most relevant first."""
-    rows = r.all(
-        """SELECT m.* FROM memories m
-           JOIN search_texts s ON (s.workspace_id, s.kind, s.ref) = (m.workspace_id, 'memory', m.id),
-           LATERAL (SELECT replace(plainto_tsquery('simple', %(about)s)::text, '&', '|')::tsquery AS any_word) q
-           WHERE m.workspace_id = %(ws)s AND (m.project_id IS NULL OR m.project_id = %(project)s)
-             AND s.words @@ q.any_word
-           ORDER BY ts_rank(s.words, q.any_word) DESC, m.created_at DESC LIMIT %(limit)s""",
-        about=about[:1000],
-        project=project_id,
-        limit=limit,
+def recall(
+    r: Reading, project_id: str | None, about: str | None, limit: int, offset: int = 0, *, everywhere: bool = False
+) -> list[Memory]:
+    """The project's and the workspace's memories that bear on `about`, best first. Without it, the latest."""
+    scope = {"project": project_id, "everywhere": everywhere, "limit": limit, "offset": offset}
+    if about is None:
+        return r.all(_LATEST.format(""), **scope)
+    compared = [word for word in words(about[:2000]) if not (word.isdigit() and len(word) < 3)]
+    return r.all(_BEARING, about=" ".join(compared[:_WORDS_COMPARED]), **scope)
+
+
+def bearing_on(r: Reading, project_id: str | None, about: str, limit: int) -> list[Memory]:
+    """What matches, then the latest decisions: those bind a task whatever its words."""
+    matches = recall(r, project_id, about, limit)
+    decisions = r.all(
+        _LATEST.format("AND kind = 'decision'"), project=project_id, everywhere=False, limit=_LATEST_DECISIONS, offset=0
     )
-    return [lean(kind=row.kind, trigger=row.trigger, content=row.content) for row in rows]
+    return list({memory.id: memory for memory in matches + decisions}.values())
+
+
+def relevant(r: Reading, project_id: str | None, about: str, limit: int) -> list[Reply]:
+    """For a briefing. One that is cut carries its id, for `fetch`."""
+    return [
+        lean(
+            kind=memory.kind,
+            trigger=memory.trigger,
+            content=clip(memory.content, _BRIEFED_CHARACTERS),
+            id=memory.id if len(memory.content) > _BRIEFED_CHARACTERS else None,
+        )
+        for memory in bearing_on(r, project_id, about, limit)
+    ]

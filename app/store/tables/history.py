@@ -8,10 +8,18 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from app.store.tables.base import Base, Json, Key, Ref, WorkspaceId, of_task, one_of, partial
 
+# Refused writes and overrides. Queries repeat it word for word, which is what lets Postgres use its index.
+AUDITED = "(type IN ('refused', 'warned', 'force_released') OR data ->> 'override' = 'true')"
+# New words wait in a list of this many kB. Short, it is quick for a search to read and for a write to merge.
+_PENDING = {"gin_pending_list_limit": 128}
+
 
 class Event(Base):
     __tablename__ = "events"
-    __table_args__ = (partial("events_of_task", "task", "workspace_id", "seq", where="task IS NOT NULL"),)
+    __table_args__ = (
+        partial("events_of_task", "task", "workspace_id", "seq", where="task IS NOT NULL"),
+        partial("events_audited", "workspace_id", "at", where=AUDITED),
+    )
 
     workspace_id: Mapped[int] = mapped_column(BigInteger, primary_key=True)
     seq: Mapped[int] = mapped_column(BigInteger, primary_key=True)  # Commit order, with no gaps.
@@ -43,6 +51,7 @@ class Memory(Base):
     __table_args__ = (
         one_of("kind", "decision", "learning"),
         Index("memories_by_age", "workspace_id", "created_at"),
+        partial("memories_decided", "workspace_id", "created_at", where="kind = 'decision'"),
     )
 
     id: Mapped[Key]
@@ -60,10 +69,10 @@ class SearchText(Base):
     """Apart from tasks, so that claiming a task never rewrites the word index."""
 
     __tablename__ = "search_texts"
-    __table_args__ = (Index("search_texts_words", "words", postgresql_using="gin"),)
+    __table_args__ = (Index("search_texts_words", "words", postgresql_using="gin", postgresql_with=_PENDING),)
 
     workspace_id: Mapped[int] = mapped_column(BigInteger, primary_key=True)
-    kind: Mapped[Key]  # task, receipt, comment or memory
-    ref: Mapped[Key]  # The id of that task, run, comment or memory.
-    task: Mapped[int | None]
+    task: Mapped[int] = mapped_column(primary_key=True)  # 0 for a memory.
+    ref: Mapped[Key]  # The id of the task, run, comment or memory.
+    kind: Mapped[str]  # task, receipt, comment or memory
     words: Mapped[str] = mapped_column(TSVECTOR)

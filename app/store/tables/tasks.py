@@ -105,6 +105,7 @@ class Task(Base):
         ),
         partial("tasks_followed_up", "follow_up_for", where="follow_up_for IS NOT NULL"),
         partial("tasks_approved", "workspace_id", "approved_until", where="approved_until IS NOT NULL"),
+        partial("tasks_done", "workspace_id", "finished_at", where="state = 'done'"),
         partial("tasks_trashed", "workspace_id", "trashed_at", where="trashed_at IS NOT NULL"),
         partial("tasks_archived", "workspace_id", "number", where="archived_at IS NOT NULL"),
     )
@@ -169,6 +170,10 @@ class Task(Base):
         depends_on: list[int]
         has_dependents: bool
         project_needs_review: bool
+        # Added by `rules.readiness`.
+        review_foreseen: bool
+        has_comments: bool
+        has_memory: bool
 
 
 class Dependency(Base):

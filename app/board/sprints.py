@@ -1,0 +1,243 @@
+"""Sprints. One is active at a time, and completing it carries its unfinished work over."""
+
+import re
+from datetime import date
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field
+
+from app.actors import Scope
+from app.arguments import Args, Moment, Name, PageArgs, Reference, WriteArgs, text
+from app.board.workspace import local_day
+from app.catalogue import operation
+from app.ids import new_id
+from app.refusals import invalid
+from app.replies import Reply, lean, page
+from app.rules.references import find_sprint
+from app.rules.tasks import SUMMARY_COLUMNS, summary
+from app.store.events import Happened
+from app.store.tables.tasks import Sprint
+from app.store.transactions import Change, Reading
+
+_LISTED_TASKS = 50
+_COLUMNS = {"name": "name", "goal": "goal", "start_date": "starts_on", "end_date": "ends_on"}
+_SPRINTS = """SELECT s.*, n.* FROM ({}) s, LATERAL (
+    SELECT count(*) AS tasks, count(*) FILTER (WHERE state = 'done') AS done
+    FROM tasks WHERE sprint_id = s.id AND trashed_at IS NULL AND state <> 'dropped') n"""
+# The active one, the planned in the order that they will run, and then the completed, latest first.
+_ORDER = "state <> 'active', state <> 'planned', completed_at DESC, starts_on, created_at, id"
+
+Day = Annotated[Moment, AfterValidator(lambda moment: date(moment.year, moment.month, moment.day))]
+
+
+class SprintFields(Args):
+    goal: Annotated[str, text(2000)] | None = None
+    start_date: Day | None = None
+    end_date: Day | None = None
+
+
+class ListSprints(PageArgs):
+    unlisted = frozenset({"limit"})
+
+
+class CreateSprint(SprintFields, WriteArgs):
+    unlisted = frozenset({"idempotencyKey"})
+
+    name: Name
+
+
+class OneSprint(WriteArgs):
+    unlisted = frozenset({"idempotencyKey"})
+
+    sprint_id: Reference
+
+
+class UpdateSprint(SprintFields, OneSprint):
+    name: Name | None = None
+    clear: list[Literal["goal", "startDate", "endDate"]] | None = Field(None, max_length=3)
+
+
+class CompleteSprint(WriteArgs):
+    unlisted = frozenset({"idempotencyKey"})
+
+    sprint_id: Reference | None = None
+    """Default: the active sprint."""
+    carry_to: Reference | None = None
+    """A planned sprint."""
+
+
+@operation(Scope.READ, "GET /sprints")
+def list_sprints(r: Reading, args: ListSprints) -> Reply:
+    """Sprints with their progress: active, planned, then completed."""
+    start = min(max(0, (args.after(int) or [0])[0]), 10**9)
+    some = f"SELECT * FROM sprints WHERE workspace_id = %(ws)s ORDER BY {_ORDER} OFFSET %(start)s LIMIT %(limit)s"
+    sprints = r.all(f"{_SPRINTS.format(some)} ORDER BY {_ORDER}", start=start, limit=args.limit + 1)
+    numbered = list(enumerate(sprints, start + 1))
+    return page("sprints", numbered, args.limit, lambda each: _show(each[1]), lambda each: each[0])
+
+
+@operation(Scope.READ, "GET /sprints/active")
+def get_active_sprint(r: Reading, args: Args) -> Reply:
+    """The active sprint and its tasks, unfinished first."""
+    sprint = active_sprint(r)
+    if sprint is None:
+        return {"hint": "No sprint is active. list_sprints shows the planned ones."}
+    tasks = r.all(
+        f"""SELECT {SUMMARY_COLUMNS} FROM tasks t WHERE sprint_id = %(id)s AND trashed_at IS NULL
+            ORDER BY finished_at IS NOT NULL, number LIMIT {_LISTED_TASKS + 1}""",
+        id=sprint.id,
+    )
+    listed = page("tasks", tasks, _LISTED_TASKS, summary, lambda task: task.number)
+    cut = listed.pop("nextCursor", None) and "list_tasks with sprintId pages them all."
+    return {"sprint": show_sprint(r, sprint), **listed} | lean(cut=cut)
+
+
+@operation(Scope.WRITE, "POST /sprints")
+def create_sprint(c: Change, args: CreateSprint) -> Reply:
+    """Plan a sprint. Dates are ISO."""
+    _check(c, None, args.name, args.start_date, args.end_date)
+    return {"sprint": show_sprint(c, _add(c, args.name, args.goal, args.start_date, args.end_date))}
+
+
+@operation(Scope.PERSON, "PATCH /sprints/{sprintId}", tool=False)
+def update_sprint(c: Change, args: UpdateSprint) -> Reply:
+    """Change a sprint's name, goal or dates."""
+    sprint = find_sprint(c, args.sprint_id)
+    fields = {name.replace("Date", "_date"): None for name in args.clear or []} | args.given(set(_COLUMNS))
+    values = {_COLUMNS[name]: value for name, value in fields.items() if getattr(sprint, _COLUMNS[name]) != value}
+    if values:
+        c.update(Sprint, sprint, **values)
+        _check(c, sprint.id, values.get("name"), sprint.starts_on, sprint.ends_on)
+        c.event(Happened.SPRINT_UPDATED, sprintId=sprint.id, name=sprint.name, changed=sorted(values))
+    return {"sprint": show_sprint(c, sprint)}
+
+
+@operation(Scope.WRITE, "POST /sprints/{sprintId}/start")
+def start_sprint(c: Change, args: OneSprint) -> Reply:
+    """Make a planned sprint the active one."""
+    sprint = open_sprint(c, args.sprint_id, "sprintId")
+    if sprint.state != "active":
+        if active := active_sprint(c):
+            raise invalid("sprintId", f"{active.name} is still active.", "Complete it first.", activeSprintId=active.id)
+        today = local_day(c)
+        c.update(Sprint, sprint, state="active", starts_on=sprint.starts_on or min(today, sprint.ends_on or today))
+        c.event(Happened.SPRINT_STARTED, sprintId=sprint.id, name=sprint.name)
+    return {"sprint": show_sprint(c, sprint)}
+
+
+@operation(Scope.FULL, "POST /sprints/complete", destructive=True)
+def complete_sprint(c: Change, args: CompleteSprint) -> Reply:
+    """End the active sprint. Unfinished tasks go to carryTo, the next planned sprint, or a new one."""
+    sprint = named_or_active(c, args.sprint_id)
+    if sprint.state == "completed":
+        return {"sprint": show_sprint(c, sprint), "carriedOver": 0}
+    if sprint.state != "active":
+        raise invalid("sprintId", f"{sprint.name} has not started.", "Only the active sprint can be completed.")
+    target = open_sprint(c, args.carry_to, "carryTo") if args.carry_to else None
+    if target and target.id == sprint.id:
+        raise invalid("carryTo", "A sprint cannot carry work over to itself.", "Name a planned sprint, or none.")
+    unfinished = "sprint_id = %(id)s AND coalesce(finished_at, trashed_at, archived_at) IS NULL"
+    carried = 0
+    if c.one(f"SELECT FROM tasks WHERE {unfinished} LIMIT 1", id=sprint.id) is not None:
+        target = target or _next(c, sprint)
+        carried = _reassign(c, unfinished, sprint, target)
+    to = {"id": target.id, "name": target.name} if target and carried else None
+    c.update(Sprint, sprint, state="completed", completed_at=c.now)
+    c.event(Happened.SPRINT_COMPLETED, sprintId=sprint.id, name=sprint.name, carriedOver=carried, carriedTo=to)
+    return lean(sprint=show_sprint(c, sprint), carriedOver=carried, carriedTo=to)
+
+
+@operation(Scope.PERSON, "DELETE /sprints/{sprintId}", tool=False, destructive=True)
+def delete_sprint(c: Change, args: OneSprint) -> Reply:
+    """Delete a sprint. Its tasks stay, in no sprint."""
+    sprint = find_sprint(c, args.sprint_id)
+    tasks = _reassign(c, "sprint_id = %(id)s", sprint, None)
+    c.do("DELETE FROM sprints WHERE id = %(id)s", id=sprint.id)
+    c.event(Happened.SPRINT_DELETED, sprintId=sprint.id, name=sprint.name)
+    return {"sprintId": sprint.id, "tasks": tasks}
+
+
+def active_sprint(r: Reading) -> Sprint | None:
+    sprint: Sprint | None = r.one("SELECT * FROM sprints WHERE workspace_id = %(ws)s AND state = 'active'")
+    return sprint
+
+
+def named_or_active(r: Reading, reference: str | None) -> Sprint:
+    sprint = find_sprint(r, reference) if reference else active_sprint(r)
+    if sprint is None:
+        raise invalid("sprintId", "No sprint is active.", "Start one, or name one in sprintId.")
+    return sprint
+
+
+def open_sprint(r: Reading, reference: str | None, field: str) -> Sprint:
+    sprint = named_or_active(r, reference)
+    if sprint.state == "completed":
+        raise invalid(field, f"{sprint.name} is completed.", "Use a planned sprint, or create one.")
+    return sprint
+
+
+def show_sprint(r: Reading, sprint: Sprint) -> Reply:
+    return _show(r.one(_SPRINTS.format("SELECT * FROM sprints WHERE id = %(id)s"), id=sprint.id))
+
+
+def _show(sprint: Any) -> Reply:
+    return lean(
+        id=sprint.id,
+        name=sprint.name,
+        state=sprint.state,
+        goal=sprint.goal,
+        startDate=sprint.starts_on,
+        endDate=sprint.ends_on,
+        completedAt=sprint.completed_at,
+        taskCount=sprint.tasks,
+        doneCount=sprint.done,
+    )
+
+
+def _check(r: Reading, own_id: str | None, name: str | None, starts: date | None, ends: date | None) -> None:
+    if starts and ends and ends < starts:
+        raise invalid("endDate", "The sprint would end before it starts.", "Correct startDate or endDate.")
+    other = r.value(
+        """SELECT id FROM sprints WHERE workspace_id = %(ws)s AND state <> 'completed'
+           AND lower(name) = lower(%(name)s) AND id IS DISTINCT FROM %(own)s""",
+        name=name,
+        own=own_id,
+    )
+    if other:
+        raise invalid("name", f"There is already a sprint named {name!r}.", "Choose another name.", sprintId=other)
+
+
+def _add(c: Change, name: str, goal: str | None = None, starts: date | None = None, ends: date | None = None) -> Sprint:
+    sprint = c.insert(
+        Sprint,
+        id=new_id("s"),
+        workspace_id=c.workspace.id,
+        name=name,
+        goal=goal,
+        starts_on=starts,
+        ends_on=ends,
+        created_at=c.now,
+    )
+    c.event(Happened.SPRINT_CREATED, sprintId=sprint.id, name=name)
+    return sprint
+
+
+def _next(c: Change, sprint: Sprint) -> Sprint:
+    planned = f"SELECT * FROM sprints WHERE workspace_id = %(ws)s AND state = 'planned' ORDER BY {_ORDER} LIMIT 1"
+    numbered = re.fullmatch(r"(.*?)([0-9]{1,6})", sprint.name)
+    name = f"{numbered[1]}{int(numbered[2]) + 1}" if numbered else f"{sprint.name[:190]} 2"
+    return c.one(planned) or _add(c, name)
+
+
+def _reassign(c: Change, which: str, sprint: Sprint, target: Sprint | None) -> int:
+    """This is about the sprint, not any one task, so it needs no task's lease and ends no run."""
+    to = target and target.id
+    tasks = c.all(
+        f"""UPDATE tasks SET sprint_id = %(to)s, version = version + 1, updated_at = %(now)s
+            WHERE {which} RETURNING number""",
+        id=sprint.id,
+        to=to,
+    )
+    for task in tasks:
+        c.event(Happened.UPDATED, task.number, changes={"sprintId": {"from": sprint.id, "to": to}})
+    return len(tasks)
