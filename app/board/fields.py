@@ -1,6 +1,6 @@
 """The fields that a caller may set on a task, and the columns that they become."""
 
-from datetime import UTC, datetime, time
+from datetime import UTC, date, datetime, time
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, StringConstraints
@@ -77,8 +77,7 @@ def to_columns(c: Change, fields: dict[str, Any]) -> dict[str, Any]:
                 values["assignee_id"] = value and find_assignee(c, value).id
                 values["assigned_by"] = value and ("agent" if c.actor.is_agent else "person")
             case "due_at":
-                values["due_is_date"] = is_date = bool(value) and not isinstance(value, datetime)
-                values[name] = datetime.combine(value, time(23, 59, 59), UTC) if is_date else value and c.instant(value)
+                values |= due_columns(c.instant(value) if isinstance(value, datetime) else value)
             case "labels":
                 values[name] = list(dict.fromkeys(value or []))
             case "resources":
@@ -91,6 +90,13 @@ def to_columns(c: Change, fields: dict[str, Any]) -> dict[str, Any]:
             case _:
                 values[name] = value
     return values
+
+
+def due_columns(due: date | None) -> dict[str, Any]:
+    """A date with no time is kept as its last second in UTC, and marked as a date."""
+    if due is None or isinstance(due, datetime):
+        return {"due_at": due, "due_is_date": False}
+    return {"due_at": datetime.combine(due, time(23, 59, 59), UTC), "due_is_date": True}
 
 
 def index_task(c: Change, task: Task) -> None:
