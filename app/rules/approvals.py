@@ -24,11 +24,12 @@ def approval(c: Change, step: str, proposer_id: str | None) -> dict[str, Any]:
     }
 
 
-def after_restore(c: Change) -> None:
+def after_restore(c: Change, why: str = "Dibs was restored from a backup.", first_task: int = 0) -> None:
     """The world has moved on since the backup: no run is live, and no approval is known to be unspent."""
-    why = "Dibs was restored from a backup."
-    for run in c.all("SELECT * FROM runs WHERE workspace_id = %(ws)s AND ended_at IS NULL"):
+    live = "SELECT * FROM runs WHERE workspace_id = %(ws)s AND ended_at IS NULL AND task >= %(first)s"
+    approved = f"{TASK} WHERE t.workspace_id = %(ws)s AND t.approved_until IS NOT NULL AND t.number >= %(first)s"
+    for run in c.all(live, first=first_task):
         c.event(Happened.FORCE_RELEASED, run.task, runId=run.id, holder=run.holder, reason=why)
         give_back(c, load_task(c, run.task), run, Ending.FORCED, why)
-    for task in c.all(f"{TASK} WHERE t.workspace_id = %(ws)s AND t.approved_until IS NOT NULL"):
+    for task in c.all(approved, first=first_task):
         file_stuck(c, task, latest_run(c, task), Stuck.RESTORED, step=task.approved_step)

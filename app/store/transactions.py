@@ -89,6 +89,7 @@ class Change(Reading):
     def __init__(self, pipeline: Pipeline, caller: Caller) -> None:
         super().__init__(pipeline, caller)
         self.kept: Refusal | None = None
+        self.silent = False  # While set, nothing is sent: no notification, and no webhook.
         self._events: list[dict[str, Any]] = []
         self._topics: set[str] = set()
         self._jobs: list[str] = []
@@ -127,6 +128,8 @@ class Change(Reading):
 
     def send(self, kind: str, /, *, run_at: datetime | None = None, lane: str | None = None, **payload: Any) -> None:
         """Leave work for a worker."""
+        if self.silent:
+            return
         job = outbox.add(self, kind, payload, workspace_id=self.workspace.id, run_at=run_at or self.now, lane=lane)
         self._jobs.append(job)
 
