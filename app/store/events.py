@@ -55,6 +55,7 @@ class Happened(StrEnum):
     # The workspace
     WORKSPACE_UPDATED = auto()
     COLUMNS_UPDATED = auto()
+    IMPORTED = auto()
     JOINED = auto()
     CONNECTED = auto()
     INVITED = auto()
