@@ -9,15 +9,17 @@ from mcp_types.methods import validate_client_request
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, LATEST_HANDSHAKE_VERSION, MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
+from app.accounts.usage import admit
 from app.actors import Caller
 from app.mcp.instructions import INSTRUCTIONS
+from app.mcp.prompts import get_prompt, listed_prompts
 from app.mcp.tools import call_tool, listed
 from app.rules.change import identify
 
 Result = dict[str, Any]
 
 SERVER_INFO = {"name": "dibs", "title": "Dibs", "version": installed_version("dibs")}
-CAPABILITIES: Result = {"tools": {}}
+CAPABILITIES: Result = {"tools": {}, "prompts": {}}
 # What a list holds depends on the caller's scope, which a person may narrow at any time.
 _CACHING = {"ttlMs": 60_000, "cacheScope": "private"}
 
@@ -29,6 +31,7 @@ def answer(caller: Caller, version: str, method: str, params: Any) -> Result:
     if method == "tools/call":
         result = call_tool(caller, params["name"], params.get("arguments"))
     else:
+        admit(caller)
         result = _other(caller, method, params or {})
         if modern and (method.endswith("/list") or method == "server/discover"):
             result |= _CACHING
@@ -63,6 +66,10 @@ def _other(caller: Caller, method: str, params: Result) -> Result:
             return {}
         case "tools/list":
             return {"tools": listed(actor.scope)}
+        case "prompts/list":
+            return {"prompts": listed_prompts(actor.scope)}
+        case "prompts/get":
+            return get_prompt(actor.scope, params["name"], params.get("arguments") or {})
         case "resources/list":
             return {"resources": []}
         case "resources/templates/list":
