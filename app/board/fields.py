@@ -99,10 +99,14 @@ def due_columns(due: date | None) -> dict[str, Any]:
     return {"due_at": datetime.combine(due, time(23, 59, 59), UTC), "due_is_date": True}
 
 
-def index_task(c: Change, task: Task) -> None:
+def task_words(task: Task) -> search_index.Entry:
     heading = " ".join([task.title, *task.labels, task.source_key or ""])
     body = "\n".join(getattr(task, name) or "" for name in ("description", *BRIEF))
-    search_index.index(c, "task", task_id(task.number), task.number, heading, body)
+    return "task", task_id(task.number), task.number, heading, body
+
+
+def index_task(c: Change, task: Task) -> None:
+    search_index.index(c, *task_words(task))
 
 
 def missing_brief(task: Task) -> list[str]:

@@ -53,9 +53,7 @@ def complete_task(c: Change, args: CompleteTask) -> Reply:
     result = lean(id=task_id(task.number), state=task.state, hint=_hint(task, receipt))
     c.update(Run, run, result=result)
 
-    lines = [*(args.claims or []), *(args.not_done or []), *(args.unknowns or []), args.next_step or ""]
-    lines += [artifact.uri for artifact in args.artifacts or []]
-    search_index.index(c, "receipt", run.id, task.number, "", "\n".join([args.outcome, *lines]))
+    search_index.index(c, "receipt", run.id, task.number, "", args.searched())
     for learning in args.learnings or []:
         remember(
             c,

@@ -77,3 +77,7 @@ class Receipt(Args):
     learnings: list[Learning] | None = Field(None, max_length=20)
     needs_review: bool | None = None
     usage: Usage | None = None
+
+    def searched(self) -> str:
+        lines = [self.outcome, *(self.claims or []), *(self.not_done or []), *(self.unknowns or []), self.next_step]
+        return "\n".join([*filter(None, lines), *(artifact.uri for artifact in self.artifacts or [])])
