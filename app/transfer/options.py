@@ -1,16 +1,23 @@
 """What a person can tell an import that the file itself does not say."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field, StringConstraints
+
+from app.arguments import Args, Name
 
 DateOrder = Literal["day-first", "month-first"]
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(Args):
+    dry_run: bool = False
+    """Report what would happen, and change nothing."""
+    mapping: dict[Annotated[str, StringConstraints(max_length=200)], Name] = Field({}, max_length=500)
+    """From a status in the file to a column, or to `dropped` or `skip`."""
     date_order: DateOrder | None = None
-    time_zone: str | None = None
-    encoding: str | None = None
-    title_column: str | None = None
-    databases: list[str] = field(default_factory=list)
-    mapping: dict[str, str] = field(default_factory=dict)
+    time_zone: Name | None = None
+    """For times that name none. The default is the workspace's."""
+    encoding: Name | None = None
+    title_column: Name | None = None
+    databases: list[Name] = Field([], max_length=500)
+    """Which of a Notion zip's databases to read."""

@@ -1,6 +1,7 @@
 """Files on their way in, and where imported tasks came from."""
 
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from sqlalchemy import BigInteger, Index
 from sqlalchemy.orm import Mapped, mapped_column
@@ -13,7 +14,7 @@ class Upload(Base):
 
     __tablename__ = "uploads"
     __table_args__ = (
-        one_of("state", "waiting", "previewed", "imported", "refused"),
+        one_of("state", "new", "waiting", "previewed", "imported", "refused"),
         Index("uploads_of_workspace", "workspace_id"),
     )
 
@@ -28,6 +29,9 @@ class Upload(Base):
     percent: Mapped[Zero]
     result: Mapped[Json | None]  # The report, or the refusal.
     created_at: Mapped[Now]
+
+    if TYPE_CHECKING:  # Added to the row by `transfer.uploads.find`.
+        has_file: bool
 
 
 class Origin(Base):

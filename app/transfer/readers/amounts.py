@@ -7,9 +7,7 @@ from app.transfer.backlog import Backlog, Item
 
 # A day and a week of work, as in Jira.
 _MINUTES = {"s": 1 / 60, "m": 1, "h": 60, "d": 8 * 60, "w": 5 * 8 * 60}
-_PART = re.compile(
-    r" ?(\d+(?:[.,]\d\d?)?) ?(s|secs?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?)(?![a-z]),?"
-)
+_PART = re.compile(r" ?(\d+(?:[.,]\d\d?)?) ?(s|secs?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?)(?![a-z]),?")
 _NUMBER = re.compile(r"\d+([.,]\d\d?|\.\d+e[+-]?\d\d?|e[+-]?\d\d?|\.\d{4,})?")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}([,. ']\d{3})+")
 MAX_ESTIMATE_MINUTES = 1_000_000

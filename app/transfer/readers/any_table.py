@@ -50,8 +50,7 @@ def read(table: Table, options: Options) -> Backlog:
         columns = ", ".join(quoted(heading) for heading in table.header[:12] if heading)
         wanted = f"column {quoted(options.title_column)}" if options.title_column else "title column"
         raise unreadable(
-            f"The file is not an export that Dibs knows, and has no {wanted}. "
-            f"Its header has: {columns or 'nothing'}.",
+            f"The file is not an export that Dibs knows, and has no {wanted}. Its header has: {columns or 'nothing'}.",
             "Name a column Title, or say which one holds the titles with --title-column.",
             "titleColumn",
         )
@@ -68,13 +67,9 @@ def find_title(table: Table) -> list[int]:
     return table.take("title")
 
 
-def add_rows(
-    table: Table, backlog: Backlog, options: Options, page_ids: Container[str]
-) -> list[tuple[Item, Row]]:
+def add_rows(table: Table, backlog: Backlog, options: Options, page_ids: Container[str]) -> list[tuple[Item, Row]]:
     # "Completed" can be a checkbox or a date; its values tell which.
-    if any(yes_or_no(text) is None for _, text in table.values("done")) and table.find("done") == table.find(
-        "closed"
-    ):
+    if any(yes_or_no(text) is None for _, text in table.values("done")) and table.find("done") == table.find("closed"):
         table.take("done", [])
     if table.find("done") == table.find("closed"):
         table.take("closed", [])
@@ -103,9 +98,7 @@ def relations(text: str) -> list[tuple[str, str]]:
     return list(zip(parts[::2], parts[1::2], strict=False))
 
 
-def _item(
-    row: Row, backlog: Backlog, dates: dict[str, Dates], titles: set[str], page_ids: Container[str]
-) -> Item:
+def _item(row: Row, backlog: Backlog, dates: dict[str, Dates], titles: set[str], page_ids: Container[str]) -> Item:
     def links(field: str) -> list[str]:
         found = []
         for text in row.all(field):

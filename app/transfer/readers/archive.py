@@ -46,9 +46,7 @@ class Archive:
             raise unreadable(f"The zip unpacks to more than {MAX_UNZIPPED_BYTES // MEGABYTE} MB.", _IN_PARTS)
         # Only these two methods can be unpacked a bounded piece at a time.
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise unreadable(
-                "The zip uses an unusual compression method.", "Import the zip as it was exported."
-            )
+            raise unreadable("The zip uses an unusual compression method.", "Import the zip as it was exported.")
         try:
             with folder.open(entry) as file:
                 return file.read(entry.file_size + 1)

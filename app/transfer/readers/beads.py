@@ -18,17 +18,11 @@ _DETAILS = {
     "external_ref": "Reference",
     "defer_until": "Deferred until",
 }
-_BOOKKEEPING = (
-    "contenthash sourcerepo dependencycount dependentcount commentcount compactionlevel originalsize"
-)
+_BOOKKEEPING = "contenthash sourcerepo dependencycount dependentcount commentcount compactionlevel originalsize"
 
 
 def recognises(first: Record) -> bool:
-    return (
-        first.has("_type")
-        if not first.has("id")
-        else first.has("issue_type", "created_at") and first.has("status")
-    )
+    return first.has("_type") if not first.has("id") else first.has("issue_type", "created_at") and first.has("status")
 
 
 def read(values: list[Any], options: Options) -> Backlog:

@@ -162,9 +162,7 @@ def _time(clock: re.Match[str]) -> time:
 
 def _zone(name: str) -> tzinfo:
     if name not in _zone_names():
-        raise unreadable(
-            f"{quoted(name)} is not a time zone.", "Use a name such as Europe/Paris.", "timeZone"
-        )
+        raise unreadable(f"{quoted(name)} is not a time zone.", "Use a name such as Europe/Paris.", "timeZone")
     return ZoneInfo(name)
 
 
@@ -181,8 +179,7 @@ def _settle(samples: Iterable[tuple[str, str]], told: DateOrder | None) -> DateO
                 proofs.setdefault("day-first" if first > 12 else "month-first", f"{numeric[0]} in {where}")
     if len(proofs) == 2 and told is None:
         raise unreadable(
-            f"The dates disagree: {proofs['day-first']} has its day first, "
-            f"and {proofs['month-first']} its month.",
+            f"The dates disagree: {proofs['day-first']} has its day first, and {proofs['month-first']} its month.",
             "Correct one of them, or say which order is right with --date-order.",
             "dateOrder",
         )

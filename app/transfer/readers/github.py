@@ -19,9 +19,7 @@ _BOOKKEEPING = (
 
 
 def recognises(first: Record) -> bool:
-    return first.has("number", "title") and first.has(
-        "number", "url", "body", "state", "stateReason", "assignees"
-    )
+    return first.has("number", "title") and first.has("number", "url", "body", "state", "stateReason", "assignees")
 
 
 def read(values: list[Any], options: Options) -> Backlog:
@@ -35,9 +33,7 @@ def read(values: list[Any], options: Options) -> Backlog:
     if len(values) == _DEFAULT_LIMIT:
         backlog.warnings.append("gh lists 30 open issues unless told more. Add --state all --limit 10000.")
     if not Record(values[0]).has("state", "closed", "closedAt"):
-        backlog.warnings.append(
-            "The file does not say which issues are closed. Add state to gh's --json fields."
-        )
+        backlog.warnings.append("The file does not say which issues are closed. Add state to gh's --json fields.")
     return backlog
 
 
@@ -46,9 +42,7 @@ def _item(where: str, issue: Record, backlog: Backlog, dates: Dates) -> Item:
     repository = address[1] if (address := _ADDRESS.match(url)) else ""
     key = _key(issue, repository)
     milestone = issue.record("milestone")
-    closed = (
-        issue.flag("closed") or stage_of(issue.text("state")) != Stage.OPEN or bool(issue.text("closedAt"))
-    )
+    closed = issue.flag("closed") or stage_of(issue.text("state")) != Stage.OPEN or bool(issue.text("closedAt"))
     if fold(issue.text("state")) == "open":
         closed = False
     dropped = stage_of(issue.text("stateReason")) is Stage.DROPPED
@@ -83,9 +77,7 @@ def _item(where: str, issue: Record, backlog: Backlog, dates: Dates) -> Item:
         at = dates.instant(item, "Comment date", comment.text("createdAt"))
         item.comments.append(Comment(comment.text("body"), _author(comment), at))
     if len(item.comments) == _COMMENT_LIMIT:
-        backlog.warn(
-            where, f"gh lists only an issue's first {_COMMENT_LIMIT} comments, so some may be missing."
-        )
+        backlog.warn(where, f"gh lists only an issue's first {_COMMENT_LIMIT} comments, so some may be missing.")
     if issue.text("comments") not in ("", "0"):
         backlog.left_out["Comments (the file only counts them)"] += 1
     issue.name_what_is_left_out(backlog, _BOOKKEEPING)

@@ -39,9 +39,7 @@ def read(table: Table, options: Options) -> Backlog:
     table.take_every("points")
     _take_blocking_links(table, backlog)
     names = _names_by_account(table)
-    comment_dates = (
-        (where, text.partition(";")[0]) for where, text in table.values("comment") if ";" in text
-    )
+    comment_dates = ((where, text.partition(";")[0]) for where, text in table.values("comment") if ";" in text)
     dates = Dates(backlog, options, [*table.values("created", "closed", "due", "Updated"), *comment_dates])
     rows = list(table.task_rows(backlog))
     if all("|" in row.get("rank") for row in rows):
@@ -120,9 +118,7 @@ def _take_blocking_links(table: Table, backlog: Backlog) -> None:
             if side:
                 sides[side].append(column)
             else:
-                backlog.warn(
-                    f"column {column + 1}", f"cannot tell which way the links in {quoted(heading)} point."
-                )
+                backlog.warn(f"column {column + 1}", f"cannot tell which way the links in {quoted(heading)} point.")
     table.take("blocked_by", sides["inward"])
     table.take("blocks", sides["outward"])
 

@@ -23,9 +23,7 @@ def to_markdown(node: Record) -> str:
     if kind == "codeBlock":
         return fenced("".join(map(_raw, node.records("content"))), attributes.text("language"))
     if kind in _LISTS:
-        return "\n".join(
-            _list_item(kind, number, child) for number, child in enumerate(node.records("content"), 1)
-        )
+        return "\n".join(_list_item(kind, number, child) for number, child in enumerate(node.records("content"), 1))
     if kind == "table":
         return _table(node)
     content = _content(node)
@@ -76,9 +74,7 @@ def _table(node: Record) -> str:
         [" ".join(_content(cell).split()).replace("|", "\\|") for cell in row.records("content")]
         for row in node.records("content")
     ]
-    return "\n".join(
-        f"| {' | '.join(row)} |" for row in rows and [rows[0], ["---"] * len(rows[0]), *rows[1:]]
-    )
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows and [rows[0], ["---"] * len(rows[0]), *rows[1:]])
 
 
 def _leaf(kind: str, attributes: Record) -> str:

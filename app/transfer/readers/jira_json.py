@@ -20,18 +20,14 @@ _SERVER_SPRINT = re.compile(r"\.Sprint@\w+\[.{0,200}?name=(.{1,200}?),\w+=")
 
 def recognises(first: Record) -> bool:
     issue = Record(next(iter(first.list_of("issues")), None)) if first.has("issues") else first
-    return (issue.has("key") and issue.has("fields")) or (
-        first.has("issues") and first.has("isLast", "maxResults")
-    )
+    return (issue.has("key") and issue.has("fields")) or (first.has("issues") and first.has("isLast", "maxResults"))
 
 
 def read(values: list[Any], options: Options) -> Backlog:
     backlog = Backlog("Jira")
     dates = Dates(backlog, options)
     pages = [Record(value) for value in values]
-    issues = [
-        issue for page in pages for issue in (page.list_of("issues") if page.has("issues") else [page.raw])
-    ]
+    issues = [issue for page in pages for issue in (page.list_of("issues") if page.has("issues") else [page.raw])]
     for where, issue in numbered(backlog, issues, "issue"):
         backlog.add(_item(where, issue, backlog, dates))
     last = pages[-1]
@@ -44,9 +40,7 @@ def _item(where: str, issue: Record, backlog: Backlog, dates: Dates) -> Item:
     fields = issue.record("fields")
     status, resolution = fields.record("status"), fields.record("resolution").text("name")
     category = status.record("statusCategory").text("key").lower()
-    finished = (
-        category == "done" if category else bool(resolution) or stage_of(status.text("name")) != Stage.OPEN
-    )
+    finished = category == "done" if category else bool(resolution) or stage_of(status.text("name")) != Stage.OPEN
     *earlier_sprints, sprint = _sprints(fields) or [""]
     item = Item(
         where,
@@ -73,9 +67,7 @@ def _item(where: str, issue: Record, backlog: Backlog, dates: Dates) -> Item:
     )
     item.add_section("Environment", _markdown(fields, "environment"))
     set_priority(backlog, item, fields.record("priority").text("name"))
-    seconds = fields.text("timeoriginalestimate") or fields.record("timetracking").text(
-        "originalEstimateSeconds"
-    )
+    seconds = fields.text("timeoriginalestimate") or fields.record("timetracking").text("originalEstimateSeconds")
     set_estimate(backlog, item, seconds, "s")
     item.due = dates.due(item, fields.text("duedate"))
     item.created_at = dates.instant(item, "Created", fields.text("created"))

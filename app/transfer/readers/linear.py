@@ -16,9 +16,7 @@ _OWN_COLUMNS = ("Team", "Cycle Number", "Cycle Name", "Parent issue", "Triaged",
 
 
 def recognises(table: Table) -> bool:
-    return (
-        bool(table.find("ID") and table.find("title")) and sum(bool(table.find(n)) for n in _OWN_COLUMNS) > 1
-    )
+    return bool(table.find("ID") and table.find("title")) and sum(bool(table.find(n)) for n in _OWN_COLUMNS) > 1
 
 
 def read(table: Table, options: Options) -> Backlog:
@@ -54,9 +52,7 @@ def read(table: Table, options: Options) -> Backlog:
     table.name_what_is_left_out(backlog)
     backlog.left_out["Comments (Linear does not export them)"] = 0
     if len(table.rows) in (250, 2000):
-        backlog.warnings.append(
-            f"Linear cuts a view's export at {len(table.rows):,} issues, so some may be missing."
-        )
+        backlog.warnings.append(f"Linear cuts a view's export at {len(table.rows):,} issues, so some may be missing.")
     return backlog
 
 

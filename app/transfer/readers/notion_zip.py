@@ -60,9 +60,7 @@ def read(archive: Archive, options: Options) -> Backlog:
     for database in databases:
         backlog.databases[database.name] = database.name in chosen
         if database.name not in chosen:
-            backlog.left_out[f"Database {quoted(database.name)} (add it with --database)"] += len(
-                database.table.rows
-            )
+            backlog.left_out[f"Database {quoted(database.name)} (add it with --database)"] += len(database.table.rows)
             continue
         # Recent exports leave the id off the folder's name.
         names = folders.get(database.path) or folders.get(_ID.sub("", database.path), [])
@@ -81,9 +79,7 @@ def _stem(name: str) -> str:
 def _text(archive: Archive, name: str) -> str:
     text = decode(archive.read(name), None)
     if text.unreadable:
-        raise unreadable(
-            f"{quoted(name.rpartition('/')[2])} in the zip is not UTF-8 text.", "Export it again."
-        )
+        raise unreadable(f"{quoted(name.rpartition('/')[2])} in the zip is not UTF-8 text.", "Export it again.")
     return text.content
 
 
@@ -95,9 +91,7 @@ def _databases(archive: Archive, options: Options) -> list[Database]:
         name = _ID.sub("", _stem(path).rpartition("/")[2])
         found.append(Database(name, _stem(path), Table(_text(archive, path), options.title_column, name)))
     if not found:
-        raise unreadable(
-            "The Notion export holds no database.", 'Export the database in the format "Markdown & CSV".'
-        )
+        raise unreadable("The Notion export holds no database.", 'Export the database in the format "Markdown & CSV".')
     return found
 
 
@@ -118,9 +112,7 @@ def _page(name: str, text: str, table: Table) -> Page:
     if block.partition(":")[0].strip() not in table.header:
         block, body = "", rest
     found = _ID.search(_stem(name))
-    return Page(
-        found[1] if found else name, heading.removeprefix("#").strip(), set(block.split("\n")), body.strip()
-    )
+    return Page(found[1] if found else name, heading.removeprefix("#").strip(), set(block.split("\n")), body.strip())
 
 
 def _add(database: Database, pages: list[Page], backlog: Backlog, options: Options) -> int:
@@ -129,9 +121,7 @@ def _add(database: Database, pages: list[Page], backlog: Backlog, options: Optio
     for page in pages:
         by_title[page.title].append(page)
     # The title column can have any name and place, but its values head the pages.
-    matches = [
-        sum(text in by_title for row in table.rows for text in row.at([c])) for c in range(len(table.header))
-    ]
+    matches = [sum(text in by_title for row in table.rows for text in row.at([c])) for c in range(len(table.header))]
     known = any_table.find_title(table)
     if not known or (not table.title_was_named and max(matches) > 2 * matches[known[0]]):
         table.take("title", [matches.index(max(matches, default=0))] if matches else [])
@@ -147,9 +137,7 @@ def _add(database: Database, pages: list[Page], backlog: Backlog, options: Optio
 def _attach(item: Item, row: Row, candidates: list[Page]) -> None:
     """Among pages of one title, a row's own is the one that repeats most of its values."""
     lines = {f"{heading}: {text}" for heading, text in zip(row.table.header, row.cells, strict=False)}
-    page = max(
-        candidates[:_MOST_NAMESAKES], key=lambda page: (len(page.properties & lines), -len(page.properties))
-    )
+    page = max(candidates[:_MOST_NAMESAKES], key=lambda page: (len(page.properties & lines), -len(page.properties)))
     candidates.remove(page)
     item.aliases.append(page.id)
     item.description = "\n\n".join(filter(None, [item.description, page.body]))

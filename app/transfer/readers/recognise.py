@@ -23,8 +23,8 @@ from app.transfer.readers.records import Record, parse
 from app.transfer.readers.table import Table
 from app.transfer.readers.text import decode
 from app.transfer.readers.tidy import tidy
+from app.transfer.workspace.sections import FORMAT
 
-DIBS_FORMAT = "dibs-workspace"
 _TABLES = (trello_csv, jira_csv, linear)
 _DOCUMENTS = (trello_json, jira_json, beads, github, task_master)
 _KNOWN = (
@@ -50,9 +50,7 @@ def read(data: bytes, options: Options) -> Backlog | dict[str, Any]:
         else _read_file(data, options)
     )
     if isinstance(found, Backlog) and not found.items:
-        raise unreadable(
-            f"The file holds no tasks. {' '.join(found.warnings[:3])}".strip(), "Check what was exported."
-        )
+        raise unreadable(f"The file holds no tasks. {' '.join(found.warnings[:3])}".strip(), "Check what was exported.")
     return found
 
 
@@ -105,21 +103,17 @@ def _read_text(text: str, options: Options) -> Backlog | dict[str, Any]:
 
 
 def _read_json(documents: list[Any], options: Options) -> Backlog | dict[str, Any]:
-    values = [
-        value for document in documents for value in (document if isinstance(document, list) else [document])
-    ]
+    values = [value for document in documents for value in (document if isinstance(document, list) else [document])]
     if not values:
         raise unreadable("The file holds no tasks.", "Check what was exported.")
     first = Record(values[0])
-    if first.text("format") == DIBS_FORMAT and len(values) == 1:
+    if first.text("format") == FORMAT and len(values) == 1:
         return first.raw
     for reader in _DOCUMENTS:
         if reader.recognises(first):
             try:
                 backlog: Backlog = reader.read(values, options)
             except RecursionError as error:
-                raise unreadable(
-                    "A description in the file is nested too deeply.", "Export it again."
-                ) from error
+                raise unreadable("A description in the file is nested too deeply.", "Export it again.") from error
             return backlog
     raise unreadable("The file is JSON, but not an export that Dibs knows.", _KNOWN)

@@ -25,16 +25,12 @@ def parse(text: str) -> list[Any]:
             if len(values) > MAX_TASKS:
                 raise too_many_tasks()
     except json.JSONDecodeError as error:
-        cause = (
-            "it ends too soon" if error.pos >= len(text.rstrip()) else error.msg.removesuffix(" at").lower()
-        )
+        cause = "it ends too soon" if error.pos >= len(text.rstrip()) else error.msg.removesuffix(" at").lower()
         raise unreadable(
             f"The file is not valid JSON at line {error.lineno}, column {error.colno}: {cause}.", _AS_EXPORTED
         ) from error
     except (RecursionError, ValueError) as error:
-        raise unreadable(
-            "The file's JSON is nested too deeply, or has too long a number.", _AS_EXPORTED
-        ) from error
+        raise unreadable("The file's JSON is nested too deeply, or has too long a number.", _AS_EXPORTED) from error
     return values
 
 
@@ -85,16 +81,12 @@ class Record:
     def texts(self, name: str, *inner: str) -> list[str]:
         """A list of texts, or of objects that keep their text under one of the `inner` names."""
         values = self.list_of(name) or [self.text(name)]
-        return list(
-            filter(None, (Record(v).text(*inner) if isinstance(v, dict) else as_text(v) for v in values))
-        )
+        return list(filter(None, (Record(v).text(*inner) if isinstance(v, dict) else as_text(v) for v in values)))
 
     def name_what_is_left_out(self, backlog: Backlog, bookkeeping: str = "") -> None:
         """`bookkeeping` lists the parts that say nothing of the task."""
         self._read.update(bookkeeping.lower().split())
-        backlog.left_out.update(
-            name for name, value in self.raw.items() if value and fold(name) not in self._read
-        )
+        backlog.left_out.update(name for name, value in self.raw.items() if value and fold(name) not in self._read)
 
 
 def numbered(backlog: Backlog, values: list[Any], noun: str) -> Iterator[tuple[str, Record]]:

@@ -30,9 +30,7 @@ class Row(NamedTuple):
     cells: list[str]
 
     def at(self, columns: list[int]) -> list[str]:
-        return [
-            text for column in columns if column < len(self.cells) and (text := self.cells[column].strip())
-        ]
+        return [text for column in columns if column < len(self.cells) and (text := self.cells[column].strip())]
 
     def all(self, field: str) -> list[str]:
         """Every value of a field whose column repeats."""
@@ -55,9 +53,7 @@ class Table:
         self._read(text, separator, header_at)
         self._columns: dict[str, list[int]] = {}
         for column, heading in enumerate(self.header):
-            if not heading.casefold().startswith(
-                "σ"
-            ):  # Jira's sums over children repeat other columns' names.
+            if not heading.casefold().startswith("σ"):  # Jira's sums over children repeat other columns' names.
                 self._columns.setdefault(fold(heading), []).append(column)
         self._taken: dict[str, list[int]] = {}
         self.title_was_named = bool(title_column)
@@ -124,19 +120,10 @@ class Table:
                 elif number > header_at and any(map(str.strip, cells)) and cells != self._header_cells:
                     self._add(Row(self, f"row {number}{self._of}", cells), separator)
         except csv.Error as error:
-            cause = (
-                "a quotation mark is never closed"
-                if "end of data" in str(error)
-                else "a quotation mark is astray"
-            )
+            cause = "a quotation mark is never closed" if "end of data" in str(error) else "a quotation mark is astray"
             raise unreadable(f"Row {number + 1}{self._of} is damaged: {cause}.", _AS_EXPORTED) from error
         widths = {len(row.cells) for row in self.rows[:-1]}
-        if (
-            len(self.header) > 10
-            and len(widths) == 1
-            and text[-1] != "\n"
-            and len(self.rows[-1].cells) < min(widths)
-        ):
+        if len(self.header) > 10 and len(widths) == 1 and text[-1] != "\n" and len(self.rows[-1].cells) < min(widths):
             raise unreadable(f"The file is cut off in {self.rows[-1].where}.", _AS_EXPORTED)
 
     def _set_header(self, cells: list[str]) -> None:
@@ -166,9 +153,7 @@ def _find_header(start: str, title: str) -> tuple[str, int]:
     best, found = (0, False), (",", 1)
     for separator in _SEPARATORS:
         with suppress(csv.Error):
-            for number, cells in enumerate(
-                islice(_cells(start, separator, False), _HEADER_WITHIN_ROWS), start=1
-            ):
+            for number, cells in enumerate(islice(_cells(start, separator, False), _HEADER_WITHIN_ROWS), start=1):
                 names = {fold(cell) for cell in cells[: MAX_COLUMNS + 1] if cell.strip()}
                 known = len(names & (KNOWN_COLUMNS | titles))
                 score = (known if known > 1 or names & titles else 0, len(names) > 1)

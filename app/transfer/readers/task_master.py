@@ -39,13 +39,10 @@ def _add_subtasks(parent: Item, task: Record, prefix: str, backlog: Backlog) -> 
     own = f"{task.text('id')}."
     siblings = {subtask.text("id").removeprefix(own) for _, subtask in subtasks}
     for where, subtask in subtasks:
-        item = _item(
-            where, subtask, f"{parent.ref}.{subtask.text('id').removeprefix(own)}", parent.project, backlog
-        )
+        item = _item(where, subtask, f"{parent.ref}.{subtask.text('id').removeprefix(own)}", parent.project, backlog)
         item.parent = parent.ref
         item.blocked_by = [
-            f"{parent.ref}.{other}" if other in siblings else prefix + other
-            for other in subtask.texts("dependencies")
+            f"{parent.ref}.{other}" if other in siblings else prefix + other for other in subtask.texts("dependencies")
         ]
         subtask.name_what_is_left_out(backlog, "parentid parenttaskid")
 

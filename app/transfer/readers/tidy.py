@@ -36,9 +36,7 @@ def tidy(backlog: Backlog) -> Backlog:
         item.labels = [label for label in item.labels if label][:MAX_LABELS]
         if len(set(whole)) > MAX_LABELS or any(len(label) > MAX_LABEL for label in whole):
             item.details["Labels"] = ", ".join(whole)
-            backlog.warn(
-                item.where, "its labels are too many or too long, so the description has them in full."
-            )
+            backlog.warn(item.where, "its labels are too many or too long, so the description has them in full.")
     backlog.sprint_dates = {name("s", sprint): dates for sprint, dates in backlog.sprint_dates.items()}
     _give_refs(backlog)
     backlog.warnings = [_line(warning) for warning in backlog.warnings]
@@ -67,9 +65,7 @@ def _tidy_text(item: Item, backlog: Backlog) -> None:
     if len(item.title) > MAX_TITLE:
         item.description = f"{item.title}\n\n{item.description}".strip()
         item.title = f"{item.title[: MAX_TITLE - 1]}…"
-        backlog.warn(
-            item.where, f"its title passes {MAX_TITLE} characters, so the description has it in full."
-        )
+        backlog.warn(item.where, f"its title passes {MAX_TITLE} characters, so the description has it in full.")
     if not item.title:
         item.title = "Untitled"
         backlog.warn(item.where, 'it has no title, and is imported as "Untitled".')
@@ -95,9 +91,7 @@ def _give_refs(backlog: Backlog) -> None:
             if earlier.title == item.title:
                 backlog.skip(item.where, f"it repeats {earlier.where}")
                 continue
-            backlog.warn(
-                item.where, f"its id {quoted(item.key)} is also that of {earlier.where}, where links lead."
-            )
+            backlog.warn(item.where, f"its id {quoted(item.key)} is also that of {earlier.where}, where links lead.")
         seen[ref] += 1
         item.ref = ref if earlier is item else f"{ref}\n{seen[ref]}"
         backlog.items.append(item)

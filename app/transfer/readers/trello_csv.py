@@ -10,9 +10,7 @@ from app.transfer.readers.table import Table, split
 from app.transfer.readers.trello_json import label_name, stage
 from app.transfer.readers.words import set_priority, yes_or_no
 
-_COLOUR = re.compile(
-    r"\(((?:green|yellow|orange|red|purple|blue|sky|lime|pink|black|null)(?:_dark|_light)?)\)$"
-)
+_COLOUR = re.compile(r"\(((?:green|yellow|orange|red|purple|blue|sky|lime|pink|black|null)(?:_dark|_light)?)\)$")
 _SHORT_LINK = re.compile(r"https://trello\.com/c/(\w+)")
 _ONLY_COUNTED = {"Comment Count": "comments", "Checklist Item Total Count": "checklist items"}
 
@@ -48,9 +46,7 @@ def read(table: Table, options: Options) -> Backlog:
         backlog.add(item)
     for column, things in _ONLY_COUNTED.items():
         if count := sum(int(number(row.get(column)) or 0) for row in table.rows):
-            backlog.warnings.append(
-                f"Trello's CSV counts {count:,} {things} but omits them. Its JSON export has them."
-            )
+            backlog.warnings.append(f"Trello's CSV counts {count:,} {things} but omits them. Its JSON export has them.")
     table.take("Attachment Count")
     table.take("Checklist Item Completed Count")
     table.name_what_is_left_out(backlog)

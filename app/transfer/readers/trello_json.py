@@ -80,9 +80,7 @@ class _Board:
         column = self._list(card)
         if self.lists and not column.raw:
             self.backlog.warn(where, "its list is not in the file.")
-        labels = card.records("labels") or [
-            self.labels[i] for i in card.texts("idLabels") if i in self.labels
-        ]
+        labels = card.records("labels") or [self.labels[i] for i in card.texts("idLabels") if i in self.labels]
         item = Item(
             where,
             title=card.text("name"),

@@ -37,9 +37,7 @@ _STAGES, _PRIORITIES, _ANSWERS = _meanings("stages"), _meanings("priorities"), _
 
 def stage_of(status: str) -> Stage:
     """Whole names only: "50% Complete" and "Not done" are open."""
-    return Stage(
-        _STAGES.get(fold(status.lstrip("0123456789.-) ")) if "%" not in status else fold(status), "open")
-    )
+    return Stage(_STAGES.get(fold(status.lstrip("0123456789.-) ")) if "%" not in status else fold(status), "open"))
 
 
 def yes_or_no(text: str) -> bool | None:

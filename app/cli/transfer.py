@@ -1,0 +1,112 @@
+"""`dibs import` and `dibs export`."""
+
+import shutil
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+import click
+
+from app.cli.failures import Json, Refused
+from app.cli.output import json_option, report
+from app.cli.server import Server
+from app.cli.terminal import printable
+
+MAX_FILE_BYTES = 100 * 1024 * 1024
+_TIMEOUT = 600
+_LOOK_SECONDS = 0.2
+_NO_WORKER_SECONDS = 30
+
+
+def _pairs(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> dict[str, str] | None:
+    if wrong := [value for value in values if "=" not in value]:
+        raise click.BadParameter(f'{wrong[0]!r} needs the form STATUS=COLUMN, as in "In Progress=Todo".')
+    return {status: column for status, _, column in (value.rpartition("=") for value in values)} or None
+
+
+@click.command("import")
+@click.argument("file", type=click.File("rb"))
+@click.option("--dry-run", is_flag=True, help="Show what would happen, and change nothing.")
+@click.option(
+    "--map",
+    "mapping",
+    multiple=True,
+    callback=_pairs,
+    metavar="STATUS=COLUMN",
+    help="Put a status's tasks in that column, or give dropped or skip. Repeatable.",
+)
+@click.option("--date-order", type=click.Choice(["day-first", "month-first"]), help="For dates such as 01/02/2026.")
+@click.option("--time-zone", metavar="ZONE", help="For times that name none. Default: the workspace's.")
+@click.option("--encoding", metavar="NAME", help="For a file that is not UTF-8, such as windows-1252.")
+@click.option("--title-column", metavar="NAME", help="The column of a CSV that holds the titles.")
+@click.option("--database", "databases", multiple=True, metavar="NAME", help="Of a Notion zip. Repeatable.")
+@json_option
+def import_(file: IO[bytes], **options: Any) -> None:
+    """Import tasks from Linear, Jira, Notion, Trello, GitHub, beads, Task Master, Dibs or any CSV.
+
+    All or nothing. Importing a file again makes no duplicates and undoes no edits.
+    """
+    data = file.read(MAX_FILE_BYTES + 1)
+    if len(data) > MAX_FILE_BYTES:  # The server would refuse it too, but by hanging up on the upload.
+        raise Refused.because("invalid_input", "The file is larger than 100 MB.", "Export and import it in parts.")
+    server = replace(Server.configured(), timeout=_TIMEOUT)
+    server.call("GET", "/me")  # For the same reason, a bad token is found out first.
+    reply = server.upload("/imports", data, {name: value or None for name, value in options.items()})
+    if reply["state"] == "waiting":
+        reply = _follow(server, reply)
+    report(reply, "\n".join(map(printable, _summary(reply))))
+
+
+def _follow(server: Server, reply: Json) -> Json:
+    warn_at: float | None = time.monotonic() + _NO_WORKER_SECONDS
+    with click.progressbar(length=100, label="Importing", file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
+        while reply["state"] == "waiting":
+            if warn_at and not reply["percent"] and time.monotonic() > warn_at:
+                warn_at = None
+                click.echo("\nNo worker has begun this import yet. `dibs doctor` shows if one is running.", err=True)
+            time.sleep(_LOOK_SECONDS)
+            reply = server.call("GET", f"/imports/{reply['id']}")
+            bar.update(reply.get("percent", 100) - bar.pos)
+    return reply
+
+
+def _summary(reply: Json) -> list[str]:
+    counts = ", ".join(f"{reply[name]:,} {name}" for name in ("created", "updated", "skipped"))
+    lines = [f"{reply['source']}: {counts}, {len(reply['warnings'])} warnings."]
+    if added := reply.get("added"):
+        lines.append("With " + ", ".join(f"{each['what']}: {each['count']:,}" for each in added) + ".")
+    blocks = {
+        "Statuses": [f"{s['count']:>6,}  {s['status'] or '(none)'} → {s['column']}" for s in reply.get("statuses", [])],
+        "Left out": [f"{each.get('count', ''):>6}  {each['what']}" for each in reply.get("leftOut", [])],
+        "Warnings": [f"  {warning}" for warning in reply["warnings"]],
+    }
+    for heading, block in blocks.items():
+        lines += ["", heading, *block] if block else []
+    return lines + (["", "This was a dry run: nothing has changed."] if reply["dryRun"] else [])
+
+
+@click.command()
+@click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--format", "kind", type=click.Choice(["json", "csv"]), help="Default: by FILE's ending, else json.")
+def export(file: Path | None, kind: str | None) -> None:
+    """Write the workspace to FILE, or to standard output.
+
+    JSON holds everything but secrets, and imports back to an equal board. CSV is the tasks, for a spreadsheet.
+    """
+    server = replace(Server.configured(), timeout=_TIMEOUT)
+    query = {"format": kind or ("csv" if file and file.suffix.lower() == ".csv" else "json")}
+    if file is None or file == Path("-"):
+        server.download("/export", sys.stdout.buffer, query)
+        return
+    with TemporaryFile() as whole:  # A failed download must not cost an earlier export.
+        server.download("/export", whole, query)
+        whole.seek(0)
+        try:
+            with file.open("wb") as out:
+                shutil.copyfileobj(whole, out)
+        except OSError as error:
+            raise click.FileError(str(file), error.strerror) from error
+    click.echo(f"Exported to {click.format_filename(file)}.", err=True)

@@ -1,0 +1,88 @@
+"""A file's items in the board's terms, as far as that can be done before the workspace is locked."""
+
+from collections import Counter
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import Any
+
+from app.board.fields import due_columns
+from app.replies import iso
+from app.store.transactions import Reading
+from app.transfer.backlog import Backlog, Comment, Item
+
+MAX_DESCRIPTION = 100_000
+MAX_COMMENT = 10_000
+
+_MEMBERS = """SELECT a.id, a.name, p.email FROM actors a JOIN people p ON p.id = a.person_id
+              WHERE a.workspace_id = %(ws)s AND a.kind = 'member' AND a.removed_at IS NULL"""
+
+
+@dataclass(slots=True)
+class Draft:
+    item: Item
+    columns: dict[str, Any]
+    comments: dict[str, Comment]
+    """By a fingerprint that the same comment has in the next export."""
+
+
+def members(r: Reading) -> dict[str, str]:
+    """The id of each member, by address and by any name that only one of them has."""
+    rows = r.all(_MEMBERS)
+    names = Counter(row.name.casefold() for row in rows)
+    by_name = {row.name.casefold(): row.id for row in rows if names[row.name.casefold()] == 1}
+    return by_name | {row.email.casefold(): row.id for row in rows}
+
+
+def fingerprint(text: str) -> str:
+    return blake2b(text.encode(), digest_size=8).hexdigest()
+
+
+def draft(item: Item, backlog: Backlog, people: dict[str, str]) -> Draft:
+    assignee = next((name for name in item.assignees if name.casefold() in people), "")
+    others = ", ".join(name for name in item.assignees if name != assignee)
+    description = _with_details(item.description, ({"Assigned to": others} if others else {}) | item.details)
+    comments = item.comments
+    if len(description) > MAX_DESCRIPTION:
+        backlog.warn(item.where, f"its description passes {MAX_DESCRIPTION:,} characters, and goes on in comments.")
+        comments = [Comment(description[MAX_DESCRIPTION:]), *comments]
+    columns = {
+        "title": item.title,
+        "description": description[:MAX_DESCRIPTION] or None,
+        "priority": item.priority,
+        "labels": item.labels,
+        "estimate_minutes": item.estimate_minutes,
+        "assignee_id": people.get(assignee.casefold()),
+        "source_key": item.key or None,
+        "source_status": item.status or None,
+        **due_columns(item.due),
+    }
+    return Draft(item, columns, _fingerprinted(comments, people) if comments else {})
+
+
+def facts(item: Item) -> dict[str, str]:
+    """What tells whether a later file means the same task, and whether it has moved there."""
+    return {
+        "created": iso(item.created_at) if item.created_at else "",
+        "project": item.project.casefold(),
+        "sprint": item.sprint.casefold(),
+        "status": f"{item.stage} {item.status.casefold()}",
+    }
+
+
+def _with_details(description: str, details: dict[str, str]) -> str:
+    lines = "\n".join(f"- **{name}:** " + value.replace("\n", "\n  ") for name, value in details.items())
+    return "\n\n---\n\n".join(filter(None, [description, lines]))
+
+
+def _fingerprinted(comments: list[Comment], people: dict[str, str]) -> dict[str, Comment]:
+    """By text alone: a time or an author can be spelled otherwise in another export of the same tracker."""
+    seen: Counter[str] = Counter()
+    found = {}
+    for comment in comments:
+        # A file's word for what a member wrote must not pass for the member's own.
+        author = f"{comment.author} (imported)" if comment.author.casefold() in people else comment.author
+        for start in range(0, len(comment.body), MAX_COMMENT):
+            body = comment.body[start : start + MAX_COMMENT]
+            seen[body] += 1
+            found[fingerprint(f"{seen[body]} {body}")] = Comment(body, author, comment.at)
+    return found

@@ -1,0 +1,62 @@
+"""From a file's bytes to its report. All that is slow happens before the workspace is locked."""
+
+from collections.abc import Callable
+from functools import partial
+
+from app.actors import Actor, Caller, Scope
+from app.refusals import forbidden
+from app.replies import Reply
+from app.rules.change import change, reading
+from app.store.transactions import Change, Reading
+from app.transfer import drafts
+from app.transfer.backlog import Backlog
+from app.transfer.options import Options
+from app.transfer.plan import Plan
+from app.transfer.readers.recognise import read
+from app.transfer.workspace.arrival import Arrival
+from app.transfer.workspace.document import checked
+from app.transfer.workspace.settling import settle
+from app.transfer.write import write
+
+
+def authorize(actor: Actor) -> None:
+    if actor.scope < Scope.WRITE:
+        raise forbidden("Importing needs the write scope; you have read.", "Ask a person who may do it.")
+
+
+def import_file(
+    caller: Caller,
+    data: bytes,
+    options: Options,
+    progress: Callable[[int], None],
+    on_written: Callable[[Change, Reply], None],
+) -> Reply:
+    """All or nothing. `on_written` runs in the import's own transaction."""
+    with reading(caller) as r:
+        authorize(r.actor)
+        people = drafts.members(r)
+        options = options.model_copy(update={"time_zone": options.time_zone or r.workspace.time_zone})
+    progress(5)
+    found = read(data, options)
+    progress(30)
+    planner: Callable[[Reading], Plan | Arrival]
+    if isinstance(found, Backlog):
+        prepared = [drafts.draft(item, found, people) for item in found.items]
+        planner = partial(Plan, backlog=found, drafts=prepared, chosen=options.mapping)
+    else:
+        planner = partial(Arrival, document=checked(found), people=people)
+    progress(45)
+    if options.dry_run:
+        with reading(caller) as r:
+            return planner(r).report().reply(dry_run=True)
+    with change(caller) as c:
+        authorize(c.actor)
+        c.silent = True
+        plan = planner(c)
+        if isinstance(plan, Plan):
+            write(c, plan, progress)
+        else:
+            settle(c, plan, progress)
+        reply = plan.report().reply(dry_run=False)
+        on_written(c, reply)
+    return reply

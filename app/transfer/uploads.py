@@ -1,0 +1,145 @@
+"""A file from its upload to its report. A small one is imported at once, and a large one by a worker."""
+
+import logging
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+
+from psycopg.types.json import Jsonb
+
+from app.actors import Caller
+from app.ids import new_id
+from app.refusals import Code, Refusal, invalid, not_found
+from app.replies import Reply
+from app.rules.change import change, reading
+from app.store.outbox import Job, chore, handles
+from app.store.sql import Sql, database, transaction
+from app.store.tables.transfer import Upload
+from app.store.transactions import Reading
+from app.transfer.importing import authorize, import_file
+from app.transfer.limits import MAX_FILE_BYTES, MEGABYTE, too_large
+from app.transfer.options import Options
+
+KEPT_FOR = timedelta(days=1)
+MAX_FILES_KEPT = 5
+_LARGE_LINES = 3000
+_SHOWN = "id, name, state, percent, options, result, is_large, file IS NOT NULL AS has_file"
+_FAULT = Refusal(Code.UNAVAILABLE, "The import failed, and changed nothing.", "Try again; the server's log says why.")
+log = logging.getLogger(__name__)
+
+
+def start(caller: Caller, data: bytes, options: Options, name: str | None = None) -> Upload:
+    """A file with a `name` is kept until it is imported, so that it can be tried `again`."""
+    if len(data) > MAX_FILE_BYTES:
+        raise too_large()
+    # A zip's size says little of what is in it.
+    is_large = len(data) > (MEGABYTE // 10 if data.startswith(b"PK") else MEGABYTE) or data.count(b"\n") > _LARGE_LINES
+    upload_id = new_id("import")
+    with reading(caller) as r:
+        authorize(r.actor)
+        _make_room(r)
+    with transaction() as sql:  # Storing a file is slow, so it takes no lock.
+        owner = {"workspace_id": caller.workspace_id, "actor_id": caller.actor_id}
+        sql.insert(Upload, id=upload_id, **owner, name=name, file=data, is_large=is_large, options={}, state="new")
+    return again(caller, upload_id, options)
+
+
+def again(caller: Caller, upload_id: str, options: Options) -> Upload:
+    with change(caller) as c:
+        authorize(c.actor)
+        upload = find(c, upload_id)
+        if upload.state in ("waiting", "imported"):  # A second press of the button.
+            return upload
+        if not upload.has_file:
+            raise not_found("id", "That file is no longer kept.", "Upload it again.")
+        c.update(Upload, upload, state="waiting", percent=0, options=options.model_dump(by_alias=True), result=None)
+        # A small file gets its job too, in case this server stops before it is done.
+        c.send("import", run_at=c.after(0 if upload.is_large else 60), lane=f"import:{c.workspace.id}", id=upload.id)
+    if not upload.is_large:
+        _carry_out(upload_id, caller)
+    with reading(caller) as r:
+        return find(r, upload_id)
+
+
+def find(r: Reading, upload_id: str) -> Upload:
+    """Only the one who uploaded a file sees it."""
+    mine = "id = %(id)s AND workspace_id = %(ws)s AND actor_id = %(actor)s"
+    upload: Upload | None = r.one(f"SELECT {_SHOWN} FROM uploads WHERE {mine}", id=upload_id.replace("\x00", ""))
+    if upload is None:
+        raise not_found("id", "There is no such import.", "An import is kept for a day. Upload the file again.")
+    return upload
+
+
+def outcome(upload: Upload) -> Reply:
+    """Its report or its progress; its refusal is raised."""
+    result = {name: value for name, value in (upload.result or {}).items() if name != "ok"}
+    if upload.state == "refused":
+        raise Refusal(Code(result.pop("code")), result.pop("message"), result.pop("hint"), **result)
+    return {"id": upload.id, "state": upload.state} | (result or {"percent": upload.percent})
+
+
+@handles("import", retry_seconds=(), own_process=True)
+def _work(job: Job) -> None:
+    _carry_out(job.payload["id"], Caller(job.workspace_id), given_up=job.attempts > 2)
+
+
+def _carry_out(upload_id: str, caller: Caller, *, given_up: bool = False) -> None:
+    """`given_up` is for a file whose process died every time, as when memory runs out."""
+    with database() as sql:
+        upload = sql.one("SELECT * FROM uploads WHERE id = %(id)s AND state = 'waiting'", id=upload_id)
+    if upload is None:
+        return
+    try:
+        if given_up:
+            raise _FAULT
+        report = import_file(
+            replace(caller, actor_id=upload.actor_id),
+            upload.file,
+            Options.parse(upload.options),
+            partial(_note_progress, upload),
+            lambda c, report: _finish(c, upload, "imported", report),
+        )
+        state = "previewed"
+    except Refusal as refusal:
+        state, report = "refused", refusal.reply()
+    except Exception:
+        log.exception("Import %s failed.", upload_id)
+        state, report = "refused", _FAULT.reply()
+    with transaction() as sql:
+        _finish(sql, upload, state, report)
+
+
+def _note_progress(upload: Upload, percent: int) -> None:
+    if upload.is_large:
+        with database() as sql:
+            sql.run("UPDATE uploads SET percent = %(percent)s WHERE id = %(id)s", {"percent": percent, "id": upload.id})
+
+
+def _finish(sql: Sql, upload: Upload, state: str, result: Reply) -> None:
+    """The first outcome stands."""
+    sql.do(
+        """UPDATE uploads SET state = %(state)s, percent = 100, result = %(result)s,
+               file = CASE WHEN name IS NOT NULL AND %(state)s <> 'imported' THEN file END
+           WHERE id = %(id)s AND state = 'waiting'""",
+        id=upload.id,
+        state=state,
+        result=Jsonb(result),
+    )
+    if not upload.is_large:
+        sql.do("DELETE FROM outbox WHERE kind = 'import' AND payload ->> 'id' = %(id)s", id=upload.id)
+
+
+def _make_room(r: Reading) -> None:
+    kept = r.all(
+        "SELECT id, state FROM uploads WHERE workspace_id = %(ws)s AND file IS NOT NULL ORDER BY created_at DESC"
+    )
+    if sum(upload.state == "waiting" for upload in kept) >= MAX_FILES_KEPT:
+        raise invalid("file", f"{MAX_FILES_KEPT} imports are waiting already.", "Check that a worker is running.")
+    if oldest := [upload.id for upload in kept[MAX_FILES_KEPT - 1 :]]:
+        r.run("DELETE FROM uploads WHERE id = ANY(%(ids)s) AND state <> 'waiting'", {"ids": oldest})
+
+
+@chore
+def forget_old_uploads() -> None:
+    with database() as sql:
+        sql.run("DELETE FROM uploads WHERE created_at < dibs_now() - %(age)s", {"age": KEPT_FOR})

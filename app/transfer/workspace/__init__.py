@@ -1,0 +1,1 @@
+"""A whole workspace as one JSON file, out and back in."""

@@ -1,0 +1,109 @@
+"""What importing an export adds to a workspace. In one that never had a task, the result is an equal board."""
+
+from typing import Any
+
+from app.ids import task_id
+from app.replies import iso
+from app.rules.placing import KIND_OF
+from app.store.transactions import Reading
+from app.transfer import origins
+from app.transfer.report import Report
+from app.transfer.workspace.document import Document, Row
+from app.transfer.workspace.renaming import Renaming
+from app.transfer.workspace.sections import SOURCE
+
+_NAMED = {"projects": "name", "sprints": "name", "memories": "content"}
+_OF_TASKS = ("dependencies", "comments", "runs", "inboxItems", "timeLogs", "origins")
+
+
+class Arrival:
+    def __init__(self, r: Reading, document: Document, people: dict[str, str]) -> None:
+        self.document = document
+        self.is_first = r.workspace.last_task == 0
+        self.columns = [column.model_dump() for column in document.settings.columns]
+        if not self.is_first:
+            self.columns = r.workspace.columns
+        self.warnings: list[str] = []
+        self.names = Renaming(
+            r.workspace.id, (row["id"] for rows in document.rows.values() for row in rows if "id" in row)
+        )
+        for person in document.people:
+            if person.kind == "member" and (member := people.get((person.email or person.name).casefold())):
+                self.names.actors[person.id] = member
+        self.rows: dict[str, list[Row]] = {}
+        self.tasks = self._number(r)
+        for section, column in _NAMED.items():
+            self.rows[section] = self._absent(r, section, column)
+        self.rows["tasks"] = [self._task(task) for task in self.tasks]
+        arriving = {task["number"] for task in self.tasks}
+        for section in _OF_TASKS:
+            self.rows[section] = [self.names.row(row) for row in document.rows[section] if row["task"] in arriving]
+        self.rows["dependencies"] = [link for link in self.rows["dependencies"] if link["depends_on"]]
+        whole = self.is_first and bool(arriving or any(self.rows[section] for section in _NAMED))
+        events = [event for event in document.rows["events"] if whole or event["task"] in arriving]
+        self.events = sorted(events, key=lambda event: event["seq"])
+
+    def report(self) -> Report:
+        rows = self.rows
+        counted = {"projects": "projects", "sprints": "sprints", "dependencies": "blockers", "comments": "comments"}
+        counted |= {"runs": "runs", "memories": "memories", "timeLogs": "time logs"}
+        return Report(
+            SOURCE,
+            created=len(self.tasks),
+            skipped=len(self.document.rows["tasks"]) - len(self.tasks),
+            warnings=self.warnings,
+            added={name: len(rows[section]) for section, name in counted.items()} | {"events": len(self.events)},
+            left_out={"People and connections (invite and connect them again)": len(self.document.people)},
+        )
+
+    def _number(self, r: Reading) -> list[Row]:
+        """The tasks that are not here yet. Those that are, the originals or an earlier import's, stay as they are."""
+        here = {origin.ref: origin.task for origin in origins.load(r, SOURCE)}
+        for task in r.all("SELECT number, created_at FROM tasks WHERE workspace_id = %(ws)s"):
+            here.setdefault(ref(vars(task)), task.number)
+        numbers, arriving = self.names.numbers, []
+        if self.is_first:  # History also names tasks that were purged.
+            numbers |= {event["task"]: event["task"] for event in self.document.rows["events"] if event["task"]}
+        for task in self.document.rows["tasks"]:
+            if ref(task) not in here:
+                arriving.append(task)
+            fresh = task["number"] if self.is_first else r.workspace.last_task + len(arriving)
+            numbers[task["number"]] = here.get(ref(task), fresh)
+        if arriving and not self.is_first:
+            self.warnings.append(
+                "This board has tasks already, so the imported ones get new ids. Search finds the old."
+            )
+        return arriving
+
+    def _absent(self, r: Reading, section: str, column: str) -> list[Row]:
+        """A project, sprint or memory is here already if its id or its name is."""
+        present = r.all(f"SELECT id, {column} AS name FROM {section} WHERE workspace_id = %(ws)s")
+        here = {row.name.casefold(): row.id for row in present} | {row.id: row.id for row in present}
+        absent = []
+        for row in self.document.rows[section]:
+            names = (row["id"], self.names.ids[row["id"]], row[column].casefold())
+            if found := next((here[name] for name in names if name in here), None):
+                self.names.ids[row["id"]] = found
+            else:
+                absent.append(row)
+        return [self.names.row(row) for row in absent]
+
+    def _task(self, task: Row) -> Row:
+        row = self.names.row(task) | {"column_id": self._column(task)}
+        if task["assignee_id"] and not row["assignee_id"]:
+            row["assigned_by"] = None
+            if task["assigned_by"] != "claim" and not task["finished_at"]:
+                self.warnings.append(f"{task_id(task['number'])}: its assignee is not a member here, so it has none.")
+        if row["number"] != task["number"]:
+            row["source_key"] = task["source_key"] or task_id(task["number"])
+        return row
+
+    def _column(self, task: Row) -> Any:
+        kind = KIND_OF[task["state"]]
+        name = next((column.name for column in self.document.settings.columns if column.id == task["column_id"]), "")
+        alike = [column for column in self.columns if column["kind"] == kind]
+        return next((column for column in alike if column["name"] == name), alike[0])["id"]
+
+
+def ref(task: Row) -> str:
+    return f"{task['number']} {iso(task['created_at'])}"

@@ -1,0 +1,117 @@
+"""Writing a workspace out, as of one moment."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import date
+from tempfile import TemporaryFile
+from typing import Any, Literal
+
+import orjson
+from flask import Response, send_file
+from psycopg.rows import dict_row
+from pydantic.alias_generators import to_camel
+
+from app.actors import Caller
+from app.arguments import Args
+from app.ids import task_id
+from app.replies import iso, lean
+from app.rules.change import reading
+from app.rules.tasks import BRIEF, TASK_COLUMNS, due
+from app.spreadsheet import to_csv
+from app.store.transactions import Reading
+from app.transfer.workspace.sections import FORMAT, SECTIONS, VERSION
+
+_MEDIA_TYPES = {"json": "application/json", "csv": "text/csv"}
+_AT_ONCE = 2000
+
+_PEOPLE = """SELECT a.id, a.kind, a.name, a.role, CASE WHEN a.kind = 'member' THEN p.email END AS email
+             FROM actors a JOIN people p ON p.id = a.person_id
+             WHERE a.workspace_id = %(ws)s ORDER BY a.created_at, a.id"""
+_LISTED = f"""
+    SELECT {TASK_COLUMNS}, p.name AS project, s.name AS sprint FROM tasks t
+    LEFT JOIN projects p ON p.id = t.project_id LEFT JOIN sprints s ON s.id = t.sprint_id
+    WHERE t.workspace_id = %(ws)s AND t.trashed_at IS NULL ORDER BY t.number"""
+_HEADER = (
+    *("ID", "Title", "Status", "Column", "Priority", "Labels", "Assignee", "Due date", "Estimate (minutes)"),
+    *("Project", "Sprint", "Parent", "Depends on", "Description"),
+    *(name.replace("_", " ").capitalize() for name in BRIEF),
+    *("Resources", "Source key", "Source status", "Created", "Completed at", "Archived"),
+)
+
+
+class Export(Args):
+    format: Literal["json", "csv"] = "json"
+
+
+def download(caller: Caller, args: Export) -> Response:
+    """Written to a file first, so that a slow download holds no database connection."""
+    with ExitStack() as on_failure:
+        out = on_failure.enter_context(TemporaryFile())
+        with _snapshot(caller) as r:
+            out.writelines(_as_json(r) if args.format == "json" else [_as_csv(r)])
+        size = out.tell()
+        out.seek(0)
+        name = f"dibs-{r.now:%Y-%m-%d}.{args.format}"
+        response = send_file(out, _MEDIA_TYPES[args.format], as_attachment=True, download_name=name)
+        response.content_length = size
+        on_failure.pop_all()
+    return response
+
+
+@contextmanager
+def _snapshot(caller: Caller) -> Iterator[Reading]:
+    with reading(caller) as r:
+        r.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        try:
+            r.workspace = r.one("SELECT * FROM workspaces WHERE id = %(ws)s")
+            yield r
+        finally:
+            r.abandon()
+
+
+def _as_json(r: Reading) -> Iterator[bytes]:
+    """One row a line, so that two exports can be compared."""
+    w = r.workspace
+    settings = lean(timeZone=w.time_zone, capItems=w.cap_items, capMinutes=w.cap_minutes, lastTask=w.last_task)
+    head = {
+        "format": FORMAT,
+        "version": VERSION,
+        "workspace": {"name": w.name, "columns": w.columns, **settings},
+        "people": [lean(**vars(row)) for row in r.all(_PEOPLE)],
+    }
+    yield orjson.dumps(head).removesuffix(b"}")
+    for section in SECTIONS:
+        yield f',\n"{section.name}":['.encode()
+        columns = ", ".join(f'"{column.name}" AS "{to_camel(column.name)}"' for column in section.columns)
+        mine = f"FROM {section.table.__tablename__} WHERE workspace_id = %(ws)s AND {section.where}"
+        for at, row in enumerate(_rows(r, f"SELECT {columns} {mine} ORDER BY {section.order}")):
+            filled = {name: value for name, value in row.items() if value is not None}
+            yield (b",\n" if at else b"\n") + orjson.dumps(filled, option=orjson.OPT_UTC_Z)
+        yield b"]"
+    yield b"}\n"
+
+
+def _rows(r: Reading, statement: str) -> Iterator[dict[str, Any]]:
+    with r.connection.cursor("export", row_factory=dict_row) as cursor:
+        cursor.itersize = _AT_ONCE
+        yield from cursor.execute(statement, r.known)
+
+
+def _as_csv(r: Reading) -> bytes:
+    columns = {column["id"]: column["name"] for column in r.workspace.columns}
+    rows = (
+        [
+            *(task_id(task.number), task.title, task.state, columns[task.column_id], task.priority),
+            *(", ".join(task.labels), task.assignee, _when(due(task)), task.estimate_minutes, task.project),
+            *(task.sprint, task.parent and task_id(task.parent), ", ".join(map(task_id, sorted(task.depends_on)))),
+            *(task.description, *(getattr(task, name) for name in BRIEF), ", ".join(task.resources)),
+            *(task.source_key, task.source_status),
+            *map(_when, (task.created_at, task.finished_at, task.archived_at)),
+        ]
+        for task in r.all(_LISTED)
+    )
+    return to_csv(_HEADER, rows).encode()
+
+
+def _when(moment: date | None) -> str | None:
+    return iso(moment) if moment else None

@@ -1,0 +1,60 @@
+"""What an export holds: a section for each table, with its columns in camelCase."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy import Column
+
+from app.store.tables.base import Base
+from app.store.tables.history import Comment, Event, Memory
+from app.store.tables.runs import Item, Run
+from app.store.tables.tasks import Dependency, Project, Sprint, Task
+from app.store.tables.time_logs import TimeLog
+from app.store.tables.transfer import Origin
+
+FORMAT = "dibs-workspace"
+VERSION = 1
+SOURCE = "Dibs"
+
+# An execution id gets a live run's lease token back.
+_SECRET = {"execution_id"}
+_DERIVED = {"workspace_id", "blockers", "open_subtasks", "resource_keys", "repo_key"}
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str
+    table: type[Base]
+    order: str
+    where: str = "true"
+
+    @cached_property
+    def columns(self) -> list[Column[Any]]:
+        return [column for column in self.table.__table__.c if column.name not in _SECRET | _DERIVED]  # type: ignore[misc]
+
+
+# A row comes after those that it refers to.
+SECTIONS = (
+    Section("projects", Project, "created_at, name, id"),
+    Section("sprints", Sprint, "created_at, name, id"),
+    Section("tasks", Task, "number"),
+    Section("dependencies", Dependency, "task, depends_on"),
+    Section("comments", Comment, "seq, id"),
+    Section("runs", Run, "task, fencing"),
+    Section("inboxItems", Item, "seq, id"),
+    Section("timeLogs", TimeLog, "created_at, task, id"),
+    Section("memories", Memory, "created_at, content, id"),
+    Section("origins", Origin, "task, source", f"source <> '{SOURCE}'"),
+    Section("events", Event, "seq"),
+)
+
+# Every other table that belongs to a workspace, and why it stays behind.
+LEFT_OUT = {
+    "Secrets": {"tokens", "invitations", "links", "devices", "pairing_codes", "push_subscriptions"},
+    "Secrets of OAuth": {"oauth_codes", "oauth_grants", "oauth_refresh_tokens"},
+    "A webhook's address is often a secret": {"webhooks", "webhook_deliveries"},
+    "Listed by name only, since joining takes an invitation": {"actors", "usage", "notification_preferences"},
+    "Rebuilt on import": {"search_texts"},
+    "Work in progress": {"outbox", "idempotency_keys", "uploads"},
+}

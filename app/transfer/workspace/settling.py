@@ -1,0 +1,136 @@
+"""Writing an arrival. What was under way at the export does not go on here as if nothing had happened."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import cast
+from zoneinfo import available_timezones
+
+import psycopg
+
+from app.actors import Scope
+from app.board.fields import task_words
+from app.claims.receipt import Receipt
+from app.rules.approvals import after_restore
+from app.rules.fencing import object_to
+from app.rules.placing import recount
+from app.rules.receipts import CHECK_SECONDS
+from app.rules.references import repo_key
+from app.rules.resources import resource_key
+from app.store import search_index
+from app.store.events import Happened
+from app.store.tables.tasks import Task
+from app.store.tables.workspaces import Workspace
+from app.store.transactions import Change
+from app.transfer.bulk import copy_into
+from app.transfer.workspace.arrival import Arrival, ref
+from app.transfer.workspace.document import Row, damaged
+from app.transfer.workspace.sections import SECTIONS, SOURCE
+
+_UNVERIFIED = {"passed": False, "detail": "An agent imported this result, and this server has not run the check."}
+
+
+def settle(c: Change, arrival: Arrival, progress: Callable[[int], None]) -> None:
+    rows, first = arrival.rows, c.workspace.last_task + 1
+    _take_settings(c, arrival)
+    _renumber_history(c, arrival)
+    _derive(c, arrival)
+    if c.actor.is_agent:
+        _take_as_hearsay(c, rows)
+    try:
+        for at, section in enumerate(SECTIONS):
+            copy_into(c, section.table, rows[section.name])
+            progress(50 + 3 * at)
+        _index(c, rows)
+        recount(c, {*(link["task"] for link in rows["dependencies"]), *(task["parent"] for task in rows["tasks"])})
+        _resume(c, rows, first)
+    except (psycopg.IntegrityError, psycopg.DataError, psycopg.errors.ProgramLimitExceeded, UnicodeError) as error:
+        raise damaged(str(error).partition("\n")[0][:200]) from error
+    except TypeError as error:  # From the JSON encoder.
+        raise damaged("it holds a value that cannot be stored") from error
+
+
+def _take_settings(c: Change, arrival: Arrival) -> None:
+    settings = arrival.document.settings
+    c.workspace.last_task = max([c.workspace.last_task, *arrival.names.numbers.values()])
+    if not arrival.is_first:
+        return
+    c.workspace.last_task = max(c.workspace.last_task, settings.last_task)
+    values = {"columns": arrival.columns} if arrival.columns != c.workspace.columns else {}
+    owners_only = {
+        "cap_items": settings.cap_items,
+        "cap_minutes": settings.cap_minutes,
+        "time_zone": settings.time_zone,
+    }
+    if c.actor.scope is Scope.OWNER and settings.time_zone in available_timezones():
+        values |= {name: value for name, value in owners_only.items() if getattr(c.workspace, name) != value}  # type: ignore[arg-type]
+    elif any(getattr(c.workspace, name) != value for name, value in owners_only.items()):
+        arrival.warnings.append("The time zone and the Inbox's limits are left as they are: an owner sets those.")
+    if values:
+        c.update(Workspace, c.workspace, **values)
+
+
+def _renumber_history(c: Change, arrival: Arrival) -> None:
+    """The imported events follow the workspace's own, and each names the one who brought it."""
+    start, old = c.next_seq, [event["seq"] for event in arrival.events]
+    events = arrival.rows["events"] = [arrival.names.row(event) for event in arrival.events]
+    for at, event in enumerate(events):
+        event |= {"seq": start + at, "data": (event["data"] or {}) | {"importedBy": c.actor.name}}
+    for row in (*arrival.rows["comments"], *arrival.rows["inboxItems"]):
+        row["seq"] = start + bisect_left(old, row["seq"])
+    c.workspace.last_event += len(events)
+    if events:
+        c.event(Happened.IMPORTED, source=SOURCE, tasks=len(arrival.tasks))
+
+
+def _derive(c: Change, arrival: Arrival) -> None:
+    rows = arrival.rows
+    for project in rows["projects"]:
+        project["repo_key"] = project["repo"] and repo_key(project["repo"])
+    if c.value("SELECT id FROM sprints WHERE workspace_id = %(ws)s AND state = 'active'"):
+        for sprint in rows["sprints"]:
+            sprint["state"] = "planned" if sprint["state"] == "active" else sprint["state"]
+    for exported, task in zip(arrival.tasks, rows["tasks"], strict=True):
+        task["resource_keys"] = [resource_key(each) for each in task["resources"]]
+        origin = {"task": task["number"], "source": SOURCE, "ref": ref(exported), "first_imported_at": c.now}
+        rows["origins"].append(origin | {"aliases": [], "fields": {}, "extras": []})
+
+
+def _take_as_hearsay(c: Change, rows: dict[str, list[Row]]) -> None:
+    """An agent could have written the file. It cannot speak for a person, or for the server, through it."""
+    reviewed = {row.id for row in c.all("SELECT id FROM projects WHERE workspace_id = %(ws)s AND needs_review")}
+    if any(task["state"] == "done" and task["project_id"] in reviewed for task in rows["tasks"]):
+        object_to(c, None, "The file puts finished tasks in a project whose work needs review.")
+    for item in rows["inboxItems"]:
+        if item["verdict"] == "answer":
+            item["relayed_by"] = item["relayed_by"] or c.actor.name
+        elif item["settled_at"] is None and item["body"].get("checks"):
+            item["body"]["checks"] = [check | _UNVERIFIED for check in item["body"]["checks"]]
+    for event in rows["events"]:
+        event["actor_id"] = None
+
+
+def _index(c: Change, rows: dict[str, list[Row]]) -> None:
+    entries = [task_words(cast(Task, SimpleNamespace(**task))) for task in rows["tasks"]]
+    entries += [("comment", each["id"], each["task"], "", each["body"]) for each in rows["comments"]]
+    entries += [("memory", m["id"], m["task"], m["trigger"] or "", m["content"]) for m in rows["memories"]]
+    for run in rows["runs"]:
+        if run["receipt"]:
+            entries.append(("receipt", run["id"], run["task"], "", Receipt.model_validate(run["receipt"]).searched()))
+    search_index.index_many(c, entries)
+
+
+def _resume(c: Change, rows: dict[str, list[Row]], first: int) -> None:
+    after_restore(c, "Its workspace was exported and imported.", first)
+    for item in rows["inboxItems"]:
+        if item["snoozed_until"]:
+            c.due_at(item["snoozed_until"])
+    verifying = {(task["number"], task["fencing"]) for task in rows["tasks"] if task["state"] == "verifying"}
+    c.silent = False
+    for run in rows["runs"]:
+        if (run["task"], run["fencing"]) in verifying:
+            again = "UPDATE tasks SET verify_by = %(by)s WHERE workspace_id = %(ws)s AND number = %(task)s"
+            c.do(again, by=c.due_at(c.after(CHECK_SECONDS)), task=run["task"])
+            c.send("checks", run=run["id"])
+    c.silent = True
+    c.one("SELECT 1")  # What the file can still make fail does so here, where it is explained.
