@@ -7,6 +7,7 @@ from functools import partial
 from flask import Request, Response
 
 from app.accounts.tokens import bearer_of
+from app.accounts.usage import admit
 from app.actors import Caller
 from app.ids import hashed
 from app.refusals import Code, Refusal, unauthorized
@@ -23,6 +24,13 @@ def bearer_token(request: Request) -> str:
 
 
 def caller_of(request: Request) -> Caller:
+    """It counts as one call against the connection's rate limit."""
+    caller = bearer_caller(request)
+    admit(caller)
+    return caller
+
+
+def bearer_caller(request: Request) -> Caller:
     token_hash = hashed(bearer_token(request))
     workspace_id, actor_id = bearer_of(token_hash)
     return Caller(workspace_id, actor_id, token_hash, origin_of(request), partial(hung_up, request.environ))

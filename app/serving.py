@@ -5,6 +5,7 @@ import os
 import threading
 import time
 
+from app.accounts import usage
 from app.refusals import Refusal
 from app.rules.deadlines import catch_up
 from app.store import signals, uptime, watchers
@@ -50,6 +51,7 @@ def _keep_time() -> None:
         try:
             _pulse(uptime.GAP_SECONDS)
             seen = _look_after_watchers(seen)
+            usage.flush()
         except Refusal:
             log.debug("The database is away.")
         except Exception:

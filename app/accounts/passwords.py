@@ -23,8 +23,8 @@ _ON_ACCOUNT_FROM_ADDRESS = Limit("wrong passwords", 10, _QUARTER_HOUR)
 _ON_ACCOUNT = Limit("wrong passwords for this account", 50, _QUARTER_HOUR)
 _FROM_ADDRESS = Limit("wrong passwords from this address", 100, _QUARTER_HOUR)
 
-_hasher = PasswordHasher()
-_hashing = threading.Semaphore(2)  # Each hash takes 64 MiB, and a server has a thousand threads.
+_hasher = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)  # OWASP's figures for Argon2id.
+_hashing = threading.Semaphore(2)  # Each hash takes 19 MiB, and a server has a thousand threads.
 
 
 def _long_enough(password: str) -> str:
@@ -43,7 +43,7 @@ def hash_password(password: str) -> str:
         return _hasher.hash(password)
 
 
-def check_password(email: str, password: str, address: str, field: str = "password") -> Person:
+def check_password(email: str, password: str, address: str) -> Person:
     """The person, or a refusal that takes as long and says the same whether or not they exist."""
     with database() as sql:
         person: Person | None = sql.one("SELECT * FROM people WHERE lower(email) = lower(%(email)s)", email=email)
@@ -52,7 +52,7 @@ def check_password(email: str, password: str, address: str, field: str = "passwo
         for limit, whose in limits.items():
             limit.take(sql, whose)
     if not _matches((person and person.password_hash) or _decoy(), password) or person is None:
-        raise invalid(field, "That email address and password do not match.", "Check both and try again.")
+        raise invalid("password", "That email address and password do not match.", "Check both and try again.")
     with database() as sql:
         for limit, whose in limits.items():
             limit.give_back(sql, whose)

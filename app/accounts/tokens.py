@@ -1,13 +1,17 @@
 """Connections, and the bearer tokens that stand for them."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import lru_cache
+from typing import Literal
 
+from pydantic import Field
+
+from app.accounts.people import Label
 from app.actors import Scope
 from app.arguments import Args
 from app.catalogue import operation
 from app.ids import hashed, new_id, new_secret
-from app.refusals import unauthorized
+from app.refusals import forbidden, unauthorized
 from app.replies import Reply, lean
 from app.store.events import Happened
 from app.store.sql import database
@@ -18,18 +22,19 @@ from app.store.transactions import Change, Reading
 
 def add_connection(c: Change, member_id: str, name: str, scope: str, *, may_relay: bool = False) -> str:
     """The connection's id."""
+    member = c.one("SELECT person_id, name FROM actors WHERE id = %(id)s", id=member_id)
     connection = c.insert(
         ActorRow,
         id=new_id("a"),
         workspace_id=c.workspace.id,
         kind="connection",
         name=name,
-        person_id=c.value("SELECT person_id FROM actors WHERE id = %(id)s", id=member_id),
+        person_id=member.person_id,
         member_id=member_id,
         scope=scope,
         may_relay=may_relay,
     )
-    c.event(Happened.CONNECTED, name=name, scope=scope)
+    c.event(Happened.CONNECTED, name=name, scope=scope, person=member.name, mayRelay=may_relay or None)
     return connection.id
 
 
@@ -37,6 +42,25 @@ def issue_token(c: Change, connection_id: str, expires_at: datetime | None = Non
     token = new_secret("dibs_")
     c.insert(Token, hash=hashed(token), workspace_id=c.workspace.id, actor_id=connection_id, expires_at=expires_at)
     return token
+
+
+class NewToken(Args):
+    name: Label
+    scope: Literal["read", "write", "full", "person"]
+    days: int | None = Field(None, ge=1, le=3650)
+    may_relay: bool = False
+
+
+def make_token(c: Change, member_id: str, args: NewToken) -> str:
+    """Not an operation: a token that could make tokens would outlive its own expiry and revocation."""
+    check_grantable(c, args.scope)
+    connection_id = add_connection(c, member_id, args.name, args.scope, may_relay=args.may_relay)
+    return issue_token(c, connection_id, c.now + timedelta(days=args.days) if args.days else None)
+
+
+def check_grantable(r: Reading, scope: str) -> None:
+    if Scope[scope.upper()] > r.actor.scope:
+        raise forbidden("A viewer's connections can only read.", "Choose Read.", field="scope")
 
 
 @lru_cache(maxsize=10_000)

@@ -41,7 +41,7 @@ def person_by_email(sql: Sql, email: str, name: str | None = None) -> Person:
     return person
 
 
-def add_member(c: Change, person: Person, role: str) -> str:
+def add_member(c: Change, person: Person, role: str, invited_by: str | None = None) -> str:
     """The membership's id."""
     member_id = new_id("a")
     c.insert(
@@ -55,7 +55,7 @@ def add_member(c: Change, person: Person, role: str) -> str:
         role=role,
         scope="person",
     )
-    c.event(Happened.JOINED, name=person.name, role=role)
+    c.event(Happened.JOINED, name=person.name, role=role, invitedBy=invited_by)
     return member_id
 
 

@@ -1,23 +1,43 @@
 """`dibs admin` and `dibs migrate`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
-from app.accounts.links import sign_in_link
-from app.accounts.tokens import add_connection, issue_token
-from app.accounts.workspaces import add_member, create_workspace, person_by_email
+from app.accounts.links import Purpose, issue, sign_in_link
+from app.accounts.members import SetRole, set_role
+from app.accounts.people import Email, Label, find_person
+from app.accounts.tokens import NewToken, make_token
+from app.accounts.workspaces import add_member, create_workspace, memberships, person_by_email
 from app.actors import Caller
+from app.arguments import Args
+from app.local.failure import Failure
 from app.local.reach import data_option, reach
+from app.local.upgrade import upgrade
+from app.refusals import Refusal
 from app.rules.change import change
-from app.store import migrate as schema
-from app.store.sql import database, transaction
+from app.store.sql import Sql, database, transaction
+from app.store.tables.workspaces import Person
 
-_MEMBERSHIPS = """
-    SELECT m.id, m.workspace_id FROM actors m JOIN people p ON p.id = m.person_id
-    JOIN workspaces w ON w.id = m.workspace_id
-    WHERE m.kind = 'member' AND m.removed_at IS NULL AND lower(p.email) = lower(%(email)s)
-      AND lower(w.name) = lower(coalesce(%(workspace)s, w.name))"""
+_MEMBERS = "actors m WHERE m.kind = 'member' AND m.removed_at IS NULL"
+
+
+class AddPerson(Args):
+    email: Email
+    workspace: Label
+    name: Label | None = None
+
+
+@contextmanager
+def _instance(data: Path | None) -> Iterator[None]:
+    with reach(data):
+        upgrade(data)
+        try:
+            yield
+        except Refusal as refusal:
+            raise Failure(f"{refusal.message} {refusal.hint}") from None
 
 
 @click.group()
@@ -27,39 +47,76 @@ def admin() -> None:
 
 @admin.command("add-person")
 @click.argument("email")
-@click.option("--workspace", required=True, help="Its name. It is made if new.")
-@click.option("--role", type=click.Choice(["owner", "member", "viewer"]), help="Default: the first is owner.")
+@click.option("--workspace", required=True, help="Its name, or its id as #3. It is made if new.")
+@click.option(
+    "--role",
+    type=click.Choice(["owner", "member", "viewer"], case_sensitive=False),
+    help="Also changes the role of someone already there.  [default: owner for the first, then member]",
+)
+@click.option("--name", help="A new person's name.  [default: the start of their address]")
 @data_option
-def add_person(email: str, workspace: str, role: str | None, data: Path | None) -> None:
+def add_person(email: str, workspace: str, role: str | None, name: str | None, data: Path | None) -> None:
     """Add a person to a workspace, and print a one-time sign-in link."""
-    with reach(data):
-        schema.migrate()
+    with _instance(data):
+        args = AddPerson.parse({"email": email, "workspace": workspace, "name": name})
         with transaction() as sql:
-            existing = sql.value("SELECT id FROM workspaces WHERE lower(name) = lower(%(name)s)", name=workspace)
-            workspace_id = existing or create_workspace(sql, workspace)
-            person = person_by_email(sql, email)
+            sql.run("SELECT pg_advisory_xact_lock(0, hashtext(lower(%(name)s)))", {"name": args.workspace})
+            workspace_id = _workspace_id(sql, args.workspace) or create_workspace(sql, args.workspace)
         with change(Caller(workspace_id)) as c:
-            if not c.one(_MEMBERSHIPS, email=email, workspace=workspace):
-                add_member(c, person, role or ("member" if existing else "owner"))
+            person = person_by_email(c, args.email, args.name)
+            present = c.all(f"SELECT * FROM {_MEMBERS} AND workspace_id = %(ws)s")
+            member = next((each for each in present if each.person_id == person.id), None)
+            if member is None:
+                add_member(c, person, role or ("member" if present else "owner"))
+            elif role:
+                set_role(c, SetRole.parse({"id": member.id, "role": role}))
         click.echo(sign_in_link(person.id, workspace_id))
+
+
+@admin.command("reset-password")
+@click.argument("email")
+@data_option
+def reset_password(email: str, data: Path | None) -> None:
+    """Print a one-time link on which a person chooses a new password."""
+    with _instance(data):
+        with transaction() as sql:
+            link = issue(sql, Purpose.RESET, _person(sql, email).id)
+        click.echo(link)
+
+
+@admin.command()
+@data_option
+def people(data: Path | None) -> None:
+    """List everyone, by workspace."""
+    with _instance(data), database() as sql:
+        for row in sql.all(
+            f"""SELECT w.id, w.name, p.email, m.role FROM workspaces w, people p, {_MEMBERS}
+                AND w.id = m.workspace_id AND p.id = m.person_id ORDER BY w.id, p.email"""
+        ):
+            click.echo(f"#{row.id}\t{row.name}\t{row.email}\t{row.role}")
 
 
 @admin.command()
 @click.argument("name")
 @click.option("--person", "email", required=True, help="The email address of the person it acts for.")
-@click.option("--scope", type=click.Choice(["read", "write", "full", "person"]), required=True)
+@click.option("--scope", type=click.Choice(["read", "write", "full", "person"], case_sensitive=False), required=True)
 @click.option("--workspace", help="Needed if the person is in several.")
+@click.option("--days", type=int, help="Expire after this many days.  [default: never]")
+@click.option("--may-relay", is_flag=True, help="Let it pass on the person's answers from its chat.")
 @data_option
-def token(name: str, email: str, scope: str, workspace: str | None, data: Path | None) -> None:
+def token(email: str, workspace: str | None, data: Path | None, **fields: object) -> None:
     """Make a connection called NAME, and print only its token."""
-    with reach(data):
+    with _instance(data):
+        args = NewToken.parse(fields)
         with database() as sql:
-            members = sql.all(_MEMBERSHIPS, email=email, workspace=workspace)
-        if len(members) != 1:
-            fix = "Name one with --workspace." if members else "Add them with `dibs admin add-person`."
-            raise click.ClickException(f"{email} is in {len(members)} matching workspaces. {fix}")
-        with change(Caller(members[0].workspace_id, members[0].id)) as c:
-            secret = issue_token(c, add_connection(c, members[0].id, name, scope))
+            theirs = memberships(sql, _person(sql, email).id)
+        found = [each for each in theirs if not workspace or _is_called(each.workspace_id, each.workspace, workspace)]
+        if len(found) != 1:
+            names = ", ".join(f"{each.workspace} (#{each.workspace_id})" for each in theirs)
+            fix = "Name one with --workspace." if theirs else "Add them with `dibs admin add-person`."
+            raise Failure(f"{email} is in {names or 'no workspace'}. {fix}")
+        with change(Caller(found[0].workspace_id)) as c:
+            secret = make_token(c, found[0].id, args)
         click.echo(secret)
 
 
@@ -67,5 +124,22 @@ def token(name: str, email: str, scope: str, workspace: str | None, data: Path |
 @data_option
 def migrate(data: Path | None) -> None:
     """Bring the database to this release's schema."""
-    with reach(data):
-        schema.migrate()
+    with _instance(data):
+        pass
+
+
+def _person(sql: Sql, email: str) -> Person:
+    if not (person := find_person(sql, email.strip())):
+        raise Failure(f"Nobody has the address {email}. See `dibs admin people`, or use `dibs admin add-person`.")
+    return person
+
+
+def _is_called(workspace_id: int, name: str, wanted: str) -> bool:
+    return wanted.strip().lower() in (name.lower(), f"#{workspace_id}")
+
+
+def _workspace_id(sql: Sql, wanted: str) -> int | None:
+    found = [row.id for row in sql.all("SELECT id, name FROM workspaces") if _is_called(row.id, row.name, wanted)]
+    if len(found) > 1 or (not found and wanted.startswith("#")):
+        raise Failure(f"{len(found)} workspaces are called {wanted}. Give an id from `dibs admin people`, as '#3'.")
+    return found[0] if found else None

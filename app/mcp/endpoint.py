@@ -15,7 +15,7 @@ from mcp_types import INVALID_REQUEST, METHOD_NOT_FOUND, PARSE_ERROR, PROTOCOL_V
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
 
 from app.actors import Caller
-from app.bearer import caller_of, decoded, json_response, origin_of
+from app.bearer import bearer_caller, decoded, json_response, origin_of
 from app.mcp.methods import answer
 from app.refusals import forbidden
 from app.replies import to_json
@@ -41,7 +41,7 @@ def endpoint() -> Response:
     environ = request.environ
     if origin := environ.get("HTTP_ORIGIN"):
         _refuse_foreign(origin)
-    caller = caller_of(request)
+    caller = bearer_caller(request)  # Each message is counted by itself.
     if environ["REQUEST_METHOD"] != "POST":
         identify(caller)
         response = _respond(_error(None, INVALID_REQUEST, "Send JSON-RPC by POST.")[0], 405)

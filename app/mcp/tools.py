@@ -7,6 +7,7 @@ from typing import Any
 from mcp.shared.exceptions import MCPError
 from mcp_types import INVALID_PARAMS
 
+from app.accounts.usage import admit
 from app.actors import Caller, Scope
 from app.catalogue import Operation
 from app.dispatch import OPERATIONS, call
@@ -41,10 +42,12 @@ def _hints(tool: Operation) -> dict[str, bool]:
 
 def call_tool(caller: Caller, name: str, arguments: object) -> dict[str, Any]:
     if name not in TOOLS:
+        admit(caller)
         known = [tool["name"] for tool in listed(identify(caller).scope)]
         nearest = get_close_matches(name[:64], known, n=1, cutoff=0)[0]
         raise MCPError(INVALID_PARAMS, f"Unknown tool {name[:64]!a}. Did you mean {nearest}?")
     try:
+        admit(caller)
         reply, text = fitted(call(caller, name, arguments))
     except Refusal as refusal:
         if refusal.code in (Code.UNAUTHORIZED, Code.UNAVAILABLE):

@@ -2,6 +2,7 @@
 
 from flask import Blueprint, Response, request
 
+from app.accounts.usage import admit
 from app.actors import Caller
 from app.bearer import bearer_token, json_response
 from app.claims.progress import RenewLease, renew_for_hook
@@ -26,7 +27,9 @@ def _holder(token: str) -> Caller:
         run = run_id and sql.one(_HOLDER, id=run_id)
     if not run:
         raise unauthorized()
-    return Caller(run.workspace_id, run.actor_id)
+    holder = Caller(run.workspace_id, run.actor_id)
+    admit(holder)
+    return holder
 
 
 @routes.post("/renew")

@@ -20,7 +20,7 @@ def form_page(template: str, submit: Callable[[], ResponseReturnValue], **contex
         try:
             return make_response(submit())
         except Refusal as refusal:
-            if refusal.code not in (Code.INVALID_INPUT, Code.RATE_LIMITED):
+            if refusal.code not in (Code.INVALID_INPUT, Code.FORBIDDEN, Code.RATE_LIMITED):
                 raise
             field = refusal.fields.get("field", "")
             errors = {field if field in request.form else "": _sentence(refusal, field)}

@@ -44,7 +44,7 @@ def by_mail() -> Response:
 @routes.post("/sign-out")
 def sign_out() -> ResponseReturnValue:
     visitor.sign_out()
-    response = redirect("/sign-in", 303)
+    response = redirect(visitor.sign_in_page(visitor.next_page()), 303)
     response.delete_cookie(visitor.cookie_name())
     response.headers["Clear-Site-Data"] = '"storage"'  # Drafts and the offline Inbox.
     return response

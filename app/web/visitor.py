@@ -57,10 +57,13 @@ def signed_in() -> Visit | None:
 
 def visit() -> Visit:
     """The device and its person, who may be in no workspace."""
-    if found := signed_in():
-        return found
-    back = {"next": request.full_path.rstrip("?")} if request.method == "GET" else {}
-    abort(redirect(f"/sign-in?{urlencode(back)}".rstrip("?")))
+    if not (found := signed_in()):
+        abort(redirect(sign_in_page(request.full_path.rstrip("?") if request.method == "GET" else "/")))
+    return found
+
+
+def sign_in_page(then: str) -> str:
+    return "/sign-in" if then == "/" else "/sign-in?" + urlencode({"next": then})
 
 
 def caller() -> Caller:

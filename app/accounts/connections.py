@@ -1,0 +1,120 @@
+"""Seeing, narrowing and disconnecting a workspace's connections."""
+
+from typing import Any, Literal
+
+from app.accounts.people import Label
+from app.accounts.stand_down import remove, stand_down
+from app.actors import Scope, effective_scope
+from app.arguments import Name, PageArgs, WriteArgs
+from app.catalogue import operation
+from app.ids import task_id
+from app.refusals import Refusal, forbidden, invalid, not_found
+from app.replies import Reply, lean, page
+from app.store.events import Happened
+from app.store.tables.workspaces import ActorRow
+from app.store.transactions import Change, Reading
+
+SIGNED_IN = """(EXISTS (SELECT FROM tokens WHERE actor_id = a.id AND coalesce(expires_at > dibs_now(), true))
+    OR EXISTS (SELECT FROM oauth_refresh_tokens WHERE actor_id = a.id AND expires_at > dibs_now()))"""
+_CONNECTIONS = f"""
+    SELECT a.*, m.name AS person, m.role, o.name AS client, u.last_call_at, {SIGNED_IN} AS signed_in,
+        CASE WHEN u.month = date_trunc('month', %(now)s AT TIME ZONE %(zone)s) THEN u.calls ELSE 0 END AS calls,
+        (SELECT max(expires_at) FROM tokens WHERE actor_id = a.id AND o.id IS NULL) AS expires_at,
+        (SELECT json_agg(json_build_array(t.number, t.title) ORDER BY t.number)
+         FROM runs r JOIN tasks t ON (t.workspace_id, t.number) = (r.workspace_id, r.task)
+         WHERE r.workspace_id = %(ws)s AND r.ended_at IS NULL AND r.actor_id = a.id) AS holding
+    FROM actors a JOIN actors m ON m.id = a.member_id LEFT JOIN usage u ON u.actor_id = a.id
+    LEFT JOIN oauth_grants g ON g.actor_id = a.id LEFT JOIN oauth_clients o ON o.id = g.client_id
+    WHERE a.workspace_id = %(ws)s AND a.kind = 'connection' AND a.removed_at IS NULL
+      AND a.id = coalesce(%(id)s, a.id) AND a.id > %(after)s ORDER BY a.id LIMIT %(limit)s"""
+
+
+class ConnectionId(WriteArgs):
+    id: Name
+
+
+class UpdateConnection(ConnectionId):
+    name: Label | None = None
+    scope: Literal["read", "write", "full", "person"] | None = None
+    """No wider than it is."""
+    may_relay: bool | None = None
+
+
+def connections(r: Reading, *, id: str | None = None, after: str = "", limit: int | None = None) -> list[Reply]:
+    return [_show(r, row) for row in r.all(_CONNECTIONS, zone=r.workspace.time_zone, id=id, after=after, limit=limit)]
+
+
+def connection(r: Reading, connection_id: str) -> Reply:
+    if not (found := connections(r, id=connection_id)):
+        raise _unknown()
+    return found[0]
+
+
+def _show(r: Reading, row: Any) -> Reply:
+    return lean(
+        id=row.id,
+        name=row.name,
+        scope=min(effective_scope(row.scope, row.role), Scope.PERSON).label,
+        mayRelay=row.may_relay,
+        person=row.person,
+        mine=row.member_id == r.actor.member_id,
+        client=row.client,
+        signedIn=row.signed_in,
+        createdAt=row.created_at,
+        expiresAt=row.expires_at,
+        lastCallAt=row.last_call_at,
+        callsThisMonth=row.calls,
+        holding=[{"id": task_id(number), "title": title} for number, title in row.holding or ()],
+    )
+
+
+@operation(Scope.PERSON, "GET /connections", tool=False)
+def list_connections(r: Reading, args: PageArgs) -> Reply:
+    """Every connection, with its scope, its use and the tasks that it holds."""
+    rows = connections(r, after=args.cursor or "", limit=args.limit + 1)
+    return page("connections", rows, args.limit, dict, lambda row: row["id"])
+
+
+@operation(Scope.PERSON, "PATCH /connections/{id}", tool=False)
+def update_connection(c: Change, args: UpdateConnection) -> Reply:
+    """Rename or narrow a connection, or say whether it may relay your answers. Narrowing to read ends its runs."""
+    row = _managed(c, args.id)
+    given = args.given({"name", "scope", "may_relay"})
+    changes = {name: value for name, value in given.items() if getattr(row, name) != value}
+    if args.scope and Scope[args.scope.upper()] > Scope[row.scope.upper()]:
+        raise invalid("scope", "A connection can only be narrowed.", "Sign it in again, or make a new token.")
+    if changes.get("may_relay") and row.member_id != c.actor.member_id:
+        raise forbidden("Only its own person can let it speak for them.", "Ask them.", field="mayRelay")
+    if changes:
+        said = {"newName": changes.get("name"), "scope": changes.get("scope"), "mayRelay": changes.get("may_relay")}
+        c.event(Happened.CONNECTION_CHANGED, name=row.name, **said)
+        c.update(ActorRow, row, **changes)
+    if changes.get("scope") == "read":
+        stand_down(c, [row.id], f"{row.name} was narrowed to read.")
+    return {"connection": connection(c, row.id)}
+
+
+@operation(Scope.PERSON, "POST /connections/{id}/disconnect", tool=False, destructive=True)
+def disconnect(c: Change, args: ConnectionId) -> Reply:
+    """Revoke a connection and end its runs."""
+    row = _managed(c, args.id)
+    c.event(Happened.DISCONNECTED, name=row.name)
+    remove(c, [row.id], f"{row.name} was disconnected.")
+    return {"id": row.id, "name": row.name}
+
+
+def _managed(c: Change, connection_id: str) -> ActorRow:
+    row: ActorRow | None = c.one(
+        "SELECT * FROM actors WHERE id = %(id)s AND workspace_id = %(ws)s AND kind = 'connection'"
+        " AND removed_at IS NULL",
+        id=connection_id,
+    )
+    if row is None:
+        raise _unknown()
+    if row.member_id != c.actor.member_id and c.actor.scope < Scope.OWNER:
+        raise forbidden(f"{row.name} is someone else's connection.", "Ask them, or an owner.")
+    return row
+
+
+def _unknown() -> Refusal:
+    return not_found("id", "There is no such connection here.", "It may have been disconnected.")

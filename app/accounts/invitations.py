@@ -1,0 +1,105 @@
+"""Inviting someone. The link admits whoever holds it, once; it never signs in an account that already exists."""
+
+from datetime import timedelta
+from typing import Any
+
+from app.accounts.links import GOOD_FOR, Purpose, dead_link, issue, look_at, spend
+from app.accounts.members import Role
+from app.accounts.passwords import hash_password
+from app.accounts.people import Email, Newcomer, load_person, register
+from app.accounts.throttle import Limit
+from app.accounts.workspaces import add_member
+from app.actors import Caller, Scope
+from app.arguments import Args, Name, WriteArgs
+from app.catalogue import operation
+from app.ids import new_id
+from app.refusals import forbidden, invalid, not_found
+from app.replies import Reply
+from app.rules.change import change
+from app.settings import settings
+from app.store.events import Happened
+from app.store.sql import Sql, database
+from app.store.tables.credentials import Invitation
+from app.store.transactions import Change, Reading
+
+# A refusal says that an address has an account, so even the invited may not try addresses without end.
+_TRIES = Limit("tries with this invitation", 20, timedelta(hours=1))
+_MEMBER = """SELECT m.name FROM actors m JOIN people p ON p.id = m.person_id WHERE m.workspace_id = %(ws)s
+             AND m.kind = 'member' AND m.removed_at IS NULL AND lower(p.email) = lower(%(email)s)"""
+
+
+class Invite(Args):
+    email: Email | None = None
+    role: Role = "member"
+
+
+class InvitationId(WriteArgs):
+    id: Name
+
+
+def invite(c: Change, args: Invite) -> Reply:
+    """Not an operation: a token that could invite would outlive its own revocation."""
+    if c.actor.scope < Scope.OWNER:
+        raise forbidden("Only an owner can invite people.", "Ask an owner.")
+    if present := c.value(_MEMBER, email=args.email):
+        raise invalid("email", f"{present} is already in this workspace.", "Change their role instead.")
+    c.do("DELETE FROM invitations WHERE workspace_id = %(ws)s AND lower(email) = lower(%(email)s)", email=args.email)
+    invitation = c.insert(
+        Invitation,
+        id=new_id("inv"),
+        workspace_id=c.workspace.id,
+        role=args.role,
+        email=args.email,
+        invited_by=c.actor.member_id,
+        expires_at=c.now + GOOD_FOR[Purpose.JOIN],
+    )
+    link = issue(c, Purpose.JOIN, workspace_id=c.workspace.id, invitation_id=invitation.id)
+    c.event(Happened.INVITED, role=args.role)
+    if mailed := bool(args.email and settings().smtp_url):
+        subject = f"{c.actor.name} invited you to {c.workspace.name}"
+        text = f"{subject}, a board on Dibs that people and agents share.\n\nThis link works once, for a week."
+        c.send("mail", to=args.email, subject=subject, text=text, link=link, button="Accept the invitation")
+    return {"link": link, "email": args.email, "role": args.role, "mailed": mailed}
+
+
+def open_invitations(r: Reading) -> list[Invitation]:
+    return r.all("SELECT * FROM invitations WHERE workspace_id = %(ws)s AND expires_at > %(now)s ORDER BY expires_at")
+
+
+@operation(Scope.OWNER, "POST /invitations/{id}/withdraw", tool=False)
+def withdraw_invitation(c: Change, args: InvitationId) -> Reply:
+    """Stop an invitation's link from working."""
+    role = c.value("SELECT role FROM invitations WHERE id = %(id)s AND workspace_id = %(ws)s", id=args.id)
+    if role is None:
+        raise not_found("id", "There is no such invitation.", "It may have been accepted.")
+    c.do("DELETE FROM invitations WHERE id = %(id)s", id=args.id)
+    c.event(Happened.UNINVITED, role=role)
+    return {"id": args.id}
+
+
+def invitation_behind(sql: Sql, secret: str) -> Any:
+    """With the names of its `workspace` and `inviter`."""
+    found = sql.one(
+        """SELECT i.*, w.name AS workspace, a.name AS inviter FROM invitations i
+           JOIN workspaces w ON w.id = i.workspace_id JOIN actors a ON a.id = i.invited_by WHERE i.id = %(id)s""",
+        id=look_at(sql, Purpose.JOIN, secret).invitation_id,
+    )
+    if found is None:
+        raise dead_link()
+    return found
+
+
+def accept(secret: str, who: str | Newcomer) -> tuple[str, int]:
+    """Join as the person with this id, or as a new one. Returns the person and the workspace."""
+    with database() as sql:
+        invitation = invitation_behind(sql, secret)
+        _TRIES.take(sql, invitation.id)
+    password_hash = hash_password(who.password) if isinstance(who, Newcomer) else ""
+    with change(Caller(invitation.workspace_id)) as c:
+        spend(c, Purpose.JOIN, secret)
+        person = register(c, who, password_hash) if isinstance(who, Newcomer) else load_person(c, who)
+        if c.value(_MEMBER, email=person.email):
+            raise invalid("link", "You are already in this workspace.", "Pass the link to the person it is for.")
+        c.do("DELETE FROM invitations WHERE id = %(id)s", id=invitation.id)
+        add_member(c, person, invitation.role, invited_by=invitation.inviter)
+    return person.id, invitation.workspace_id

@@ -1,0 +1,33 @@
+"""The page behind an invitation."""
+
+from flask import Blueprint, Response, flash, redirect, request
+from flask.typing import ResponseReturnValue
+
+from app.accounts.invitations import accept, invitation_behind
+from app.accounts.people import Newcomer, load_person
+from app.refusals import Refusal
+from app.store.sql import database
+from app.web import visitor
+from app.web.entry_forms import form_page, posted
+from app.web.one_time_links import refused
+
+routes = Blueprint("joining", __name__)
+routes.register_error_handler(Refusal, refused)
+
+
+@routes.route("/join/<secret>", methods=["GET", "POST"])
+def join(secret: str) -> Response:
+    def submit() -> ResponseReturnValue:
+        if visit:
+            visitor.switch_to(accept(secret, visit.person_id)[1])
+        else:
+            visitor.sign_in(*accept(secret, Newcomer.parse(posted())))
+        flash(f"Welcome to {invitation.workspace}.", "success")
+        return redirect("/", 303)
+
+    visit = visitor.signed_in()
+    with database() as sql:
+        invitation = invitation_behind(sql, secret)
+        person = visit and load_person(sql, visit.person_id)
+    sign_in = visitor.sign_in_page(request.path)
+    return form_page("accounts/join.html", submit, invitation=invitation, person=person, sign_in=sign_in)

@@ -1,0 +1,60 @@
+"""The People page: roles, invitations, removing and leaving."""
+
+from flask import Blueprint, Response, redirect, render_template
+from flask.typing import ResponseReturnValue
+
+from app.accounts import invitations, members
+from app.actors import Scope
+from app.dispatch import call
+from app.rules.cap import Cap
+from app.rules.change import change
+from app.settings import settings
+from app.web import visitor
+from app.web.entry_forms import posted, unstored
+from app.web.outcomes import back
+from app.web.shell import looking
+
+HERE = "/settings/people"
+routes = Blueprint("people", __name__, url_prefix=HERE)
+
+
+@routes.get("")
+def show() -> str:
+    with looking() as r:
+        people, cap = members.members(r), Cap(r).limit
+        invited = invitations.open_invitations(r) if r.actor.scope is Scope.OWNER else []
+    return render_template(
+        "accounts/people.html", people=people, invited=invited, cap=cap, mail=bool(settings().smtp_url)
+    )
+
+
+@routes.post("/invitations")
+def invite() -> Response:
+    with change(visitor.caller()) as c:
+        invitation = invitations.invite(c, invitations.Invite.parse(posted()))
+    return unstored(render_template("accounts/invited.html", **invitation, public=settings().url))
+
+
+@routes.post("/invitations/<invitation_id>/withdraw")
+def withdraw(invitation_id: str) -> ResponseReturnValue:
+    call(visitor.caller(), "withdraw_invitation", {"id": invitation_id})
+    return back("Its link no longer works.", HERE)
+
+
+@routes.post("/<member_id>/role")
+def set_role(member_id: str) -> ResponseReturnValue:
+    changed = call(visitor.caller(), "set_role", posted() | {"id": member_id})
+    return back(f"{changed['name']} is now {'an' if changed['role'] == 'owner' else 'a'} {changed['role']}.", HERE)
+
+
+@routes.post("/<member_id>/remove")
+def remove(member_id: str) -> ResponseReturnValue:
+    removed = call(visitor.caller(), "remove_person", {"id": member_id})
+    return back(f"{removed['name']} was removed.", HERE)
+
+
+@routes.post("/leave")
+def leave() -> ResponseReturnValue:
+    with change(visitor.caller()) as c:
+        members.leave(c)
+    return redirect("/workspaces", 303)

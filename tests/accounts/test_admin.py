@@ -1,0 +1,58 @@
+import secrets
+
+import pytest
+from click.testing import CliRunner
+
+from app.admin.commands import admin
+from tests.accounts.visiting import PASSWORD, Visitor, new_email, path_of, rest
+
+
+@pytest.fixture
+def run(services):
+    def run(*arguments, ok=True):
+        result = CliRunner().invoke(admin, arguments, catch_exceptions=False)
+        assert (result.exit_code == 0) is ok, result.output
+        return (result.stdout if ok else result.stderr).strip()
+
+    return run
+
+
+@pytest.fixture
+def workspace():
+    return f"Shop {secrets.token_hex(4)}"
+
+
+def test_the_first_person_owns_a_new_workspace_and_the_link_signs_them_in(run, workspace):
+    first, second, visitor = new_email(), new_email(), Visitor()
+    visitor.post(path_of(run("add-person", first, "--workspace", workspace)))
+    run("add-person", second, "--workspace", workspace.upper())
+    run("add-person", second.upper(), "--workspace", workspace)
+    assert second in visitor.get("/settings/people").text
+    listed = [line.split("\t")[2:] for line in run("people").splitlines() if workspace in line]
+    assert sorted(listed) == sorted([[first, "owner"], [second, "member"]])
+    run("add-person", second, "--workspace", workspace, "--role", "owner")
+    assert f"{second}\towner" in run("people")
+
+
+def test_token_prints_only_the_token(run, owner):
+    token = run("token", "CI", "--person", owner.email, "--scope", "write", "--may-relay")
+    me = rest("GET", "/me", token).json
+    assert (me["name"], me["scope"], me["mayRelay"], me["person"]) == ("CI", "write", True, "Owner")
+
+
+def test_a_token_is_never_made_in_a_guessed_workspace(run, team, owner, workspace):
+    run("add-person", owner.email, "--workspace", workspace)
+    command = ("token", "CI", "--person", owner.email, "--scope", "read")
+    assert workspace in run(*command, ok=False)
+    assert rest("GET", "/me", run(*command, "--workspace", f"#{team.id}")).json["workspace"] == "Workshop"
+
+
+def test_a_lost_password_is_recovered_with_no_mail_server(run, owner):
+    assert Visitor().post(path_of(run("reset-password", owner.email)), password=PASSWORD).status_code == 303
+    assert Visitor().sign_in(owner.email).status_code == 303
+
+
+def test_a_mistake_is_one_sentence_and_makes_nothing(run, team, workspace):
+    assert "email: give one address" in run("add-person", "nobody", "--workspace", workspace, ok=False)
+    assert not team.rows("SELECT 1 FROM workspaces WHERE name = %(name)s", name=workspace)
+    assert "Nobody has the address" in run("reset-password", new_email(), ok=False)
