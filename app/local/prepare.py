@@ -23,20 +23,19 @@ def prepare(data: Path) -> None:
         settings()
     except BadSetting as error:
         raise Failure(str(error).replace("DIBS_URL ", "--url ")) from error
+    _check_redis_url()
     upgrade(data)
-    _check_redis()
     with database() as sql:
         first = not sql.value("SELECT EXISTS (SELECT FROM actors WHERE role = 'owner' AND removed_at IS NULL)")
     click.echo(json.dumps({"url": settings().base_url, "link": welcome_link(), "first": first}))
 
 
-def _check_redis() -> None:
+def _check_redis_url() -> None:
+    """Only its form: Dibs works while Redis is away, and the worker says when it is."""
     try:
-        redis.Redis.from_url(settings().redis_url, socket_connect_timeout=2, socket_timeout=2).ping()
+        redis.ConnectionPool.from_url(settings().redis_url)
     except ValueError:
         raise Failure("REDIS_URL is not valid: write it as redis://host:6379/0.") from None
-    except redis.RedisError:
-        click.echo("Redis does not answer at REDIS_URL; notifications and checks will wait until it does.", err=True)
 
 
 if __name__ == "__main__":

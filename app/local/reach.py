@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from app.local.folder import DataFolder, InUse
-from app.local.postgres import postgres_environment
+from app.local.postgres import cluster_path, postgres_environment
 from app.local.services import running_services
 
 data_option = click.option(
@@ -22,9 +22,12 @@ data_option = click.option(
 @contextmanager
 def reach(data: Path | None) -> Iterator[None]:
     """Point DATABASE_URL and REDIS_URL, and the address that links carry, at the folder's instance."""
+    folder, own = DataFolder.at(data), os.environ.get("DATABASE_URL")
     with ExitStack() as stack:
-        if not os.environ.get("DATABASE_URL"):
-            stack.enter_context(environment(_find_or_start(DataFolder.at(data), stack)))
+        if not own:
+            stack.enter_context(environment(_find_or_start(folder, stack)))
+        elif (served := folder.served()) and served["DATABASE_URL"] == own:
+            stack.enter_context(environment(served))  # It knows the port, and may have started Valkey.
         yield
 
 
@@ -49,8 +52,9 @@ def _set(values: dict[str, str]) -> None:
 def _find_or_start(folder: DataFolder, stack: ExitStack) -> dict[str, str]:
     if found := folder.served():
         return found
-    if not os.access(folder.path / "run", os.F_OK):
-        click.echo(f"Making a new data folder at {folder.path}.", err=True)
+    folder.part("run")  # Refuses someone else's folder, which would otherwise look empty.
+    if not os.access(cluster_path(folder), os.F_OK):
+        click.echo(f"Making a new, empty database in {folder.path}.", err=True)
     try:
         services = stack.enter_context(running_services(folder.path))
     except InUse:

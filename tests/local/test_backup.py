@@ -6,6 +6,7 @@ import psycopg
 import pytest
 from click.testing import CliRunner
 
+from app.local.archive import load_archive
 from app.local.backup import backup
 from tests.local.install import Install
 
@@ -58,6 +59,14 @@ def test_a_backup_moves_to_a_new_folder_with_its_keys_and_tokens(dibs, saved, tm
         moved.up().owner = dibs.owner
         assert moved.titles() == ["Approved", "Running"]
         assert moved.sql("SELECT value FROM secrets WHERE name = 'signing'") == saved.keys
+
+
+def test_a_database_restored_by_other_means_can_be_settled(saved, tmp_path, services, empty_database):
+    load_archive(saved.file, empty_database)
+    own = Install(tmp_path, DATABASE_URL=empty_database, REDIS_URL=f"{services.redis_url}?db=9")
+    own.succeeds("restore", "--already-loaded")
+    with psycopg.connect(empty_database) as connection:
+        assert connection.execute("SELECT count(*), count(ended_at) FROM runs").fetchone() == (2, 2)
 
 
 def test_the_operators_own_database_is_filled_only_when_empty(saved, tmp_path, services, empty_database):

@@ -35,3 +35,10 @@ def test_database_url_wins_over_the_data_folder(tmp_path, monkeypatch):
     with reach(tmp_path / "data"):
         assert os.environ["DATABASE_URL"] == "postgresql:///own"
     assert not (tmp_path / "data").exists()
+
+
+def test_an_instance_on_that_same_database_still_supplies_its_port_and_valkey(tmp_path, monkeypatch):
+    monkeypatch.setenv("DATABASE_URL", "postgresql:///own")
+    served = {"DATABASE_URL": "postgresql:///own", "REDIS_URL": "unix:///ours", "DIBS_PORT": "9000"}
+    with DataFolder(tmp_path).serving(served), reach(tmp_path):
+        assert {name: os.environ[name] for name in served} == served
