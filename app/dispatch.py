@@ -16,7 +16,7 @@ from app.store import idempotency
 from app.store.watchers import watching
 
 # Waiters are woken by every change. Looking this often as well finds those who have hung up.
-_LOOK_SECONDS = 15
+_LOOK_SECONDS = 25
 
 for _package in (claims, inbox, board, accounts, notify, transfer):
     for _module in pkgutil.walk_packages(_package.__path__, f"{_package.__name__}."):
@@ -79,13 +79,11 @@ def _wait(caller: Caller, operation: Operation, args: Any) -> Reply:
             outcome = _try(caller, operation, args)
             if not isinstance(outcome, NotYet):
                 return outcome
-            while not watcher.must_stop and (left := until - time.monotonic()) > 0:
-                changed = watcher.wait(min(left, _LOOK_SECONDS), outcome.urgent)
-                if caller.hung_up():  # Trying again could claim a task for nobody.
-                    return _settled(outcome)
-                if changed and not watcher.must_stop:
-                    break
-            else:
+            left = until - time.monotonic()
+            if left <= 0 or watcher.must_stop:
+                return _settled(outcome)
+            watcher.wait(min(left, _LOOK_SECONDS), outcome.urgent)
+            if caller.hung_up() or watcher.must_stop:  # Trying again could claim a task for nobody.
                 return _settled(outcome)
 
 
