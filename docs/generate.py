@@ -1,0 +1,70 @@
+"""Writes the pages that derive from the code: `uv run python -m docs.generate`."""
+
+from pathlib import Path
+
+from app.actors import Scope
+from app.catalogue import Operation
+from app.dispatch import OPERATIONS
+from app.schemas import Schema, full_schema
+from app.settings import Settings
+
+DOCS = Path(__file__).parent
+MARK = "<!-- The rest is written by `uv run python -m docs.generate`. -->"
+_EVERYWHERE = {"idempotencyKey"}
+
+
+def reference() -> str:
+    lines = []
+    for scope in Scope:
+        lines += [f"## Scope `{scope.label}`" if scope is not Scope.OWNER else "## Scope `person`, owners only", ""]
+        for operation in sorted(OPERATIONS.values(), key=lambda each: (not each.tool, each.name)):
+            lines += _operation(operation) if operation.scope is scope else []
+    return "\n".join(lines)
+
+
+def _operation(operation: Operation) -> list[str]:
+    schema = full_schema(operation.args)
+    route = f"`{operation.method} /api/v1{operation.path}`" + ("" if operation.tool else ", REST only")
+    rows = [
+        f"| `{name}`{' (required)' if name in schema.get('required', []) else ''} | {_kind(each)} | {_notes(each)} |"
+        for name, each in schema["properties"].items()
+        if name not in _EVERYWHERE
+    ]
+    table = ["| Argument | Type | Notes |", "|---|---|---|", *rows, ""] if rows else []
+    return [f"### {operation.name}", "", f"{route}. {operation.description}", "", *table]
+
+
+def _kind(schema: Schema) -> str:
+    if "enum" in schema:
+        return ", ".join(f"`{value}`" for value in schema["enum"])
+    if "items" in schema:
+        return f"list of {_kind(schema['items'])}"
+    if "properties" in schema:
+        return "`{" + ", ".join(schema["properties"]) + "}`"
+    return str(schema.get("type", "any"))
+
+
+def _notes(schema: Schema) -> str:
+    limits = {"maxLength": "Up to {:,} characters.", "maxItems": "Up to {:,}.", "maximum": "At most {:,.0f}."}
+    stated = [text.format(schema[key]) for key, text in limits.items() if schema.get(key, 2**31 - 1) < 2**31 - 1]
+    return " ".join([*schema.get("description", "").split(), *stated])
+
+
+def settings() -> str:
+    lines = ["| Variable | Default | Meaning |", "|---|---|---|"]
+    for name, field in Settings.model_fields.items():
+        default = "" if field.is_required() or field.default in (None, []) else f"`{str(field.default).lower()}`"
+        meaning = " ".join((field.description or "").split())
+        lines.append(f"| `{field.validation_alias or 'DIBS_' + name.upper()}` | {default} | {meaning} |")
+    return "\n".join([*lines, ""])
+
+
+def pages() -> dict[Path, str]:
+    """Each page's own introduction, followed by what is generated."""
+    generated = {DOCS / "reference.md": reference(), DOCS / "settings.md": settings()}
+    return {path: f"{path.read_text().partition(MARK)[0]}{MARK}\n\n{text}" for path, text in generated.items()}
+
+
+if __name__ == "__main__":
+    for page, content in pages().items():
+        page.write_text(content)
