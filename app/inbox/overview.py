@@ -10,7 +10,7 @@ Shelf = Literal["waiting", "later", "settled"]
 SHOWN = 30
 
 _ITEMS = """
-    SELECT i.*, t.priority, p.name AS project, r.expires_at AS held_until,
+    SELECT i.*, t.priority, p.name AS project, r.expires_at AS held_until, r.last_note,
         (SELECT count(*) FROM dependencies d JOIN tasks b ON (b.workspace_id, b.number) = (d.workspace_id, d.task)
          WHERE (d.depends_on, d.workspace_id) = (i.task, i.workspace_id)
            AND b.finished_at IS NULL AND b.trashed_at IS NULL AND b.archived_at IS NULL) AS blocks

@@ -10,6 +10,8 @@ from werkzeug import Response
 from app.actors import Scope
 from app.dispatch import call
 from app.inbox.overview import Shelf, find_item, overview, waiting_after
+from app.notify import subscriptions
+from app.notify.status import delay
 from app.replies import Reply
 from app.rules.change import reading
 from app.store.transactions import Reading
@@ -54,6 +56,8 @@ def show(item_id: str | None = None) -> Response:
         gone=gone,
         may_settle=r.actor.scope >= Scope.PERSON,
         snoozes=_snoozes(r),
+        delay=delay(),
+        gets_push=not inbox.items and subscriptions.of_person(visitor.visit().person_id),
     )
     return make_response(page, 404 if gone else 200, {"X-Dibs-Workspace": r.workspace.id})
 

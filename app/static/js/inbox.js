@@ -37,7 +37,8 @@ on("click", "a[data-show]", (link, event) => {
 
 // A refresh asks for the item in view, so one that was settled elsewhere says so instead of being swapped.
 document.addEventListener("dibs:refresh", ({ detail: url }) => {
-  url.searchParams.delete("workspace");
+  const asked = url.pathname.split("/")[2];
+  if (asked && !document.getElementById(`item-${asked}`)) return; // It is newer than the offline copy.
   if (isQueue() && shownItem()) url.pathname = `/inbox/${shownItem().dataset.item}`;
 });
 
@@ -62,6 +63,8 @@ on("click", ".item-main button", (button, event) => {
   button.closest(".item-verdicts").scrollIntoView({ block: "end" });
 });
 
+// Left in the address, it would switch the workspace back at every refresh.
+if (location.search.includes("workspace=") && !("offline" in document.documentElement.dataset)) history.replaceState(null, "", location.pathname);
 // The copy that is kept for offline use answers for every item's address.
 if (show(location.pathname.split("/")[2])) shown = shownItem().id;
 onRender(arrive);

@@ -1,0 +1,75 @@
+// Keeps one copy of the Inbox to read offline. Nothing is ever queued for sending. /sw.js defines ASSETS and FILES.
+const CACHE = `dibs:${ASSETS}`;
+const INBOX = "/inbox";
+const OFFLINE = "/offline";
+const PATIENCE_MS = 4000;
+// What a tunnel or proxy answers when Dibs is not behind it.
+const UNREACHED = [502, 504, 521, 522, 523, 530];
+
+let copying = Promise.resolve();
+
+async function closeNotifications(matching) {
+  for (const shown of await registration.getNotifications()) if (matching(shown.data ?? {})) shown.close();
+}
+
+async function forget() {
+  await (await caches.open(CACHE)).delete(INBOX);
+  await closeNotifications(() => true);
+}
+
+async function copy() {
+  const before = new Set((await registration.getNotifications()).map((shown) => shown.tag));
+  const reply = await fetch(INBOX, { redirect: "manual", headers: { "X-Dibs-Refresh": "1" } });
+  if (reply.type === "opaqueredirect") return forget();
+  if (!reply.ok) return;
+  const html = await reply.text();
+  const headers = { "Content-Type": "text/html; charset=utf-8", "Content-Security-Policy": reply.headers.get("Content-Security-Policy") };
+  const old = new Response(html.replace("<html", "<html data-offline"), { headers });
+  await (await caches.open(CACHE)).put(INBOX, old);
+  const workspace = reply.headers.get("X-Dibs-Workspace");
+  await closeNotifications((push) => before.has(push.itemId) && String(push.workspace) === workspace && !html.includes(push.itemId));
+}
+
+/** One at a time, so that a copy made before a sign-out cannot land after it. */
+const inTurn = (work) => (copying = copying.then(work).catch(() => {}));
+
+async function navigate(event) {
+  const { pathname } = new URL(event.request.url);
+  const cache = await caches.open(CACHE);
+  const kept = /^\/(inbox(\/.*)?)?$/.test(pathname) && (await cache.match(INBOX));
+  const fresh = Promise.resolve(event.preloadResponse).then((preloaded) => preloaded ?? fetch(event.request));
+  // The copy refreshes itself as soon as the server answers, so a slow network need not be waited for.
+  const slow = new Promise((giveUp) => kept && pathname === INBOX && setTimeout(giveUp, PATIENCE_MS));
+  const reply = await Promise.race([fresh.catch(() => null), slow]);
+  if (reply && !UNREACHED.includes(reply.status)) return reply;
+  return kept || (await cache.match(OFFLINE)) || reply || Response.error();
+}
+
+addEventListener("install", (event) => {
+  const wanted = [new Request(OFFLINE, { credentials: "omit" }), ...FILES.map((name) => ASSETS + name)];
+  event.waitUntil(caches.open(CACHE).then((cache) => cache.addAll(wanted)).then(() => skipWaiting()));
+});
+
+addEventListener("activate", (event) => {
+  const tidy = async () => {
+    for (const name of await caches.keys()) if (name !== CACHE) await caches.delete(name);
+    await registration.navigationPreload?.enable();
+    await clients.claim();
+    inTurn(copy);
+  };
+  event.waitUntil(tidy());
+});
+
+addEventListener("message", (event) => event.waitUntil(inTurn(copy)));
+
+addEventListener("fetch", (event) => {
+  const { request } = event;
+  const { pathname } = new URL(request.url);
+  if (request.method !== "GET") {
+    if (pathname === "/sign-out") event.waitUntil(inTurn(forget));
+  } else if (request.mode === "navigate") {
+    event.respondWith(navigate(event));
+  } else if (pathname.startsWith(ASSETS)) {
+    event.respondWith(caches.match(request, { ignoreVary: true }).then((kept) => kept ?? fetch(request)));
+  }
+});

@@ -1,0 +1,28 @@
+"""Where a phone enters its pairing code."""
+
+from flask import Blueprint, Response, flash, redirect, request
+from flask.typing import ResponseReturnValue
+
+from app.accounts.devices import device_name
+from app.accounts.pairing import spend_code
+from app.accounts.people import load_person
+from app.store.sql import database
+from app.web import visitor
+from app.web.entry_forms import form_page
+
+routes = Blueprint("pairing", __name__)
+
+
+@routes.route("/pair", methods=["GET", "POST"])
+def pair() -> Response:
+    """A scanned code only fills the form in, so the page tells nobody whether it is a good one."""
+
+    def submit() -> ResponseReturnValue:
+        phone = device_name(request.user_agent.string)
+        person_id, workspace_id = spend_code(request.form.get("code", ""), request.remote_addr or "", phone)
+        visitor.sign_in(person_id, workspace_id)
+        with database() as sql:
+            flash(f"Signed in as {load_person(sql, person_id).email}.", "success")
+        return redirect("/settings/phone", 303)
+
+    return form_page("pwa/pair.html", submit, scanned=request.args.get("code", "")[:20])

@@ -1,0 +1,79 @@
+"""Settings for getting Dibs onto a phone: whether one can reach it, pairing, and push."""
+
+from urllib.parse import urlsplit
+
+import segno
+from flask import Blueprint, Response, jsonify, render_template, request
+from flask.typing import ResponseReturnValue
+
+from app.accounts import pairing
+from app.accounts.devices import devices_of
+from app.gate import is_loopback
+from app.notify import subscriptions
+from app.notify.status import delay
+from app.settings import settings
+from app.web import visitor
+from app.web.entry_forms import unstored
+from app.web.outcomes import back
+from app.web.shell import looking
+
+routes = Blueprint("phone", __name__, url_prefix="/settings/phone")
+
+
+def reach() -> str:
+    """How a phone gets here: "none", "plain" (HTTP, so no push) or "secure"."""
+    address = urlsplit(settings().base_url)
+    return "none" if is_loopback(address.netloc) else "secure" if address.scheme == "https" else "plain"
+
+
+@routes.get("")
+def show(**outcome: object) -> Response:
+    visit = visitor.visit()
+    pushed_to = {row.device_id: row for row in subscriptions.of_person(visit.person_id)}
+    with looking() as r:
+        devices = [device for device in devices_of(r, visit.person_id) if device.id in pushed_to]
+    page = render_template(
+        "pwa/phone.html",
+        reach=reach(),
+        address=settings().base_url,
+        arrived_there=request.host_url.rstrip("/") == settings().base_url,
+        port=settings().port,
+        public_key=subscriptions.public_key(),
+        this_device=visit.device_id,
+        devices=devices,
+        pushed_to=pushed_to,
+        delay=delay(),
+        **outcome,
+    )
+    return unstored(page)
+
+
+@routes.post("")
+def act() -> Response:
+    """What these two give is shown once, so they answer with the page instead of a redirect."""
+    visit = visitor.visit()
+    if request.form.get("do") == "test":
+        return show(tested=subscriptions.send_test(visit.person_id))
+    code = pairing.new_code(visit)
+    qr = segno.make_qr(f"{settings().base_url}/pair?code={code}").svg_data_uri(light="#fff", omitsize=True)
+    return show(code=code, qr=qr, good_for=pairing.GOOD_FOR)
+
+
+@routes.get("/code")
+def code_state() -> Response:
+    state = pairing.code_state(visitor.visit())
+    return jsonify(live=bool(state and state.live), spentBy=state and state.spent_by)
+
+
+@routes.post("/push")
+def subscribe() -> ResponseReturnValue:
+    form = request.form
+    keys = {name: form.get(name) for name in ("p256dh", "auth")}
+    subscriptions.subscribe(visitor.visit().device_id, {"endpoint": form.get("endpoint"), "keys": keys})
+    return back("Notifications are on for this device.", "/settings/phone")
+
+
+@routes.post("/push/off")
+def unsubscribe() -> ResponseReturnValue:
+    subscriptions.unsubscribe(visitor.visit().device_id)
+    return back("Notifications are off for this device.", "/settings/phone")
