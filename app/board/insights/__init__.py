@@ -1,0 +1,1 @@
+"""What agents did in a period, and how far it can be trusted."""

@@ -1,0 +1,51 @@
+def briefed(agent, task):
+    return [memory["content"] for memory in agent.start_task(id=task).get("briefing", {}).get("memory", [])]
+
+
+def learn(team, agent, learnings, **fields):
+    token = agent.start_task(id=team.task(**fields))["leaseToken"]
+    agent.complete_task(leaseToken=token, outcome="Done", learnings=learnings)
+
+
+def test_a_briefing_has_learnings_that_share_stems_but_not_small_words(team, agent):
+    learn(team, agent, ["Run the migrations twice", "The logo is in the shared drive", "登录需要验证码"])
+    assert briefed(agent, team.task("Migrating the users")) == ["Run the migrations twice"]
+    assert briefed(agent, team.task("It is in the")) == []
+    assert briefed(agent, team.task("修复登录")) == ["登录需要验证码"]
+
+
+def test_decisions_reach_the_briefings_of_their_own_project(team, owner, agent):
+    for name in ("Web", "Api"):
+        owner.create_project(name=name)
+        agent.record_decision(content=f"Only {name} does this", projectId=name)
+    agent.record_decision(content="Everyone uses tabs")
+    assert briefed(agent, team.task("Unrelated", projectId="Web")) == ["Everyone uses tabs", "Only Web does this"]
+    assert briefed(agent, team.task("Web and Api")) == ["Everyone uses tabs"]
+
+
+def test_context_puts_the_most_relevant_first(team, agent):
+    best = {"trigger": "deploying the database", "content": "Take a backup"}
+    learn(team, agent, [{"content": "The database is Postgres"}, best, {"content": "Cats are fine"}])
+    contents = [memory["content"] for memory in agent.get_context(query="deploy a database")["memory"]]
+    assert contents == ["Take a backup", "The database is Postgres"]
+    first = agent.get_context(limit=2)
+    assert len(first["memory"]) + len(agent.get_context(cursor=first["nextCursor"])["memory"]) == 3
+
+
+def test_a_decision_takes_its_tasks_project_and_is_kept_once(team, owner, agent):
+    project = owner.create_project(name="Web", instructions="Be brief")["project"]
+    task = team.task(projectId="Web")
+    first = agent.record_decision(id=task, content="Use SVG")
+    assert first == agent.record_decision(id=task, content="Use SVG")
+    assert first["projectId"] == project["id"]
+    assert team.history(task) == ["created", "decided"]
+    assert agent.get_context(id=task)["project"]["instructions"] == "Be brief"
+
+
+def test_only_a_person_rewords_or_forgets(owner, agent):
+    memory = agent.record_decision(content="Use npm")["memoryId"]
+    assert agent.refused.forget_memory(memoryId=memory)["code"] == "forbidden"
+    owner.update_memory(memoryId=memory, content="Use yarn")
+    assert [len(agent.get_context(query=word)["memory"]) for word in ("npm", "yarn")] == [0, 1]
+    owner.forget_memory(memoryId=memory)
+    assert agent.get_context()["memory"] == agent.search(query="yarn")["results"] == []

@@ -1,0 +1,45 @@
+from playwright.sync_api import expect
+
+from tests.web.pages import Plain, button, opened
+
+
+def test_a_project_is_made_given_rules_and_a_memory(new_page, server, team, owner, agent, accessible):
+    page = opened(new_page, server, owner, "/projects")
+    page.on("dialog", lambda question: question.accept())
+    button(page, "New project").click()
+    page.locator("#project-name").fill("Web")
+    page.get_by_label("Review every task").check()
+    button(page, "Create project").click()
+    expect(page.locator("#rules")).to_contain_text("A person reviews every task")
+
+    button(page.locator("#rules"), "Edit").click()
+    page.get_by_label("Standing instructions").fill("Run the tests.")
+    page.get_by_label("Review every task").uncheck()
+    button(page, "Save").click()
+    expect(page.locator("#rules")).to_contain_text("Only when a task")
+    button(page, "Record a decision").click()
+    page.get_by_label("What was decided").fill("Use SVG")
+    button(page, "Record").click()
+    expect(page.locator(".memory")).to_contain_text("Use SVG")
+    briefing = agent.start_task(id=team.task(projectId="Web"))["briefing"]
+    assert (briefing["project"]["instructions"], briefing["memory"][0]["content"]) == ("Run the tests.", "Use SVG")
+    accessible(page)
+
+    page.goto(f"{server.url}/projects")
+    expect(page.locator(".projects")).to_contain_text("1 open")
+    accessible(page)
+    page.goto(server.url + "/memory/" + agent.search(query="svg")["results"][0]["id"])
+    page.get_by_label("Change this decision").click()
+    button(page, "Forget").click()
+    expect(page.locator("#memory")).to_contain_text("Nothing yet")
+
+
+def test_two_people_editing_a_project_never_overwrite_each_other(server, owner):
+    path = "/projects/" + owner.create_project(name="Web", instructions="One\nTwo")["project"]["id"]
+    drawn = {"name": "Web", "was.name": "Web", "instructions": "One\r\nTwo", "was.instructions": "One\r\nTwo"}
+    browser = Plain(server, owner)
+    owner.update_project(projectId="Web", instructions="Theirs", needsReview=True)
+    assert browser.post(path, drawn | {"instructions": "Mine"}).status_code == 409
+    assert browser.post(path, drawn | {"name": "Site"}).ok
+    (project,) = owner.list_projects()["projects"]
+    assert (project["name"], project["instructions"], project["needsReview"]) == ("Site", "Theirs", True)
