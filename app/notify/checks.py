@@ -79,7 +79,8 @@ def _citation(check: Json) -> str:
     response = _get(check["url"], None)
     if response.body.startswith(b"%PDF"):
         raise _Fails("It is a PDF, and only web pages and text can be read.")
-    if _plain(check["quote"]) not in _plain(_visible(response, _decoded(response))):
+    quote = _plain(check["quote"])
+    if not quote or quote not in _plain(_visible(response, _decoded(response))):
         raise _Fails(f"{_part(response)} does not say {_quoted([check['quote']])}.")
     return f"The page says {_quoted([check['quote']])}."
 

@@ -4,7 +4,7 @@ import smtplib
 from collections.abc import Mapping
 from contextlib import suppress
 from email import policy
-from email.message import EmailMessage, MIMEPart
+from email.message import EmailMessage
 from email.utils import formatdate, make_msgid, parseaddr
 from functools import cache
 from typing import Any
@@ -17,6 +17,7 @@ from app.settings import settings
 from app.store.outbox import Failed, Job, handles
 
 SECONDS = 20
+THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 # Folding at the usual 78 would encode a long List-Unsubscribe address, and mail programs could not read it.
 _POLICY = policy.SMTP.clone(max_line_length=900)
 _LOCAL_ENDINGS = ("localhost", "local", "internal", "lan", "home", "arpa", "test", "invalid", "example")
@@ -25,25 +26,28 @@ _LOCAL_ENDINGS = ("localhost", "local", "internal", "lan", "home", "arpa", "test
 @handles("mail", retry_seconds=(5, 30, 120, 600, 1800))
 def send_letter(job: Job) -> None:
     """A few paragraphs and perhaps a link. Links expire, so it is not retried for long."""
-    letter = {"link": None, "button": "Open"} | job.payload
     if settings().smtp_url:
-        send(compose(job.id, letter["to"], letter["subject"], "letter", letter))
+        send(letter(**job.payload))
 
 
-def compose(key: str, to: str, subject: str, template: str, values: Mapping[str, Any]) -> EmailMessage:
+def letter(to: str, subject: str, text: str, link: str | None = None, button: str = "Open") -> EmailMessage:
+    return compose(to, subject, "letter", {"text": text, "link": link, "button": button})
+
+
+def compose(to: str, subject: str, template: str, values: Mapping[str, Any]) -> EmailMessage:
     message = EmailMessage(_POLICY)
     name, address = parseaddr(sender())
     message["From"] = sender() if name else f"Dibs <{address}>"
     message["To"] = to
     message["Subject"] = " ".join(subject.split())
     message["Date"] = formatdate(usegmt=True)
-    message["Message-ID"] = make_msgid(key, address.rpartition("@")[2])
+    message["Message-ID"] = make_msgid(domain=address.rpartition("@")[2])
     message["MIME-Version"] = "1.0"
     message["Auto-Submitted"] = "auto-generated"
     values = {**values, "subject": subject}
     message.make_alternative()
     for subtype, ending in (("plain", "txt"), ("html", "html")):
-        part = MIMEPart(policy.SMTP)
+        part = EmailMessage(policy.SMTP)
         part.set_content(
             _templates().get_template(f"{template}.{ending}").render(values), subtype, cte="quoted-printable"
         )
@@ -62,7 +66,7 @@ def send(message: EmailMessage) -> None:
             server = smtplib.SMTP(host, url.port or 587, greeting, timeout=SECONDS)
         try:
             # Mail carries sign-in links, so it leaves the machine unencrypted only on the operator's word.
-            if url.scheme == "smtp" and host not in ("localhost", "127.0.0.1", "::1"):
+            if url.scheme == "smtp" and host not in THIS_MACHINE:
                 server.starttls(context=tls())
             if url.username:
                 server.login(unquote(url.username), unquote(url.password or ""))

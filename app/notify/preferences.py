@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, time, timedelta
-from functools import cache
 from typing import Annotated, Any, Literal
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, StringConstraints
 
 from app.actors import Scope
 from app.arguments import Args, Name, WriteArgs
+from app.board.workspace import time_zones
 from app.catalogue import operation
 from app.notify.notices import TOPICS
 from app.refusals import invalid
@@ -98,15 +98,8 @@ def save(sql: Sql, who: Listener) -> None:
     )
 
 
-@cache
-def time_zones() -> list[str]:
-    return sorted(available_timezones() - {"localtime", "Factory"})
-
-
 def _known_zone(name: str) -> str:
-    if name.lower() == "workspace":
-        return "workspace"
-    if zone := next((zone for zone in time_zones() if zone.lower() == name.lower()), None):
+    if zone := (time_zones() | {"workspace": "workspace"}).get(name.lower().replace(" ", "_")):
         return zone
     raise ValueError("give a time zone such as Europe/Paris")
 

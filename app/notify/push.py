@@ -89,7 +89,7 @@ def message(workspace_id: int, news: list[Notice], waiting: int) -> Reply:
             "tag": f"summary-{workspace_id}",
         }
     (notice,) = news
-    single = shared | lean(
+    single: Reply = shared | lean(
         kind=notice.topic,
         title=notice.headline,
         body=notice.text,

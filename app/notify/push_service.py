@@ -58,8 +58,9 @@ def send(subscription: Any, payload: Reply) -> Outcome:
     """Records how it went, and removes a subscription that is gone."""
     gone = False
     try:
+        origin = _origin(addresses.parse(subscription.endpoint))
         headers = {
-            "Authorization": _authorization(_origin(addresses.parse(subscription.endpoint)), int(time.time() // 3600)),
+            "Authorization": _authorization(origin, _contact(), int(time.time() // 3600)),
             "Content-Encoding": "aes128gcm",
             "Content-Type": "application/octet-stream",
             "TTL": str(KEEP_SECONDS),
@@ -98,11 +99,11 @@ def _origin(url: Url) -> tuple[str, str]:
 
 
 @lru_cache(maxsize=64)
-def _authorization(origin: tuple[str, str], _hour: int) -> str:
+def _authorization(origin: tuple[str, str], contact: str, _hour: int) -> str:
     """Apple asks that a token be reused for an hour."""
     # Given the real endpoint, the package would leave its port out of the token's audience.
     endpoint = cast(Any, SimpleNamespace(scheme=origin[0], host=origin[1]))
-    return str(VAPID(*_keys()[:2]).get_authorization_header(endpoint, _contact(), TOKEN_SECONDS))
+    return str(VAPID(*_keys()[:2]).get_authorization_header(endpoint, contact, TOKEN_SECONDS))
 
 
 def _contact() -> str:

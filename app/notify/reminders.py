@@ -51,7 +51,7 @@ def remind(job: Job) -> None:
         waiting = _waiting(sql, who, job, *others)
     merging.merge(job, others)
     if waiting:
-        _send_digest(job, who, waiting)
+        _send_digest(who, waiting)
 
 
 def _due(row: Any) -> datetime:
@@ -63,7 +63,7 @@ def _waiting(sql: Sql, who: Listener, *rows: Any) -> list[Notice]:
     return [notice for notice in found if notice.waits and who.audience(notice.topic) != "off"]
 
 
-def _send_digest(job: Job, who: Listener, waiting: list[Notice]) -> None:
+def _send_digest(who: Listener, waiting: list[Notice]) -> None:
     base = settings().base_url
     unsubscribe = f"{base}/unsubscribe/{unsubscribe_token(who.id)}"
     about = waiting[0].headline if len(waiting) == 1 else f"{notices.summary(waiting)} wait for you"
@@ -76,7 +76,7 @@ def _send_digest(job: Job, who: Listener, waiting: list[Notice]) -> None:
         "choices": base + notices.within(who.workspace_id, "/settings/notifications"),
         "unsubscribe": unsubscribe,
     }
-    message = mail.compose(job.id, who.email, f"[{clip(who.workspace, 40)}] {about}", "digest", values)
+    message = mail.compose(who.email, f"[{clip(who.workspace, 40)}] {about}", "digest", values)
     message["List-Unsubscribe"] = f"<{unsubscribe}>"
     message["List-Unsubscribe-Post"] = "List-Unsubscribe=One-Click"
     mail.send(message)

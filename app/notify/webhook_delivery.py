@@ -9,10 +9,10 @@ from app.notify.preferences import listeners
 from app.notify.webhook_events import TEST
 from app.notify.webhooks import host, set_paused
 from app.rules.change import change
-from app.store import signals
 from app.store.events import Happened
 from app.store.outbox import Failed, Job, chore, handles
-from app.store.sql import database
+from app.store.sql import Sql, database
+from app.store.tables.notifications import Delivery
 
 SECONDS = 15
 LOG_KEPT = timedelta(days=14)
@@ -44,13 +44,22 @@ def post(job: Job) -> None:
         if ok:
             sql.run("UPDATE webhooks SET delivered_at = dibs_now() WHERE id = %(id)s", {"id": hook.id})
     if is_test:
-        signals.announce(hook.workspace_id)
-    elif state == "pending":
+        return
+    if state == "pending":
         raise Failed(detail, retry_after)
-    elif gone:
+    if gone:
         _give_up_on(hook.workspace_id, hook.id, "It answered 410 Gone.")
     elif not ok and not (hook.delivered_at and hook.delivered_at > delivery.created_at):
         _give_up_on(hook.workspace_id, hook.id, "Nothing could be delivered for about a day.")
+
+
+def tried_since(sql: Sql, delivery_id: str, attempts: int) -> Delivery | None:
+    delivery: Delivery | None = sql.one(
+        "SELECT * FROM webhook_deliveries WHERE id = %(id)s AND attempts > %(attempts)s",
+        id=delivery_id,
+        attempts=attempts,
+    )
+    return delivery
 
 
 def _give_up_on(workspace_id: int, hook_id: str, why: str) -> None:

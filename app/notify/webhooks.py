@@ -201,7 +201,7 @@ def retry_delivery(c: Change, args: RetryDelivery) -> Reply:
         id=delivery.id,
     )
     c.send("webhook", lane=hook.id, delivery=delivery.id)
-    return {"deliveryId": delivery.id}
+    return {"deliveryId": delivery.id, "attempts": delivery.attempts}
 
 
 def set_paused(c: Change, hook: Webhook, why: str | None) -> None:

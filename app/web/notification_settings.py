@@ -1,0 +1,93 @@
+"""Where a person chooses what they are told of, and where a notification's links lead."""
+
+from datetime import timedelta
+from urllib.parse import urlencode
+
+from flask import Blueprint, abort, flash, redirect, render_template, request
+from flask.typing import ResponseReturnValue
+
+from app.accounts.throttle import Limit
+from app.board.workspace import time_zones
+from app.dispatch import call
+from app.notify import mail, reminders, status, subscriptions
+from app.notify.notices import TOPICS
+from app.notify.preferences import listener
+from app.settings import settings
+from app.store.outbox import Failed
+from app.store.sql import database
+from app.web import visitor
+from app.web.outcomes import back
+from app.web.shell import looking
+
+routes = Blueprint("notification_settings", __name__)
+
+PAGE = "/settings/notifications"
+TEST_MAILS = Limit("test mails", 10, timedelta(hours=1))
+
+
+@routes.before_app_request
+def open_linked_workspace() -> ResponseReturnValue | None:
+    """A link may be about any of the person's workspaces. The Inbox sees to this itself."""
+    workspace = request.args.get("workspace", type=int)
+    if not (workspace and request.method == "GET" and request.path.startswith(("/tasks/", "/board", "/settings/"))):
+        return None
+    if not visitor.switch_to(workspace):
+        abort(404)
+    # Left in the address, it would switch back whenever this tab refreshed itself.
+    rest = urlencode([pair for pair in request.args.items(multi=True) if pair[0] != "workspace"])
+    return redirect(f"{request.base_url}?{rest}".rstrip("?"))
+
+
+@routes.get(PAGE)
+def show() -> str:
+    with looking() as r:
+        who = listener(r, r.actor.member_id)
+    return render_template(
+        "notifications/choices.html",
+        who=who,
+        topics=TOPICS,
+        zones=list(time_zones().values()),
+        browsers=subscriptions.of_person(visitor.visit().person_id),
+        mail_is_on=bool(settings().smtp_url),
+        reminder_seconds=settings().reminder_after_seconds,
+        delay=status.delay(),
+    )
+
+
+@routes.post(PAGE)
+def save() -> ResponseReturnValue:
+    typed = {name: request.form.get(name) for name in (*TOPICS, "quietFrom", "quietUntil", "timeZone")}
+    ticked = {name: name in request.form for name in ("push", "mail", "quiet")}
+    call(visitor.caller(), "set_notifications", typed | ticked)
+    return back("Saved.", PAGE)
+
+
+@routes.post(f"{PAGE}/test-mail")
+def send_test_mail() -> ResponseReturnValue:
+    """Sent here and now, so that the page can say what the mail server answered."""
+    with looking() as r:
+        who = listener(r, r.actor.member_id)
+    if not (who and settings().smtp_url):
+        abort(404)
+    with database() as sql:
+        TEST_MAILS.take(sql, who.person_id)
+    try:
+        mail.send(mail.letter(who.email, "Dibs can reach you", "Reminders of what waits in your Inbox will come here."))
+    except Failed as failure:
+        flash(failure.reason, "error")
+        return back(None, PAGE)
+    return back(f"The mail server took a message for {who.email}.", PAGE)
+
+
+@routes.route("/unsubscribe/<token>", methods=["GET", "POST"])
+def unsubscribe(token: str) -> ResponseReturnValue:
+    """Opening the link changes nothing, since mail scanners open links."""
+    who = reminders.recipient(token)
+    if who and request.method == "POST":
+        reminders.stop_mailing(who)
+    stopped = who is not None and (request.method == "POST" or not who.mail)
+    return render_template("notifications/unsubscribe.html", who=who, stopped=stopped), 200 if who else 404
+
+
+# A mail program's one-click POST has no cookie. The token is the proof.
+routes.record_once(lambda state: state.app.extensions["csrf"].exempt(unsubscribe))
