@@ -11,7 +11,7 @@ import click
 from app.cli.failures import Exit, Json, Refused
 from app.cli.hooks.fence import fence, unfence
 from app.cli.output import json_option, report
-from app.cli.server import LONGEST_WAIT, Server
+from app.cli.server import BREATH, LONGEST_WAIT, Server
 from app.cli.show import outline
 from app.cli.tasks import given, or_input
 from app.cli.terminal import printable, relative
@@ -39,7 +39,7 @@ def _waiting(seconds: int, ask: Callable[[Json], Json]) -> Json:
         except Refused as refusal:
             if refusal.kind is not Exit.TRY_LATER or time.monotonic() >= deadline:
                 raise
-        time.sleep(0.5)
+        time.sleep(BREATH)
 
 
 @click.command()

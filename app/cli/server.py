@@ -18,6 +18,8 @@ from app.cli.failures import Json, Refused
 DEFAULT_URL = "http://localhost:7420"
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 LONGEST_WAIT = 50
+# Between long polls, since a server that is busy or stopping ends them at once.
+BREATH = 0.5
 LARGEST_PAGE = 200
 TIMEOUT = LONGEST_WAIT + 20.0
 
@@ -69,6 +71,8 @@ def grant(url: str, endpoint: str, form: dict[str, str]) -> Json:
     kind = {"Content-Type": "application/x-www-form-urlencoded"}
     with request("POST", endpoint, urlencode(form).encode(), kind) as response:
         tokens = read_json(response)
+    if response.status == 429:
+        raise Refused.because("rate_limited", f"{url} is turning sign-ins away for now.", "Try again in a minute.")
     if "access_token" not in tokens:
         raise _signed_out(f"{url} did not accept the login: {tokens.get('error')}.")
     login = {

@@ -7,7 +7,7 @@ import click
 
 from app.cli.failures import Exit, Json, Refused
 from app.cli.output import json_option, report
-from app.cli.server import LONGEST_WAIT, Server
+from app.cli.server import BREATH, LONGEST_WAIT, Server
 
 _SAID = ("title", "question", "answer", "outcome", "note", "body", "reason")
 
@@ -34,6 +34,8 @@ def watch(after: int | None) -> None:
         for event in reply["events"]:
             report(event, _line(event))
         cursor, connected = reply["cursor"], True
+        if not reply["events"]:
+            time.sleep(BREATH)
 
 
 def _line(event: Json) -> str:

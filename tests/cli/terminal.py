@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 from click.testing import CliRunner
@@ -12,15 +11,6 @@ from click.testing import CliRunner
 from app.cli.entry import main
 
 DIBS = str(Path(sys.executable).with_name("dibs"))
-
-
-def eventually(condition, seconds=30):
-    """For what happens in another process and sends no signal."""
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "It never happened."
-        time.sleep(0.03)
-    return result
 
 
 def git(*arguments, cwd=None):

@@ -3,7 +3,8 @@ import subprocess
 
 import pytest
 
-from tests.cli.terminal import DIBS, eventually
+from tests.cli.terminal import DIBS
+from tests.worker import eventually
 
 
 def test_a_shell_script_goes_round_the_loop(dibs, team):

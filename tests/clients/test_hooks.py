@@ -6,8 +6,8 @@ import threading
 
 import pytest
 
-from tests.cli.terminal import eventually
 from tests.clients.model import Model, Shell, Tool, lease_token
+from tests.worker import eventually
 
 LEASE = 4
 HEADLESS = {

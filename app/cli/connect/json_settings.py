@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 Route = tuple[str | int, ...]
 _STRING = r'"(?:[^"\\]|\\.)*"'
@@ -34,11 +34,13 @@ class JsonSettings:
     def get(self, route: Route, default: Any = None) -> Any:
         found: Any = self._data
         for key in route:
-            if type(found) is not (dict if isinstance(key, str) else list):
+            container: type = dict if isinstance(key, str) else list
+            if not isinstance(found, container):
                 raise ValueError(f"{'.'.join(map(str, route))} is not laid out as the client documents")
-            if isinstance(key, str) and key not in found:
+            try:
+                found = cast(Any, found)[key]
+            except KeyError:
                 return default
-            found = found[key]
         return found
 
     def put(self, route: Route, value: Any) -> None:

@@ -14,7 +14,7 @@ from app.cli.failures import Exit, Json, Refused
 from app.cli.runner.attempt import Attempt, Setup
 from app.cli.runner.relay import mcp_endpoint
 from app.cli.runner.worktrees import Repository
-from app.cli.server import LONGEST_WAIT, Server
+from app.cli.server import BREATH, LONGEST_WAIT, Server
 
 RETRY_SECONDS = 2
 
@@ -111,6 +111,8 @@ class Queue:
                     click.echo(f"Waiting. {refusal.message}", err=True)
                 if refusal.code in ("unreachable", "rate_limited"):
                     time.sleep(refusal.reply.get("retryAfterSeconds", RETRY_SECONDS))
+                elif patience:
+                    time.sleep(BREATH)
                 said = refusal.code
 
     def _is_empty(self, refusal: Refused) -> bool:

@@ -9,7 +9,8 @@ import psutil
 import pytest
 
 from app.cli.hooks.keeper import LONGEST_COMMAND, LONGEST_THOUGHT, is_working
-from tests.cli.terminal import DIBS, eventually
+from tests.cli.terminal import DIBS
+from tests.worker import eventually
 
 RELAY = """import subprocess, sys
 for event in sys.stdin:

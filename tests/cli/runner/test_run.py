@@ -9,7 +9,8 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 
-from tests.cli.terminal import DIBS, eventually, git
+from tests.cli.terminal import DIBS, git
+from tests.worker import eventually
 
 COMMIT = "cat > $DIBS_TASK_ID.json && git add . && git commit -qm $DIBS_TASK_ID"
 # A shell that ignores SIGTERM, with a child in its group and another that has left it.
