@@ -17,7 +17,7 @@ from app.cli.terminal import printable
 
 MAX_FILE_BYTES = 100 * 1024 * 1024
 _TIMEOUT = 600
-_LOOK_SECONDS = 0.2
+_LOOK_SECONDS = 0.4
 _NO_WORKER_SECONDS = 30
 
 
@@ -68,7 +68,12 @@ def _follow(server: Server, reply: Json) -> Json:
                 warn_at = None
                 click.echo("\nNo worker has begun this import yet. `dibs doctor` shows if one is running.", err=True)
             time.sleep(_LOOK_SECONDS)
-            reply = server.call("GET", f"/imports/{reply['id']}")
+            try:
+                reply = server.call("GET", f"/imports/{reply['id']}")
+            except Refused as refused:
+                if refused.code != "rate_limited":
+                    raise
+                time.sleep(refused.reply["retryAfterSeconds"])
             bar.update(reply.get("percent", 100) - bar.pos)
     return reply
 

@@ -6,6 +6,7 @@ from importlib.metadata import version
 
 from flask import Blueprint, Response
 
+from app.arguments import Args
 from app.bearer import json_response
 from app.catalogue import Operation
 from app.claims.progress import RenewLease
@@ -13,6 +14,8 @@ from app.dispatch import OPERATIONS
 from app.refusals import Code
 from app.replies import to_json
 from app.schemas import Schema, full_schema
+from app.transfer.options import Options
+from app.transfer.workspace.export import Export
 
 routes = Blueprint("openapi", __name__)
 
@@ -63,6 +66,36 @@ def _under_lease(name: str, description: str, body: Schema) -> Schema:
     return {"post": {"operationId": name, "description": description, "requestBody": _json(body), **shared}}
 
 
+def _for_files() -> Schema:
+    def described(name: str, scope: str, description: str, query: type[Args] = Args, **more: object) -> Schema:
+        parameters = [
+            {
+                "name": field,
+                "in": "query",
+                **(_json(each) if each.get("type") in ("object", "array") else {"schema": each}),
+            }
+            for field, each in full_schema(query).get("properties", {}).items()
+        ]
+        shared = {"tags": [scope], "parameters": parameters, "responses": _RESPONSES}
+        return {"operationId": name, "description": description, **shared, **more}
+
+    file = {"required": True, "content": {"application/octet-stream": {"schema": {**_TEXT, "format": "binary"}}}}
+    queued = _RESPONSES | {"202": {**_RESPONSES["200"], "description": "A worker has it. Ask get_import."}}
+    by_id = [{"name": "id", "in": "path", "required": True, "schema": _TEXT}]
+    download = _RESPONSES | {"200": {"description": "The file.", "content": {"application/json": {}, "text/csv": {}}}}
+    return {
+        "/api/v1/imports": {
+            "post": described("import_tasks", "write", "Import a file.", Options, requestBody=file, responses=queued)
+        },
+        "/api/v1/imports/{id}": {
+            "get": described("get_import", "read", "An import's progress, report or refusal.", parameters=by_id)
+        },
+        "/api/v1/export": {
+            "get": described("export_workspace", "read", "The workspace as a file.", Export, responses=download)
+        },
+    }
+
+
 @cache
 def document() -> Schema:
     paths: dict[str, Schema] = {}
@@ -79,7 +112,7 @@ def document() -> Schema:
             "description": "Each tag is the scope that is needed.",
         },
         "security": [{"token": []}],
-        "paths": paths,
+        "paths": paths | _for_files(),
         "components": {
             "schemas": {"Success": _SUCCESS, "Refusal": _REFUSAL},
             "securitySchemes": {

@@ -131,9 +131,7 @@ GITHUB = [
         "labels": [{"name": "bug"}],
         "milestone": {"title": "v1", "dueOn": "2026-04-01T00:00:00Z"},
         "blockedBy": {"nodes": [{"number": 2}] if number == 1 else []},
-        "comments": [
-            {"author": {"login": "member"}, "body": "Same here", "createdAt": "2026-01-02T10:00:00Z"}
-        ],
+        "comments": [{"author": {"login": "member"}, "body": "Same here", "createdAt": "2026-01-02T10:00:00Z"}],
     }
     for number, title, state, reason in (
         (1, "Crash on save", "OPEN", "REOPENED"),

@@ -31,7 +31,8 @@ class Section:
 
     @cached_property
     def columns(self) -> list[Column[Any]]:
-        return [column for column in self.table.__table__.c if column.name not in _SECRET | _DERIVED]  # type: ignore[misc]
+        columns = Base.metadata.tables[self.table.__tablename__].c
+        return [column for column in columns if column.name not in _SECRET | _DERIVED and column.computed is None]
 
 
 # A row comes after those that it refers to.

@@ -83,9 +83,7 @@ def test_dates_that_disagree_are_both_named():
     assert "02/14/2026 in row 3" in message
 
 
-@pytest.mark.parametrize(
-    "text", ["2026-02-30", "31/31/2026", "March 2026", "0001-01-01", "2026-02-19 25:00", "7"]
-)
+@pytest.mark.parametrize("text", ["2026-02-30", "31/31/2026", "March 2026", "0001-01-01", "2026-02-19 25:00", "7"])
 def test_what_is_no_date_is_kept_as_text(text):
     [item] = items_of(table(text))
     assert (item.due, item.details) == (None, {"Due date": text})

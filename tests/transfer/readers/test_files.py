@@ -52,9 +52,7 @@ def test_a_single_column_may_hold_commas():
 
 
 def test_text_is_made_storable():
-    [item] = items_of(
-        [{"number": 1, "state": "OPEN", "title": "\x1b[31mCafe\u0301\x00\ud800\n now", "body": "a\r\nb"}]
-    )
+    [item] = items_of([{"number": 1, "state": "OPEN", "title": "\x1b[31mCafe\u0301\x00\ud800\n now", "body": "a\r\nb"}])
     assert (item.title, item.description) == ("Café now", "a\nb")
 
 
@@ -158,6 +156,4 @@ def test_a_mangled_file_is_read_or_refused(seed):
         with suppress(Refusal):
             items = items_of(mangled)
             assert len({item.ref for item in items}) == len(items)
-            assert all(
-                item.title and b"\x00" not in (item.title + item.description).encode() for item in items
-            )
+            assert all(item.title and b"\x00" not in (item.title + item.description).encode() for item in items)

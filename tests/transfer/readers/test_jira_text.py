@@ -62,9 +62,7 @@ def test_a_document_becomes_markdown():
         ),
         node(
             "orderedList",
-            node(
-                "listItem", node("paragraph", text("One")), node("bulletList", node("listItem", text("In")))
-            ),
+            node("listItem", node("paragraph", text("One")), node("bulletList", node("listItem", text("In")))),
         ),
         node("codeBlock", text("a = 1"), language="python"),
         node(

@@ -1,0 +1,28 @@
+from app.store.outbox import HANDLERS
+from app.transfer import uploads
+from app.transfer.options import Options
+from tests.transfer import samples
+from tests.transfer.moving import count, imported
+
+
+def test_a_file_is_kept_only_while_it_may_be_needed(team, owner, clock):
+    imported(owner, samples.PLAIN, dryRun=True)
+    assert count(team, "uploads", "file IS NOT NULL") == 0
+    for _ in range(uploads.MAX_FILES_KEPT + 2):
+        last = uploads.start(owner.caller, samples.PLAIN.encode(), Options.parse({"dryRun": True}), "tasks.csv")
+    assert count(team, "uploads", "file IS NOT NULL") == uploads.MAX_FILES_KEPT
+    for _ in range(2):
+        assert uploads.again(owner.caller, last.id, Options()).result["created"] == 3
+    assert count(team, "uploads", "file IS NOT NULL") == uploads.MAX_FILES_KEPT - 1
+    clock.advance(hours=25)
+    uploads.forget_old_uploads()
+    assert count(team, "uploads") == 0
+
+
+def test_a_waiting_import_ends_with_its_connection(team, owner, agent):
+    upload = uploads.start(agent.caller, b"Title\n" + b"Task\n" * 4000, Options())
+    owner.disconnect(id=agent.id)
+    [job] = team.rows("SELECT * FROM outbox WHERE workspace_id = %(ws)s AND kind = 'import'")
+    HANDLERS["import"].run(job)
+    assert upload.state == "waiting"
+    assert (count(team, "tasks"), count(team, "uploads", "state = 'refused'")) == (0, 1)
