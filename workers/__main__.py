@@ -3,7 +3,6 @@
 import os
 import signal
 import threading
-from datetime import timedelta
 
 from app.settings import settings
 from app.store import signals
@@ -32,7 +31,7 @@ def main() -> None:
 def _hand_back() -> None:
     """The next worker need not wait for these rows' holds to lapse."""
     if unfinished := turns.jobs():
-        rows.hold(unfinished, timedelta())
+        rows.hand_back(unfinished)
     signals.flush()
 
 

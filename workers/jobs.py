@@ -46,7 +46,7 @@ def carry_out(job: Job) -> None:
     except NotNow as later:
         rows.postpone(job, later.until)
     except Exception as error:
-        expected = isinstance(error, Failed)
+        expected = isinstance(error, Failed | Refusal)
         outcome = "giving up" if job.is_last_try else "will try again"
         reason = error.reason if isinstance(error, Failed) else repr(error)
         log.warning("%s %s failed, %s: %s", job.kind, job.id, outcome, reason, exc_info=not expected)

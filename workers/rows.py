@@ -51,13 +51,22 @@ def take(job_id: str) -> Job | None:
     return Job(**vars(row)) if row else None
 
 
-def hold(job_ids: list[str], span: timedelta = HOLD) -> None:
+def hold(job_ids: list[str]) -> None:
     # A row that its handler has locked is skipped: waiting for it would stop the schedule.
     _write(
         """UPDATE outbox SET held_until = dibs_now() + %(span)s WHERE id IN (
                SELECT id FROM outbox WHERE id = ANY(%(ids)s) AND held_until IS NOT NULL FOR UPDATE SKIP LOCKED)""",
         ids=job_ids,
-        span=span,
+        span=HOLD,
+    )
+
+
+def hand_back(job_ids: list[str]) -> None:
+    """Being interrupted is not the job's fault, so it costs no attempt."""
+    _write(
+        """UPDATE outbox SET held_until = NULL, attempts = attempts - 1
+           WHERE id = ANY(%(ids)s) AND held_until IS NOT NULL""",
+        ids=job_ids,
     )
 
 

@@ -23,7 +23,7 @@ def parse(address: str) -> Url:
         url = parse_url(address)
     except LocationParseError:
         url = Url()
-    if url.scheme not in _PORTS or not url.host or url.port == 0:
+    if url.scheme not in _PORTS or not (url.host and url.host.isprintable()) or url.port == 0:
         raise Unreachable("That is not a web address such as https://example.com/path.")
     host, literal = host_of(url), None
     with suppress(ValueError):

@@ -1,10 +1,12 @@
 """Running a task's checks against its receipt and the web."""
 
+import codecs
 import html
 import re
 import unicodedata
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from email.message import Message
 from functools import partial
 
@@ -86,10 +88,10 @@ def _citation(check: Json) -> str:
 
 
 def _wording(check: Json, receipt: Json) -> str:
-    texts = [_plain(text) for text in _receipt_texts(receipt)]
+    wording = "\n".join(map(_plain, _receipt_texts(receipt)))  # No phrase matches across two entries.
 
     def says(phrase: str) -> bool:
-        return any(_plain(phrase) in text for text in texts)
+        return _plain(phrase) in wording
 
     def sentence(lacks: list[str], has: list[str]) -> str:
         parts = [f"{verb} {_quoted(phrases)}" for verb, phrases in (("says", has), ("does not say", lacks)) if phrases]
@@ -125,10 +127,11 @@ def _content_type(response: outbound.Response) -> Message:
 
 
 def _decoded(response: outbound.Response) -> str:
-    try:
-        return response.body.decode(_content_type(response).get_content_charset("utf-8"), errors="replace")
-    except (LookupError, ValueError):
-        raise _Fails("It names a character set that cannot be read.") from None
+    with suppress(LookupError, ValueError):
+        charset = codecs.lookup(_content_type(response).get_content_charset("utf-8")).name
+        if charset != "punycode":  # No page is written in it, and decoding it takes quadratic time.
+            return response.body.decode(charset, errors="replace")
+    raise _Fails("It names a character set that cannot be read.")
 
 
 def _visible(response: outbound.Response, source: str) -> str:
@@ -141,7 +144,9 @@ def _visible(response: outbound.Response, source: str) -> str:
 
 def _plain(text: str) -> str:
     """Letter case, line breaks and the shape of quotes and dashes do not change what a text says."""
-    return " ".join(unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).casefold().split())
+    # In pieces, since normalising a long run of accents takes quadratic time.
+    pieces = (unicodedata.normalize("NFKD", text[start : start + 200]) for start in range(0, len(text), 200))
+    return " ".join("".join(pieces).translate(_TYPOGRAPHY).casefold().split())
 
 
 def _part(response: outbound.Response) -> str:

@@ -18,8 +18,8 @@ from app.store.outbox import Failed, Job, handles
 
 SECONDS = 20
 THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
-# Folding at the usual 78 would encode a long List-Unsubscribe address, and mail programs could not read it.
-_POLICY = policy.SMTP.clone(max_line_length=900)
+# Folding would encode a long List-Unsubscribe address, and mail programs could not read it.
+_POLICY = policy.SMTP.clone(refold_source="none")
 _LOCAL_ENDINGS = ("localhost", "local", "internal", "lan", "home", "arpa", "test", "invalid", "example")
 
 
@@ -39,19 +39,15 @@ def compose(to: str, subject: str, template: str, values: Mapping[str, Any]) -> 
     name, address = parseaddr(sender())
     message["From"] = sender() if name else f"Dibs <{address}>"
     message["To"] = to
-    message["Subject"] = " ".join(subject.split())
+    message["Subject"] = " ".join(subject.split()).replace("=?", "= ?")  # Else it is read as an encoded word.
     message["Date"] = formatdate(usegmt=True)
     message["Message-ID"] = make_msgid(domain=address.rpartition("@")[2])
-    message["MIME-Version"] = "1.0"
     message["Auto-Submitted"] = "auto-generated"
-    values = {**values, "subject": subject}
-    message.make_alternative()
-    for subtype, ending in (("plain", "txt"), ("html", "html")):
-        part = EmailMessage(policy.SMTP)
-        part.set_content(
-            _templates().get_template(f"{template}.{ending}").render(values), subtype, cte="quoted-printable"
-        )
-        message.attach(part)
+    text, html = (
+        _templates().get_template(f"{template}.{kind}").render(values, subject=subject) for kind in ("txt", "html")
+    )
+    message.set_content(text, cte="quoted-printable")
+    message.add_alternative(html, subtype="html", cte="quoted-printable")
     return message
 
 

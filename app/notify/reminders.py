@@ -77,7 +77,7 @@ def _send_digest(who: Listener, waiting: list[Notice]) -> None:
         "unsubscribe": unsubscribe,
     }
     message = mail.compose(who.email, f"[{clip(who.workspace, 40)}] {about}", "digest", values)
-    message["List-Unsubscribe"] = f"<{unsubscribe}>"
+    message.set_raw("List-Unsubscribe", f"<{unsubscribe}>")
     message["List-Unsubscribe-Post"] = "List-Unsubscribe=One-Click"
     mail.send(message)
 

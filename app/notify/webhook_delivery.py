@@ -15,6 +15,7 @@ from app.store.sql import Sql, database
 from app.store.tables.notifications import Delivery
 
 SECONDS = 15
+BACKLOG = 1000
 LOG_KEPT = timedelta(days=14)
 
 
@@ -34,8 +35,8 @@ def post(job: Job) -> None:
     except outbound.Unreachable as error:
         ok, gone, detail, retry_after = False, False, str(error), 0
     is_test = delivery.event["type"] == TEST
-    state = "delivered" if ok else "failed" if is_test or gone or job.is_last_try else "pending"
     with database() as sql:
+        state = "delivered" if ok else "failed" if is_test or gone or _is_hopeless(sql, job, delivery) else "pending"
         sql.run(
             """UPDATE webhook_deliveries SET attempts = attempts + 1, tried_at = dibs_now(), detail = %(detail)s,
                    state = CASE %(state)s WHEN 'pending' THEN state ELSE %(state)s END WHERE id = %(id)s""",
@@ -51,6 +52,15 @@ def post(job: Job) -> None:
         _give_up_on(hook.workspace_id, hook.id, "It answered 410 Gone.")
     elif not ok and not (hook.delivered_at and hook.delivered_at > delivery.created_at):
         _give_up_on(hook.workspace_id, hook.id, "Nothing could be delivered for about a day.")
+
+
+def _is_hopeless(sql: Sql, job: Job, delivery: Delivery) -> bool:
+    """Behind an endpoint that hangs, a busy workspace's retries could queue for ever and never reach the last."""
+    swamped = """SELECT true FROM outbox WHERE lane = %(lane)s AND %(created)s < dibs_now() - interval '1 day'
+                 OFFSET %(backlog)s LIMIT 1"""
+    return job.is_last_try or bool(
+        job.attempts > 1 and sql.value(swamped, lane=job.lane, created=delivery.created_at, backlog=BACKLOG)
+    )
 
 
 def tried_since(sql: Sql, delivery_id: str, attempts: int) -> Delivery | None:

@@ -23,6 +23,7 @@ NOTICES = {
 ALL_HISTORY = "history.*"
 HISTORY = [f"history.{each}" for each in Happened]
 TEST = "webhook.test"
+_CHANGES_AT_ONCE = 200
 _MAX_DATA = 16_000
 _WORDS = ("question", "answer", "outcome", "note", "body", "reason", "message")
 
@@ -51,13 +52,20 @@ def queue_history(job: Job) -> None:
     with transaction() as sql:
         if not job.finish(sql):
             return
+        behind = sql.all(
+            """DELETE FROM outbox WHERE id IN (
+                   SELECT id FROM outbox WHERE lane = %(lane)s ORDER BY run_at LIMIT %(most)s) RETURNING payload""",
+            lane=job.lane,
+            most=_CHANGES_AT_ONCE,
+        )
+        numbers = [seq for row in (job, *behind) for seq in range(row.payload["first"], row.payload["last"] + 1)]
         hooks = _active(sql, job.workspace_id)
         events = sql.all(
             """SELECT e.*, t.title, dibs_now() AS now FROM events e
                LEFT JOIN tasks t ON (t.workspace_id, t.number) = (e.workspace_id, e.task)
-               WHERE e.workspace_id = %(id)s AND e.seq BETWEEN %(first)s AND %(last)s ORDER BY e.seq""",
+               WHERE e.workspace_id = %(id)s AND e.seq = ANY(%(numbers)s) ORDER BY e.seq""",
             id=job.workspace_id,
-            **job.payload,
+            numbers=numbers,
         )
         for hook in hooks:
             wanted = [

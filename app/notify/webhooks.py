@@ -1,36 +1,25 @@
 """An owner's webhooks."""
 
 import difflib
-from datetime import datetime
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from app.actors import Scope
-from app.arguments import Args, Name, PageArgs, WriteArgs, comma_separated, text
+from app.arguments import Args, Name, WriteArgs, comma_separated, text
 from app.catalogue import operation
 from app.ids import new_id
-from app.notify import addresses, webhook_events
-from app.notify.notices import within
-from app.notify.webhook_events import ALL_HISTORY, HISTORY, NOTICES, TEST
+from app.notify import addresses
+from app.notify.webhook_events import ALL_HISTORY, HISTORY, NOTICES
 from app.notify.webhook_formats import new_signing_secret
 from app.refusals import invalid, not_found
-from app.replies import Reply, lean, page
+from app.replies import Reply, lean
 from app.store.events import Happened
 from app.store.tables.notifications import Delivery, Webhook
 from app.store.transactions import Change, Reading
 
 MAX_WEBHOOKS = 20
-
-
-def _reachable(url: str) -> str:
-    try:
-        addresses.parse(url)
-        urlsplit(url)
-    except addresses.Unreachable as error:
-        raise ValueError(str(error).rstrip(".")) from None
-    return url
 
 
 def _known_events(names: list[str]) -> list[str]:
@@ -44,7 +33,7 @@ def _known_events(names: list[str]) -> list[str]:
     return [name for name in known if name in names]
 
 
-Address = Annotated[str, text(2000), AfterValidator(_reachable)]
+Address = Annotated[str, text(2000)]
 Format = Literal["standard", "slack", "ntfy"]
 Events = Annotated[
     list[Name], Field(min_length=1, max_length=200), BeforeValidator(comma_separated), AfterValidator(_known_events)
@@ -71,14 +60,6 @@ class UpdateWebhook(OneWebhook):
     new_secret: bool = False
 
 
-class ListDeliveries(PageArgs):
-    webhook_id: Name
-
-
-class RetryDelivery(OneWebhook):
-    delivery_id: Name
-
-
 class GetWebhook(Args):
     webhook_id: Name
 
@@ -91,19 +72,20 @@ def list_webhooks(r: Reading, args: Args) -> Reply:
         latest = r.one(
             "SELECT * FROM webhook_deliveries WHERE webhook_id = %(id)s ORDER BY created_at DESC LIMIT 1", id=hook.id
         )
-        shown.append(_summary(hook) | lean(latest=latest and _show_delivery(latest)))
+        shown.append(_summary(hook) | lean(latest=latest and show_delivery(latest)))
     return {"webhooks": shown}
 
 
 @operation(Scope.OWNER, "GET /webhooks/{webhookId}", tool=False)
 def get_webhook(r: Reading, args: GetWebhook) -> Reply:
     """One webhook, with its whole address and its signing secret."""
-    return _show(_load(r, args.webhook_id))
+    return _show(load_webhook(r, args.webhook_id))
 
 
 @operation(Scope.OWNER, "POST /webhooks", tool=False)
 def create_webhook(c: Change, args: CreateWebhook) -> Reply:
     """Post the chosen events to an address."""
+    _check_address(args.url)
     if c.value("SELECT count(*) FROM webhooks WHERE workspace_id = %(ws)s") >= MAX_WEBHOOKS:
         raise invalid("url", f"A workspace may have {MAX_WEBHOOKS} webhooks.", "Remove one first.")
     usual = {"hooks.slack.com": "slack", "ntfy.sh": "ntfy"}.get(urlsplit(args.url).hostname or "", "standard")
@@ -126,7 +108,9 @@ def create_webhook(c: Change, args: CreateWebhook) -> Reply:
 @operation(Scope.OWNER, "PATCH /webhooks/{webhookId}", tool=False)
 def update_webhook(c: Change, args: UpdateWebhook) -> Reply:
     """Change the fields that are given. Nothing is kept for a paused webhook."""
-    hook = _load(c, args.webhook_id)
+    hook = load_webhook(c, args.webhook_id)
+    if args.url:
+        _check_address(args.url)
     changes = {name: new for name, new in args.given({"url", "format", "events"}).items() if new != getattr(hook, name)}
     if args.new_secret:
         changes["secret"] = new_signing_secret()
@@ -144,64 +128,11 @@ def update_webhook(c: Change, args: UpdateWebhook) -> Reply:
 @operation(Scope.OWNER, "DELETE /webhooks/{webhookId}", tool=False, destructive=True)
 def remove_webhook(c: Change, args: OneWebhook) -> Reply:
     """Remove a webhook and its log."""
-    hook = _load(c, args.webhook_id)
+    hook = load_webhook(c, args.webhook_id)
     c.do("DELETE FROM webhooks WHERE id = %(id)s", id=hook.id)
     _note_interest(c)
     c.event(Happened.WEBHOOK_REMOVED, webhookId=hook.id, host=host(hook))
     return {"id": hook.id}
-
-
-@operation(Scope.OWNER, "POST /webhooks/{webhookId}/test", tool=False)
-def test_webhook(c: Change, args: OneWebhook) -> Reply:
-    """Send a `webhook.test` event, once, even to a paused webhook. The log shows how it went."""
-    data = {
-        "headline": "Dibs can reach you",
-        "text": f"{c.actor.name} sent this test from {c.workspace.name}.",
-        "url": c.link(within(c.workspace.id, "/inbox")),
-        "actor": c.actor.name,
-    }
-    return {"deliveryId": webhook_events.queue(c, _load(c, args.webhook_id), TEST, c.now, data, c.now)[0]}
-
-
-@operation(Scope.OWNER, "GET /webhooks/{webhookId}/deliveries", tool=False)
-def list_deliveries(r: Reading, args: ListDeliveries) -> Reply:
-    """A webhook's log, newest first."""
-    hook = _load(r, args.webhook_id)
-    before, delivery_id = args.after(datetime.fromisoformat, str) or ("infinity", "")  # type: ignore[arg-type]
-    rows = r.all(
-        """SELECT * FROM webhook_deliveries WHERE webhook_id = %(hook)s AND (created_at, id) < (%(before)s, %(id)s)
-           ORDER BY created_at DESC, id DESC LIMIT %(limit)s""",
-        hook=hook.id,
-        before=before,
-        id=delivery_id,
-        limit=args.limit + 1,
-    )
-    return page(
-        "deliveries", rows, args.limit, _show_delivery, lambda row: f"{row.created_at:%Y%m%dT%H%M%S.%fZ},{row.id}"
-    )
-
-
-@operation(Scope.OWNER, "POST /webhooks/{webhookId}/deliveries/{deliveryId}/retry", tool=False)
-def retry_delivery(c: Change, args: RetryDelivery) -> Reply:
-    """Send a delivery again now, under the same `webhook-id`."""
-    hook = _load(c, args.webhook_id)
-    delivery = c.one(
-        "SELECT * FROM webhook_deliveries WHERE id = %(id)s AND webhook_id = %(hook)s",
-        id=args.delivery_id,
-        hook=hook.id,
-    )
-    if delivery is None:
-        raise not_found("deliveryId", "There is no such delivery.", "Find its id in the webhook's log.")
-    if hook.paused:
-        raise invalid("webhookId", "The webhook is paused.", "Resume it first.")
-    c.update(Delivery, delivery, state="pending")
-    c.do(
-        "DELETE FROM outbox WHERE lane = %(hook)s AND payload->>'delivery' = %(id)s AND held_until IS NULL",
-        hook=hook.id,
-        id=delivery.id,
-    )
-    c.send("webhook", lane=hook.id, delivery=delivery.id)
-    return {"deliveryId": delivery.id, "attempts": delivery.attempts}
 
 
 def set_paused(c: Change, hook: Webhook, why: str | None) -> None:
@@ -218,6 +149,14 @@ def host(hook: Webhook) -> str:
     return urlsplit(hook.url).hostname or ""
 
 
+def _check_address(url: str) -> None:
+    try:
+        addresses.parse(url)
+        urlsplit(url)
+    except (addresses.Unreachable, ValueError) as error:
+        raise invalid("url", str(error), "Give an address that Dibs may reach.") from None
+
+
 def _note_interest(c: Change) -> None:
     """Every change pays for an outbox row, but only while some webhook asks for history."""
     c.do(
@@ -227,7 +166,7 @@ def _note_interest(c: Change) -> None:
     )
 
 
-def _load(r: Reading, hook_id: str) -> Webhook:
+def load_webhook(r: Reading, hook_id: str) -> Webhook:
     hook: Webhook | None = r.one("SELECT * FROM webhooks WHERE id = %(id)s AND workspace_id = %(ws)s", id=hook_id)
     if hook is None:
         raise not_found("webhookId", "There is no such webhook.", "Find its id in the list of webhooks.")
@@ -242,7 +181,7 @@ def _show(hook: Webhook) -> Reply:
     return {"webhook": _summary(hook) | {"url": hook.url, "secret": hook.secret, "createdAt": hook.created_at}}
 
 
-def _show_delivery(delivery: Delivery) -> Reply:
+def show_delivery(delivery: Delivery) -> Reply:
     return lean(
         id=delivery.id,
         type=delivery.event["type"],

@@ -145,8 +145,9 @@ class Change(Reading):
     def _commit(self) -> None:
         counters = self._read_counters()
         if self._events and self.workspace.has_webhooks:
-            first, last = self._events[0]["seq"], self._events[-1]["seq"]
-            self.send("events", lane=f"events:{self.workspace.id}", first=first, last=last)
+            # Left for the worker's schedule, which takes many at once. In RQ, questions would queue behind them.
+            span = {"first": self._events[0]["seq"], "last": self._events[-1]["seq"]}
+            outbox.add(self, "events", span, workspace_id=self.workspace.id, lane=f"events:{self.workspace.id}")
         if counters != self._counters:
             self.do(_RECORD, events=Jsonb(self._events), **counters)
         self.commit()

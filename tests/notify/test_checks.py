@@ -103,8 +103,11 @@ def test_a_citation_matches_what_a_reader_sees(endpoint, quote, passed):
         ({"body": "x" * checks.MAX_BYTES + "Café &lt;b&gt;"}, "The first 2 MB of the page does not say"),
         ({"body": "<a <!<script" * 100_000 + "&#" + "9" * 9000}, "The page does not say"),
         ({"body": "<div>" * 300_000 + "&#" + "9" * 9000 + " Café &lt;b&gt;"}, "The page says"),
+        ({"body": "a" + "\u0301\u0316" * 100_000 + " Cafe\u0301 &lt;b&gt;"}, "The page says"),
+        ({"body": "a" * 10**6, "Content_Type": "text/html; charset=punycode"}, "It names a character set"),
+        ({"status": 302, "Location": "http://a\x00b/"}, "That is not a web address"),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_odd_pages_get_a_plain_result(endpoint, page, detail):
     check = {"type": "citation", "url": endpoint.page("/a", **page), "quote": "Café <b>"}

@@ -114,6 +114,12 @@ def test_a_letter_leaves_no_secret_behind_and_its_subject_stays_one_header(team,
     assert not team.rows("SELECT id FROM outbox WHERE workspace_id = %(ws)s")
 
 
+def test_a_title_cannot_smuggle_a_header_in_an_encoded_word(mailbox):
+    mail.send(mail.letter("a@example.com", "é =?utf-8?q?x=0D=0AX-Smuggled:_yes?=", "Text"))
+    letter = mailbox.next()
+    assert (letter["X-Smuggled"], letter["Subject"]) == (None, "é = ?utf-8?q?x=0D=0AX-Smuggled:_yes?=")
+
+
 def test_it_signs_in_over_tls(configure, certificate):
     def check(_server, _session, _envelope, _mechanism, given):
         return AuthResult(success=(given.login, given.password) == (b"me@example.com", b"p@ss/word"), handled=False)

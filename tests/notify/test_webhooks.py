@@ -139,6 +139,18 @@ def test_a_webhook_that_stays_dead_is_paused_and_its_owner_told(team, owner, end
     assert log(hook)[0]["state"] == "delivered"
 
 
+def test_a_backlog_behind_a_dead_webhook_cannot_grow_for_ever(team, owner, endpoint, add, clock, monkeypatch):
+    monkeypatch.setattr("app.notify.webhook_delivery.BACKLOG", 2)
+    add(events=["history.created"])
+    endpoint.page("/hook", status=503)
+    owner.bulk_create_tasks(tasks=[{"title": "A task"}] * 3)
+    deliver_all(team)
+    clock.advance(hours=25)
+    deliver_all(team)
+    assert "about a day" in owner.list_webhooks()["webhooks"][0]["paused"]
+    assert not team.rows("SELECT id FROM outbox WHERE workspace_id = %(ws)s")
+
+
 def test_gone_pauses_at_once(team, owner, endpoint, add, ask):
     add()
     endpoint.page("/hook", status=410)

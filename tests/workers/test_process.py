@@ -1,6 +1,5 @@
 """A real `python -m workers`, and what can go wrong around it."""
 
-
 import pytest
 from rq import Queue, Worker
 
@@ -98,7 +97,7 @@ def test_asked_to_stop_it_hands_back_what_it_was_waiting_on(worker, team, agent,
     worker.process.terminate()
     assert worker.process.wait() == 0
     assert team.state(task) == "verifying"
-    assert team.rows("SELECT id FROM outbox WHERE workspace_id = %(ws)s AND held_until <= %(now)s")
+    assert team.rows("SELECT id FROM outbox WHERE workspace_id = %(ws)s AND held_until IS NULL AND attempts = 0")
 
 
 @pytest.mark.parametrize(
