@@ -33,6 +33,7 @@ class Person(Base):
     id: Mapped[Key]
     email: Mapped[str]
     name: Mapped[str]
+    email_unproven: Mapped[Off]  # They typed it themselves, so it may be someone else's.
     password_hash: Mapped[str | None]
     created_at: Mapped[Now]
 
