@@ -7,9 +7,10 @@ from functools import lru_cache
 import nh3
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 BOX = re.compile(r"\[[ xX]\]")
+TASK_ID = re.compile(r"(?<![\w/-])T-[0-9]{1,9}\b")
 LINE_END = re.compile(r"(\r\n|\r|\n)")
 _BUTTON = Markup('<button class="tick" role="checkbox" aria-checked="{}" aria-label="{}" {}></button>')
 
@@ -27,7 +28,7 @@ _cleaner = nh3.Cleaner(
 )
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=256)
 def markdown(text: str | None, tick_form: str | None = None) -> Markup:
     """With `tick_form`, each checklist box submits that form with its line's number as `tick` or `untick`."""
     tokens = _parser.parse(text or "")
@@ -41,6 +42,8 @@ def markdown(text: str | None, tick_form: str | None = None) -> Markup:
     for token in tokens:
         if token.type in ("heading_open", "heading_close"):
             token.tag = "h3"  # Below the page's own headings, whatever level the writer began at.
+        elif token.children:
+            _link_tasks(token.children)
     return Markup(_cleaner.clean(_parser.renderer.render(tokens, _parser.options, {})))
 
 
@@ -56,6 +59,15 @@ def ticked(text: str, line: int, done: bool) -> str:
 def unticked(text: str) -> str:
     """The same however its boxes are ticked, so that two people may tick one list at once."""
     return BOX.sub("[ ]", text)
+
+
+def _link_tasks(words: list[Token]) -> None:
+    in_link = 0
+    for word in words:
+        in_link += word.nesting if word.tag == "a" else 0
+        if word.type == "text" and not in_link:
+            word.type = "html_inline"
+            word.content = TASK_ID.sub(r'<a href="/tasks/\g<0>">\g<0></a>', str(escape(word.content)))
 
 
 def _checklist(tokens: list[Token]) -> Iterator[tuple[int, list[Token]]]:

@@ -1,5 +1,6 @@
 """What the browser is told after a form, a refusal or an error. Forms come plainly, or from static/js/forms.js."""
 
+import re
 from urllib.parse import urlencode, urlsplit, urlunsplit
 
 from flask import Blueprint, Response, flash, g, jsonify, redirect, render_template, request
@@ -25,6 +26,8 @@ _ADVICE = {
     413: "Send something smaller.",
     500: "The fault is in the server’s log. Try again in a moment.",
 }
+# A hint that names a tool or an argument, such as list_tasks or dependsOn, is no help at a form.
+_FOR_AGENTS = re.compile(r"\b([a-z]+_(tasks?|sprints?|projects?|logs)|[a-z]+(Id|Key|Token|Date|Minutes|At|On))\b")
 
 
 def by_script() -> bool:
@@ -59,13 +62,14 @@ def _refused(refusal: Refusal) -> ResponseReturnValue:
     if refusal.code is Code.UNAUTHORIZED:
         wanted = request.full_path.rstrip("?") if request.method == "GET" else came_from()
         return redirect("/sign-in?" + urlencode({"next": wanted}), 303)
+    hint = "" if _FOR_AGENTS.search(refusal.hint) else refusal.hint
     question = None
     if refusal.code is Code.LOCKED_BY_OTHER and shell().is_owner:
         question = f"{refusal.message} Override its run? Moving or trashing the task ends the run. History records it."
     if by_script():
-        return jsonify(refusal.reply() | {"overrideQuestion": question}), refusal.status
+        return jsonify(refusal.reply() | {"hint": hint, "overrideQuestion": question}), refusal.status
     framed = refusal.code is not Code.UNAVAILABLE
-    return _trouble(refusal.status, question or refusal.message, refusal.hint, framed=framed, override=bool(question))
+    return _trouble(refusal.status, question or refusal.message, hint, framed=framed, override=bool(question))
 
 
 @routes.app_errorhandler(HTTPException)

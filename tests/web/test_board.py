@@ -185,6 +185,25 @@ def test_a_phone_moves_a_card_from_its_menu(team, owner, agent, server, visit, a
     page.wait_for_url(f"{server.url}/sprints")
 
 
+def test_a_held_finger_drags_a_card(team, owner, visit):
+    for title in "ABCD":
+        team.task(title, columnId="Backlog")
+    page = visit(owner, "/board", phone=True)
+    screen = page.context.new_cdp_session(page)
+    start, end = (page.locator(card).bounding_box()["y"] for card in ("#T-2", "#T-1"))
+
+    def touch(kind, y=None):
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": 150, "y": y}] if y else []})
+
+    touch("touchStart", start + 40)
+    expect(page.locator("#T-2")).to_contain_class("sortable-chosen")
+    for y in (start + 10, end + 40, end + 10):
+        touch("touchMove", y)
+    expect(page.locator(".ghost + #T-1")).to_have_count(1)
+    saved(page, lambda: touch("touchEnd"))
+    assert order(owner, "Backlog") == ["T-2", "T-1", "T-3", "T-4"]
+
+
 def test_the_board_polls_when_the_stream_cannot_get_through(team, owner, new_page, server):
     page = owner.sign_in(new_page(), server)
     page.route("**/live", lambda route: route.abort())

@@ -38,7 +38,8 @@ def test_a_viewer_sees_everything_and_changes_nothing(team, owner, server, brows
     sprint = owner.create_sprint(name="One")["sprint"]["id"]
     viewer = Plain(server, team.person(role="viewer"))
     for path in PAGES:
-        assert re.findall(r'method="post" action="([^"]*)"', viewer.get(path).text) == ["/sign-out"], path
+        main = viewer.get(path).text.partition("<main")[2].partition("</main>")[0]
+        assert not re.search(r'Save|name="id"|name="title"|name="body"|card-move|Delete|name="tick"', main), path
     before = team.history(task)
     fields = {"id": task, "title": "x", "columnId": "done", "body": "x", "add": task, "name": "x"}
     paths = [f"/tasks/{task}/{form}" for form in FORMS] + ["/tasks", "/list/edit", "/list/trash", "/sprints"]
@@ -100,6 +101,14 @@ def test_saving_an_untouched_editor_changes_nothing_and_an_emptied_field_is_clea
     assert fetched["resources"] == ["src/", "db:test"]
 
 
+def test_the_trash_deletes_for_good_only_what_is_in_it(team, owner, browser):
+    kept, *trashed = (team.task() for _ in range(3))
+    browser.post("/list/trash", {"id": trashed})
+    assert "Deleted 1 task for good" in browser.post("/list/purge", {"id": [kept, trashed[0]]}).text
+    assert "Deleted 1 task for good" in browser.post("/trash").text
+    assert [row.number for row in team.rows("SELECT number FROM tasks WHERE workspace_id = %(ws)s")] == [1]
+
+
 def test_a_stale_page_cannot_tick_a_rewritten_list(team, owner, browser):
     task = team.task(description="- [ ] safe")
     seen = browser.field(browser.get(f"/tasks/{task}").text, "seen")
@@ -130,14 +139,24 @@ def test_cards_say_why_they_stand_still(team, owner, agent, browser, server, clo
     assert "Claude Code" not in card(browser, held)
 
 
+def test_a_due_date_is_late_by_the_workspaces_calendar(team, owner, browser, clock):
+    owner.update_workspace(timeZone="Pacific/Auckland")
+    clock.advance(hours=(12 - clock.now.hour) % 24)  # Noon in UTC, and already tomorrow there.
+    day = clock.now.date()
+    assert f"Was due {day.day} {day:%b}" in card(browser, team.task(dueAt=str(day)))
+    owner.update_workspace(timeZone="Asia/Kolkata")
+    assert "Was due" not in card(browser, "T-1")
+    assert ", 22:30" in card(browser, team.task(dueAt=f"{day}T17:00:00Z"))
+
+
 def test_the_stream_tells_of_changes_and_ends_with_the_membership(team, owner, server):
     member = team.person()
     with Plain(server, member).get("/live", stream=True) as stream:
         news = (json.loads(line[6:]) for line in stream.iter_lines(chunk_size=None) if line.startswith(b"data"))
         first = next(news)["cursor"]
         team.task()
-        assert next(each for each in news if each["cursor"] > first) == {"cursor": first + 1, "inbox": 0}
-        owner.remove_member(memberId=member.member_id)
+        assert next(each["cursor"] for each in news if each["cursor"] > first) == first + 1
+        owner.remove_person(id=member.member_id)
         assert all(each["cursor"] == first + 1 for each in news)
 
 

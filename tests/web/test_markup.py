@@ -31,6 +31,11 @@ def test_addresses_become_links_and_file_names_do_not():
     ]
 
 
+def test_task_ids_become_links_outside_code_and_links():
+    html = markdown("<T-1> `T-2` [T-3](https://example.com) UTF-8 XT-4")
+    assert re.findall(r'href="([^"]*)"', html) == ["/tasks/T-1", "https://example.com"]
+
+
 def test_a_box_in_code_or_escaped_is_only_text():
     text = "```\n- [ ] code\n```\n- \\[ ] escaped\n- [x](https://example.com)"
     assert "tick" not in markdown(text, "form")

@@ -76,7 +76,7 @@ def test_a_task_is_planned_from_its_page(team, owner, visit, accessible, shots):
     page.locator("#property-dependsOn summary").click()
     page.get_by_label("Tasks that must be done first").fill("T-99")
     save(page)
-    expect(toast(page)).to_contain_text("T-99")
+    expect(toast(page)).to_have_text("There is no task T-99.")
     page.get_by_label("Tasks that must be done first").fill("t-1")
     save(page)
     expect(page.locator("#standing")).to_contain_text("Blocked by T-1")
@@ -97,6 +97,10 @@ def test_a_task_is_planned_from_its_page(team, owner, visit, accessible, shots):
     page.get_by_label("Write a comment").fill("Go **on**")
     page.keyboard.press("Control+Enter")
     expect(page.locator(".comment strong")).to_have_text("on")
+    page.get_by_text("Time logged").click()
+    page.get_by_label("Minutes that you spent").fill("90")
+    button(page, "Log time").click()
+    expect(page.locator("#time summary")).to_contain_text("1 h 30 min")
     accessible(page)
 
     fetched = owner.fetch(id=task)
@@ -142,6 +146,27 @@ def test_text_typed_offline_is_kept_and_not_claimed_as_sent(team, owner, visit):
     expect(page.get_by_text("Offline: this page")).to_be_hidden()
     button(page, "Comment").click()
     expect(page.locator(".comment")).to_contain_text("In a tunnel")
+
+
+def test_a_comment_whose_answer_was_lost_is_not_added_twice(team, owner, visit):
+    page = visit(owner, f"/tasks/{team.task()}")
+    page.route("**/comments", lambda route: (route.fetch(), route.abort()), times=1)
+    page.get_by_label("Write a comment").fill("Once")
+    button(page, "Comment").click()
+    expect(toast(page)).to_contain_text("may not have been saved")
+    button(page, "Comment").click()
+    expect(page.get_by_label("Write a comment")).to_have_value("")
+    assert team.history("T-1") == ["created", "commented"]
+
+
+def test_a_draft_outlasts_a_lapsed_sign_in(team, owner, server, visit):
+    page = visit(owner, f"/tasks/{team.task()}")
+    page.get_by_label("Write a comment").fill("Worth keeping")
+    page.context.clear_cookies(name=next(iter(owner.cookies)))
+    button(page, "Comment").click()
+    page.wait_for_url("**/sign-in*")
+    owner.sign_in(page, server).goto(f"{server.url}/tasks/T-1")
+    expect(page.get_by_label("Write a comment")).to_have_value("Worth keeping")
 
 
 def test_forms_work_without_javascript(team, owner, agent, visit):

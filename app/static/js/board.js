@@ -4,6 +4,7 @@ import { post } from "./forms.js";
 import { focusItem, isTyping } from "./keys.js";
 import { hold, refresh, visit } from "./page.js";
 
+const FEW = 8;
 const cardsIn = (list) => all(".card", list);
 
 /** The card is already where the person put it. It goes back if the server refuses. */
@@ -57,7 +58,7 @@ function makeSortable(list) {
       release = hold();
     },
     // The end of a drag follows in the same turn, and takes its own hold.
-    onUnchoose: () => setTimeout(release),
+    onUnchoose: () => queueMicrotask(release),
     onEnd({ item, from, to }) {
       if (from !== to || item.nextElementSibling !== wasBefore) save(item, from, wasBefore);
     },
@@ -82,6 +83,20 @@ onRender(() => {
   for (const [observer, selector] of [[moreInView, "[data-more]"], [columnInView, ".column"]]) {
     observer.disconnect();
     for (const target of all(selector)) observer.observe(target);
+  }
+});
+
+// A card that has just arrived in a column glows for a moment, so that the eye finds it.
+const placesNow = () => new Map(all(".card").map((card) => [card.id, card.parentNode.id]));
+let places = placesNow();
+onRender(() => {
+  const before = places;
+  places = placesNow();
+  const arrived = [...places].filter(([id, list]) => before.get(id) !== list);
+  if (arrived.length > FEW || matchMedia("(prefers-reduced-motion)").matches) return;
+  for (const [id] of arrived) {
+    const glow = [{ boxShadow: "0 0 0 2px var(--accent-fill)", translate: "0 -6px", offset: 0 }, { translate: "0 0", offset: 0.15 }];
+    document.getElementById(id).animate(glow, { duration: 1400, easing: "ease-out" });
   }
 });
 

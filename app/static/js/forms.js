@@ -1,10 +1,11 @@
 // Sends forms without leaving the page. A refusal leaves everything typed where it is.
 import { all, element, on } from "./dom.js";
-import { hold, parse, render, visit } from "./page.js";
+import { catchUp, hold, parse, render, visit } from "./page.js";
 import { toast } from "./toasts.js";
 
 const UNSENT = "Dibs could not be reached, so this may not have been saved. Check your connection and try again.";
 const sending = new WeakSet();
+const unanswered = new Map();
 let previous = Promise.resolve();
 
 function complain(form, text, fieldName) {
@@ -37,9 +38,11 @@ async function show(response, form, override) {
   }
   const elsewhere = response.headers.get("X-Dibs-Location");
   if (elsewhere) {
-    if (form) finish(form);
+    // Being sent to sign in, or to choose a workspace, means that nothing was saved: the draft must stay.
+    const accepted = !/^\/(sign-in|workspaces)\b/.test(elsewhere);
+    if (form && accepted) finish(form);
     location.assign(elsewhere);
-    return true;
+    return accepted;
   }
   const fresh = parse(await response.text());
   if (!fresh.getElementById("app") || response.status >= 500) {
@@ -47,17 +50,26 @@ async function show(response, form, override) {
     return false;
   }
   if (form && response.ok) finish(form);
-  if (response.redirected) history.replaceState(null, "", response.url);
-  render(fresh);
+  if (response.redirected) {
+    history.replaceState(null, "", response.url);
+    catchUp(fresh);
+  } else {
+    render(fresh);
+  }
   return response.ok;
 }
 
 async function send(url, body, form) {
+  // A request whose answer was lost is repeated under the same key, so that it happens once.
+  const request = `${url} ${body}`;
+  if (!unanswered.has(request)) unanswered.set(request, crypto.getRandomValues(new Uint32Array(4)).join("-"));
   const headers = {
+    "Idempotency-Key": unanswered.get(request),
     "X-Dibs-Page": location.pathname + location.search,
     "X-CSRFToken": document.querySelector("[name=csrf_token]")?.value ?? "",
   };
   const response = await fetch(url, { method: "POST", body, headers }).catch(() => null);
+  if (response?.status < 500) unanswered.delete(request);
   if (response) return show(response, form, () => send(url, new URLSearchParams([...body, ["override", "on"]]), form));
   complain(form, UNSENT);
   return false;

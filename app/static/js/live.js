@@ -1,6 +1,7 @@
 // Hears that the workspace changed, by a stream or, where a tunnel holds streams back, by polling.
 import { all } from "./dom.js";
 import { refresh } from "./page.js";
+import { setClock } from "./times.js";
 
 const GREETING_MS = 4000;
 const POLL_MS = 2000;
@@ -15,6 +16,7 @@ let stream, timer;
 const isLive = () => document.querySelector("main[data-live]");
 
 function hear(news) {
+  setClock(news.now);
   const wasOffline = "offline" in root.dataset;
   delete root.dataset.offline;
   for (const count of all("[data-inbox-count]")) count.textContent = news.inbox || "";

@@ -26,14 +26,25 @@ const callbacks = {
 
 export const parse = (html) => new DOMParser().parseFromString(html, "text/html");
 
+function announce(fresh) {
+  for (const said of all("#toasts .toast", fresh)) toast(said.textContent, said.classList[1]);
+}
+
 export function render(fresh) {
   // Another tab has switched workspace or person: what is typed here must not be sent there.
   if (fresh.body.dataset.owner !== document.body.dataset.owner) return location.reload();
   const app = fresh.getElementById("app");
   Idiomorph.morph(document.getElementById("app"), app, { callbacks });
   document.title = fresh.title;
-  for (const said of all("#toasts .toast", fresh)) toast(said.textContent, said.classList[1]);
+  announce(fresh);
   document.dispatchEvent(new CustomEvent("dibs:render"));
+}
+
+/** Shows the page as it was after a save, unless the person is already further on, in another save or a drag. */
+export function catchUp(fresh) {
+  if (holds <= 1) return render(fresh);
+  announce(fresh);
+  wanted = true;
 }
 
 /** Puts off refreshes, during a drag or a save, until the returned function is called. */

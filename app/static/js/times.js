@@ -1,11 +1,12 @@
 // Keeps relative times and lease bars moving. The words match app/web/times.py.
-import { all, on, onRender } from "./dom.js";
+import { all, on } from "./dom.js";
 
 const UNITS = [[365 * 86400, "y"], [30 * 86400, "mo"], [86400, "d"], [3600, "h"], [60, "min"], [1, "s"]];
 const exact = new Intl.DateTimeFormat(undefined, { dateStyle: "full", timeStyle: "medium" });
-// Measured against the server's clock, since the device's may be wrong. An offline copy is as old as it looks.
-const drawnAt = Date.parse(document.body.dataset.now);
-const skew = navigator.onLine && performance.getEntriesByType("navigation")[0]?.transferSize ? drawnAt - Date.now() : 0;
+let skew = 0;
+
+/** Times are measured against the server's clock, since the device's may be wrong. */
+export const setClock = (now) => (skew = Date.parse(now) - Date.now());
 
 function span(seconds) {
   const [size, unit] = UNITS.find(([size]) => seconds >= size) ?? UNITS.at(-1);
@@ -28,6 +29,5 @@ function tick() {
   for (const bar of all("progress[data-until]")) bar.value = Math.max(0, secondsTo(bar.dataset.until));
 }
 
-onRender(tick);
 setInterval(tick, 1000);
 on("pointerover", "time[data-as]", (time) => (time.title = exact.format(new Date(time.dateTime))));

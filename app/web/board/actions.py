@@ -28,6 +28,10 @@ def sent(*names: str) -> dict[str, str | None]:
     return {name: request.form.get(name) for name in names}
 
 
+def _add(operation: str, **arguments: Any) -> Reply:
+    return call(visitor.caller(), operation, arguments | {"idempotencyKey": request.headers.get("Idempotency-Key")})
+
+
 def _current(id: str) -> Task:
     with looking() as r:
         return load_task(r, number_in(id))
@@ -46,7 +50,7 @@ def _as_seen(name: str, text: str) -> None:
 def add() -> ResponseReturnValue:
     fields = sent("title", "description", "columnId", "projectId", "sprintId", "parentId", "priority", "assignee")
     fields |= sent("labels") | ({"columnId": "todo"} if "ready" in request.form else {})
-    task = call(visitor.caller(), "create_task", fields)["task"]
+    task = _add("create_task", **fields)["task"]
     return back(f"Added {task['id']}.")
 
 
@@ -109,7 +113,19 @@ def move(id: str) -> ResponseReturnValue:
 
 @routes.post("/<id>/comments")
 def comment(id: str) -> ResponseReturnValue:
-    call(visitor.caller(), "add_comment", {"id": id, **sent("body")})
+    _add("add_comment", id=id, **sent("body"))
+    return _back(id)
+
+
+@routes.post("/<id>/time")
+def log_time(id: str) -> ResponseReturnValue:
+    _add("log_time", id=id, **sent("minutes", "day", "note"))
+    return _back(id)
+
+
+@routes.post("/<id>/time/<log>/remove")
+def remove_time(id: str, log: str) -> ResponseReturnValue:
+    call(visitor.caller(), "delete_time_log", {"timeLogId": log})
     return _back(id)
 
 

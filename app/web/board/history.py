@@ -20,8 +20,8 @@ _SAID = {
     "unlinked": ("removed its link to a task that was deleted for good", None),
     "unassigned": ("unassigned {name}", "reason"),
     "time_logged": ("logged {minutes} min", "note"),
-    "time_removed": ("removed logged time", None),
-    "decided": ("recorded a decision", None),
+    "time_removed": ("took back {minutes} min logged by {of}", None),
+    "decided": ("recorded a decision", "content"),
     "refused": ("was refused", "message"),
     "warned": ("wrote past the lease", "message"),
     "started": ("called dibs: run {fencingToken}", "step"),
@@ -81,7 +81,9 @@ def _line(event: Any) -> Line:
     data = event.data or {}
     did, quoted = _SAID.get(event.type, (event.type.replace("_", " "), None))
     did = did.format_map(defaultdict(lambda: "…", data))
-    if event.type == "updated":
+    if source := data.get("source"):
+        did = f"{'imported this' if event.type == 'created' else did} from {source}"
+    elif event.type == "updated":
         did = "; ".join(_change(name, change) for name, change in data.get("changes", {}).items()) or "edited this"
     elif event.type == "moved" and data.get("from") == data.get("to"):
         did = f"reordered this in {data.get('to')}"

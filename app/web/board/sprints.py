@@ -25,7 +25,7 @@ _IN_SPRINT = "t.workspace_id = %(ws)s AND t.sprint_id = %(sprint)s AND t.trashed
 @routes.get("")
 def page() -> str:
     with looking() as r:
-        wanted = request.args.get("show")
+        wanted = request.args.get("show", "").replace("\x00", "")
         shown = show_sprint(r, find_sprint(r, wanted)) if wanted else None
     sprints = call(visitor.caller(), "list_sprints")["sprints"]
     shown = shown or next(iter(sprints), None)

@@ -69,22 +69,32 @@ def edit() -> ResponseReturnValue:
             relabelled = {"labels": labels, "expectedVersion": task.version}
         write("update_task", id=id, **as_arguments(edits), **relabelled)
 
-    return for_each_selected(change, "Changed {}.")
+    return _for_each_selected(change, "Changed {}.")
 
 
 @routes.post("/list/trash")
 def trash() -> ResponseReturnValue:
-    return for_each_selected(lambda id: write("trash_task", id=id), "Moved {} to the trash.")
+    return _for_each_selected(lambda id: write("trash_task", id=id), "Moved {} to the trash.")
 
 
 @routes.post("/list/archive")
 def archive_selected() -> ResponseReturnValue:
-    return for_each_selected(lambda id: write("archive_task", id=id), "Archived {}.")
+    return _for_each_selected(lambda id: write("archive_task", id=id), "Archived {}.")
 
 
 @routes.post("/list/restore")
 def restore() -> ResponseReturnValue:
-    return for_each_selected(lambda id: call(visitor.caller(), "restore_task", {"id": id}), "Restored {}.")
+    return _for_each_selected(lambda id: call(visitor.caller(), "restore_task", {"id": id}), "Restored {}.")
+
+
+@routes.post("/list/purge")
+def purge() -> ResponseReturnValue:
+    return _for_each_selected(lambda id: call(visitor.caller(), "purge_task", {"id": id}), "Deleted {} for good.")
+
+
+@routes.post("/trash")
+def empty_trash() -> ResponseReturnValue:
+    return back(f"Deleted {plural(call(visitor.caller(), 'empty_trash')['purged'], 'task')} for good.", "/trash")
 
 
 @routes.post("/archive")
@@ -93,7 +103,7 @@ def archive() -> ResponseReturnValue:
     return back(f"Archived {plural(count, 'finished task')}.", "/archive")
 
 
-def for_each_selected(act: Callable[[str], object], done: str) -> ResponseReturnValue:
+def _for_each_selected(act: Callable[[str], object], done: str) -> ResponseReturnValue:
     """One refusal does not stop the rest. If all are refused, the form keeps its selection and shows the first."""
     ids = list(dict.fromkeys(request.form.getlist("id")))
     if not 0 < len(ids) <= ROWS:

@@ -4,6 +4,7 @@ from typing import Any
 
 from flask import Blueprint, render_template, request
 
+from app.board.time_logs import ListTimeLogs, list_time_logs
 from app.ids import task_number
 from app.refusals import not_found
 from app.replies import to_json
@@ -54,6 +55,7 @@ def page(id: str) -> str:
             "parent": task.parent and load_task(r, task.parent),
             "runs": _latest(r, task, "runs", "fencing", rows),
             "comments": _comments(r, task, rows),
+            "time": list_time_logs(r, ListTimeLogs.parse({"id": task.number})),
             "questions": _questions(r, task),
             "history": history(r, task, request.args.get("actor"), rows),
         } | {name: _linked(r, task, condition) for name, condition in _LINKS.items()}
