@@ -267,6 +267,7 @@ def upgrade() -> None:
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("percent", sa.Integer(), server_default=sa.text("0"), nullable=False),
         sa.Column("result", postgresql.JSONB(none_as_null=True), nullable=True),
+        sa.Column("written", postgresql.JSONB(none_as_null=True), nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("dibs_now()"), nullable=False),
         sa.CheckConstraint(
             "state IN ('new', 'waiting', 'previewed', 'imported', 'refused')", name=op.f("uploads_state_known")
