@@ -49,6 +49,8 @@ class Args(BaseModel):
     )
     unlisted: ClassVar[frozenset[str]] = frozenset()
     """Accepted, but left out of the MCP schema."""
+    synonyms: ClassVar[dict[str, str]] = {}
+    """Names that a model is as likely to guess, and the argument that each stands for."""
 
     @classmethod
     def parse(cls, raw: object) -> Self:
@@ -91,7 +93,7 @@ def _slots(model: type[Args]) -> dict[str, _Slot]:
         alias = field.alias or name
         optional = not field.is_required() and name not in _VERBATIM
         slots[alias] = slots[alias.lower()] = _Slot(alias, _shape(field.annotation), optional)
-    return slots
+    return slots | {guess.lower(): slots[name] for guess, name in model.synonyms.items()}
 
 
 def _shape(annotation: Any) -> object:

@@ -1,17 +1,18 @@
 """Recording, reading and correcting what a project remembers."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
 from app.actors import Scope
-from app.arguments import Name, Note, PageArgs, Reference, TaskId, WriteArgs, text
+from app.arguments import Name, Note, Reference, TaskId, WriteArgs, text
+from app.board.paging import RankedPageArgs
 from app.catalogue import operation
 from app.ids import task_id
 from app.refusals import not_found
-from app.replies import Reply, clip, lean, page
+from app.replies import Reply, clip, lean
 from app.rules.fencing import LeasedWrite, carried_lease
-from app.rules.memory import bearing_on, recall, remember
+from app.rules.memory import bearing_on, recall, remember, remembered
 from app.rules.references import find_project
 from app.rules.tasks import load_task
 from app.store import search_index
@@ -23,6 +24,7 @@ Trigger = Annotated[str, text(500)]
 
 
 class RecordDecision(LeasedWrite):
+    synonyms: ClassVar[dict[str, str]] = {"taskId": "id", "decision": "content"}
     unlisted = frozenset({"leaseToken", "idempotencyKey"})
 
     content: Note
@@ -34,7 +36,8 @@ class RecordDecision(LeasedWrite):
     """The task it came from."""
 
 
-class GetContext(PageArgs):
+class GetContext(RankedPageArgs):
+    synonyms: ClassVar[dict[str, str]] = {"taskId": "id"}
     unlisted = frozenset({"limit"})
 
     query: Annotated[str, text(2000)] | None = None
@@ -58,16 +61,10 @@ class UpdateMemory(MemoryWrite):
 def record_decision(c: Change, args: RecordDecision) -> Reply:
     """Keep a decision for later runs: in its project's memory, or with no project or task, the workspace's."""
     run = carried_lease(c, args, args.id)
-    number = args.id if args.id is not None else run and run.task
+    number = args.id if args.id is not None else run.task if run else None
     task = None if number is None else load_task(c, number)
-    project_id = find_project(c, args.project_id).id if args.project_id else task and task.project_id
-    same = c.value(
-        """SELECT id FROM memories WHERE workspace_id = %(ws)s AND kind = 'decision' AND content = %(content)s
-           AND (project_id, trigger) IS NOT DISTINCT FROM (%(project)s, %(trigger)s)""",
-        project=project_id,
-        content=args.content,
-        trigger=args.trigger,
-    )
+    project_id = find_project(c, args.project_id).id if args.project_id else task.project_id if task else None
+    same = remembered(c, "decision", args.content, args.trigger, project_id)
     memory_id = same or remember(c, "decision", args.content, trigger=args.trigger, project_id=project_id, task=number)
     if not same:
         c.event(Happened.DECIDED, number, memoryId=memory_id, projectId=project_id, content=clip(args.content, 300))
@@ -78,18 +75,16 @@ def record_decision(c: Change, args: RecordDecision) -> Reply:
 def get_context(r: Reading, args: GetContext) -> Reply:
     """Decisions and learnings: those most relevant to a query or task, or else the latest."""
     task = None if args.id is None else load_task(r, args.id)
-    project_id = args.project_id or (task and task.project_id)
-    project = find_project(r, project_id) if project_id else None
-    project_id = project and project.id
-    start = min(max(0, (args.after(int) or [0])[0]), 10**9)
+    named = args.project_id or (task.project_id if task else None)
+    project = find_project(r, named) if named else None
+    project_id = project.id if project else None
     if task:
         about = " ".join([args.query or "", task.title, *task.labels, task.description or ""])
-        memories = bearing_on(r, project_id, about, start + args.limit + 1)[start:]
+        memories = bearing_on(r, project_id, about, args.offset + args.limit + 1)[args.offset :]
     else:
-        memories = recall(r, project_id, args.query, args.limit + 1, start, everywhere=project is None)
-    numbered = list(enumerate(memories, start + 1))
-    reply = page("memory", numbered, args.limit, lambda each: show_memory(each[1]), lambda each: each[0])
-    if project and not start:
+        memories = recall(r, project_id, args.query, args.limit + 1, args.offset, everywhere=project is None)
+    reply = args.page("memory", memories, show_memory)
+    if project and not args.offset:
         reply["project"] = lean(id=project.id, name=project.name, instructions=project.instructions)
     return reply
 

@@ -1,6 +1,6 @@
 """Projects: a repository, a review rule and standing instructions for the tasks in them."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -43,6 +43,7 @@ class OneProject(WriteArgs):
 
 
 class UpdateProject(ProjectFields, OneProject):
+    synonyms: ClassVar[dict[str, str]] = {"id": "projectId"}
     unlisted = frozenset({"idempotencyKey"})
 
     name: Name | None = None  # type: ignore[assignment]

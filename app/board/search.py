@@ -1,15 +1,17 @@
 """Search over tasks, receipts, comments and memory."""
 
+from types import SimpleNamespace
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from app.actors import Scope
-from app.arguments import PageArgs, Reference, text
+from app.arguments import Reference, text
 from app.board.memory import memory_title, memory_url
+from app.board.paging import RankedPageArgs
 from app.catalogue import operation
 from app.ids import task_id, task_number
-from app.replies import Reply, clip, lean, page
+from app.replies import Reply, clip, lean
 from app.rules.references import find_project
 from app.rules.tasks import BRIEF
 from app.store.search_index import Place, lexeme
@@ -18,11 +20,12 @@ from app.store.words import fold, is_unspaced, words
 
 _MOST_TERMS = 16
 _CANDIDATES = 300  # Only so many matches are ranked, so a word that every task has costs no more than a rare one.
-_NEWEST = 2000
+_NEWEST = 1000
 _EXCERPT = 160
 
 # Materialized, the matches are planned as if all were wanted, which takes the word index, and read only until enough.
 _ANY_AGE = "SELECT task, kind, ref FROM search_texts WHERE words @@ (SELECT %(query)s::tsquery)"
+_IN_PROJECT = f"{_ANY_AGE} AND (task IN (SELECT number FROM tasks WHERE project_id = %(project)s)) IS TRUE"
 _RECENT = f"""SELECT task, kind, ref FROM (
     SELECT * FROM search_texts WHERE workspace_id = %(ws)s ORDER BY task DESC LIMIT {_NEWEST}) newest
     WHERE words @@ %(query)s::tsquery"""
@@ -43,7 +46,11 @@ _TEXTS = f"""
 """
 
 
-class Search(PageArgs):
+class _InText(SimpleNamespace):
+    """A task that matched beyond its title, so its result shows where."""
+
+
+class Search(RankedPageArgs):
     unlisted = frozenset({"limit"})
 
     query: Annotated[str, text(1000)]
@@ -55,18 +62,11 @@ class Search(PageArgs):
 def search(r: Reading, args: Search) -> Reply:
     """Find tasks and memory by id or by words (or their beginnings) in tasks, receipts, comments and memory."""
     project = args.project_id and find_project(r, args.project_id).id
-    start = max(0, (args.after(int) or [0])[0])
     terms = _terms(r, args.query)
-    hits, complete = _ranked(r, args.query, terms, project, start + args.limit + 1)
-    hits = hits[start : start + args.limit + 1]
-    texts = _texts(r, [hit for hit in hits[: args.limit] if getattr(hit, "in_body", False)])
-    reply = page(
-        "results",
-        list(enumerate(hits, start + 1)),
-        args.limit,
-        lambda numbered: _show(r, numbered[1], texts, terms),
-        lambda numbered: numbered[0],
-    )
+    hits, complete = _ranked(r, args.query, terms, project, args.offset + args.limit + 1)
+    hits = hits[args.offset :][: args.limit + 1]
+    texts = _texts(r, [hit for hit in hits if isinstance(hit, _InText)])
+    reply = args.page("results", hits, lambda hit: _show(r, hit, texts, terms))
     return reply if complete or "nextCursor" in reply else reply | {"cut": "More match. Add a word to narrow them."}
 
 
@@ -122,17 +122,17 @@ def _ranked(r: Reading, query: str, terms: list[str], project: str | None, wante
     found |= {memory.id: memory for memory in sorted(memories, key=lambda m: (m.created_at, m.id), reverse=True)}
     others, all_others = _tasks(r, _query(r, terms, Place.TITLE, Place.BODY), project)
     for task in sorted(others, key=lambda task: (*best_first(task), task.kind != "task", task.ref)):
-        task.in_body = True
-        found.setdefault(task.number, task)
+        found.setdefault(task.number, _InText(**vars(task)))
     return list(found.values()), all_titled and all_others and len(memories) < _CANDIDATES
 
 
 def _tasks(r: Reading, query: str, project: str | None) -> tuple[list[Any], bool]:
-    tasks = r.all(_TASKS.format(_ANY_AGE), query=query, project=project)
-    if len(tasks) < _CANDIDATES:
-        return tasks, True
-    # The word index gives up the oldest first, and people mostly want the newest.
-    return tasks + r.all(_TASKS.format(_RECENT), query=query, project=project), False
+    """The word index gives up the oldest first, and people mostly want the newest, so those are read directly."""
+    recent = r.all(_TASKS.format(_RECENT), query=query, project=project)
+    if len(recent) == _CANDIDATES:
+        return recent, False
+    any_age = r.all(_TASKS.format(_IN_PROJECT if project else _ANY_AGE), query=query, project=project)
+    return recent + any_age, len(any_age) < _CANDIDATES
 
 
 def _texts(r: Reading, hits: list[Any]) -> dict[str, str]:
@@ -150,7 +150,7 @@ def _show(r: Reading, hit: Any, texts: dict[str, str], terms: list[str]) -> Repl
             "foundIn": hit.kind,
             "excerpt": _excerpt(hit.content, terms),
         }
-    body = texts.get(getattr(hit, "ref", ""))
+    body = texts.get(hit.ref) if isinstance(hit, _InText) else None
     return lean(
         id=task_id(hit.number),
         title=hit.title,

@@ -1,5 +1,7 @@
 """Putting a task in a sprint, and taking it out. Both are edits of the task like any other."""
 
+from typing import ClassVar
+
 from app.actors import Scope
 from app.arguments import Reference, TaskId
 from app.board.sprints import open_sprint
@@ -17,6 +19,7 @@ _FENCING = {"id", "lease_token", "expected_version", "override"}
 
 
 class AddTaskToSprint(TaskWrite):
+    synonyms: ClassVar[dict[str, str]] = {"taskId": "id"}
     unlisted = TaskWrite.unlisted | {"idempotencyKey", "expectedVersion"}
 
     id: TaskId

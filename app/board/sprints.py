@@ -2,12 +2,13 @@
 
 import re
 from datetime import date
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, Field
 
 from app.actors import Scope
-from app.arguments import Args, Moment, Name, PageArgs, Reference, WriteArgs, text
+from app.arguments import Args, Moment, Name, Reference, WriteArgs, text
+from app.board.paging import RankedPageArgs
 from app.board.workspace import local_day
 from app.catalogue import operation
 from app.ids import new_id
@@ -36,7 +37,7 @@ class SprintFields(Args):
     end_date: Day | None = None
 
 
-class ListSprints(PageArgs):
+class ListSprints(RankedPageArgs):
     unlisted = frozenset({"limit"})
 
 
@@ -47,6 +48,7 @@ class CreateSprint(SprintFields, WriteArgs):
 
 
 class OneSprint(WriteArgs):
+    synonyms: ClassVar[dict[str, str]] = {"id": "sprintId"}
     unlisted = frozenset({"idempotencyKey"})
 
     sprint_id: Reference
@@ -58,6 +60,7 @@ class UpdateSprint(SprintFields, OneSprint):
 
 
 class CompleteSprint(WriteArgs):
+    synonyms: ClassVar[dict[str, str]] = {"id": "sprintId"}
     unlisted = frozenset({"idempotencyKey"})
 
     sprint_id: Reference | None = None
@@ -69,11 +72,9 @@ class CompleteSprint(WriteArgs):
 @operation(Scope.READ, "GET /sprints")
 def list_sprints(r: Reading, args: ListSprints) -> Reply:
     """Sprints with their progress: active, planned, then completed."""
-    start = min(max(0, (args.after(int) or [0])[0]), 10**9)
     some = f"SELECT * FROM sprints WHERE workspace_id = %(ws)s ORDER BY {_ORDER} OFFSET %(start)s LIMIT %(limit)s"
-    sprints = r.all(f"{_SPRINTS.format(some)} ORDER BY {_ORDER}", start=start, limit=args.limit + 1)
-    numbered = list(enumerate(sprints, start + 1))
-    return page("sprints", numbered, args.limit, lambda each: _show(each[1]), lambda each: each[0])
+    sprints = r.all(f"{_SPRINTS.format(some)} ORDER BY {_ORDER}", start=args.offset, limit=args.limit + 1)
+    return args.page("sprints", sprints, _show)
 
 
 @operation(Scope.READ, "GET /sprints/active")

@@ -3,13 +3,14 @@
 from pydantic import Field
 
 from app.actors import Scope
-from app.arguments import Name, PageArgs, Reference, TaskId, WriteArgs
+from app.arguments import Name, Reference, TaskId, WriteArgs
+from app.board.paging import RankedPageArgs
 from app.board.sprints import Day
 from app.board.workspace import local_day
 from app.catalogue import operation
 from app.ids import new_id, task_id
 from app.refusals import forbidden, invalid, not_found
-from app.replies import Reply, lean, page
+from app.replies import Reply, lean
 from app.rules.fencing import refuse_trashed
 from app.rules.tasks import load_task
 from app.store.events import Happened
@@ -27,7 +28,7 @@ class LogTime(WriteArgs):
     note: Reference | None = None
 
 
-class ListTimeLogs(PageArgs):
+class ListTimeLogs(RankedPageArgs):
     id: TaskId
 
 
@@ -63,14 +64,13 @@ def log_time(c: Change, args: LogTime) -> Reply:
 def list_time_logs(r: Reading, args: ListTimeLogs) -> Reply:
     """The time that people have logged on a task, latest first."""
     load_task(r, args.id)
-    start = min(max(0, (args.after(int) or [0])[0]), 10**9)
     logs = r.all(
         f"SELECT * {_OF_TASK} ORDER BY day DESC, created_at DESC, id OFFSET %(start)s LIMIT %(limit)s",
         task=args.id,
-        start=start,
+        start=args.offset,
         limit=args.limit + 1,
     )
-    reply = page("timeLogs", list(enumerate(logs, start + 1)), args.limit, lambda e: _show(e[1]), lambda e: e[0])
+    reply = args.page("timeLogs", logs, _show)
     return reply | {"totalMinutes": r.value(f"SELECT coalesce(sum(minutes), 0) {_OF_TASK}", task=args.id)}
 
 

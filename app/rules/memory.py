@@ -21,8 +21,8 @@ _BEARING = f"""
     SELECT m.* FROM (
         SELECT ref, ts_rank(words, (SELECT nullif(any_stem, '')::tsquery FROM q)) AS rank FROM search_texts
         WHERE workspace_id = %(ws)s AND task = {search_index.NO_TASK}
-          AND words @@ (SELECT nullif(any_stem, '')::tsquery FROM q)) s
-    JOIN memories m ON m.id = s.ref WHERE {_APPLIES}
+          AND words @@ (SELECT nullif(any_stem, '')::tsquery FROM q) ORDER BY rank DESC) s,
+    LATERAL (SELECT * FROM memories m WHERE id = s.ref AND {_APPLIES} LIMIT 1) m
     ORDER BY s.rank DESC, m.created_at DESC, m.id OFFSET %(offset)s LIMIT %(limit)s
 """
 _LATEST = (
@@ -33,6 +33,9 @@ _LATEST = (
 def remember(
     c: Change, kind: str, content: str, *, trigger: str | None, project_id: str | None, task: int | None
 ) -> str:
+    """Agents learn the same thing again and again, and it is kept once."""
+    if same := remembered(c, kind, content, trigger, project_id):
+        return same
     memory_id = new_id("m")
     c.insert(
         Memory,
@@ -47,6 +50,18 @@ def remember(
         created_at=c.now,
     )
     search_index.index(c, "memory", memory_id, task, trigger or "", content)
+    return memory_id
+
+
+def remembered(r: Reading, kind: str, content: str, trigger: str | None, project_id: str | None) -> str | None:
+    memory_id: str | None = r.value(
+        """SELECT id FROM memories WHERE workspace_id = %(ws)s AND kind = %(kind)s AND content = %(content)s
+           AND project_id IS NOT DISTINCT FROM %(project)s AND trigger IS NOT DISTINCT FROM %(trigger)s LIMIT 1""",
+        kind=kind,
+        content=content,
+        trigger=trigger,
+        project=project_id,
+    )
     return memory_id
 
 
@@ -77,6 +92,7 @@ def relevant(r: Reading, project_id: str | None, about: str, limit: int) -> list
             kind=memory.kind,
             trigger=memory.trigger,
             content=clip(memory.content, _BRIEFED_CHARACTERS),
+            by=memory.author,
             id=memory.id if len(memory.content) > _BRIEFED_CHARACTERS else None,
         )
         for memory in bearing_on(r, project_id, about, limit)

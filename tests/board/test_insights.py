@@ -50,9 +50,10 @@ def test_retries_refusals_and_overrides_are_listed_even_after_trashing(team, own
     assert not any(Team().owner.get_insights()["audit"].values())
 
 
-def test_an_approved_step_is_neither_untaken_nor_a_retry(team, owner, agent):
+def test_a_step_carried_out_is_neither_untaken_nor_a_retry(team, owner, agent):
     approved, item = review(team, agent, nextStep="Deploy")
     owner.resolve_item(itemId=item, verdict="accept")
+    assert audit(owner, "steps") == [(approved, "approved")]
     finish(agent, approved)
     declined, item = review(team, agent, nextStep="Mail everyone")
     owner.resolve_item(itemId=item, verdict="accept", approveNextStep=False)

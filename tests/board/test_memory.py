@@ -14,6 +14,12 @@ def test_a_briefing_has_learnings_that_share_stems_but_not_small_words(team, age
     assert briefed(agent, team.task("修复登录")) == ["登录需要验证码"]
 
 
+def test_a_learning_that_comes_twice_is_kept_once(team, agent):
+    for _ in range(2):
+        learn(team, agent, ["Set TZ first"])
+    assert len(agent.get_context()["memory"]) == 1
+
+
 def test_decisions_reach_the_briefings_of_their_own_project(team, owner, agent):
     for name in ("Web", "Api"):
         owner.create_project(name=name)

@@ -1,6 +1,9 @@
+import random
+
 import pytest
 
 from app.board.purge import purge_old_trash
+from app.rules.tasks import TASK
 
 
 def brought_to(situation, team, agent):
@@ -107,3 +110,26 @@ def test_archiving_takes_only_finished_tasks_which_still_meet_dependencies(team,
     assert [task["id"] for task in agent.list_tasks()["tasks"]] == [dependent]
     assert agent.start_task()["task"]["id"] == dependent
     assert agent.restore_task(id=old)["task"]["state"] == "done"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_counts_of_blockers_and_subtasks_survive_any_shelving(team, owner, seed):
+    dice = random.Random(seed)
+    tasks = [team.task() for _ in range(10)]
+    for _ in range(120):
+        one, other = dice.sample(tasks, 2)
+        operation, arguments = dice.choice(
+            [
+                ("update_task", {"id": one, "parentId": other}),
+                ("update_task", {"id": one, "dependsOn": [other]}),
+                ("move_task", {"id": one, "columnId": dice.choice(["Todo", "Done"])}),
+                *((name, {"id": one}) for name in ("trash_task", "archive_task", "restore_task", "purge_task")),
+                ("archive_done_tasks", {}),
+            ]
+        )
+        owner.attempt(operation, **arguments)
+        rows = {row.number: row for row in team.rows(f"{TASK} WHERE workspace_id = %(ws)s")}
+        active = [row for row in rows.values() if not (row.finished_at or row.trashed_at or row.archived_at)]
+        for row in rows.values():
+            assert row.blockers == sum(rows[number].state != "done" for number in row.depends_on)
+            assert row.open_subtasks == sum(each.parent == row.number for each in active)

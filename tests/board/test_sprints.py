@@ -1,5 +1,7 @@
 import pytest
 
+from tests.steps import at_once
+
 
 @pytest.fixture
 def sprint(agent):
@@ -54,3 +56,13 @@ def test_a_person_edits_and_deletes_sprints(team, owner, sprint):
     assert edited == {"id": sprint["id"], "name": "Launch", "state": "active", "taskCount": 1, "doneCount": 0}
     owner.delete_sprint(sprintId="Launch")
     assert "sprintId" not in owner.fetch(id=task)
+
+
+def test_of_sprints_started_at_once_one_becomes_active(agent):
+    sprints = [agent.create_sprint(name=f"Sprint {n}")["sprint"]["id"] for n in range(6)]
+    assert sum(at_once(lambda sprint: agent.attempt("start_sprint", sprintId=sprint)["ok"], sprints)) == 1
+
+
+def test_ids_go_by_the_names_that_a_model_would_guess(team, agent, sprint):
+    assert agent.add_task_to_sprint(task_id=team.task())["task"]["sprintId"] == sprint["id"]
+    assert agent.complete_sprint(id=sprint["id"])["carriedOver"] == 1

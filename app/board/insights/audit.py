@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic.alias_generators import to_camel
 
 from app.actors import Scope
-from app.arguments import Name, PageArgs
+from app.arguments import Name
 from app.board.insights.period import (
     COST,
     HAS_ARTIFACTS,
@@ -20,9 +20,10 @@ from app.board.insights.period import (
     in_project,
     period_of,
 )
+from app.board.paging import RankedPageArgs
 from app.catalogue import operation
 from app.ids import task_id
-from app.replies import Reply, clip, lean, page
+from app.replies import Reply, clip, lean
 from app.store.tables.history import AUDITED
 from app.store.transactions import Reading
 
@@ -50,8 +51,12 @@ LISTS = {
     "overrides": f"""SELECT {_OF_EVENT}, type AS what, coalesce(data ->> 'reason', 'To ' || (data ->> 'to'),
             (SELECT string_agg(field, ', ') FROM jsonb_object_keys(data -> 'changes') field)) AS detail
         FROM {_EVENTS} AND type NOT IN ('refused', 'warned')""",
-    "steps": f"""SELECT {_OF_RUN}, CASE {REVIEW} WHEN 'open' THEN 'open' ELSE 'not_approved' END AS what,
-        receipt ->> 'nextStep' AS detail FROM {RUNS} r WHERE receipt ? 'nextStep' AND NOT next_step_approved""",
+    "steps": f"""SELECT {_OF_RUN}, receipt ->> 'nextStep' AS detail,
+        CASE WHEN next_step_approved THEN 'approved' WHEN {REVIEW} = 'open' THEN 'open' ELSE 'not_approved' END AS what
+        FROM {RUNS} r WHERE receipt ? 'nextStep' AND NOT EXISTS (
+            SELECT FROM runs later WHERE later.task = r.task AND later.workspace_id = %(ws)s
+            AND later.fencing > r.fencing AND later.step = r.receipt ->> 'nextStep' AND later.ending = 'completed'
+            OFFSET 0)""",
     "time": f"""SELECT id AS key, created_at AS at, task, author AS who, 'logged' AS what, note AS detail,
         day, minutes * 60 AS seconds FROM {TIME_LOGS} l""",
 }
@@ -62,15 +67,10 @@ _ROWS = f"""SELECT a.*, t.title, (SELECT name FROM projects WHERE id = t.project
     ON true ORDER BY at DESC, key DESC"""
 
 
-class ListAudit(PeriodArgs, PageArgs):
+class ListAudit(PeriodArgs, RankedPageArgs):
     kind: Literal["runs", "retried", "unevidenced", "refused", "overrides", "steps", "time"]
     who: Name | None = None
     """An agent's or a person's name."""
-
-    @property
-    def offset(self) -> int:
-        offset: int = (self.after(int) or [0])[0]
-        return min(max(0, offset), 10**9)
 
 
 @operation(Scope.READ, "GET /insights/{kind}", tool=False)
@@ -78,7 +78,7 @@ def list_audit(r: Reading, args: ListAudit) -> Reply:
     """A period's runs, retried tasks, receipts without evidence, refused writes, overrides, steps not taken or
     logged time, latest first."""
     rows = listed(r, period_of(r, args), args.kind, args.who, args.limit + 1, args.offset)
-    return page("rows", list(enumerate(rows, args.offset + 1)), args.limit, lambda e: _show(e[1]), lambda e: e[0])
+    return args.page("rows", rows, _show)
 
 
 def listed(
