@@ -55,7 +55,7 @@ def test_agents_race_ask_die_and_hand_in_and_nothing_is_left_behind(demo, tmp_pa
     said("refused: lease_lost")
     said("your Inbox is full")
     assert len(said("loses the race for T-4: already_claimed")) == 3
-    page = eventually(lambda: "Verified by the server" in (html := owner.get(inbox).text) and html)
+    page = eventually(lambda: "<b>Passed</b>" in (html := owner.get(inbox).text) and html)
     assert "Scripted" in page
     assert {"Question", "Review", "Stuck"} == set(re.findall(r'aria-label="(\w+) on T-', page))
 
@@ -63,7 +63,7 @@ def test_agents_race_ask_die_and_hand_in_and_nothing_is_left_behind(demo, tmp_pa
     assert submit(viewer, inbox, question, option="No").status_code == 403
     submit(owner, inbox, question, option="No").raise_for_status()
     said("hands in T-5: it is done")
-    said("hands in T-7: it is done")
+    said("picks up the abandoned T-7")
 
     process.send_signal(signal.SIGINT)
     assert process.wait(60) == 0

@@ -1,0 +1,1 @@
+"""`dibs demo`: a throwaway board, and scripted agents that work on it over MCP."""

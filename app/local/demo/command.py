@@ -1,0 +1,67 @@
+"""`dibs demo`."""
+
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+
+from app.local.demo import play
+from app.local.demo.agent import Agent
+from app.local.demo.stage import read_story, set_stage, wait_for_audience
+from app.local.demo.staging import HOST, staging_site
+from app.local.folder import DataFolder
+from app.local.instance import running_instance, until_stopped
+from app.local.reach import environment, reach
+
+CURTAIN_SECONDS = 30
+_BANNER = """
+  {title}
+  Its agents are scripts that call the real MCP endpoint. The shop, its work and its costs are made up.
+
+  Sign in as the owner, and answer them (each link works once):
+    {owner}
+
+  Or only watch, in another browser:
+    {viewer}
+
+  The agents begin when you sign in, or in {wait:.0f} s. Ctrl-C stops the demo and deletes everything in it.
+"""
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="The port.  [default: a free one]")
+@click.option("--url", metavar="PUBLIC_URL", help="An HTTPS address that leads to the port, to try it on a phone.")
+@click.option("--speed", type=click.FloatRange(0.1, 100), default=1, metavar="X", help="How fast the agents work.")
+def demo(port: int, url: str | None, speed: float) -> None:
+    """Start a throwaway board on which scripted agents race, ask, die and hand in receipts."""
+    with (
+        until_stopped(),
+        TemporaryDirectory(prefix="dibs-demo-") as data,
+        environment(_own_settings()),
+        staging_site(read_story("")["pages"]) as staging,
+        running_instance(DataFolder.at(Path(data)), "127.0.0.1", port, url) as instance,
+        reach(Path(data)),
+    ):
+        story = read_story(staging)
+        stage = set_stage(story)
+        click.echo(
+            _BANNER.format(
+                title=click.style(f"The demo is up at {instance.url}", bold=True),
+                owner=click.style(stage.owner_link, fg="cyan"),
+                viewer=click.style(stage.viewer_link, fg="cyan"),
+                wait=CURTAIN_SECONDS / speed,
+            )
+        )
+        endpoint = f"http://127.0.0.1:{instance.port}/api/mcp"
+        agents = [Agent(name, endpoint, token, stage.scripts, speed) for name, token in stage.tokens.items()]
+        wait_for_audience(CURTAIN_SECONDS / speed)
+        play.begin(agents, story["chores"], story["project"]["name"])
+        instance.supervise()
+
+
+def _own_settings() -> dict[str, str]:
+    """The shell may name a real database or mail server, which a demo must never touch."""
+    inherited = [name for name in os.environ if name.startswith("DIBS_") and name != "DIBS_CACHE"]
+    cleared = dict.fromkeys([*inherited, "DATABASE_URL", "REDIS_URL"], "")
+    return cleared | {"DIBS_OUTBOUND_ALLOW": HOST, "DIBS_SWEEP_SECONDS": "2"}

@@ -1,0 +1,74 @@
+"""The demo's workspace: its people, its agents' tokens, and the project in story.toml."""
+
+import time
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from app.accounts.links import sign_in_link
+from app.accounts.tokens import add_connection, issue_token
+from app.accounts.workspaces import add_member, create_workspace, person_by_email
+from app.actors import Caller
+from app.dispatch import call
+from app.rules.change import change
+from app.store.sql import database, transaction
+
+AGENTS = ("Scripted builder", "Scripted fixer", "Scripted writer", "Scripted tester", "Scripted crasher")
+
+Story = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Stage:
+    owner_link: str
+    viewer_link: str
+    tokens: dict[str, str]
+    scripts: dict[str, Story]
+    """By task id."""
+
+
+def read_story(staging: str) -> Story:
+    text = Path(__file__).with_name("story.toml").read_text(encoding="utf-8")
+    return tomllib.loads(text.replace("{staging}", staging))
+
+
+def set_stage(story: Story) -> Stage:
+    with transaction() as sql:
+        workspace_id = create_workspace(sql, story["workspace"])
+    with change(Caller(workspace_id)) as c:
+        owner = person_by_email(c, "owner@example.com", "Owner")
+        viewer = person_by_email(c, "viewer@example.com", "Viewer")
+        member_id = add_member(c, owner, "owner")
+        add_member(c, viewer, "viewer")
+        tokens = {name: issue_token(c, add_connection(c, member_id, name, "write")) for name in AGENTS}
+    scripts = _plan(Caller(workspace_id, member_id), story)
+    return Stage(sign_in_link(owner.id), sign_in_link(viewer.id), tokens, scripts)
+
+
+def wait_for_audience(seconds: float) -> None:
+    """The race is over in a moment, so it waits a while for someone to sign in."""
+    until = time.monotonic() + seconds
+    while time.monotonic() < until:
+        with database() as sql:
+            if sql.value("SELECT EXISTS (SELECT FROM devices)"):
+                return
+        time.sleep(0.5)
+
+
+def _plan(owner: Caller, story: Story) -> dict[str, Story]:
+    call(owner, "create_project", story["project"])
+    in_project = {"projectId": story["project"]["name"]}
+    for decision in story["decisions"]:
+        call(owner, "record_decision", decision | in_project)
+    sprint = {"sprintId": call(owner, "create_sprint", story["sprint"])["sprint"]["id"]}
+    call(owner, "start_sprint", sprint)
+
+    tasks = [
+        {name: value for name, value in task.items() if name != "script"}
+        | in_project
+        | ({} if "columnId" in task else {"columnId": "Todo", **sprint})
+        for task in story["tasks"]
+    ]
+    made = call(owner, "bulk_create_tasks", {"tasks": tasks})["tasks"]
+    return {task["id"]: told.get("script", {}) for task, told in zip(made, story["tasks"], strict=True)}
