@@ -26,11 +26,11 @@ SUBSCRIBE = """
 """
 # Nothing can tap the system's notification shade, so the real handler is handed the event that a tap would make.
 TAP = """async ({ action, reply }) => {
-    const [notification] = await registration.getNotifications();
+    const [notification] = await notifications();
     const event = new NotificationEvent("notificationclick", { notification, action, reply });
     await new Promise((done) => dispatchEvent(Object.assign(event, { waitUntil: done })));
 }"""
-SHOWN = """async () => (await registration.getNotifications()).map(
+SHOWN = """async () => (await notifications()).map(
     ({ title, body, actions }) => ({ title, body, buttons: actions.map((action) => action.title) }))"""
 COPY = "async () => (await (await caches.match('/inbox'))?.text()) ?? ''"
 

@@ -6,10 +6,21 @@ const PATIENCE_MS = 4000;
 // What a tunnel or proxy answers when Dibs is not behind it.
 const UNREACHED = [502, 504, 521, 522, 523, 530];
 
-let copying = Promise.resolve();
+/** A function that runs the work it is given one piece at a time. */
+function queue() {
+  let last = Promise.resolve();
+  return (work) => (last = last.catch(() => {}).then(work));
+}
+
+// A copy begun before a sign-out must not land after it.
+const amongCopies = queue();
+const inTurn = (work) => amongCopies(work).catch(() => {});
+// Chromium can lose a notification that is being shown at the moment when they are listed.
+const amongNotifications = queue();
+const notifications = () => amongNotifications(() => registration.getNotifications());
 
 async function closeNotifications(matching) {
-  for (const shown of await registration.getNotifications()) if (matching(shown.data ?? {})) shown.close();
+  for (const shown of await notifications()) if (matching(shown.data ?? {})) shown.close();
 }
 
 async function forget() {
@@ -18,7 +29,7 @@ async function forget() {
 }
 
 async function copy() {
-  const before = new Set((await registration.getNotifications()).map((shown) => shown.tag));
+  const before = new Set((await notifications()).map((shown) => shown.tag));
   const reply = await fetch(INBOX, { redirect: "manual", headers: { "X-Dibs-Refresh": "1" } });
   if (reply.type === "opaqueredirect") return forget();
   if (!reply.ok) return;
@@ -29,9 +40,6 @@ async function copy() {
   const workspace = reply.headers.get("X-Dibs-Workspace");
   await closeNotifications((push) => before.has(push.itemId) && String(push.workspace) === workspace && !html.includes(push.itemId));
 }
-
-/** One at a time, so that a copy made before a sign-out cannot land after it. */
-const inTurn = (work) => (copying = copying.then(work).catch(() => {}));
 
 async function navigate(event) {
   const { pathname } = new URL(event.request.url);

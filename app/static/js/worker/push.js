@@ -14,7 +14,8 @@ function buttonsFor({ kind, options = [], moreOptions }) {
 
 function notify(push, actions = []) {
   const [icon, badge] = ["icon-192", "badge-96"].map((name) => `${ASSETS}icons/${name}.png`);
-  return registration.showNotification(push.title, { body: push.body, tag: push.tag, renotify: Boolean(push.tag), icon, badge, actions, data: push });
+  const options = { body: push.body, tag: push.tag, renotify: Boolean(push.tag), icon, badge, actions, data: push };
+  return amongNotifications(() => registration.showNotification(push.title, options));
 }
 
 const setBadge = (count) => count !== undefined && navigator.setAppBadge?.(count).catch(() => {});
