@@ -87,4 +87,7 @@ class PushService:
 
 @pytest.fixture
 def push_service(endpoint):
-    return PushService(endpoint)
+    yield PushService(endpoint)
+    # A later test's worker must not push to a port that is no longer this service's.
+    with database() as sql:
+        sql.run("DELETE FROM push_subscriptions WHERE starts_with(endpoint, %(url)s)", {"url": f"{endpoint.url}/"})

@@ -39,6 +39,7 @@ def forget_other_work():
     """Other tests leave rows behind, some naming outside addresses. A real worker must never carry those out."""
     with database() as sql:
         sql.run("DELETE FROM outbox")
+        sql.run("DELETE FROM webhooks")
         sql.run("UPDATE workspaces SET has_webhooks = false WHERE has_webhooks")
     signals.flush()
     signals.redis().flushall()

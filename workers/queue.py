@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from redis import Redis, RedisError
+from rq.exceptions import InvalidJobOperation, NoSuchJobError
 from rq.job import Job
 from rq.queue import Queue
 from rq.timeouts import TimerDeathPenalty
@@ -18,12 +19,13 @@ from app.settings import settings
 from app.store.outbox import QUEUE
 
 log = logging.getLogger(__name__)
+# Postgres or Redis is away, or Redis has forgotten the job. The outbox has not.
+_OUTAGES = (Refusal, RedisError, NoSuchJobError, InvalidJobOperation)
 
 
 def in_thread(run: Callable[..., object], *arguments: Any) -> threading.Thread:
     def guarded() -> None:
-        # With Postgres or Redis away, the row stays in the outbox.
-        with suppress(Refusal, RedisError):
+        with suppress(*_OUTAGES):
             run(*arguments)
 
     thread = threading.Thread(target=guarded, daemon=True)
@@ -43,7 +45,7 @@ class ThreadedWorker(SimpleWorker):
 
 
 def _report(job: Job, _kind: type[BaseException], error: BaseException, _trace: object) -> None:
-    if not isinstance(error, Refusal | RedisError):
+    if not isinstance(error, _OUTAGES):
         log.error("%s failed.", job.description, exc_info=error)
 
 

@@ -124,14 +124,15 @@ def test_a_snoozed_item_returns_to_its_person_and_to_whoever_snoozed_it(team, pu
     assert [payload["itemId"] for payload in browser.drain() + theirs.drain()] == [item, item]
 
 
-def test_a_burst_becomes_one_summary_of_what_still_waits(team, owner, browser, ask, clock):
+def test_a_burst_becomes_one_summary_of_what_still_waits(team, owner, browser, ask, clock, monkeypatch):
+    monkeypatch.setattr("app.notify.push.BURST", timedelta(minutes=10))  # However slow the machine is.
     ask()
     deliver_all(team)
     later = [ask(f"Question {n}?") for n in range(7)]
     deliver_all(team)
     assert [payload["kind"] for payload in browser.drain()] == ["question"]
     owner.resolve_item(itemId=later[0], answer="Yes")
-    clock.advance(seconds=11)
+    clock.advance(minutes=10)
     deliver_all(team)
     (summary,) = browser.drain()
     assert (summary["kind"], summary["title"], summary["count"]) == ("summary", "6 questions", 7)

@@ -41,11 +41,12 @@ def test_slow_endpoints_and_checks_delay_nothing_else(worker, team, owner, agent
     buzzes(team, agent, browser)
     eventually(lambda: team.state(tasks[-1]) == "done")
     assert {team.state(task) for task in tasks[:-1]} == {"verifying"}
+    eventually(lambda: Worker.all(connection=signals.redis())[0].successful_job_count)
 
+    signals.redis().flushall()  # RQ forgets the jobs that it is in the middle of.
     endpoint.released.set()
     eventually(lambda: not has_left(team))
     assert {team.state(task) for task in tasks} == {"done"}
-    assert Worker.all(connection=signals.redis())[0].successful_job_count > 0
     assert worker.log.read_text() == ""
 
 
