@@ -144,7 +144,7 @@ class Change(Reading):
 
     def _commit(self) -> None:
         counters = self._read_counters()
-        if self._events and self.workspace.has_webhooks:
+        if self._events and self.workspace.has_webhooks and not self.silent:
             # Left for the worker's schedule, which takes many at once. In RQ, questions would queue behind them.
             span = {"first": self._events[0]["seq"], "last": self._events[-1]["seq"]}
             outbox.add(self, "events", span, workspace_id=self.workspace.id, lane=f"events:{self.workspace.id}")
