@@ -21,6 +21,7 @@ _MEMBERS = """SELECT a.id, a.name, p.email FROM actors a JOIN people p ON p.id =
 class Draft:
     item: Item
     columns: dict[str, Any]
+    facts: dict[str, str]
     comments: dict[str, Comment]
     """By a fingerprint that the same comment has in the next export."""
 
@@ -56,10 +57,10 @@ def draft(item: Item, backlog: Backlog, people: dict[str, str]) -> Draft:
         "source_status": item.status or None,
         **due_columns(item.due),
     }
-    return Draft(item, columns, _fingerprinted(comments, people) if comments else {})
+    return Draft(item, columns, _facts(item), _fingerprinted(comments, people) if comments else {})
 
 
-def facts(item: Item) -> dict[str, str]:
+def _facts(item: Item) -> dict[str, str]:
     """What tells whether a later file means the same task, and whether it has moved there."""
     return {
         "created": iso(item.created_at) if item.created_at else "",

@@ -29,9 +29,9 @@ def import_file(
     data: bytes,
     options: Options,
     progress: Callable[[int], None],
-    on_written: Callable[[Change, Reply], None],
+    on_written: Callable[[Change, Reply, list[int]], None],
 ) -> Reply:
-    """All or nothing. `on_written` runs in the import's own transaction."""
+    """All or nothing. `on_written` runs in the import's own transaction, with the tasks to index."""
     with reading(caller) as r:
         authorize(r.actor)
         people = drafts.members(r)
@@ -53,10 +53,7 @@ def import_file(
         authorize(c.actor)
         c.silent = True
         plan = planner(c)
-        if isinstance(plan, Plan):
-            write(c, plan, progress)
-        else:
-            settle(c, plan, progress)
+        written = write(c, plan) if isinstance(plan, Plan) else settle(c, plan)
         reply = plan.report().reply(dry_run=False)
-        on_written(c, reply)
+        on_written(c, reply, written)
     return reply

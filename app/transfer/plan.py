@@ -14,7 +14,7 @@ from app.store.tables.transfer import Origin
 from app.store.transactions import Reading
 from app.transfer import links, origins
 from app.transfer.backlog import Backlog, Comment
-from app.transfer.drafts import Draft, facts
+from app.transfer.drafts import Draft
 from app.transfer.groups import Groups
 from app.transfer.links import Kind, Link
 from app.transfer.mapping import SKIP, Mapping
@@ -89,9 +89,9 @@ class Plan:
             databases=backlog.databases,
         )
 
-    def _wanted(self, draft: Draft, earlier: Json, said: dict[str, str]) -> dict[str, Any]:
+    def _wanted(self, draft: Draft, earlier: Json) -> dict[str, Any]:
         """A project, sprint or status is looked up only if it is news, since the board may have renamed it."""
-        item, columns = draft.item, dict(draft.columns)
+        item, said, columns = draft.item, draft.facts, dict(draft.columns)
         if said["project"] != earlier.get("project"):
             columns["project_id"] = self.groups.project(item.project)
         if said["sprint"] != earlier.get("sprint"):
@@ -102,16 +102,16 @@ class Plan:
         return columns | {"archived_at": self._r.now if item.archived else None}
 
     def _new(self, draft: Draft) -> Entry:
-        said = facts(draft.item)
-        columns = self._wanted(draft, {}, said)
+        said = draft.facts
+        columns = self._wanted(draft, {})
         fields = origins.remembered(columns) | {name: text for name, text in said.items() if text}
         entry = Entry(self._r.workspace.last_task + len(self.new) + 1, draft, None, columns, fields, draft.comments)
         self.new.append(entry)
         return entry
 
     def _known(self, draft: Draft, origin: Origin) -> Entry:
-        said = facts(draft.item)
-        wanted = self._wanted(draft, origin.fields, said)
+        said = draft.facts
+        wanted = self._wanted(draft, origin.fields)
         if not draft.item.description and origin.fields.get("description"):
             wanted["description"] = None  # Details alone must not replace a description that a fuller file gave.
         offered = origins.remembered(wanted)

@@ -1,6 +1,7 @@
 """A file from its upload to its report. A small one is imported at once, and a large one by a worker."""
 
 import logging
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
@@ -13,10 +14,11 @@ from app.refusals import Code, Refusal, invalid, not_found
 from app.replies import Reply
 from app.rules.change import change, reading
 from app.store.outbox import Job, chore, handles
-from app.store.sql import Sql, database, transaction
+from app.store.sql import database, transaction
 from app.store.tables.transfer import Upload
-from app.store.transactions import Reading
+from app.store.transactions import Change, Reading
 from app.transfer.importing import authorize, import_file
+from app.transfer.indexing import index_tasks
 from app.transfer.limits import MAX_FILE_BYTES, MEGABYTE, too_large
 from app.transfer.options import Options
 
@@ -24,7 +26,8 @@ KEPT_FOR = timedelta(days=1)
 MAX_FILES_KEPT = 5
 _LARGE_LINES = 3000
 _SHOWN = "id, name, state, percent, options, result, is_large, file IS NOT NULL AS has_file"
-_FAULT = Refusal(Code.UNAVAILABLE, "The import failed, and changed nothing.", "Try again; the server's log says why.")
+_ATTEMPTS = 2
+_FAULT = (Code.UNAVAILABLE, "The import failed, and changed nothing.", "Try again; the server's log says why.")
 log = logging.getLogger(__name__)
 
 
@@ -56,7 +59,8 @@ def again(caller: Caller, upload_id: str, options: Options) -> Upload:
         # A small file gets its job too, in case this server stops before it is done.
         c.send("import", run_at=c.after(0 if upload.is_large else 60), lane=f"import:{c.workspace.id}", id=upload.id)
     if not upload.is_large:
-        _carry_out(upload_id, caller)
+        with suppress(Refusal):  # Written, but too busy to index: its job finishes that.
+            _carry_out(upload_id, caller)
     with reading(caller) as r:
         return find(r, upload_id)
 
@@ -75,58 +79,70 @@ def outcome(upload: Upload) -> Reply:
     result = {name: value for name, value in (upload.result or {}).items() if name != "ok"}
     if upload.state == "refused":
         raise Refusal(Code(result.pop("code")), result.pop("message"), result.pop("hint"), **result)
-    return {"id": upload.id, "state": upload.state} | (result or {"percent": upload.percent})
+    return {"id": upload.id, "state": upload.state} | (
+        {"percent": upload.percent} if upload.state == "waiting" else result
+    )
 
 
-@handles("import", retry_seconds=(), own_process=True)
+@handles("import", retry_seconds=(5, 30, 300), own_process=True)
 def _work(job: Job) -> None:
-    _carry_out(job.payload["id"], Caller(job.workspace_id), given_up=job.attempts > 2)
+    _carry_out(job.payload["id"], Caller(job.workspace_id), given_up=job.attempts > _ATTEMPTS)
 
 
 def _carry_out(upload_id: str, caller: Caller, *, given_up: bool = False) -> None:
-    """`given_up` is for a file whose process died every time, as when memory runs out."""
+    """Safe to repeat after a crash at any point. `given_up` is for a file whose process died every time."""
+    waiting = "SELECT {} FROM uploads WHERE id = %(id)s AND state = 'waiting'"
     with database() as sql:
-        upload = sql.one("SELECT * FROM uploads WHERE id = %(id)s AND state = 'waiting'", id=upload_id)
-    if upload is None:
-        return
-    try:
-        if given_up:
-            raise _FAULT
-        report = import_file(
-            replace(caller, actor_id=upload.actor_id),
-            upload.file,
-            Options.parse(upload.options),
-            partial(_note_progress, upload),
-            lambda c, report: _finish(c, upload, "imported", report),
-        )
-        state = "previewed"
-    except Refusal as refusal:
-        state, report = "refused", refusal.reply()
-    except Exception:
-        log.exception("Import %s failed.", upload_id)
-        state, report = "refused", _FAULT.reply()
-    with transaction() as sql:
-        _finish(sql, upload, state, report)
+        upload = sql.one(waiting.format("*"), id=upload_id)
+    if upload and upload.written is None:
+        try:
+            if given_up:
+                raise Refusal(*_FAULT)
+            options = Options.parse(upload.options)
+            importer = replace(caller, actor_id=upload.actor_id)
+            report = import_file(importer, upload.file, options, partial(_advance, upload), partial(_record, upload))
+            if options.dry_run:
+                _finish(upload, "previewed", report)
+        except Exception as error:
+            if not isinstance(error, Refusal):
+                log.exception("Import %s failed.", upload_id)
+            _finish(upload, "refused", (error if isinstance(error, Refusal) else Refusal(*_FAULT)).reply())
+    with database() as sql:
+        done = sql.one(waiting.format("written, result"), id=upload_id)
+    if upload and done and done.written:
+        index_tasks(caller.workspace_id, done.written["tasks"], lambda part: _advance(upload, 65 + int(35 * part)))
+        _finish(upload, "imported", done.result)
 
 
-def _note_progress(upload: Upload, percent: int) -> None:
+def _advance(upload: Upload, percent: int) -> None:
     if upload.is_large:
         with database() as sql:
             sql.run("UPDATE uploads SET percent = %(percent)s WHERE id = %(id)s", {"percent": percent, "id": upload.id})
 
 
-def _finish(sql: Sql, upload: Upload, state: str, result: Reply) -> None:
-    """The first outcome stands."""
-    sql.do(
-        """UPDATE uploads SET state = %(state)s, percent = 100, result = %(result)s,
-               file = CASE WHEN name IS NOT NULL AND %(state)s <> 'imported' THEN file END
-           WHERE id = %(id)s AND state = 'waiting'""",
+def _record(upload: Upload, c: Change, report: Reply, numbers: list[int]) -> None:
+    c.do(
+        """UPDATE uploads SET result = %(result)s, written = %(written)s, file = NULL
+           WHERE id = %(id)s AND written IS NULL""",
         id=upload.id,
-        state=state,
-        result=Jsonb(result),
+        result=Jsonb(report),
+        written=Jsonb({"tasks": numbers}),
     )
-    if not upload.is_large:
-        sql.do("DELETE FROM outbox WHERE kind = 'import' AND payload ->> 'id' = %(id)s", id=upload.id)
+
+
+def _finish(upload: Upload, state: str, result: Reply) -> None:
+    """The first outcome stands, and one that was written is never called refused."""
+    with transaction() as sql:
+        finished = sql.one(
+            """UPDATE uploads SET state = %(state)s, percent = 100, result = %(result)s,
+                   file = CASE WHEN name IS NOT NULL THEN file END
+               WHERE id = %(id)s AND state = 'waiting' AND (written IS NULL OR %(state)s = 'imported') RETURNING id""",
+            id=upload.id,
+            state=state,
+            result=Jsonb(result),
+        )
+        if finished and not upload.is_large:
+            sql.do("DELETE FROM outbox WHERE kind = 'import' AND payload ->> 'id' = %(id)s", id=upload.id)
 
 
 def _make_room(r: Reading) -> None:

@@ -1,18 +1,13 @@
 """Carrying out a plan, in the one change that made it."""
 
-from collections.abc import Callable
-from types import SimpleNamespace
-from typing import Any, cast
+from typing import Any
 
 from pydantic.alias_generators import to_camel
 
-from app.board.fields import task_words
 from app.ids import new_id, task_id
 from app.replies import clip
 from app.rules.fencing import object_to, require_lease
 from app.rules.placing import KIND_OF, edit, place, recount
-from app.rules.tasks import BRIEF
-from app.store import search_index
 from app.store.events import Happened
 from app.store.tables.history import Comment
 from app.store.tables.tasks import Dependency, Project, Sprint, Task
@@ -23,33 +18,25 @@ from app.transfer.bulk import copy_into
 from app.transfer.links import Kind
 from app.transfer.plan import Entry, Plan
 
-_NO_BRIEF = dict.fromkeys(BRIEF)
 
-
-def write(c: Change, plan: Plan, progress: Callable[[int], None]) -> None:
-    entries = [*plan.new, *plan.known]
+def write(c: Change, plan: Plan) -> list[int]:
+    """The numbers of the tasks that were made or changed."""
+    entries, source = [*plan.new, *plan.known], plan.backlog.source
     _refuse_shortcuts(c, plan, entries)
     _add_groups(c, plan)
-    rows = [_new_task(c, entry, plan.backlog.source) for entry in plan.new]
-    c.workspace.last_task += len(rows)
-    copy_into(c, Task, rows)
-    progress(60)
-    words = [task_words(cast(Task, SimpleNamespace(**row, **_NO_BRIEF))) for row in rows]
+    copy_into(c, Task, [_new_task(c, entry, source) for entry in plan.new])
+    c.workspace.last_task += len(plan.new)
     for entry in plan.known:
         if entry.task and (entry.columns or entry.links):
-            _update(c, entry, entry.task, plan.backlog.source)
-            words.append(task_words(entry.task))
+            _update(c, entry, entry.task, source)
     links = [link for entry in entries for link in entry.links]
     copy_into(c, Dependency, [{"task": k.task, "depends_on": k.other} for k in links if k.kind is Kind.BLOCKER])
     recount(c, {link.waiting[0] for link in links})
-    comments = [row for entry in entries for row in _comments(c, entry, plan.backlog.source)]
-    copy_into(c, Comment, comments)
-    progress(75)
+    copy_into(c, Comment, [row for entry in entries for row in _comments(c, entry, source)])
     _remember(c, plan, entries)
-    if changed := [entry for entry in entries if entry.changes]:
-        c.event(Happened.IMPORTED, source=plan.backlog.source, tasks=len(changed))
-    progress(85)
-    search_index.index_many(c, [*words, *(("comment", row["id"], row["task"], "", row["body"]) for row in comments)])
+    if changed := [entry.number for entry in entries if entry.changes]:
+        c.event(Happened.IMPORTED, source=source, tasks=len(changed))
+    return changed
 
 
 def _refuse_shortcuts(c: Change, plan: Plan, entries: list[Entry]) -> None:
@@ -75,7 +62,7 @@ def _parent(entry: Entry) -> int | None:
 
 
 def _assigned_by(c: Change, columns: dict[str, Any]) -> str | None:
-    return columns["assignee_id"] and ("agent" if c.actor.is_agent else "person")  # type: ignore[no-any-return]
+    return columns["assignee_id"] and ("agent" if c.actor.is_agent else "person")
 
 
 def _new_task(c: Change, entry: Entry, source: str) -> dict[str, Any]:

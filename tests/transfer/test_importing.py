@@ -91,13 +91,13 @@ def test_an_import_notifies_nobody(team, owner):
     with change(team.dibs) as c:
         c.do("UPDATE workspaces SET has_webhooks = true WHERE id = %(ws)s")
     imported(owner, samples.JIRA)
-    assert count(team, "outbox", "(kind <> 'events' OR payload -> 'last' > '3')") == 0
+    assert team.rows("SELECT kind, payload FROM outbox WHERE workspace_id = %(ws)s") == []
     assert team.history("T-1") == ["created", "commented"]
 
 
 def test_a_failure_half_way_leaves_nothing(team, owner, monkeypatch):
     with monkeypatch.context() as patched:
-        patched.setattr(write.search_index, "index_many", lambda *_: 1 / 0)
+        patched.setattr(write, "_remember", lambda *_: 1 / 0)
         assert "changed nothing" in refused(owner, samples.LINEAR).message
     assert [count(team, table) for table in ("tasks", "projects", "origins")] == [0, 0, 0]
     assert counts(imported(owner, samples.LINEAR)) == (3, 0, 0)

@@ -1,3 +1,5 @@
+import pytest
+
 from app.store.outbox import HANDLERS
 from app.transfer import uploads
 from app.transfer.options import Options
@@ -26,3 +28,14 @@ def test_a_waiting_import_ends_with_its_connection(team, owner, agent):
     HANDLERS["import"].run(job)
     assert upload.state == "waiting"
     assert (count(team, "tasks"), count(team, "uploads", "state = 'refused'")) == (0, 1)
+
+
+def test_an_import_cut_short_after_its_commit_is_finished_by_its_job(team, owner, monkeypatch):
+    with monkeypatch.context() as patched, pytest.raises(ZeroDivisionError):
+        patched.setattr(uploads, "index_tasks", lambda *_: 1 / 0)
+        imported(owner, samples.JIRA)
+    [job] = team.rows("SELECT * FROM outbox WHERE workspace_id = %(ws)s AND kind = 'import'")
+    HANDLERS["import"].run(job)
+    [upload] = team.rows("SELECT * FROM uploads WHERE workspace_id = %(ws)s")
+    assert (uploads.outcome(upload)["created"], count(team, "tasks")) == (3, 3)
+    assert owner.search(query="WEB-3")["results"]

@@ -1,7 +1,4 @@
-// Keeps an import's progress and preview current.
-import { on } from "./dom.js";
+// Progress is no change to the workspace, so the live stream does not tell of it.
 import { refresh } from "./page.js";
 
 setInterval(() => document.getElementById("importing") && refresh(), 500);
-
-on("change", "#choices-previewed", (form) => form.requestSubmit(document.getElementById("update-preview")));

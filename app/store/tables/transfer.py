@@ -28,6 +28,7 @@ class Upload(Base):
     state: Mapped[str]
     percent: Mapped[Zero]
     result: Mapped[Json | None]  # The report, or the refusal.
+    written: Mapped[Json | None]  # Set as its tasks commit: those that search has yet to index.
     created_at: Mapped[Now]
 
     if TYPE_CHECKING:  # Added to the row by `transfer.uploads.find`.

@@ -19,7 +19,7 @@ _BOOKKEEPING = (
 
 
 def recognises(first: Record) -> bool:
-    return first.has("number", "title") and first.has("number", "url", "body", "state", "stateReason", "assignees")
+    return first.has("title") and first.has("number", "url", "body", "state", "closed", "labels", "assignees")
 
 
 def read(values: list[Any], options: Options) -> Backlog:

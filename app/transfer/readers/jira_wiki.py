@@ -19,14 +19,17 @@ _LITERAL = re.compile(
 _DECORATION = re.compile(r"\{(?:color|anchor)(?::[^{}\n]{0,100})?\}|\{\}")
 _BRACED_MARK = re.compile(r"\{([*_+-])\}")
 _STYLES = [
-    (re.compile(rf"(?<![^\W_])(?<!{m}){m}(?![\s{m}])([^{m}\n]{{1,1000}})(?<!\s){m}(?![^\W_]|{m})"), markdown)
+    (m[1], re.compile(rf"(?<![^\W_])(?<!{m}){m}(?![\s{m}])([^{m}\n]{{1,1000}})(?<!\s){m}(?![^\W_]|{m})"), markdown)
     for m, markdown in ((r"\*", r"**\1**"), (r"\-", r"~~\1~~"), (r"\+", r"\1"))
 ]
+_ANY_MARKUP = re.compile(r"[-*+{[!\\]")
 _HELD = "\x00"
 
 
 def to_markdown(text: str, names: Mapping[str, str]) -> str:
     """`names` gives the people behind the account ids in mentions."""
+    if not text:
+        return text
     blocks = []
     position = 0
     while fence := _FENCE.search(text, position):
@@ -87,6 +90,8 @@ def _line(line: str, names: Mapping[str, str]) -> str:
 
 
 def _inline(text: str, names: Mapping[str, str]) -> str:
+    if not _ANY_MARKUP.search(text):
+        return text
     held: list[str] = []
 
     def hold(match: re.Match[str]) -> str:
@@ -95,8 +100,8 @@ def _inline(text: str, names: Mapping[str, str]) -> str:
 
     text = _LITERAL.sub(hold, text.replace(_HELD, ""))
     text = _BRACED_MARK.sub(r"\1", _DECORATION.sub("", text))
-    for pattern, markdown in _STYLES:
-        text = pattern.sub(markdown, text)
+    for mark, pattern, markdown in _STYLES:
+        text = pattern.sub(markdown, text) if mark in text else text
     text = text.replace(" \\\\ ", "  \n")
     return "".join(part + literal for part, literal in zip(text.split(_HELD), [*held, ""], strict=True))
 

@@ -37,7 +37,10 @@ class Row(NamedTuple):
         return self.at(self.table.take(field))
 
     def get(self, field: str) -> str:
-        return next(iter(self.all(field)), "")
+        for column in self.table.take(field):
+            if column < len(self.cells) and (text := self.cells[column].strip()):
+                return text
+        return ""
 
 
 class Table:

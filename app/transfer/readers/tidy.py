@@ -11,8 +11,8 @@ MAX_NAME = 200
 MAX_LABEL = 80
 MAX_LABELS = 50
 
-# Terminal colours, control characters, and halves of surrogate pairs.
-_UNPRINTABLE = re.compile("\x1b\\[[0-9;]{0,30}m|[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
+# Control characters, with the terminal colours that they begin, and halves of surrogate pairs.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff](?:(?<=\x1b)\\[[0-9;]{0,30}m)?")
 
 
 def tidy(backlog: Backlog) -> Backlog:
@@ -49,7 +49,7 @@ def _text(text: str) -> str:
 
 
 def _line(text: str) -> str:
-    return text and " ".join(_text(text).split())
+    return " ".join((text if text.isascii() and text.isprintable() else _text(text)).split())
 
 
 def _ref(text: str) -> str:

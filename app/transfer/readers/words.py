@@ -1,5 +1,6 @@
 """The vocabulary of words.toml."""
 
+import re
 import tomllib
 import unicodedata
 from functools import lru_cache
@@ -9,6 +10,7 @@ from app.transfer.backlog import Backlog, Item, Stage
 
 _WORDS = tomllib.loads(Path(__file__).with_name("words.toml").read_text(encoding="utf-8"))
 _LONGEST_NAME = 200
+_ASIDES = re.compile(r"[()\[\]:.–-]| (?=[\d/]+$)")
 
 
 def fold(text: str) -> str:
@@ -36,8 +38,10 @@ _STAGES, _PRIORITIES, _ANSWERS = _meanings("stages"), _meanings("priorities"), _
 
 
 def stage_of(status: str) -> Stage:
-    """Whole names only: "50% Complete" and "Not done" are open."""
-    return Stage(_STAGES.get(fold(status.lstrip("0123456789.-) ")) if "%" not in status else fold(status), "open"))
+    """Whole names only, give or take a rank or a date: "Done (week 12)" is done, "50% Complete" is not."""
+    parts = [part for part in _ASIDES.split(status[:_LONGEST_NAME]) if part.strip()]
+    names = [part for part in parts if "%" in part or not any(map(str.isdigit, part))]
+    return Stage(_STAGES.get(fold(status)) or _STAGES.get(fold("".join(names)), "open"))
 
 
 def yes_or_no(text: str) -> bool | None:

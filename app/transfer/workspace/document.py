@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
+from types import GenericAlias
 from typing import Annotated, Any, Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, create_model
@@ -140,7 +141,8 @@ def _model(section: Section) -> TypeAdapter[Any]:
         column.name: (_type(column) | None, None) if column.nullable else (_type(column), ...)
         for column in section.columns
     }
-    return TypeAdapter(list[create_model(section.name, __base__=_Part, **fields)])  # type: ignore[misc]
+    rows: Any = GenericAlias(list, create_model(section.name, __base__=_Part, **fields))
+    return TypeAdapter(rows)
 
 
 def _type(column: Column[Any]) -> Any:

@@ -1,16 +1,11 @@
 """Writing an arrival. What was under way at the export does not go on here as if nothing had happened."""
 
 from bisect import bisect_left
-from collections.abc import Callable
-from types import SimpleNamespace
-from typing import cast
 from zoneinfo import available_timezones
 
 import psycopg
 
 from app.actors import Scope
-from app.board.fields import task_words
-from app.claims.receipt import Receipt
 from app.rules.approvals import after_restore
 from app.rules.fencing import object_to
 from app.rules.placing import recount
@@ -19,7 +14,6 @@ from app.rules.references import repo_key
 from app.rules.resources import resource_key
 from app.store import search_index
 from app.store.events import Happened
-from app.store.tables.tasks import Task
 from app.store.tables.workspaces import Workspace
 from app.store.transactions import Change
 from app.transfer.bulk import copy_into
@@ -30,7 +24,8 @@ from app.transfer.workspace.sections import SECTIONS, SOURCE
 _UNVERIFIED = {"passed": False, "detail": "An agent imported this result, and this server has not run the check."}
 
 
-def settle(c: Change, arrival: Arrival, progress: Callable[[int], None]) -> None:
+def settle(c: Change, arrival: Arrival) -> list[int]:
+    """The numbers of the tasks that were made."""
     rows, first = arrival.rows, c.workspace.last_task + 1
     _take_settings(c, arrival)
     _renumber_history(c, arrival)
@@ -38,16 +33,17 @@ def settle(c: Change, arrival: Arrival, progress: Callable[[int], None]) -> None
     if c.actor.is_agent:
         _take_as_hearsay(c, rows)
     try:
-        for at, section in enumerate(SECTIONS):
+        for section in SECTIONS:
             copy_into(c, section.table, rows[section.name])
-            progress(50 + 3 * at)
-        _index(c, rows)
+        for memory in rows["memories"]:
+            search_index.index(c, "memory", memory["id"], memory["task"], memory["trigger"] or "", memory["content"])
         recount(c, {*(link["task"] for link in rows["dependencies"]), *(task["parent"] for task in rows["tasks"])})
         _resume(c, rows, first)
     except (psycopg.IntegrityError, psycopg.DataError, psycopg.errors.ProgramLimitExceeded, UnicodeError) as error:
         raise damaged(str(error).partition("\n")[0][:200]) from error
     except TypeError as error:  # From the JSON encoder.
         raise damaged("it holds a value that cannot be stored") from error
+    return [task["number"] for task in rows["tasks"]]
 
 
 def _take_settings(c: Change, arrival: Arrival) -> None:
@@ -56,14 +52,14 @@ def _take_settings(c: Change, arrival: Arrival) -> None:
     if not arrival.is_first:
         return
     c.workspace.last_task = max(c.workspace.last_task, settings.last_task)
-    values = {"columns": arrival.columns} if arrival.columns != c.workspace.columns else {}
+    values: Row = {"columns": arrival.columns} if arrival.columns != c.workspace.columns else {}
     owners_only = {
         "cap_items": settings.cap_items,
         "cap_minutes": settings.cap_minutes,
         "time_zone": settings.time_zone,
     }
     if c.actor.scope is Scope.OWNER and settings.time_zone in available_timezones():
-        values |= {name: value for name, value in owners_only.items() if getattr(c.workspace, name) != value}  # type: ignore[arg-type]
+        values |= {name: value for name, value in owners_only.items() if getattr(c.workspace, name) != value}
     elif any(getattr(c.workspace, name) != value for name, value in owners_only.items()):
         arrival.warnings.append("The time zone and the Inbox's limits are left as they are: an owner sets those.")
     if values:
@@ -108,16 +104,6 @@ def _take_as_hearsay(c: Change, rows: dict[str, list[Row]]) -> None:
             item["body"]["checks"] = [check | _UNVERIFIED for check in item["body"]["checks"]]
     for event in rows["events"]:
         event["actor_id"] = None
-
-
-def _index(c: Change, rows: dict[str, list[Row]]) -> None:
-    entries = [task_words(cast(Task, SimpleNamespace(**task))) for task in rows["tasks"]]
-    entries += [("comment", each["id"], each["task"], "", each["body"]) for each in rows["comments"]]
-    entries += [("memory", m["id"], m["task"], m["trigger"] or "", m["content"]) for m in rows["memories"]]
-    for run in rows["runs"]:
-        if run["receipt"]:
-            entries.append(("receipt", run["id"], run["task"], "", Receipt.model_validate(run["receipt"]).searched()))
-    search_index.index_many(c, entries)
 
 
 def _resume(c: Change, rows: dict[str, list[Row]], first: int) -> None:

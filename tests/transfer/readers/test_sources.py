@@ -211,3 +211,10 @@ def test_odd_values_are_reported_and_kept():
 def test_repeated_row_is_skipped_but_a_reused_id_loses_nothing():
     backlog = backlog_of("ID,Title\n1,Call\n1,Call\n1,Write\n")
     assert ([item.title for item in backlog.items], backlog.skipped) == (["Call", "Write"], 1)
+
+
+def test_a_status_is_finished_only_by_its_whole_name():
+    finished = ["DONE.", "4. Done", "Done (week 12)", "Sprint 3 - Done", "Done 2026", "100% complete", "Terminé(e)"]
+    unfinished = ["Not done", "50% Complete", "Dev done", "Done - needs review", "Release 2", "Definition of Done"]
+    items = items_of("Title,Status\n" + "\n".join(f"Task,{status}" for status in finished + unfinished))
+    assert [item.status for item in items if item.stage == "done"] == finished
