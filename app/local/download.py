@@ -13,7 +13,8 @@ from rattler import Client, Gateway, VirtualPackage, install, solve
 
 async def download(prefix: Path, specs: list[str]) -> None:
     client = Client.default_client(timeout=120)
-    with tempfile.TemporaryDirectory(dir=prefix.parent) as scratch:
+    prefix.mkdir()
+    with tempfile.TemporaryDirectory(dir=prefix) as scratch:
         gateway = Gateway(cache_dir=Path(scratch, "index"), client=client)
         records = await solve(["conda-forge"], specs, gateway, virtual_packages=VirtualPackage.detect())
         await install(records, prefix, Path(scratch, "packages"), show_progress=False, client=client)

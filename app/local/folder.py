@@ -62,6 +62,11 @@ class DataFolder:
         draft.write_text(json.dumps(address))
         draft.replace(draft.with_suffix(""))
 
+    @property
+    def report(self) -> Path:
+        """Where a starting web server tells `dibs up` the sign-in link, or why it cannot start."""
+        return self.part("run") / "report"
+
     def pid_file(self, name: str) -> Path:
         return self.part("run") / f"{name}.pid"
 

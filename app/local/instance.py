@@ -1,17 +1,13 @@
 """The whole product on one data folder: Postgres, Valkey, the web server and the worker."""
 
-import json
 import os
 import signal
-import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from types import FrameType
-from typing import Any, NoReturn
-
-import click
+from typing import NoReturn
 
 from app.local.child import Child
 from app.local.folder import DataFolder
@@ -19,9 +15,9 @@ from app.local.postgres import postgres, postgres_environment
 from app.local.programs import SOURCE_ROOT
 from app.local.supervision import stop_together, supervise
 from app.local.valkey import redis_url, valkey
-from app.local.web_server import listen, web_server
+from app.local.web_server import first_start, listen, web_server
 
-# Many images turn the bytecode cache off, and every start would then compile every library three times.
+# Many images turn the bytecode cache off, and every start would then compile every library anew.
 NOT_FOR_CHILDREN = {"DIBS_TOKEN": "", "PYTHONDONTWRITEBYTECODE": ""}
 
 
@@ -58,17 +54,15 @@ def running_instance(folder: DataFolder, host: str, port: int, url: str | None) 
 
         ours |= address
         env = {name: value for name, value in {**os.environ, **ours, **NOT_FOR_CHILDREN}.items() if value}
-        welcome = _prepare(folder, env)
-        folder.keep_address(address)
-
+        web = web_server(folder, listener, env)
         worker = Child("The worker", [sys.executable, "-m", "workers"], folder.pid_file("worker"), SOURCE_ROOT, env)
-        servers = [web_server(folder, listener, env), worker]
-        running.callback(stop_together, servers)
-        for server in servers:
-            server.spawn()
-        servers[0].wait_ready()
+        running.callback(stop_together, [web, worker])
+        welcome = first_start(folder, web)
+        worker.spawn()
+        web.wait_ready()
+        folder.keep_address(address)
         running.enter_context(folder.serving(ours))
-        yield Instance(folder, port, stores=stores, servers=servers, **welcome)
+        yield Instance(folder, port, stores=stores, servers=[web, worker], **welcome)
 
 
 @contextmanager
@@ -99,12 +93,3 @@ def _stores(folder: DataFolder) -> tuple[list[Child], dict[str, str]]:
         stores.append(valkey(folder))
         addresses["REDIS_URL"] = redis_url(folder)
     return stores, addresses
-
-
-def _prepare(folder: DataFolder, env: dict[str, str]) -> dict[str, Any]:
-    command = [sys.executable, "-m", "app.local.prepare", str(folder.path)]
-    result = subprocess.run(command, cwd=SOURCE_ROOT, env=env, stdout=subprocess.PIPE, start_new_session=True)
-    if result.returncode:
-        raise click.exceptions.Exit(1)  # It has said why.
-    welcome: dict[str, Any] = json.loads(result.stdout)
-    return welcome

@@ -2,15 +2,19 @@
 
 import errno
 import http.client
+import json
+import math
 import os
 import socket
 import sys
 from collections.abc import Mapping
 from contextlib import closing
+from typing import Any
 
 from app.local.child import Child
 from app.local.failure import Failure
 from app.local.folder import DataFolder
+from app.local.locks import wait_until
 from app.local.programs import SOURCE_ROOT
 
 
@@ -33,13 +37,28 @@ def web_server(folder: DataFolder, listener: socket.socket, env: Mapping[str, st
     options = ["--config", "python:app.gunicorn_config", "--bind", f"fd://{listener.fileno()}"]
     return Child(
         "The web server",
-        [sys.executable, "-m", "gunicorn", *options, "wsgi:app"],
+        [sys.executable, "-m", "app.local.gunicorn_main", *options, "wsgi:app"],
         folder.pid_file("web"),
         cwd=SOURCE_ROOT,
-        env=env,
+        env={**env, "DIBS_DATA": str(folder.path)},
         ready=lambda: _serves(listener),
         pass_fds=[listener.fileno()],
     )
+
+
+def first_start(folder: DataFolder, web: Child) -> dict[str, Any]:
+    """Start it, and return what it reports once the database is up to date, however long that takes."""
+    report = folder.report
+    report.write_text("")
+    try:
+        web.spawn()
+        wait_until(lambda: web.pid is None or report.read_text().endswith("\n"), math.inf)
+        found: dict[str, Any] = json.loads(report.read_text() or "{}")
+    finally:
+        report.unlink()
+    if "link" not in found:
+        raise Failure(found.get("failure", "The web server did not start; its messages are above."))
+    return found
 
 
 def _serves(listener: socket.socket) -> bool:
