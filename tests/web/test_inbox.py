@@ -52,13 +52,37 @@ def test_a_question_is_answered_with_one_tap_in_thumb_reach(team, agent, visit, 
     shots(page, "inbox-empty")
 
 
-def test_typed_text_goes_with_a_tapped_option(team, agent, visit):
+def test_a_stray_tap_sends_nothing_and_typed_text_goes_with_a_tapped_option(team, agent, visit):
     lease, _ = ask(team, agent)
     page = visit(phone=True)
+    page.locator("summary", has_text="Later").tap()
+    option = button(page, "Yes, always").bounding_box()
+    page.touchscreen.tap(option["x"] + option["width"] - 20, option["y"] + 20)
+    expect(button(page, "For 1 hour")).to_be_hidden()
+
     page.get_by_label("Your answer").fill("But log them.")
     button(page, "No").tap()
     expect(item(page)).to_have_count(0)
     assert answer_to(agent, lease) == "No\n\nBut log them."
+
+
+def test_a_double_tap_settles_only_the_item_that_was_seen(team, agent, visit):
+    ask(team, agent)
+    ask(team, agent, "Which currency?")
+    page = visit(phone=True)
+    page.clock.install()
+    page.clock.pause_at("2100-01-01")
+    option = button(page, "No").bounding_box()
+    for _ in range(2):
+        page.touchscreen.tap(option["x"] + 20, option["y"] + 20)
+        expect(item(page)).to_contain_text("Which currency?")
+    page.clock.resume()
+    button(page, "Yes, always").tap()
+    expect(item(page)).to_have_count(0)
+    assert [row.answer for row in team.rows("SELECT answer FROM items WHERE workspace_id = %(ws)s ORDER BY seq")] == [
+        "No",
+        "Yes, always",
+    ]
 
 
 def test_a_review_reads_from_outcome_to_step_to_accept(team, agent, visit, accessible, shots):

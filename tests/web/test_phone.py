@@ -174,8 +174,12 @@ def test_signing_out_clears_the_offline_copy(team, owner, agent, install, where)
     eventually(lambda: not page.evaluate(COPY))
 
 
-def test_the_icons_badge_counts_the_inbox(team, agent, install):
-    page = install(script="navigator.setAppBadge = async (count) => (window.badge = count)").page
+def test_the_icon_has_a_badge_and_a_shortcut_that_captures_a_task(team, owner, agent, install):
+    page = install("/inbox#new-task", "navigator.setAppBadge = async (count) => (window.badge = count)").page
+    page.get_by_label("Title").fill("Buy more chain oil")
+    page.get_by_role("button", name="Add task").tap()
+    expect(page.locator("#new-task")).to_be_hidden()
+    assert owner.fetch(id="T-1")["title"] == "Buy more chain oil"
     ask(team, agent)
     eventually(lambda: page.evaluate("window.badge") == 1)
 
