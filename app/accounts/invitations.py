@@ -97,7 +97,10 @@ def accept(secret: str, who: str | Newcomer) -> tuple[str, int]:
     password_hash = hash_password(who.password) if isinstance(who, Newcomer) else ""
     with change(Caller(invitation.workspace_id)) as c:
         spend(c, Purpose.JOIN, secret)
-        person = register(c, who, password_hash) if isinstance(who, Newcomer) else load_person(c, who)
+        if isinstance(who, Newcomer):
+            person = register(c, who, password_hash, unproven=who.email.lower() != (invitation.email or "").lower())
+        else:
+            person = load_person(c, who)
         if c.value(_MEMBER, email=person.email):
             raise invalid("link", "You are already in this workspace.", "Pass the link to the person it is for.")
         c.do("DELETE FROM invitations WHERE id = %(id)s", id=invitation.id)

@@ -35,7 +35,8 @@ def ask_for_link(args: LinkRequest, address: str, next_page: str) -> None:
         person = find_person(sql, args.email)
     if person is None:
         return
-    purpose = Purpose(args.purpose)
+    # Whoever typed the address may not be its reader, and must not keep a way into what is now the reader's account.
+    purpose = Purpose.RESET if person.email_unproven else Purpose(args.purpose)
     with transaction() as sql:
         link = issue(sql, purpose, person.id) + ("" if next_page == "/" else "?" + urlencode({"next": next_page}))
         mail = {"to": person.email, "subject": _SUBJECT[purpose], "text": _TEXT, "button": _BUTTON[purpose]}

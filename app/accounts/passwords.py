@@ -10,10 +10,11 @@ from argon2.exceptions import VerificationError
 from pydantic import AfterValidator, Field
 
 from app.accounts.devices import sign_out_others
+from app.accounts.links import Purpose, spend
 from app.accounts.throttle import Limit
 from app.ids import new_secret
 from app.refusals import invalid
-from app.store.sql import Sql, database
+from app.store.sql import Sql, database, transaction
 from app.store.tables.workspaces import Person
 
 SHORTEST = 10
@@ -64,6 +65,15 @@ def set_password(sql: Sql, person_id: str, password_hash: str, *, keep_device: s
     sql.do("UPDATE people SET password_hash = %(hash)s WHERE id = %(id)s", hash=password_hash, id=person_id)
     sql.do("DELETE FROM links WHERE person_id = %(id)s", id=person_id)
     sign_out_others(sql, person_id, keep_device)
+
+
+def reset_password(secret: str, password: str) -> None:
+    """The link came by mail or from the operator, so the account is now surely its address's."""
+    password_hash = hash_password(password)
+    with transaction() as sql:
+        person_id = str(spend(sql, Purpose.RESET, secret).person_id)
+        set_password(sql, person_id, password_hash)
+        sql.do("UPDATE people SET email_unproven = false WHERE id = %(id)s", id=person_id)
 
 
 def _matches(password_hash: str, password: str) -> bool:

@@ -42,13 +42,14 @@ def find_person(sql: Sql, email: str) -> Person | None:
     return person
 
 
-def register(sql: Sql, newcomer: Newcomer, password_hash: str) -> Person:
+def register(sql: Sql, newcomer: Newcomer, password_hash: str, *, unproven: bool = False) -> Person:
     """Never an existing person: typing an address proves nothing."""
     person: Person | None = sql.one(
-        """INSERT INTO people (id, email, name, password_hash) VALUES (%(id)s, %(email)s, %(name)s, %(hash)s)
-           ON CONFLICT DO NOTHING RETURNING *""",
+        """INSERT INTO people (id, email, email_unproven, name, password_hash)
+           VALUES (%(id)s, %(email)s, %(unproven)s, %(name)s, %(hash)s) ON CONFLICT DO NOTHING RETURNING *""",
         id=new_id("p"),
         email=newcomer.email,
+        unproven=unproven,
         name=newcomer.name,
         hash=password_hash,
     )

@@ -43,7 +43,12 @@ def change_email(visit: Visit, args: NewEmail, address: str) -> None:
     _confirm(visit, args.current, address)
     try:
         with transaction() as sql:
-            sql.do("UPDATE people SET email = %(email)s WHERE id = %(id)s", email=args.email, id=visit.person_id)
+            sql.do(
+                """UPDATE people SET email = %(email)s,
+                   email_unproven = email_unproven OR lower(email) <> lower(%(email)s) WHERE id = %(id)s""",
+                email=args.email,
+                id=visit.person_id,
+            )
             sql.do("DELETE FROM links WHERE person_id = %(id)s", id=visit.person_id)  # They went to the old one.
     except UniqueViolation:
         raise email_taken() from None

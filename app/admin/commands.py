@@ -62,6 +62,13 @@ def add_person(email: str, workspace: str, role: str | None, name: str | None, d
         with transaction() as sql:
             sql.run("SELECT pg_advisory_xact_lock(0, hashtext(lower(%(name)s)))", {"name": args.workspace})
             workspace_id = _workspace_id(sql, args.workspace) or create_workspace(sql, args.workspace)
+            known = find_person(sql, args.email)
+            theirs = [each.workspace_id for each in memberships(sql, known.id)] if known else []
+            if known and known.email_unproven and workspace_id not in theirs:
+                raise Failure(
+                    f"An account called {known.name} claims {known.email}, with no proof. Invite the person from the"
+                    " People page, or have them open a `dibs admin reset-password` link and then run this again."
+                )
         with change(Caller(workspace_id)) as c:
             person = person_by_email(c, args.email, args.name)
             present = c.all(f"SELECT * FROM {_MEMBERS} AND workspace_id = %(ws)s")

@@ -40,8 +40,12 @@ def _bad_request(error: OAuth2Error) -> Response:
 @routes.route("/oauth/authorize", methods=["GET", "POST"])
 def authorize() -> Response:
     def submit() -> ResponseReturnValue:
-        approval = None if "deny" in request.form else _approval(Consent.parse(posted()), workspaces)
-        return server.create_authorization_response(asked, approval, grant)
+        if "deny" in request.form:
+            return server.create_authorization_response(asked, None, grant)
+        consent = Consent.parse(posted())
+        if consent.name == suggested["name"]:  # Left alone, the name follows the choice of what to replace.
+            consent.name = next((each.name for each in earlier if each.id == consent.replaces), new_name)
+        return server.create_authorization_response(asked, _approval(consent, workspaces), grant)
 
     opened, person_id = visitor.caller().workspace_id, visitor.visit().person_id
     # The client's request is the query alone: the form is the person's answer.
@@ -51,7 +55,8 @@ def authorize() -> Response:
     with database() as sql:
         person, workspaces = load_person(sql, person_id), memberships(sql, person_id)
         earlier = replaceable(sql, person_id, client.id)
-        suggested = {"workspace": opened, "name": _free_name(sql, opened, client.name), "scope": grant.request.scope}
+        new_name = _free_name(sql, opened, client.name)
+    suggested = {"workspace": opened, "name": new_name, "scope": grant.request.scope}
     # One that is still signed in under another registration is likelier to be a second machine than this one.
     if same := next((each for each in earlier if each.client_id == client.id or not each.signed_in), None):
         suggested = {"workspace": same.workspace_id, "name": same.name, "scope": same.scope, "replaces": same.id}

@@ -51,7 +51,7 @@ def show() -> str:
 
 
 def _is_from(connection: Reply, client: str) -> bool:
-    called = connection.get("client", connection["name"]).lower()
+    called = (connection.get("client") or connection["name"]).lower()
     in_use = connection["signedIn"] and ("client" in connection or "lastCallAt" in connection)
     return bool(connection["mine"] and in_use and any(word in called for word in CLIENTS[client][1]))
 

@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from app.accounts.first_run import FirstOwner, set_up
 from app.accounts.links import Purpose, look_at, spend
-from app.accounts.passwords import NewPassword, hash_password, set_password
+from app.accounts.passwords import NewPassword, reset_password
 from app.accounts.people import load_person
 from app.arguments import Args
 from app.refusals import Code, Refusal
@@ -53,10 +53,7 @@ def sign_in(secret: str) -> Response:
 @routes.route("/reset/<secret>", methods=["GET", "POST"])
 def reset(secret: str) -> Response:
     def submit() -> ResponseReturnValue:
-        password_hash = hash_password(Reset.parse(posted()).password)
-        with transaction() as sql:
-            spend(sql, Purpose.RESET, secret)
-            set_password(sql, person.id, password_hash)
+        reset_password(secret, Reset.parse(posted()).password)
         visitor.sign_in(person.id)
         flash("Your password is changed, and your other devices are signed out.", "success")
         return redirect(visitor.next_page(), 303)

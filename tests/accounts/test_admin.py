@@ -52,6 +52,15 @@ def test_a_lost_password_is_recovered_with_no_mail_server(run, owner):
     assert Visitor().sign_in(owner.email).status_code == 303
 
 
+def test_claiming_an_address_does_not_win_what_is_meant_for_its_owner(run, team, workspace):
+    squatter, email = Visitor(team.person(role="viewer")), new_email()
+    squatter.post("/settings/account/email", email=email)
+    assert "with no proof" in run("add-person", email, "--workspace", workspace, ok=False)
+    Visitor().post(path_of(run("reset-password", email)), password=PASSWORD)
+    run("add-person", email, "--workspace", workspace)
+    assert not squatter.signed_in
+
+
 def test_a_mistake_is_one_sentence_and_makes_nothing(run, team, workspace):
     assert "email: give one address" in run("add-person", "nobody", "--workspace", workspace, ok=False)
     assert not team.rows("SELECT 1 FROM workspaces WHERE name = %(name)s", name=workspace)

@@ -71,6 +71,16 @@ def test_one_server_speaks_of_itself_as_each_client_knows_it(configure):
         assert ("Secure" in page["Set-Cookie"]) == ("Strict-Transport-Security" in page) == (origin == PUBLIC)
 
 
+def test_oauth_over_plain_http_is_refused_with_the_way_out(owner, configure):
+    configure(url="http://dibs.example.com")
+    http, under = Visitor(app=create_app()).http, {"base_url": "http://dibs.example.com"}
+    for path in ("/oauth/register", "/oauth/token", "/oauth/revoke"):
+        assert http.post(path, json={}, **under).json["error"] == "insecure_transport"
+    for name, value in owner.cookies.items():
+        http.set_cookie(name, value, domain="dibs.example.com")
+    assert "connect with a token" in http.get("/oauth/authorize", **under).text
+
+
 def test_a_body_has_a_size_limit(services):
     for path in ("/sign-in", "/oauth/register", "/oauth/token"):
         assert Visitor().http.post(path, data={"email": "x" * 5 * 2**20}).status_code == 413

@@ -125,6 +125,13 @@ def test_a_reset_signs_out_other_devices_and_voids_other_links(team, owner, mail
     assert Visitor().sign_in(owner.email, "a new password").status_code == 303
 
 
+def test_the_first_link_to_an_unproven_address_is_a_reset(team, mailbox):
+    email = new_email()
+    Visitor(team.person()).post("/settings/account/email", email=email)
+    Visitor().post("/forgot", email=email, purpose="sign-in")
+    assert path_of(mailed_link(team, mailbox, email)).startswith("/reset/")
+
+
 def test_nobody_can_be_flooded_with_links(services, mailbox):
     email = new_email()
     assert [Visitor().post("/forgot", email=email).status_code for _ in range(6)] == [200] * 5 + [429]

@@ -84,9 +84,10 @@ def test_replacing_keeps_the_actor_and_its_run_and_shuts_out_the_old_tokens(team
     again = OAuthClient()
     page = Visitor(owner).get(again.request())
     assert (ticked(page, "replaces"), first in page.text, 'value="Codex 2"' in page.text) == ("", True, True)
-    new = again.sign_in(owner, replaces=first)
+    new = again.sign_in(owner, replaces=first, name="Codex 2")
     assert (works(old["access_token"]), client.refresh(old).status_code) == (False, 400)
-    assert rest("GET", "/me", new["access_token"]).json["id"] == first
+    me = rest("GET", "/me", new["access_token"]).json
+    assert (me["id"], me["name"]) == (first, "Codex")
     assert rest("POST", "/runs/progress", new["access_token"], json={"leaseToken": lease}).status_code == 200
 
 
