@@ -87,9 +87,12 @@ def _line(event: Any) -> Line:
         did = "; ".join(_change(name, change) for name, change in data.get("changes", {}).items()) or "edited this"
     elif event.type == "moved" and data.get("from") == data.get("to"):
         did = f"reordered this in {data.get('to')}"
+    elif event.type == "commented" and data.get("author"):
+        did = f"imported a comment by {data['author']}"
     elif data.get("takenOver"):
         did = "took over its own silent run"
     marks = {"override": "Override", "endedRun": "Ended the run", "relayed": f"Relayed for {data.get('by')}"}
+    marks["importedBy"] = f"Imported by {data.get('importedBy')}"
     return Line(
         event.seq, event.type, event.actor, event.at, did, data.get(quoted), [marks[m] for m in marks if data.get(m)]
     )
