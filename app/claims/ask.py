@@ -19,6 +19,7 @@ from app.rules.placing import place
 from app.rules.runs import held
 from app.rules.tasks import load_task
 from app.settings import settings
+from app.store import idempotency
 from app.store.events import Happened
 from app.store.tables.runs import Item, Run
 from app.store.transactions import Change
@@ -43,7 +44,9 @@ def request_input(c: Change, args: RequestInput) -> Reply | NotYet:
         task=run.task,
     )
     still_open = [item for item in questions if item.settled_at is None]
-    latest = [item for item in questions[:1] if item.run_id == run.id]
+    # A retry under its key finds its question however many the run has asked since.
+    reach = None if len(questions) > 1 and idempotency.was_used(c, args) else 1
+    latest = [item for item in questions[:reach] if item.run_id == run.id]
     for item in latest + still_open:
         if (item.body["question"], item.body.get("options", [])) == (args.question, args.options):
             renew(c, run)

@@ -18,7 +18,7 @@ from app.rules.leases import renew, renew_every
 from app.rules.placing import NO_FOLLOW_UP, place
 from app.rules.readiness import Unready, Wish, asked_for, next_ready
 from app.rules.references import find_project
-from app.rules.runs import Ending, give_back, latest_run
+from app.rules.runs import Ending, give_back
 from app.rules.tasks import describe
 from app.settings import settings
 from app.store.events import Happened
@@ -29,7 +29,8 @@ from app.store.transactions import Change
 
 
 class StartTask(WriteArgs):
-    unlisted = frozenset({"executionId"})
+    # Two models on one connection would invent the same value for either, and then share one lease.
+    unlisted = frozenset({"executionId", "idempotencyKey"})
 
     id: TaskId | None = None
     """Omit to get the best ready task."""
@@ -83,7 +84,8 @@ def _by_id(c: Change, number: int, cap: Cap, *, take_over: bool) -> Task | Refus
     if _cap_bites(cap, task):
         task, unready = asked_for(c, number, Wish(full=cap.full, room=False))
     if unready is Unready.HELD and take_over:
-        run = latest_run(c, task)
+        # Locked, or a bare heartbeat could break the silence just as the run is taken for it.
+        run = c.one("SELECT * FROM runs WHERE id = %(id)s FOR NO KEY UPDATE", id=task.run_id)
         if run.actor_id == c.actor.id and c.now - run.seen_at >= timedelta(seconds=renew_every(run)):
             return _take_over(c, task, run)
     if unready is Unready.CLOSED:

@@ -27,10 +27,15 @@ class ForceRelease(WriteArgs):
 def force_release(c: Change, args: ForceRelease) -> Reply:
     """End a task's live run. Its agent's next call is told why."""
     task = load_task(c, args.id)
-    run = latest_run(c, task) if task.fencing else None
+    run: Run | None = c.one(  # A retry must find the run that it named, even once a newer one has begun.
+        """SELECT * FROM runs WHERE task = %(task)s AND workspace_id = %(ws)s AND id = coalesce(%(run)s, id)
+           ORDER BY fencing DESC LIMIT 1""",
+        task=task.number,
+        run=args.run_id,
+    )
     if run and run.result and (run.ending, run.end_note) == (Ending.FORCED, args.reason):
         return run.result
-    if not run or run.ended_at or args.run_id not in (None, run.id):
+    if not run or run.ended_at:
         raise invalid("id", f"That run on {task_id(task.number)} is not live.", "Look at the task again.")
     c.event(Happened.FORCE_RELEASED, task.number, runId=run.id, holder=run.holder, reason=args.reason)
     give_back(c, task, run, Ending.FORCED, args.reason)

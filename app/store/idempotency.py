@@ -9,6 +9,7 @@ from app.arguments import WriteArgs
 from app.refusals import invalid
 from app.replies import Reply, to_json
 from app.store.lease_tokens import lease_token
+from app.store.tables.plumbing import IdempotencyKey
 from app.store.transactions import Change
 
 GOOD_FOR = timedelta(days=1)
@@ -19,13 +20,23 @@ def _fingerprint(name: str, args: WriteArgs) -> bytes:
     return sha256(to_json([name, args.model_dump(exclude={"wait_seconds"})])).digest()
 
 
-def recall(c: Change, name: str, args: WriteArgs) -> Reply | None:
-    row = c.one(
+def _kept(c: Change, args: WriteArgs) -> IdempotencyKey | None:
+    row: IdempotencyKey | None = c.one(
         """SELECT fingerprint, reply FROM idempotency_keys
            WHERE actor_id = %(actor)s AND key = %(key)s AND created_at > %(since)s""",
         key=args.idempotency_key,
         since=c.now - GOOD_FOR,
     )
+    return row
+
+
+def was_used(c: Change, args: WriteArgs) -> bool:
+    """For an operation that runs again under its key, because its first call had no final reply."""
+    return args.idempotency_key is not None and _kept(c, args) is not None
+
+
+def recall(c: Change, name: str, args: WriteArgs) -> Reply | None:
+    row = _kept(c, args)
     if row and row.fingerprint != _fingerprint(name, args):
         raise invalid(
             "idempotencyKey",

@@ -82,3 +82,12 @@ def test_an_agents_own_word_is_never_passed_on_as_an_answer(team, agent, rival):
     assert "answers" not in agent.report_progress(leaseToken=token)
     agent.release_task(leaseToken=token)
     assert "Go ahead." not in str(rival.start_task(id=task))
+
+
+def test_a_retry_under_its_key_asks_nothing_again_after_later_questions(team, agent, owner):
+    token = start(agent, team.task())
+    first = ask(agent, token, "Go on?", idempotencyKey="first")
+    owner.resolve_item(itemId=first, answer="Yes.")
+    ask(agent, token, "Which one?")
+    assert ask(agent, token, "Go on?", idempotencyKey="first") == first
+    assert ask(agent, token, "Go on?", idempotencyKey="asked afresh") != first

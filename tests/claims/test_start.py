@@ -1,8 +1,12 @@
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 
+import psycopg
 import pytest
+import requests
 
 from tests.steps import ask, finish, item_of, start
+from tests.worker import eventually
 
 
 def test_starting_moves_the_card_and_gives_a_lease(team, agent, clock):
@@ -187,3 +191,22 @@ def test_the_briefing_tells_how_the_last_run_went(team, agent, rival, owner, clo
     assert (previous["ending"], previous["notes"], previous["branch"]) == ("expired", ["Half way."], "work/one")
     assert previous["lateReceipt"] == {"outcome": "All done."}
     assert briefing["comments"][0]["body"] == "Mind the index."
+
+
+def test_a_heartbeat_in_flight_keeps_a_run_from_being_taken_over(team, agent, clock, services):
+    task = team.task()
+    run = agent.start_task(id=task)["runId"]
+    clock.advance(minutes=6)
+    with ThreadPoolExecutor() as pool, psycopg.connect(services.database_url) as heartbeat:
+        heartbeat.execute("UPDATE runs SET seen_at = dibs_now() WHERE id = %s", [run])
+        take_over = pool.submit(agent.attempt, "start_task", id=task, takeOver=True)
+        eventually(lambda: team.rows("SELECT FROM pg_locks WHERE locktype = 'transactionid' AND NOT granted"))
+        heartbeat.commit()
+        assert take_over.result().get("code") == "already_claimed"
+
+
+def test_models_are_offered_no_argument_by_which_two_could_share_a_lease(server, agent):
+    message = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+    tools = requests.post(f"{server.url}/api/mcp", json=message, headers=agent.headers).json()["result"]["tools"]
+    (offered,) = [tool["inputSchema"]["properties"] for tool in tools if tool["name"] == "start_task"]
+    assert "id" in offered and not {"executionId", "idempotencyKey"} & offered.keys()

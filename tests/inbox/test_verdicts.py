@@ -86,3 +86,12 @@ def test_force_release_tells_the_agent_why(team, agent, owner):
     refusal = agent.refused.report_progress(leaseToken=token)
     assert refusal["reason"] == "forced"
     assert "Wrong approach." in refusal["message"]
+
+
+def test_repeating_a_force_release_spares_the_next_run(team, agent, owner):
+    task = team.task()
+    force = {"id": task, "reason": "Stop.", "runId": agent.start_task(id=task)["runId"]}
+    first = owner.force_release(**force)
+    token = start(agent, task)
+    assert owner.force_release(**force) == first
+    agent.report_progress(leaseToken=token)
