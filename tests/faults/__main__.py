@@ -64,6 +64,8 @@ def _report(trial, seconds, violations):
     journal = trial.journal
     replies = [attempt.reply for call in journal.calls for attempt in call.attempts]
     click.echo(f"{journal.answered:,} operations answered in {seconds:.0f} s; {replies.count(None):,} more unknown.")
+    calls = Counter(call.operation for call in journal.calls for attempt in call.attempts if attempt.reply)
+    click.echo(f"Operations: {_listed(calls)}.")
     click.echo(f"Answers: {_listed(Counter(reply.get('code', 'ok') for reply in replies if reply))}.")
     click.echo(f"Events: {_listed(Counter(event.type for event in trial.record.events if event.task))}.")
     click.echo(f"Faults ({trial.crashes} crashes): {_listed(journal.faults)}.")

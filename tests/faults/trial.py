@@ -1,6 +1,7 @@
 """One workspace under load and crashes, and the verdict on it."""
 
 import asyncio
+import gc
 import itertools
 import time
 from contextlib import contextmanager
@@ -54,7 +55,11 @@ class Trial:
 
     def work(self, enough, crashes=(), every=1.0):
         """Until `enough()`, with one of `crashes` each `every` seconds: first in their order, then shuffled."""
-        asyncio.run(self._work(enough, crashes, every))
+        gc.disable()  # The journal only grows, and each full collection would pause every agent.
+        try:
+            asyncio.run(self._work(enough, crashes, every))
+        finally:
+            gc.enable()
 
     def violations(self, *, at_rest=True):
         if at_rest:
@@ -70,18 +75,22 @@ class Trial:
         workload = Workload(self.habits, self.journal, self.announced)
         # Two processes share each connection, and one in four speaks MCP.
         names = itertools.cycle(name for name in self.crew["tokens"] if name.startswith("Agent"))
-        parts = [(workload.agent, self._caller(next(names), mcp=n % 4 == 0)) for n in range(AGENTS)]
+        parts = [
+            (workload.agent, self._caller(name, mcp=number % 4 == 0), self._caller(name))
+            for number, name in zip(range(AGENTS), names, strict=False)
+        ]
         parts += [(workload.person, self._caller(PERSON)) for _phone_and_laptop in range(2)]
         parts += [(workload.trespasser, self._caller(name)) for name in ("Reader", "Outsider", "Agent 1")]
         async with asyncio.TaskGroup() as group:
-            for part, caller in parts:
-                group.create_task(part(caller))
+            for part, *callers in parts:
+                group.create_task(part(*callers))
             try:
                 await asyncio.to_thread(self._crash_until, lambda: workload.over or enough(), crashes, every)
             finally:
                 workload.over = True
-        for _, caller in parts:
-            caller.close()
+        for _, *callers in parts:
+            for caller in callers:
+                caller.close()
 
     def _crash_until(self, enough, crashes, every):
         random, deck = Random(self.random.random()), list(crashes)

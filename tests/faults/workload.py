@@ -12,11 +12,11 @@ CHECK = [{"type": "string_check", "absent": "broken"}]
 class Habits:
     """Chances, apart from the first two."""
 
-    leases: tuple[int, ...] = (1, 2, 2, 3)
+    leases: tuple[int, ...] = (1, 2, 3, 3)
     cap: int = 8
     needs_review: float = 0.08
     by_id: float = 0.3
-    pause: float = 0.03
+    pause: float = 0.05
     loss: float = 0.02
     waits_to_be_told: float = 0.05
 
@@ -31,7 +31,7 @@ class Workload:
         self._items = deque(["i_none"], maxlen=4)
         self._waits = {}
 
-    async def agent(self, me):
+    async def agent(self, me, hook):
         while not self.over:
             mark = self.journal.mark()
             wish = {"ttlSeconds": me.random.choice(self.habits.leases), "executionId": mark}
@@ -40,7 +40,7 @@ class Workload:
             lease = await me.call("start_task", mark, **wish, idempotencyKey=mark)
             if lease.get("ok"):
                 self._leases.append(lease)
-                await self._work(me, lease, wish["ttlSeconds"])
+                await self._work(me, hook, lease, wish["ttlSeconds"])
             elif lease.get("code") == "nothing_ready":
                 await self._add_task(me)
             elif lease.get("code") == "attention_queue_full":
@@ -78,11 +78,25 @@ class Workload:
         if created := (await self._write(me, "create_task", "title", None, **fields)).get("task"):
             self._tasks.append(created["id"])
 
-    async def _work(self, me, lease, ttl):
+    async def _work(self, me, hook, lease, ttl):
         """It goes on after its lease is lost, as a careless agent would."""
         run, task, under = lease["runId"], lease["task"]["id"], {"leaseToken": lease["leaseToken"]}
-        steps = me.random.randrange(16)
-        for step in range(steps):
+        if me.random.random() < self.habits.pause:
+            await self._steps(me, run, task, under)
+            self.journal.faults["pause an agent past its lease"] += 1
+            await asyncio.sleep(ttl + 0.1)
+            await self._write(me, "update_task", "scope", run, id=task, **under)
+            await self._finish(me, run, under)
+            return
+        ended = asyncio.Event()
+        beating = asyncio.create_task(_beat(hook, run, under, ended))
+        await self._steps(me, run, task, under)
+        await self._finish(me, run, under)
+        ended.set()
+        await beating
+
+    async def _steps(self, me, run, task, under):
+        for step in range(me.random.randrange(16)):
             luck = me.random.random()
             if luck < 0.08:
                 await self._write(me, "report_progress", "note", run, **under)
@@ -96,11 +110,9 @@ class Workload:
                 await self._write(me, "request_input", "question", run, waitSeconds=step % 2, **under)
             elif not (await me.call("report_progress", None, run, **under)).get("ok") and luck < 0.6:
                 break
-        if me.random.random() < self.habits.pause:
-            self.journal.faults["pause an agent past its lease"] += 1
-            await asyncio.sleep(ttl + 0.1)
-            await self._write(me, "update_task", "scope", run, id=task, **under)
-        # Neither ending carries a key: repeating the call must be enough.
+
+    async def _finish(self, me, run, under):
+        """Neither ending carries a key: repeating the call must be enough."""
         mark, luck = self.journal.mark(), me.random.random()
         if luck < 0.1:
             await me.call("release_task", mark, run, note=mark, **under)
@@ -125,6 +137,12 @@ class Workload:
         """Some items are left until their notification comes, so one that is lost leaves its item open to the end."""
         waits = self._waits.setdefault(item["id"], me.random.random() < self.habits.waits_to_be_told)
         return not waits or item["id"] in self._announced
+
+
+async def _beat(hook, run, under, ended):
+    """Bare heartbeats take no lock, so they race with whatever ends the run."""
+    while not ended.is_set() and (await hook.call("report_progress", None, run, **under)).get("ok"):
+        await asyncio.sleep(0.04)
 
 
 def _verdict(random, item, mark):
