@@ -154,6 +154,7 @@ def test_a_comment_whose_answer_was_lost_is_not_added_twice(team, owner, visit):
     page.get_by_label("Write a comment").fill("Once")
     button(page, "Comment").click()
     expect(toast(page)).to_contain_text("may not have been saved")
+    expect(page.locator(".comment")).to_have_count(1)
     button(page, "Comment").click()
     expect(page.get_by_label("Write a comment")).to_have_value("")
     assert team.history("T-1") == ["created", "commented"]

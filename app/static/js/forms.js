@@ -61,7 +61,7 @@ async function show(response, form, override) {
 
 async function send(url, body, form) {
   // A request whose answer was lost is repeated under the same key, so that it happens once.
-  const request = `${url} ${body}`;
+  const request = JSON.stringify([url, [...body].filter(([name]) => name !== "csrf_token")]);
   if (!unanswered.has(request)) unanswered.set(request, crypto.getRandomValues(new Uint32Array(4)).join("-"));
   const headers = {
     "Idempotency-Key": unanswered.get(request),
