@@ -2,7 +2,7 @@
 
 import random
 import secrets
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 import orjson
 
@@ -162,12 +162,17 @@ class PeerAgent:
 
 
 class Peer:
+    _projects: ClassVar[list[int]] = []
+
     def __init__(self, url: str, token: str, *, keeps_its_page: bool = False) -> None:
         self.url, self.token, self.keeps_its_page = url, token, keeps_its_page
         self.name = "wood-fired-tasks" + (", working through each page" if keeps_its_page else "")
 
     async def agents(self, count: int) -> list[PeerAgent]:
         first = PeerAgent(Wire(self.url, self.token), 0, 0, False)
+        while self._projects:  # It is not made to carry earlier runs' tasks. Dibs is.
+            await first.wire.send("DELETE", f"/api/v1/projects/{self._projects.pop()}")
         project = (await first.call("POST", "/projects", {"name": f"bench-{secrets.token_hex(4)}"}))["id"]
+        self._projects.append(project)
         first.wire.close()
         return [PeerAgent(Wire(self.url, self.token), project, index, self.keeps_its_page) for index in range(count)]

@@ -20,7 +20,7 @@ class Wire:
         headers += f"Content-Type: application/json\r\nContent-Length: {len(data)}\r\n" if data else ""
         writer.write(f"{method} {path} HTTP/1.1\r\n{self._headers}{headers}\r\n".encode() + data)
         head = (await reader.readuntil(b"\r\n\r\n")).lower()
-        length = int(head.partition(b"content-length:")[2].partition(b"\r\n")[0])
+        length = int(head.partition(b"content-length:")[2].partition(b"\r\n")[0] or 0)
         return int(head[9:12]), await reader.readexactly(length)
 
     def close(self) -> None:
