@@ -19,6 +19,7 @@ from app.local.child import Child
 from app.local.services import running_services
 from app.local.unprivileged import run_as
 from tests.gunicorn import ROOT
+from tests.worker import eventually
 
 QUESTION_HOLD = 3
 SETTINGS = {
@@ -51,7 +52,9 @@ def find_pgbouncer():
 def crash(child):
     """SIGKILL for the process and all that it forked, so that none of them can tidy up."""
     parent = psutil.Process(child.pid)
-    for process in [parent, *parent.children(recursive=True)]:
+    parent.suspend()  # Or it could fork one more, which nothing would end.
+    eventually(lambda: parent.status() == psutil.STATUS_STOPPED)
+    for process in [*parent.children(recursive=True), parent]:
         with suppress(psutil.NoSuchProcess):
             process.kill()
     child.kill()
