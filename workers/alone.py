@@ -1,5 +1,6 @@
 """One outbox row in a process of its own, which gives its memory back and slows no other job."""
 
+import gc
 import os
 import sys
 import threading
@@ -22,4 +23,5 @@ if __name__ == "__main__":
     job = Job(**orjson.loads(sys.stdin.buffer.readline()))
     threading.Thread(target=_end_with_worker, daemon=True).start()
     os.nice(5)  # Agents' calls come first.
+    gc.disable()  # Looking for cycles took a quarter of an import, and the process is about to end anyway.
     carry_out(job)
