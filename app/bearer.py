@@ -10,6 +10,7 @@ from app.accounts.tokens import bearer_of
 from app.accounts.usage import admit
 from app.actors import Caller
 from app.ids import hashed
+from app.observe.requests import refused_at_door
 from app.refusals import Code, Refusal, unauthorized
 from app.replies import fitted
 
@@ -67,6 +68,7 @@ def json_response(body: str | bytes, status: int = 200) -> Response:
 
 
 def refusal_response(refusal: Refusal, request: Request) -> Response:
+    refused_at_door(refusal)
     response = json_response(fitted(refusal.reply())[1], refusal.status)
     if refusal.code is Code.UNAUTHORIZED:
         metadata = f"{origin_of(request)}/.well-known/oauth-protected-resource/api/mcp"

@@ -9,6 +9,7 @@ from app import accounts, board, claims, inbox, notify, transfer
 from app.actors import Actor, Caller, Scope
 from app.arguments import Args, WriteArgs
 from app.catalogue import CATALOGUE, NotYet, Operation
+from app.observe.requests import Measured
 from app.refusals import Refusal, forbidden
 from app.replies import Reply
 from app.rules.change import change, identify, reading
@@ -28,19 +29,21 @@ OPERATIONS = CATALOGUE
 def call(caller: Caller, name: str, arguments: object = None) -> Reply:
     """The operation's reply, or a raised `Refusal`. Arguments are as a caller sends them."""
     operation = OPERATIONS[name]
+    with Measured(name, caller) as measured:
+        args = _parsed(caller, operation, arguments)
+        outcome = operation.shortcut(caller, args) if operation.shortcut else None
+        if outcome is None:
+            measured.waits = bool(getattr(args, "wait_seconds", 0))
+            outcome = _wait(caller, operation, args) if measured.waits else _settled(_try(caller, operation, args))
+    return {"ok": True, **outcome}
+
+
+def _parsed(caller: Caller, operation: Operation, arguments: object) -> Args:
     try:
-        args = operation.args.parse({} if arguments is None else arguments)
+        return operation.args.parse({} if arguments is None else arguments)
     except Refusal:
         authorize(identify(caller), operation)  # Someone who may not call it learns nothing of its arguments.
         raise
-    outcome = operation.shortcut(caller, args) if operation.shortcut else None
-    if outcome is None:
-        outcome = (
-            _wait(caller, operation, args)
-            if getattr(args, "wait_seconds", 0)
-            else _settled(_try(caller, operation, args))
-        )
-    return {"ok": True, **outcome}
 
 
 def authorize(actor: Actor, operation: Operation) -> None:

@@ -11,6 +11,7 @@ from app import oauth, web
 from app.api import create_api, register_blueprints
 from app.bearer import MAX_BODY_BYTES
 from app.gate import guarded, with_page_headers
+from app.observe.requests import observed
 from app.serving import ensure_serving
 from app.settings import unknown_settings
 from app.store import orm
@@ -35,7 +36,8 @@ def create_app() -> Flask:
     templating.install(site)
     register_blueprints(site, web, oauth)
     api = site.extensions["api"] = create_api()
-    site.wsgi_app = guarded(_front(api.wsgi_app, with_page_headers(site.wsgi_app)))  # type: ignore[assignment]
+    front = _front(api.wsgi_app, with_page_headers(site.wsgi_app))
+    site.wsgi_app = observed(guarded(front))  # type: ignore[assignment]
     return site
 
 

@@ -6,6 +6,7 @@ import threading
 import time
 
 from app.accounts import usage
+from app.observe import metrics
 from app.refusals import Refusal
 from app.rules.deadlines import catch_up
 from app.store import signals, uptime, watchers
@@ -15,6 +16,7 @@ log = logging.getLogger(__name__)
 
 _lock = threading.Lock()
 _started_in = 0
+_away = False
 _pulsed_at = 0.0  # By the wall clock, which, unlike the monotonic one, runs on while a laptop sleeps.
 
 
@@ -35,12 +37,16 @@ def ensure_serving() -> None:
 
 
 def _pulse(gap: float) -> None:
-    global _pulsed_at
+    global _pulsed_at, _away
+    was_away = _away
     try:
         with database() as sql:
             uptime.pulse(sql, gap)
+        _away = False
     except Refusal:
-        log.debug("The database is away.")
+        _away = True
+    if _away != was_away:
+        log.warning("Postgres does not answer. Calls get 503 until it does." if _away else "Postgres answers again.")
     # Even a failed pulse counts, so that requests do not queue here: with no uptime recorded, no lease expires.
     _pulsed_at = time.time()
 
@@ -48,6 +54,8 @@ def _pulse(gap: float) -> None:
 def _keep_time() -> None:
     seen: dict[int, int] = {}
     while not watchers.closing.wait(uptime.PULSE_SECONDS):
+        if metrics.meters:
+            metrics.meters.waiters.set(watchers.count())
         try:
             _pulse(uptime.GAP_SECONDS)
             seen = _look_after_watchers(seen)

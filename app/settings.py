@@ -68,6 +68,12 @@ class Settings(BaseSettings):
     """The sender of mail. By default, the SMTP user if that is an address, else `dibs@` the public host."""
     outbound_allow: Names = []
     """Private hosts that checks, webhooks and push may reach."""
+    log_level: Annotated[Literal["error", "warning", "info", "debug"], BeforeValidator(str.lower)] = "warning"
+    """`info` adds a line for each request and job. `debug` adds exceptions' messages, which may quote users."""
+    log_format: Annotated[Literal["text", "json"], BeforeValidator(str.lower)] = "text"
+    """`text`, or `json` for one object a line."""
+    metrics_token: str | None = Field(None, min_length=16)
+    """The bearer token for `/metrics`. Without it, metrics are off."""
 
     @field_validator("trusted_proxies")
     @classmethod

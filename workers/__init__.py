@@ -2,9 +2,11 @@
 
 import logging
 
+from app.observe import logs
+
 
 def start_logging() -> None:
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s worker: %(message)s")
+    logs.start_logging("worker")
     # RQ reports a missing Redis every second. The schedule says it once.
     logging.getLogger("rq").addHandler(logging.NullHandler())
     logging.getLogger("rq").propagate = False

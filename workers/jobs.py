@@ -3,12 +3,14 @@
 import logging
 import subprocess
 import sys
+import time
 from dataclasses import asdict
 from datetime import timedelta
 
 import orjson
 
 import app.dispatch  # noqa: F401  It imports every module that declares a handler or a chore.
+from app.observe.logs import about
 from app.refusals import Refusal
 from app.rules.deadlines import catch_up
 from app.store import idempotency
@@ -36,27 +38,40 @@ def deliver(job_id: str) -> None:
 
 
 def carry_out(job: Job) -> None:
+    fields = {"job": job.id, "kind": job.kind, "workspace": job.workspace_id, "attempt": job.attempts}
+    outer, began = about.set(fields), time.perf_counter()
+    try:
+        fields["outcome"] = _run(job)
+        fields["ms"] = round((time.perf_counter() - began) * 1e3, 1)
+        log.info("Ran.")
+    finally:
+        about.reset(outer)
+
+
+def _run(job: Job) -> str:
     handler = HANDLERS.get(job.kind)
     if handler is None or job.attempts > len(handler.retry_seconds) + 3:
         log.error("Dropped %s: nothing handles %s, or its worker died every time.", job.id, job.kind)
         rows.remove(job)
-        return
+        return "dropped"
     try:
         handler.run(job)
     except NotNow as later:
         rows.postpone(job, later.until)
+        return "postponed"
     except Exception as error:
         expected = isinstance(error, Failed | Refusal)
         outcome = "giving up" if job.is_last_try else "will try again"
-        reason = error.reason if isinstance(error, Failed) else repr(error)
+        reason = error.reason if isinstance(error, Failed) else error.code if isinstance(error, Refusal) else "a fault"
         log.warning("%s %s failed, %s: %s", job.kind, job.id, outcome, reason, exc_info=not expected)
         if job.is_last_try:
             rows.remove(job)
         else:
             asked = min(error.retry_after, LONGEST_RETRY_AFTER) if isinstance(error, Failed) else 0
             rows.retry(job, max(job.back_off, asked))
-    else:
-        rows.remove(job)
+        return "failed"
+    rows.remove(job)
+    return "done"
 
 
 def _in_own_process(job: Job) -> None:

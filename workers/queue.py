@@ -43,6 +43,9 @@ class ThreadedWorker(SimpleWorker):
     def _install_signal_handlers(self) -> None:
         """Signals belong to the main thread."""
 
+    def subscribe(self) -> None:
+        """RQ's remote commands assume a process for each job, and their thread outlives a worker that lost Redis."""
+
 
 def _report(job: Job, _kind: type[BaseException], error: BaseException, _trace: object) -> None:
     if not isinstance(error, _OUTAGES):

@@ -11,6 +11,7 @@ from app.accounts.usage import admit
 from app.actors import Caller, Scope
 from app.catalogue import Operation
 from app.dispatch import OPERATIONS, call
+from app.observe.requests import refused_at_door
 from app.refusals import ROUTINE, Code, Refusal
 from app.replies import fitted
 from app.rules.change import identify
@@ -52,6 +53,7 @@ def call_tool(caller: Caller, name: str, arguments: object) -> dict[str, Any]:
     except Refusal as refusal:
         if refusal.code in (Code.UNAUTHORIZED, Code.UNAVAILABLE):
             raise  # These are for the client, not the model, so they travel as HTTP statuses.
+        refused_at_door(refusal)
         return {
             "content": [{"type": "text", "text": fitted(refusal.reply())[1]}],
             "isError": refusal.code not in ROUTINE,

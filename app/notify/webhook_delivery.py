@@ -47,7 +47,7 @@ def post(job: Job) -> None:
     if is_test:
         return
     if state == "pending":
-        raise Failed(detail, retry_after)
+        raise Failed(f"See the deliveries of {hook.id}.", retry_after)  # Its answer may quote what it was sent.
     if gone:
         _give_up_on(hook.workspace_id, hook.id, "It answered 410 Gone.")
     elif not ok and not (hook.delivered_at and hook.delivered_at > delivery.created_at):

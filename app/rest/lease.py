@@ -7,6 +7,7 @@ from app.actors import Caller
 from app.bearer import bearer_token, json_response
 from app.claims.progress import RenewLease, renew_for_hook
 from app.dispatch import call
+from app.observe.requests import Measured
 from app.refusals import unauthorized
 from app.replies import fitted
 from app.rest.routes import body_arguments
@@ -37,7 +38,7 @@ def renew() -> Response:
     token = bearer_token(request)
     holder = _holder(token)
     args = RenewLease.parse(body_arguments())
-    with change(holder) as c:
+    with Measured("renew_lease", holder), change(holder) as c:
         reply = renew_for_hook(c, token, args)
     return json_response(fitted({"ok": True, **reply})[1])
 

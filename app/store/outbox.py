@@ -109,7 +109,7 @@ def add(
 def enqueue(redis: Redis, job_ids: list[str]) -> None:
     """Have RQ start on them now. A row that misses this, or is not yet due, is found by the worker's schedule."""
     jobs = [
-        Queue.prepare_data("workers.jobs.deliver", (job_id,), timeout=-1, result_ttl=0, failure_ttl=60)
+        Queue.prepare_data("workers.jobs.deliver", (job_id,), timeout=-1, ttl=60, result_ttl=0, failure_ttl=60)
         for job_id in job_ids
     ]
     Queue(QUEUE, connection=redis).enqueue_many(jobs)

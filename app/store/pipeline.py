@@ -6,6 +6,7 @@ one, all while a workspace's lock is held. So this uses psycopg's libpq and adap
 
 import re
 import select
+import time
 from collections.abc import Sequence
 from functools import lru_cache
 from types import SimpleNamespace
@@ -13,14 +14,20 @@ from typing import Any
 
 import psycopg
 from psycopg.adapt import PyFormat, Transformer
-from psycopg.errors import error_from_result
+from psycopg.errors import FeatureNotSupported, InvalidSqlStatementName, ReadOnlySqlTransaction, error_from_result
 from psycopg.pq import ExecStatus
 from psycopg.pq.abc import PGresult
+
+from app.store.frozen import is_frozen
 
 Statement = tuple[str, dict[str, Any]]
 
 MAX_PREPARED = 500
 ANSWER_SECONDS = 120
+_QUIET_SECONDS = 1
+_WARM_SECONDS = 0.05  # No Postgres restarts faster than this.
+# A migration changed a prepared statement's columns, a pooler lost the statement, or the server became a standby.
+_CURED_BY_RECONNECTING = (FeatureNotSupported, InvalidSqlStatementName, ReadOnlySqlTransaction)
 _PLACEHOLDER = re.compile(r"%\((\w+)\)([sbt])|%%")
 
 
@@ -46,11 +53,20 @@ class Pipeline:
         self._columns: dict[str, list[str]] = {}
         self._named = 0
         self._poll = select.poll()
+        self._heard_at = time.monotonic()
 
     @property
     def worn(self) -> bool:
         """One-off statements have piled up, and the connection is better replaced."""
         return max(self._named, len(self._columns)) > MAX_PREPARED
+
+    @property
+    def dropped(self) -> bool:
+        """Between exchanges Postgres has nothing to say but goodbye, so this needs no round trip."""
+        if time.monotonic() - self._heard_at < _WARM_SECONDS:
+            return False
+        self._poll.register(self.connection.pgconn.socket, select.POLLIN)
+        return bool(self._poll.poll(0))
 
     def close(self) -> None:
         self.connection.close()
@@ -64,9 +80,14 @@ class Pipeline:
         except BaseException:
             self.close()  # Nobody knows how much of the exchange is still on the wire.
             raise
+        self._heard_at = time.monotonic()
         for index, result in enumerate(results):
             if result.status == ExecStatus.FATAL_ERROR:
-                raise error_from_result(result)
+                error = error_from_result(result)
+                if isinstance(error, _CURED_BY_RECONNECTING):
+                    self.close()
+                    raise psycopg.OperationalError("The connection is out of date.") from error
+                raise error
             if index in preparing:
                 self._prepared.update([preparing[index]])
         return [result for index, result in enumerate(results) if index not in preparing] if preparing else results
@@ -129,6 +150,8 @@ class Pipeline:
     def _wait(self, events: int) -> None:
         pg = self.connection.pgconn
         self._poll.register(pg.socket, events)
-        if not self._poll.poll(ANSWER_SECONDS * 1000):
-            raise psycopg.OperationalError("Postgres did not answer.")
+        until = time.monotonic() + ANSWER_SECONDS
+        while not self._poll.poll(_QUIET_SECONDS * 1000):
+            if (is_frozen() or time.monotonic() > until) and not self._poll.poll(0):
+                raise psycopg.OperationalError("Postgres did not answer.")
         pg.consume_input()

@@ -11,11 +11,12 @@ import psycopg
 from psycopg.pq import TransactionStatus
 from psycopg.types.json import set_json_dumps, set_json_loads
 from sqlalchemy.exc import TimeoutError as PoolTimeout
-from sqlalchemy.pool import QueuePool
+from sqlalchemy.pool import PoolProxiedConnection, QueuePool
 
 from app.refusals import unavailable
 from app.replies import to_json
 from app.settings import settings
+from app.store import frozen
 from app.store.pipeline import Pipeline
 
 Connection = psycopg.Connection[Any]
@@ -27,7 +28,7 @@ def connect(*, autocommit: bool = True) -> Connection:
         settings().database_url,
         autocommit=True,
         prepare_threshold=None,  # `Pipeline` prepares what is worth it.
-        connect_timeout=3,
+        connect_timeout=frozen.CONNECT_SECONDS,
         client_encoding="utf8",
         application_name="dibs",
         keepalives_idle=10,
@@ -60,12 +61,25 @@ def _pool(_process: int) -> QueuePool:
     )
 
 
+def _living(pool: QueuePool) -> PoolProxiedConnection:
+    """After Postgres restarts, the pool is full of dead connections, and no call should fail on one."""
+    if frozen.suspected and frozen.is_frozen():
+        raise psycopg.OperationalError("Postgres is frozen.")
+    try:
+        while cast(Pipeline, (lent := pool.connect()).dbapi_connection).dropped:
+            lent.invalidate()
+    except psycopg.errors.ConnectionTimeout:
+        frozen.suspected = True
+        raise
+    return lent
+
+
 @contextmanager
 def borrowed() -> Iterator[Pipeline]:
     """A connection in autocommit mode. Trouble with the database leaves as an `unavailable` refusal."""
     pool = _pool(os.getpid())
     try:
-        lent = pool.connect()
+        lent = _living(pool)
     except (psycopg.OperationalError, PoolTimeout) as error:
         raise unavailable("The database cannot be reached.") from error
     pipeline = cast(Pipeline, lent.dbapi_connection)

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-MAX_WATCHERS = 1100  # Below the server's thread count, so that ordinary calls always find a thread.
+MAX_WATCHERS = 1100
+places = MAX_WATCHERS  # The server keeps this below its thread count, so that ordinary calls always find a thread.
 LOOKS_A_SECOND = 40
 _BURST_SECONDS = 1.0
 ANY = ""
@@ -68,7 +69,7 @@ def watching(workspace_id: int, *, cost: float = 1) -> Iterator[Watcher]:
     """`cost` is what the caller does on waking, in looks at the database."""
     watcher = Watcher(workspace_id, cost)
     with _lock:
-        watcher.turned_away = len(_present) >= MAX_WATCHERS
+        watcher.turned_away = len(_present) >= places
         _present.add(watcher)
     watcher._arm([ANY])
     try:
@@ -87,6 +88,10 @@ def wake(workspace_id: int, topics: Iterable[str] = ()) -> None:
         for topic in (*topics, ANY):
             for watcher in _armed.pop((workspace_id, topic), ()):
                 watcher._wake(urgent=topic != ANY)
+
+
+def count() -> int:
+    return len(_present)
 
 
 def watched() -> list[int]:

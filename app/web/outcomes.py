@@ -66,10 +66,11 @@ def _refused(refusal: Refusal) -> ResponseReturnValue:
     question = None
     if refusal.code is Code.LOCKED_BY_OTHER and shell().is_owner:
         question = f"{refusal.message} Override its run? Moving or trashing the task ends the run. History records it."
+    headers = {"Retry-After": str(refusal.fields["retryAfterSeconds"])} if refusal.status in (429, 503) else {}
     if by_script():
-        return jsonify(refusal.reply() | {"hint": hint, "overrideQuestion": question}), refusal.status
+        return jsonify(refusal.reply() | {"hint": hint, "overrideQuestion": question}), refusal.status, headers
     framed = refusal.code is not Code.UNAVAILABLE
-    return _trouble(refusal.status, question or refusal.message, hint, framed=framed, override=bool(question))
+    return *_trouble(refusal.status, question or refusal.message, hint, framed=framed, override=bool(question)), headers
 
 
 @routes.app_errorhandler(HTTPException)

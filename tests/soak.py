@@ -1,0 +1,169 @@
+"""`python -m tests.soak [--minutes 20]`: a steady day's work against `dibs up`, watching for what leaks."""
+
+import argparse
+import json
+import os
+import statistics
+import threading
+import time
+from collections import Counter
+from contextlib import closing
+
+import psutil
+import requests
+
+from app.dispatch import OPERATIONS
+from app.store import signals
+from app.store.sql import database
+from benchmarks.stack import fresh_stack
+from tests.endpoint import running_endpoint
+from tests.push_service import Browser
+from tests.team import Team
+
+AGENTS, WAITERS, STREAMS = 4, 40, 10
+SAMPLE_SECONDS = 5
+PAGES = ("/board", "/inbox", "/list", "/tasks/T-1", "/search?q=parser", "/insights")
+METRICS_TOKEN = "only-for-this-soak"
+# How far the last quarter's median may stand above the second's. The first is for warming up.
+ALLOWED = {
+    "web MB": 10,
+    "worker MB": 5,
+    "Redis keys": 20,
+    "Postgres connections": 4,
+    "descriptors": 15,
+    "threads": 15,
+    "outbox rows": 30,
+}
+
+
+class Load:
+    def __init__(self, url, team):
+        self.url, self.team = url, team
+        self.done, self.failed = Counter(), Counter()
+        self.stop = threading.Event()
+
+    def repeat(self, every, step, *arguments):
+        def loop():
+            with requests.Session() as http:
+                while not self.stop.is_set():
+                    began = time.monotonic()
+                    try:
+                        step(http, *arguments)
+                        self.done[step.__name__] += 1
+                    except Exception as error:
+                        self.failed[f"{step.__name__}: {error!r:.150}"] += not self.stop.is_set()
+                    self.stop.wait(every - (time.monotonic() - began))
+
+        threading.Thread(target=loop, daemon=True).start()
+
+    def post(self, http, client, path, expect=200, **body):
+        response = http.post(f"{self.url}/api/v1{path}", json=body, headers=client.headers, timeout=60)
+        assert response.status_code == expect, response.text
+        self.done["calls"] += 1
+        return response.json()
+
+    def tool(self, http, client, name, **arguments):
+        message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
+        response = http.post(f"{self.url}/api/mcp", json=message, headers=client.headers, timeout=60)
+        assert response.json()["result"]["isError"] is False, response.text
+        self.done["calls"] += 1
+        return json.loads(response.json()["result"]["content"][0]["text"])
+
+    def tasks(self, http, agent):
+        task = self.post(http, agent, "/tasks", title="Mend the parser", columnId="Todo")["task"]["id"]
+        lease = {"leaseToken": self.tool(http, agent, "start_task", id=task)["leaseToken"]}
+        question = self.tool(http, agent, "request_input", question="Which one?", options=["A", "B"], **lease)
+        self.stop.wait(1)  # Time for the notifications to go out.
+        self.post(
+            http, self.team.owner, OPERATIONS["resolve_item"].path.format(itemId=question["questionId"]), answer="A"
+        )
+        self.tool(http, agent, "report_progress", note="Half way.", **lease)
+        assert self.tool(http, agent, "complete_task", outcome="Mended.", **lease)["state"] == "done"
+
+    def waits(self, http, agent):
+        assert self.tool(http, agent, "start_task", labels=["never"], waitSeconds=20)["code"] == "nothing_ready"
+
+    def streams(self, http):
+        """It hangs up, as a closed tab does."""
+        until = time.monotonic() + 30
+        with closing(http.get(f"{self.url}/live", cookies=self.team.owner.cookies, stream=True, timeout=60)) as stream:
+            assert stream.headers["Content-Type"].startswith("text/event-stream")
+            any(time.monotonic() > until for _ in stream.iter_content(None))
+
+    def pages(self, http):
+        path = PAGES[self.done["pages"] % len(PAGES)]
+        page = requests.get(self.url + path, cookies=self.team.owner.cookies, allow_redirects=False, timeout=60)
+        assert page.status_code == 200, path
+
+    def scrapes(self, http):
+        headers = {"Authorization": f"Bearer {METRICS_TOKEN}"}
+        assert "dibs_calls_total" in http.get(f"{self.url}/metrics", headers=headers, timeout=60).text
+
+
+def sample(supervisor):
+    family = psutil.Process(supervisor).children(recursive=True)
+    web, worker = ([each for each in family if runs(each, word)] for word in ("wsgi:app", "workers"))
+    with database() as sql:
+        connections = sql.value("SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend'")
+        outbox = sql.value("SELECT count(*) FROM outbox WHERE run_at <= dibs_now()")
+    return {
+        "web MB": sum(each.memory_full_info().uss for each in web) / 1e6,
+        "worker MB": sum(each.memory_full_info().uss for each in worker) / 1e6,
+        "Redis keys": signals.redis().dbsize(),
+        "Postgres connections": connections,
+        "descriptors": sum(each.num_fds() for each in web + worker),
+        "threads": sum(each.num_threads() for each in web + worker),
+        "outbox rows": outbox,
+    }
+
+
+def runs(process, word):
+    try:
+        return word in process.cmdline()
+    except psutil.Error:
+        return False
+
+
+def soak(minutes):
+    os.environ.update(DIBS_OUTBOUND_ALLOW="127.0.0.1", DIBS_METRICS_TOKEN=METRICS_TOKEN)
+    with running_endpoint() as endpoint, fresh_stack() as stack:
+        team = Team()
+        team.task("Mend the parser", columnId="Backlog")
+        team.owner.create_webhook(url=endpoint.page("/hook"))
+        phone = Browser(endpoint).subscribe(team.owner)
+        load = Load(stack.url, team)
+        for _ in range(AGENTS):
+            load.repeat(3, load.tasks, team.agent())
+        for _ in range(WAITERS):
+            load.repeat(1, load.waits, team.agent())
+        for _ in range(STREAMS):
+            load.repeat(1, load.streams)
+        load.repeat(1, load.pages)
+        load.repeat(15, load.scrapes)
+        samples, until = [], time.monotonic() + minutes * 60
+        while time.monotonic() < until:
+            time.sleep(SAMPLE_SECONDS)
+            samples.append(sample(stack.pid))
+            load.done.update(webhooks=len(endpoint.drain("/hook")), pushes=len(endpoint.drain(phone.path)))
+        load.stop.set()
+    return samples, load
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=float, default=20)
+    samples, load = soak(parser.parse_args().minutes)
+    quarters = [samples[len(samples) * n // 4 : len(samples) * (n + 1) // 4] for n in range(4)]
+    problems = [f"{count} x {what}" for what, count in load.failed.items() if count]
+    problems += [f"No {what} arrived." for what in ("webhooks", "pushes") if not load.done[what]]
+    print("Medians of each quarter:")
+    for name, allowed in ALLOWED.items():
+        medians = [statistics.median(each[name] for each in quarter) for quarter in quarters]
+        print(f"  {name:22}" + "".join(f"{median:8.0f}" for median in medians))
+        problems += [f"{name} grew."] * (medians[3] - medians[1] > allowed)
+    print(", ".join(f"{count:,} {what}" for what, count in load.done.most_common()))
+    raise SystemExit("\n".join(problems) or None)
+
+
+if __name__ == "__main__":
+    main()
