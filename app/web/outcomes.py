@@ -3,7 +3,7 @@
 import re
 from urllib.parse import urlencode, urlsplit, urlunsplit
 
-from flask import Blueprint, Response, flash, g, jsonify, redirect, render_template, request
+from flask import Blueprint, Response, abort, flash, g, jsonify, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException
@@ -46,6 +46,13 @@ def back(message: str | None = None, otherwise: str = "/board") -> ResponseRetur
     if message:
         flash(message, "success")
     return redirect(came_from(otherwise), 303)
+
+
+@routes.before_app_request
+def _refuse_unstorable_path() -> None:
+    """Postgres cannot hold a NUL, so no id has one."""
+    if "\x00" in request.path:
+        abort(404)
 
 
 @routes.after_app_request
