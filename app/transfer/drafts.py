@@ -34,6 +34,11 @@ def members(r: Reading) -> dict[str, str]:
     return by_name | {row.email.casefold(): row.id for row in rows}
 
 
+def signed(author: str, people: dict[str, str]) -> str:
+    """A file's word for what a member wrote must not pass for the member's own."""
+    return f"{author} (imported)" if author.casefold() in people else author
+
+
 def fingerprint(text: str) -> str:
     return blake2b(text.encode(), digest_size=8).hexdigest()
 
@@ -80,10 +85,8 @@ def _fingerprinted(comments: list[Comment], people: dict[str, str]) -> dict[str,
     seen: Counter[str] = Counter()
     found = {}
     for comment in comments:
-        # A file's word for what a member wrote must not pass for the member's own.
-        author = f"{comment.author} (imported)" if comment.author.casefold() in people else comment.author
         for start in range(0, len(comment.body), MAX_COMMENT):
             body = comment.body[start : start + MAX_COMMENT]
             seen[body] += 1
-            found[fingerprint(f"{seen[body]} {body}")] = Comment(body, author, comment.at)
+            found[fingerprint(f"{seen[body]} {body}")] = Comment(body, signed(comment.author, people), comment.at)
     return found

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -50,12 +51,12 @@ def recognises(archive: Archive) -> bool:
 
 def read(archive: Archive, options: Options) -> Backlog:
     backlog = Backlog(any_table.NOTION)
-    databases = _databases(archive, options)
-    chosen = _choose(databases, options)
     folders: dict[str, list[str]] = defaultdict(list)
     for name in archive.files:
         if name.endswith(".md"):
             folders[name.rpartition("/")[0]].append(name)
+    databases = _databases(archive, folders, options)
+    chosen = _choose(databases, options)
     read_pages = 0
     for database in databases:
         backlog.databases[database.name] = database.name in chosen
@@ -83,16 +84,24 @@ def _text(archive: Archive, name: str) -> str:
     return text.content
 
 
-def _databases(archive: Archive, options: Options) -> list[Database]:
-    """`_all` has every row and column. Beside such files, a CSV without that twin is only a linked view."""
-    tables = [name for name in archive.files if name.endswith(".csv")]
-    found = []
-    for path in sorted([name for name in tables if name.endswith("_all.csv")] or tables):
-        name = _ID.sub("", _stem(path).rpartition("/")[2])
-        found.append(Database(name, _stem(path), Table(_text(archive, path), options.title_column, name)))
-    if not found:
+def _name(path: str) -> str:
+    return _ID.sub("", path.rpartition("/")[2])
+
+
+def _databases(archive: Archive, folders: Container[str], options: Options) -> list[Database]:
+    """A linked view repeats some rows of a database, and has neither an `_all` twin nor a folder of pages."""
+    tables = {_stem(name): name for name in sorted(archive.files) if name.endswith(".csv")}  # `_all` sorts last.
+    complete = {path for path, name in tables.items() if name.endswith("_all.csv")}
+    own = complete | {path for path in tables if path in folders}
+    if not complete:  # Older exports have no `_all`, so there only a namesake gives a view away.
+        names = set(map(_name, own))
+        own |= {path for path in tables if _name(path) not in names}
+    if not own:
         raise unreadable("The Notion export holds no database.", 'Export the database in the format "Markdown & CSV".')
-    return found
+    return [
+        Database(_name(path), path, Table(_text(archive, tables[path]), options.title_column, _name(path)))
+        for path in sorted(own)
+    ]
 
 
 def _choose(databases: list[Database], options: Options) -> set[str]:

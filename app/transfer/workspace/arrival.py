@@ -18,7 +18,7 @@ _OF_TASKS = ("dependencies", "comments", "runs", "inboxItems", "timeLogs", "orig
 
 class Arrival:
     def __init__(self, r: Reading, document: Document, people: dict[str, str]) -> None:
-        self.document = document
+        self.document, self.people = document, people
         self.is_first = r.workspace.last_task == 0
         self.columns = [column.model_dump() for column in document.settings.columns]
         if not self.is_first:

@@ -17,6 +17,7 @@ from app.store.events import Happened
 from app.store.tables.workspaces import Workspace
 from app.store.transactions import Change
 from app.transfer.bulk import copy_into
+from app.transfer.drafts import signed
 from app.transfer.workspace.arrival import Arrival, ref
 from app.transfer.workspace.document import Row, damaged
 from app.transfer.workspace.sections import SECTIONS, SOURCE
@@ -31,7 +32,7 @@ def settle(c: Change, arrival: Arrival) -> list[int]:
     _renumber_history(c, arrival)
     _derive(c, arrival)
     if c.actor.is_agent:
-        _take_as_hearsay(c, rows)
+        _take_as_hearsay(c, rows, arrival.people)
     try:
         for section in SECTIONS:
             copy_into(c, section.table, rows[section.name])
@@ -92,7 +93,7 @@ def _derive(c: Change, arrival: Arrival) -> None:
         rows["origins"].append(origin | {"aliases": [], "fields": {}, "extras": []})
 
 
-def _take_as_hearsay(c: Change, rows: dict[str, list[Row]]) -> None:
+def _take_as_hearsay(c: Change, rows: dict[str, list[Row]], people: dict[str, str]) -> None:
     """An agent could have written the file. It cannot speak for a person, or for the server, through it."""
     reviewed = {row.id for row in c.all("SELECT id FROM projects WHERE workspace_id = %(ws)s AND needs_review")}
     if any(task["state"] == "done" and task["project_id"] in reviewed for task in rows["tasks"]):
@@ -102,6 +103,10 @@ def _take_as_hearsay(c: Change, rows: dict[str, list[Row]]) -> None:
             item["relayed_by"] = item["relayed_by"] or c.actor.name
         elif item["settled_at"] is None and item["body"].get("checks"):
             item["body"]["checks"] = [check | _UNVERIFIED for check in item["body"]["checks"]]
+    for row in (*rows["comments"], *rows["memories"], *rows["timeLogs"]):
+        row["author"] = signed(row["author"], people)
+    for row in (*rows["comments"], *rows["timeLogs"]):
+        row["author_id"] = None
     for event in rows["events"]:
         event["actor_id"] = None
 

@@ -218,3 +218,15 @@ def test_a_status_is_finished_only_by_its_whole_name():
     unfinished = ["Not done", "50% Complete", "Dev done", "Done - needs review", "Release 2", "Definition of Done"]
     items = items_of("Title,Status\n" + "\n".join(f"Task,{status}" for status in finished + unfinished))
     assert [item.status for item in items if item.stage == "done"] == finished
+
+
+def test_an_older_notion_zip_gives_a_database_once_despite_its_views():
+    files = {
+        "Task List ea37c.csv": "Name,Status\nPlan,Done\nAct,\n",
+        "Task List ea37c/Plan 12ab3.md": "# Plan\n\nStatus: Done\n\nThink first.",
+        "Home 99aa1/Task List 77bb2.csv": "Name,Status\nPlan,Done\n",
+    }
+    assert [(item.title, item.description) for item in items_of(zipped(files))] == [
+        ("Plan", "Think first."),
+        ("Act", ""),
+    ]

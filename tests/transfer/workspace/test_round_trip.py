@@ -180,10 +180,11 @@ def test_no_lease_or_approval_comes_along(team, owner, agent):
     assert count(other, "outbox") == 0
 
 
-def test_an_answer_that_an_agent_imports_is_only_relayed(team, agent, full):
+def test_an_agent_cannot_speak_for_a_person_through_an_export(team, agent, full):
     imported(agent, full)
     [answer] = agent.start_task(id=tasks(team)["answered"]["id"])["briefing"]["answers"]
     assert answer["relayedBy"] == agent.name
+    assert count(team, "comments", "author = 'Owner'") == 0 < count(team, "comments", "author = 'Owner (imported)'")
 
 
 @pytest.mark.parametrize(
