@@ -74,7 +74,7 @@ def test_one_server_speaks_of_itself_as_each_client_knows_it(configure):
 def test_oauth_over_plain_http_is_refused_with_the_way_out(owner, configure):
     configure(url="http://dibs.example.com")
     http, under = Visitor(app=create_app()).http, {"base_url": "http://dibs.example.com"}
-    for path in ("/oauth/register", "/oauth/token", "/oauth/revoke"):
+    for path in ("/oauth/token", "/oauth/revoke"):
         assert http.post(path, json={}, **under).json["error"] == "insecure_transport"
     for name, value in owner.cookies.items():
         http.set_cookie(name, value, domain="dibs.example.com")

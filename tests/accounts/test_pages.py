@@ -75,7 +75,7 @@ def test_a_client_is_allowed_seen_to_arrive_narrowed_and_disconnected(
     form = {"grant_type": "authorization_code", "client_id": client.id, "code_verifier": client.verifier}
     form |= {"code": endpoint.next("/callback").query["code"], "redirect_uri": redirect}
     token = requests.post(f"{server.url}/oauth/token", form).json()["access_token"]
-    consent.close()
+    page.bring_to_front()
     expect(page.locator("#arrival")).to_contain_text("Codex arrived")
     accessible(page), shots(page, "connections")
 

@@ -52,7 +52,7 @@ def allow(page, process, address, choice=None):
         consent.get_by_label(choice).check()
     consent.get_by_role("button", name="Allow").click()
     assert process.wait(60) == 0
-    consent.close()
+    page.bring_to_front()
 
 
 def works_a_task(machine, team, client):
