@@ -333,8 +333,18 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("memories_pkey")),
     )
     op.create_index("memories_by_age", "memories", ["workspace_id", "created_at"])
+    op.create_index("memories_by_content", "memories", [sa.literal_column("md5(content)"), "workspace_id"])
     op.create_index(
-        "memories_decided", "memories", ["workspace_id", "created_at"], postgresql_where=sa.text("kind = 'decision'")
+        "memories_decided",
+        "memories",
+        ["workspace_id", sa.literal_column("coalesce(project_id, '')"), "created_at"],
+        postgresql_where=sa.text("kind = 'decision'"),
+    )
+    op.create_index(
+        "memories_of_project", "memories", ["workspace_id", sa.literal_column("coalesce(project_id, '')"), "created_at"]
+    )
+    op.create_index(
+        "memories_of_task", "memories", ["task", "workspace_id"], postgresql_where=sa.text("task IS NOT NULL")
     )
     op.create_table(
         "notification_preferences",
@@ -517,22 +527,28 @@ def upgrade() -> None:
         "tasks_of_assignee", "tasks", ["assignee_id", "number"], postgresql_where=sa.text("assignee_id IS NOT NULL")
     )
     op.create_index(
-        "tasks_of_parent", "tasks", ["parent", "workspace_id"], postgresql_where=sa.text("parent IS NOT NULL")
+        "tasks_of_parent", "tasks", ["parent", "workspace_id", "number"], postgresql_where=sa.text("parent IS NOT NULL")
     )
     op.create_index(
         "tasks_of_project",
         "tasks",
         ["project_id", "state", "number"],
         postgresql_where=sa.text("project_id IS NOT NULL"),
+        postgresql_include=["trashed_at", "archived_at"],
     )
     op.create_index(
-        "tasks_of_sprint", "tasks", ["sprint_id", "number"], postgresql_where=sa.text("sprint_id IS NOT NULL")
+        "tasks_of_sprint",
+        "tasks",
+        ["sprint_id", "number"],
+        postgresql_where=sa.text("sprint_id IS NOT NULL"),
+        postgresql_include=["state", "trashed_at"],
     )
     op.create_index(
         "tasks_project_queue",
         "tasks",
         [
             "project_id",
+            sa.literal_column("coalesce(assignee_id, '')"),
             sa.literal_column("(follow_up IS NULL)"),
             sa.literal_column("coalesce(priority, 'medium'::priority)"),
             sa.literal_column("due_at"),
@@ -545,6 +561,7 @@ def upgrade() -> None:
         "tasks",
         [
             "workspace_id",
+            sa.literal_column("coalesce(assignee_id, '')"),
             sa.literal_column("(follow_up IS NULL)"),
             sa.literal_column("coalesce(priority, 'medium'::priority)"),
             sa.literal_column("due_at"),
