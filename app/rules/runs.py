@@ -64,19 +64,15 @@ def give_back(c: Change, task: Task, run: Run, ending: Ending, note: str | None 
     """End a run that has no receipt."""
     end_run(c, task, run, ending, note)
     c.update(Task, task, fruitless_runs=0 if run.asked else task.fruitless_runs + 1)
+    follow_up = "rework" if task.rework_note else "answer" if task.has_answers else None
     if run.step:
         file_stuck(c, task, run, Stuck.STEP_INTERRUPTED, step=run.step)
     elif task.state == "waiting":
-        place(c, task, "waiting", **without_claimant(task))
+        place(c, task, "waiting", follow_up=follow_up, **without_claimant(task))
     elif task.fruitless_runs >= MAX_FRUITLESS_RUNS:
         file_stuck(c, task, run, Stuck.ATTEMPTS)
     else:
-        place(
-            c,
-            task,
-            "todo",
-            follow_up="rework" if task.rework_note else "answer" if task.has_answers else None,
-        )
+        place(c, task, "todo", follow_up=follow_up)
 
 
 def withdraw(c: Change, task: Task, why: str) -> None:

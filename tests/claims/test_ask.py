@@ -1,6 +1,6 @@
 import pytest
 
-from tests.steps import ask, item_of, start
+from tests.steps import ask, item_of, review, start
 
 
 def test_repeating_the_question_polls_it(team, agent, owner):
@@ -91,3 +91,14 @@ def test_a_retry_under_its_key_asks_nothing_again_after_later_questions(team, ag
     ask(agent, token, "Which one?")
     assert ask(agent, token, "Go on?", idempotencyKey="first") == first
     assert ask(agent, token, "Go on?", idempotencyKey="asked afresh") != first
+
+
+def test_rework_keeps_its_place_in_the_queue_through_a_question_that_is_closed(team, agent, owner):
+    task, item = review(team, agent)
+    owner.resolve_item(itemId=item, verdict="rework", note="Again.")
+    token = start(agent, task)
+    question = ask(agent, token)
+    agent.release_task(leaseToken=token)
+    agent.submit_answer(questionId=question, answer="Never mind.")
+    team.task(priority="urgent")
+    assert agent.start_task()["task"]["id"] == task
