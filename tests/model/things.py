@@ -1,0 +1,104 @@
+"""What the model is made of. Times are seconds since the example began, and actors are names."""
+
+from dataclasses import dataclass, field
+
+MINUTE, HOUR, DAY = 60, 3600, 86_400
+OWNER, DIBS = "Owner", "Dibs"
+FINISHED = ("done", "dropped")
+WITH_PEOPLE = ("waiting", "verifying", "review")
+
+
+class Refused(Exception):
+    """Where several refusals apply, any one of them is right."""
+
+    def __init__(self, *codes, **fields):
+        self.codes, self.fields = codes, fields
+
+
+@dataclass(eq=False)
+class Task:
+    id: str
+    state: str
+    needs_review: bool = False
+    checked: bool = False
+    urgent: bool = False
+    resource: str | None = None
+    depends_on: "Task | None" = None
+    assignee: str | None = None
+    assigned_by: str | None = None  # person, drag or claim
+    trashed: bool = False
+    runs: list = field(default_factory=list)
+    questions: list = field(default_factory=list)
+    is_answered: bool = False
+    rework: str | None = None
+    approval: "Approval | None" = None
+    follow_up: bool = False
+    fruitless: int = 0
+    verify_by: int | None = None
+
+    @property
+    def run(self):
+        return next((run for run in self.runs if not run.ending), None)
+
+    @property
+    def answers(self):
+        """Once a reopened task has a new answer, those from before it was finished come with it."""
+        return [item for item in self.questions if item.answer] if self.is_answered else []
+
+    @property
+    def is_guarded(self):
+        return bool(self.needs_review or self.checked or self.answers or self.rework or self.state == "waiting")
+
+
+@dataclass(eq=False)
+class Run:
+    task: Task = field(repr=False)
+    holder: str
+    ttl: int
+    step: str | None
+    seen: int = 0
+    deadline: int = 0
+    graced: bool = False
+    asked: bool = False
+    collected: list = field(default_factory=list)
+    ending: str | None = None
+    proposed: str | None = None
+    proposal_approved: bool = False
+    must_review: bool = False
+    fails_check: bool = False
+    id: str | None = None
+    token: str | None = None
+
+    @property
+    def why_lost(self):
+        if self is not self.task.runs[-1] or self.ending == "taken_over":
+            return "stale_lock"
+        return "lock_expired" if self.ending == "expired" else self.ending
+
+
+@dataclass(eq=False)
+class Item:
+    kind: str
+    run: Run = field(repr=False)
+    question: str | None = None
+    step: str | None = None
+    answer: str | None = None
+    snoozed_until: int | None = None
+    settled: bool = False
+    shown: dict | None = None
+    """As Dibs first listed it."""
+
+    @property
+    def task(self):
+        return self.run.task
+
+    @property
+    def minutes(self):
+        return 4 if self.kind == "review" else 2
+
+
+@dataclass
+class Approval:
+    step: str
+    proposer: str
+    at: int
