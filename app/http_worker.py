@@ -5,6 +5,7 @@ import select
 import selectors
 import socket
 import time
+from contextlib import suppress
 from functools import partial
 from types import FrameType
 from typing import Any
@@ -16,7 +17,7 @@ from app.store import watchers
 
 PATIENCE_SECONDS = 30.0
 CROWDED_PATIENCE_SECONDS = 1.0
-CROWD = 20
+CROWD = 10
 SLOWEST_BYTES_A_SECOND = 4096
 
 _awaited: set["ClientSocket"] = set()
@@ -48,6 +49,9 @@ class ClientSocket(socket.socket):
                 self._pay(sent)
                 left = left[sent:]
 
+    def settimeout(self, seconds: float | None, /) -> None:
+        """Gunicorn's own waits, for the rest of a body and for the client to close, run up the debt too."""
+
     def _pay(self, count: int) -> None:
         if self.debt:
             self.debt = max(0.0, self.debt - count / SLOWEST_BYTES_A_SECOND)
@@ -55,6 +59,8 @@ class ClientSocket(socket.socket):
     def _wait(self, event: int) -> None:
         hurried = len(_awaited) >= CROWD or watchers.closing.is_set()
         if self.debt > (CROWDED_PATIENCE_SECONDS if hurried else PATIENCE_SECONDS):
+            with suppress(OSError):
+                self.shutdown(socket.SHUT_RDWR)
             raise ConnectionResetError(errno.ECONNRESET, "The client is too slow.")  # Gunicorn takes this quietly.
         poll, began = select.poll(), time.monotonic()
         poll.register(self, event)

@@ -21,20 +21,24 @@ class Server:
 
 
 @contextmanager
-def running_server(folder, **environment):
-    """The socket is listening before gunicorn starts, so the first request simply waits for it."""
+def running_server(folder, workers=2, limits=None, /, **environment):
+    """The socket is listening before gunicorn starts, so the first request simply waits for it.
+
+    `limits` is a shell's `ulimit` command.
+    """
     log = folder / "gunicorn.log"
     with socket.create_server(("127.0.0.1", 0), backlog=2048) as listener, log.open("ab") as output:
         port = listener.getsockname()[1]
         process = subprocess.Popen(
             [
+                *(["sh", "-c", f'{limits} && exec "$@"', "sh"] if limits else []),
                 sys.executable,
                 "-m",
                 "gunicorn",
                 "--bind",
                 f"fd://{listener.fileno()}",
                 "--workers",
-                "2",
+                str(workers),
                 "wsgi:app",
             ],
             cwd=ROOT,
