@@ -11,7 +11,7 @@ import click
 from app.cli.failures import WANTS_JSON, Json
 from app.cli.output import json_option, report
 from app.cli.server import Server
-from app.cli.terminal import table
+from app.cli.terminal import printable_json, table
 
 
 @click.command()
@@ -40,7 +40,7 @@ def call(operation: str | None, pairs: tuple[str, ...], file: IO[bytes] | None) 
     click.get_current_context().meta[WANTS_JSON] = True
     arguments = _arguments(pairs, file)
     path = re.sub(r"{(\w+)}", lambda slot: _take(arguments, slot[1]), route[1])
-    click.echo(json.dumps(server.call(route[0], path, arguments), indent=2, ensure_ascii=False))
+    click.echo(printable_json(server.call(route[0], path, arguments), indent=2))
 
 
 def read_object(text: str | bytes, option: str) -> Json:

@@ -1,12 +1,11 @@
 """How a client command fails, and the exit code that tells a script why."""
 
-import json
 from enum import IntEnum
 from typing import IO, Any
 
 import click
 
-from app.cli.terminal import printable
+from app.cli.terminal import printable, printable_json
 
 Json = dict[str, Any]
 WANTS_JSON = "dibs.json"
@@ -54,7 +53,7 @@ class Refused(click.ClickException):
 
     def show(self, file: IO[Any] | None = None) -> None:
         if self._as_json:
-            click.echo(json.dumps(self.reply, ensure_ascii=False))
+            click.echo(printable_json(self.reply))
         else:
             text = f"{self.message} ({self.code})\n{self.reply.get('hint', '')}"
             click.echo(printable(text).strip(), err=True)

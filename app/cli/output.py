@@ -1,13 +1,12 @@
 """What client commands print: JSON for scripts, aligned text for people."""
 
-import json
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
 
 from app.cli.failures import WANTS_JSON, Json
-from app.cli.terminal import printable
+from app.cli.terminal import printable, printable_json
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -24,6 +23,6 @@ def json_option(command: F) -> F:
 def report(reply: Json, text: str) -> None:
     """Print the reply itself under --json, and the text otherwise."""
     if click.get_current_context().meta.get(WANTS_JSON):
-        click.echo(json.dumps(reply, ensure_ascii=False))
+        click.echo(printable_json(reply))
     elif text:
         click.echo(printable(text))

@@ -16,20 +16,27 @@ def home() -> Path:
 def read(path: Path) -> Any:
     try:
         return json.loads(path.read_bytes())
-    except FileNotFoundError:
+    except (FileNotFoundError, ValueError):  # A power cut can leave it empty.
         return {}
 
 
-def write(path: Path, content: object) -> None:
-    replace(path, json.dumps(content, indent=2) + "\n")
+def write(path: Path, content: object, *, flush: bool = False) -> None:
+    replace(path, json.dumps(content, indent=2) + "\n", flush=flush)
 
 
-def replace(path: Path, text: str, mode: int = 0o600) -> None:
+def replace(path: Path, text: str, *, flush: bool = False) -> None:
+    """`flush` is for what must outlast a power cut."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
-    with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
-        file.write(text.encode())
-    draft.replace(path)
+    try:
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            file.write(text.encode())
+            if flush:
+                file.flush()
+                os.fsync(file)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -29,12 +29,13 @@ def saved_login() -> Json:
 
 
 def save_login(login: Json) -> None:
-    private.write(private.home() / "login.json", login)
+    private.write(private.home() / "login.json", login, flush=True)
 
 
 def server_url(given: str | None = None) -> str:
     url = (given or os.environ.get("DIBS_URL") or saved_login().get("url") or DEFAULT_URL).strip()
-    if not re.fullmatch(r"https?://(\[[\w:]+]|[\w-]+(\.[\w-]+)*)(:\d{1,5})?(/[!-~]*)?", url):
+    parts = re.fullmatch(r"https?://(?:\[[\w:]+]|[\w-]{1,63}(?:\.[\w-]{1,63})*)(?::(\d{1,5}))?(/[!-~]*)?", url)
+    if not parts or int(parts[1] or 0) > 65535:
         raise Refused.because(
             "invalid_input", f"The server's address, {url!r}, is not a URL.", f"Write it like {DEFAULT_URL}."
         )
@@ -62,7 +63,10 @@ def request(
 def read_json(response: HTTPResponse) -> Json:
     if response.status >= 500 or response.headers.get_content_type() != "application/json":
         raise _unreachable(response.url, f"HTTP {response.status} {response.reason}")
-    reply: Json = json.load(response)
+    try:
+        reply: Json = json.load(response)
+    except ValueError as error:
+        raise _unreachable(response.url, "its reply is not JSON") from error
     return reply
 
 

@@ -1,5 +1,6 @@
 """Text for a terminal."""
 
+import json
 import re
 import shutil
 import sys
@@ -13,6 +14,12 @@ _CONTROLS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u20
 def printable(text: str) -> str:
     """Anyone on the board wrote this, so it must not be able to drive the terminal."""
     return _CONTROLS.sub("", text)
+
+
+def printable_json(reply: object, indent: int | None = None) -> str:
+    """JSON escapes only some control characters by itself."""
+    text = json.dumps(reply, indent=indent, ensure_ascii=False)
+    return _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def table(rows: Sequence[Sequence[object]], header: Sequence[str] = ()) -> str:

@@ -67,3 +67,17 @@ def test_a_saved_token_goes_only_to_its_own_server(terminal, server, agent, nowh
     assert terminal("list") == "No tasks.\n"
     monkeypatch.setenv("DIBS_URL", nowhere)
     assert "not logged in" in terminal("list", code=5)
+
+
+def test_a_damaged_login_counts_as_none(terminal, saved, nowhere, monkeypatch):
+    saved.parent.mkdir(parents=True)
+    saved.write_text('{"url": ')
+    monkeypatch.setenv("DIBS_URL", nowhere)
+    assert "dibs login" in terminal("list", code=5)
+    terminal("logout")
+    assert not saved.exists()
+
+
+@pytest.mark.parametrize("url", ["http://localhost:99999", f"http://{'a' * 64}.localhost"])
+def test_an_address_that_cannot_be_one_is_never_tried(terminal, url):
+    assert "is not a URL" in terminal("connect", "claude", "--url", url, code=1)

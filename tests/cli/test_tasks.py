@@ -76,3 +76,10 @@ def test_a_hook_loads_no_library():
     probe = "import sys, app.cli.__main__, app.cli.hooks.respond; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
     assert not {"click", "psutil", "ssl", "http.client", "dataclasses"} & set(loaded)
+
+
+def test_json_carries_control_characters_without_sending_them_to_the_terminal(dibs, team):
+    task = team.task(title := "Café \x9b31m \u202e!")
+    for printed in (dibs("show", task, "--json"), dibs("call", "fetch", f"id={task}")):
+        assert "Café \\u009b31m \\u202e!" in printed
+    assert dibs.json("show", task)["title"] == title

@@ -9,9 +9,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import tomlkit
-
 from app.cli.connect.json_settings import JsonSettings, Route
+from app.cli.connect.toml_settings import server_entry, with_server_entry
 from app.cli.failures import Json
 from app.cli.hooks.events import EVENTS, MATCHERS
 
@@ -101,10 +100,7 @@ def configured_url(client: Client) -> str | None:
     if not client.servers.exists():
         return None
     text = client.servers.read_bytes().decode()
-    if client.name == "codex":
-        entry = tomlkit.parse(text).unwrap().get("mcp_servers", {}).get("dibs", {})
-    else:
-        entry = JsonSettings(text).get(("mcpServers", "dibs"), {})
+    entry = server_entry(text) if client.name == "codex" else JsonSettings(text).get(("mcpServers", "dibs"), {})
     url: str | None = entry.get("url") or entry.get("httpUrl")
     return url
 
@@ -120,11 +116,7 @@ def _with_server(client: Client, text: str, endpoint: str, token: str | None) ->
         return wanted
 
     if client.name == "codex":
-        document = tomlkit.parse(text)
-        present = document.unwrap().get("mcp_servers", {}).get("dibs", {})
-        if entry(present) != present:
-            document.setdefault("mcp_servers", tomlkit.table(is_super_table=True))["dibs"] = entry(present)
-        return tomlkit.dumps(document)
+        return with_server_entry(text, entry(server_entry(text)))
     settings = JsonSettings(text)
     settings.put(("mcpServers", "dibs"), entry(settings.get(("mcpServers", "dibs"), {})))
     return settings.text
@@ -132,10 +124,7 @@ def _with_server(client: Client, text: str, endpoint: str, token: str | None) ->
 
 def _without_server(client: Client, text: str) -> str:
     if client.name == "codex":
-        document = tomlkit.parse(text)
-        if document.get("mcp_servers", {}).pop("dibs", None) is None:
-            return text
-        return re.sub(r"(\r?\n)\s*\Z", r"\1", tomlkit.dumps(document)).lstrip("\n")
+        return with_server_entry(text, {})
     settings = JsonSettings(text)
     settings.drop(("mcpServers", "dibs"))
     return _unless_emptied(text, settings)

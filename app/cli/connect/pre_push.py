@@ -1,5 +1,6 @@
 """Adding one line to a repository's pre-push hook, and taking it out."""
 
+import os
 import re
 import shlex
 from pathlib import Path
@@ -17,7 +18,10 @@ def pre_push_edits(*, remove: bool) -> list[tuple[Path, Edit]]:
     hooks = ask_git(Path.cwd(), "rev-parse", "--git-path", "hooks")
     if hooks is None:
         raise click.ClickException("This is not a git repository. Run `dibs connect git` inside one.")
-    return [(Path(hooks, "pre-push").absolute(), _without if remove else _with)]
+    path = Path(hooks, "pre-push").absolute()
+    if not remove and path.exists() and not os.access(path, os.X_OK):
+        raise click.ClickException(f"{path} is switched off: make it executable or move it away, and try again.")
+    return [(path, _without if remove else _with)]
 
 
 def _with(text: str) -> str:

@@ -1,0 +1,66 @@
+"""Dibs's entry in Codex's config.toml. An edit is used only if the file then means what it did, but for that entry."""
+
+import re
+import tomllib
+from contextlib import suppress
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from app.cli.failures import Json
+
+# A table of ours, with the blank line before it. Comments after its last key are about what follows.
+_OUR_TABLE = re.compile(
+    r"""^(?:\r?\n)?[ \t]*\[[ \t]*mcp_servers\.["']?dibs["']?[ \t]*[.\]].*\n?
+        (?:(?:\s*+\#.*+\n)*+\s*+[^\#\[].*+\n?)*+""",
+    re.MULTILINE | re.VERBOSE,
+)
+_BOM = "\ufeff"
+
+
+def server_entry(text: str) -> Json:
+    return _meaning(text)[1]
+
+
+def with_server_entry(text: str, entry: Json) -> str:
+    """An empty entry removes it."""
+    others, present = _meaning(text)
+    if entry == present:
+        return text
+    bom, body = _BOM * text.startswith(_BOM), text.removeprefix(_BOM)
+    for edit in (_as_tables, _inline):
+        with suppress(ValueError, TOMLKitError):
+            if _meaning(edited := edit(body, entry)) == (others, entry):
+                return bom + edited
+    raise ValueError("write each of its MCP servers as a table, such as [mcp_servers.NAME]")
+
+
+def _meaning(text: str) -> tuple[Json, Json]:
+    """Everything else, and our entry."""
+    settings = tomllib.loads(text.removeprefix(_BOM))
+    servers = settings.setdefault("mcp_servers", {})
+    if not isinstance(servers, dict) or not isinstance(entry := servers.pop("dibs", {}), dict):
+        raise ValueError("mcp_servers is not laid out as Codex documents")
+    return settings, entry
+
+
+def _as_tables(text: str, entry: Json) -> str:
+    # Not through tomlkit, which drops a table's trailing comments and can move later keys into the new table.
+    rest = _OUR_TABLE.sub("", text)
+    if _OUR_TABLE.match(text):
+        rest = rest.lstrip("\r\n")
+    if not entry:
+        return rest
+    gap = "" if not rest else "\n" if rest.endswith("\n") else "\n\n"
+    added = gap + tomlkit.dumps({"mcp_servers": {"dibs": entry}})
+    return rest + (added.replace("\n", "\r\n") if "\r\n" in text else added)
+
+
+def _inline(text: str, entry: Json) -> str:
+    document = tomlkit.parse(text)
+    servers = document.setdefault("mcp_servers", {})
+    if entry:
+        servers["dibs"] = entry
+    else:
+        del servers["dibs"]
+    return tomlkit.dumps(document)
