@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from app.cli.failures import Exit, Json, Refused
-from app.cli.hooks.fence import fence, unfence
+from app.cli.hooks.fence import fence, move_fence, unfence
 from app.cli.output import json_option, report
 from app.cli.server import BREATH, LONGEST_WAIT, Server
 from app.cli.show import outline
@@ -57,7 +57,7 @@ def start(wait: int, shell: bool, **arguments: Any) -> None:
     server = Server.configured()
     reply = _waiting(wait, lambda patience: server.call("POST", "/runs", given(arguments) | patience))
     task, token = reply["task"], reply["leaseToken"]
-    fence(Path.cwd(), server.url, task["id"], token)
+    fence(Path.cwd(), server.url, reply)
     exports = f"export DIBS_TASK_ID={shlex.quote(task['id'])} DIBS_LEASE_TOKEN={shlex.quote(token)}"
     lines = [
         f"{task['id']} is yours: {task['title']}",
@@ -78,7 +78,7 @@ def start(wait: int, shell: bool, **arguments: Any) -> None:
 @json_option
 def progress(**arguments: Any) -> None:
     """Renew the lease, and print any answers and new comments."""
-    reply = Server.configured().call("POST", "/runs/progress", given(arguments))
+    reply = _under_lease("/runs/progress", arguments)
     report(reply, outline(reply))
 
 
@@ -90,10 +90,9 @@ def progress(**arguments: Any) -> None:
 @json_option
 def ask(wait: int, **arguments: Any) -> None:
     """Ask a person, and print the answer if there is one. Asking the same again looks for it."""
-    server = Server.configured()
 
     def poll(patience: Json) -> Json:
-        reply = server.call("POST", "/runs/questions", given(arguments) | patience)
+        reply = _under_lease("/runs/questions", arguments | patience)
         if wait and not reply["answered"] and not reply.get("closed"):
             raise Refused(reply | {"ok": False, "code": "unanswered", "message": "Nobody has answered yet."})
         return reply
@@ -133,7 +132,17 @@ def release(**arguments: Any) -> None:
     _end("/runs/release", arguments)
 
 
+def _under_lease(path: str, arguments: Json) -> Json:
+    try:
+        reply = Server.configured().call("POST", path, given(arguments))
+    except Refused as refusal:
+        move_fence(Path.cwd(), arguments["lease_token"], refusal.reply)
+        raise
+    move_fence(Path.cwd(), arguments["lease_token"], reply)
+    return reply
+
+
 def _end(path: str, arguments: Json) -> None:
-    reply = Server.configured().call("POST", path, given(arguments))
+    reply = _under_lease(path, arguments)
     unfence(Path.cwd(), arguments["lease_token"])
     report(reply, f"{reply['id']} is now in {reply['state']}.")

@@ -1,6 +1,7 @@
 """`dibs hook`, as a person or git calls it. Agent clients take the short cut in `app.cli.__main__`."""
 
 import shlex
+from datetime import UTC, datetime
 from pathlib import Path
 
 import click
@@ -8,10 +9,11 @@ import click
 from app.cli import private
 from app.cli.failures import Refused
 from app.cli.hooks.events import EVENTS
-from app.cli.hooks.fence import fence_path
+from app.cli.hooks.fence import fence_path, move_fence, unfence
 from app.cli.hooks.respond import respond
 from app.cli.lease import GIVEN_UP, renew
 from app.cli.server import server_url
+from app.cli.terminal import printable
 
 
 @click.command()
@@ -30,15 +32,21 @@ def _before_push() -> None:
     if not path or not (held := private.read(path)):
         return
     try:
-        renew(held["url"], held["leaseToken"])
+        reply = renew(held["url"], held["leaseToken"])
     except Refused as refusal:
-        if refusal.code != "lease_lost":
-            click.echo(f"dibs: pushing without checking {held['id']}. {refusal.message}", err=True)
-        elif refusal.reply["reason"] in GIVEN_UP:
-            path.unlink(missing_ok=True)
-        else:
-            raise Refused.because(
-                "lease_lost",
-                f"Push refused: this worktree lost its lease on {held['id']}, which someone else may hold now.",
-                f"Start the task again. If you are a person taking over: rm {shlex.quote(str(path))}",
-            ) from refusal
+        reply = refusal.reply
+    move_fence(Path.cwd(), held["leaseToken"], reply)
+    if reply.get("reason") in GIVEN_UP:
+        unfence(Path.cwd(), held["leaseToken"])
+    elif reply.get("code") == "lease_lost":
+        raise _refusal(path, f"this worktree lost its lease on {held['id']}, which someone else may hold now.")
+    elif not reply["ok"]:
+        if not held["expiresAt"] or datetime.fromisoformat(held["expiresAt"]) <= datetime.now(UTC):
+            raise _refusal(path, f"as far as is known here, the lease on {held['id']} has ended. {reply['message']}")
+        ends = f"the lease on {held['id']} is good until {held['expiresAt']}"
+        click.echo(printable(f"dibs: pushing, since {ends}. {reply['message']}"), err=True)
+
+
+def _refusal(path: Path, why: str) -> Refused:
+    hint = f"Start the task again. If you are a person taking over: rm {shlex.quote(str(path))}"
+    return Refused.because("lease_lost", f"Push refused: {why}", hint)

@@ -1,6 +1,7 @@
 """A worktree remembers the last lease taken in it, so that the pre-push hook can ask after it."""
 
 from pathlib import Path
+from typing import Any
 
 from app.cli import private
 from app.cli.git import ask_git
@@ -11,12 +12,31 @@ def fence_path(folder: Path) -> Path | None:
     return Path(git_folder, "dibs-lease.json") if git_folder else None
 
 
-def fence(folder: Path, url: str, task: str, token: str) -> None:
+def fence(folder: Path, url: str, started: dict[str, Any]) -> None:
     if path := fence_path(folder):
-        private.write(path, {"url": url, "id": task, "leaseToken": token})
+        held = {"url": url, "id": started["task"]["id"], "leaseToken": started["leaseToken"]}
+        with private.locked(path.with_suffix(".lock")):
+            private.write(path, held | {"expiresAt": started.get("expiresAt")})
+
+
+def move_fence(folder: Path, token: str, renewal: dict[str, Any]) -> None:
+    """Keep the deadline in a renewal's reply, or that there is none any more, for when Dibs cannot be asked."""
+    if "expiresAt" in renewal or renewal.get("code") == "lease_lost":
+        _change(folder, token, {"expiresAt": renewal["expiresAt"] if renewal["ok"] else None})
 
 
 def unfence(folder: Path, token: str) -> None:
     """For a run that its holder ended: a later run of the task must not make that look like a lost lease."""
-    if (path := fence_path(folder)) and private.read(path).get("leaseToken") == token:
-        path.unlink(missing_ok=True)
+    _change(folder, token, None)
+
+
+def _change(folder: Path, token: str, news: dict[str, Any] | None) -> None:
+    if not ((path := fence_path(folder)) and path.exists()):
+        return
+    with private.locked(path.with_suffix(".lock")):
+        if (held := private.read(path)).get("leaseToken") != token:
+            return
+        if news:
+            private.write(path, held | news)
+        else:
+            path.unlink()

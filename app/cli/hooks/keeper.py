@@ -11,7 +11,7 @@ from queue import Empty, SimpleQueue
 import psutil
 
 from app.cli.failures import Exit, Json, Refused
-from app.cli.hooks.fence import unfence
+from app.cli.hooks.fence import move_fence, unfence
 from app.cli.hooks.replies import news_in
 from app.cli.hooks.session import Lease, Session, editing
 from app.cli.lease import GIVEN_UP, pause_after, release, renew
@@ -77,6 +77,8 @@ class Keeper:
             self.pause = pause_after(reply)
         except Refused as refusal:
             reply, failure = refusal.reply, refusal.kind
+        with suppress(OSError):  # The worktree may be gone.
+            move_fence(Path(lease["folder"]), token, reply)
         with editing(self.path) as session:
             session["unreachable"] = failure is Exit.UNREACHABLE
             if token not in session["leases"]:

@@ -91,7 +91,7 @@ def _note_reply(session: Session, url: str, event: Event, reply: Event) -> None:
         for earlier in [held for held in leases if leases[held]["id"] == reply["task"]["id"]]:
             del leases[earlier]
         leases[token] = _lease(url, reply["task"], event, borrowed=False)
-        fence(Path(leases[token]["folder"]), url, reply["task"]["id"], token)
+        fence(Path(leases[token]["folder"]), url, reply)
     arguments = json.dumps(event.get("tool_input")) if reply else ""
     for held, lease in list(leases.items()):
         if held != token and held not in arguments:

@@ -1,9 +1,10 @@
 """One task, from its claim to its receipt or its release."""
 
+import math
 import re
 import time
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -47,7 +48,8 @@ class Attempt:
         self.id, self.token = started["task"]["id"], started["leaseToken"]
         self.heartbeat = Heartbeat(setup.server.url, started)
 
-    def run(self) -> None:
+    def run(self) -> bool:
+        """False after a fault of this machine's, which the next task would meet too."""
         repository = self.setup.repository
         self._say(f"started: {self.started['task']['title']}")
         try:
@@ -57,17 +59,21 @@ class Attempt:
                 self._settle(worktree, *self._work(worktree))
                 if worktree and self.heartbeat.lost in (None, *GIVEN_UP):
                     unfence(worktree.path, self.token)
-                if repository and worktree and not repository.tidy(worktree):
-                    self._say(f"kept {worktree.path}, which holds files that are not committed")
+                self.heartbeat.worktree = None
+                if repository and worktree and (why := repository.tidy(worktree)):
+                    self._say(f"kept {worktree.path}: {why}")
         except (GitFailed, OSError, Refused) as error:
             self._release(f"The runner could not go on: {error}")
+            return not isinstance(error, OSError)
         finally:
             self.heartbeat.stop()
+        return True
 
     def _worktree(self, repository: Repository) -> Worktree:
         earlier = self.started.get("briefing", {}).get("previousRun", {}).get("branch")
         worktree = repository.worktree_for(self.id, self.started["task"]["title"], earlier)
-        fence(worktree.path, self.setup.server.url, self.id, self.token)
+        fence(worktree.path, self.setup.server.url, self.started)
+        self.heartbeat.worktree = worktree.path
         self._persist(lambda: self._call("/runs/progress", branch=worktree.branch))
         return worktree
 
@@ -84,7 +90,7 @@ class Attempt:
             folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix="dibs-run-") as files:
             launch = prepare(setup.command, setup.server.url, setup.endpoint, handover, Path(files))
-            command = Command(launch.argv, folder, launch.env | {"PWD": str(folder)}, launch.stdin, self._show)
+            command = Command(launch, folder, self.heartbeat.grace, self._show)
             try:
                 failure = self._watch(command)
             finally:
@@ -93,7 +99,11 @@ class Attempt:
 
     def _watch(self, command: Command) -> str | None:
         limit = time.monotonic() + self.setup.minutes * 60
+        allowed = 0.0
         while (code := command.exit_code(within=0.05)) is None:
+            until = math.inf if self.heartbeat.lost else self.heartbeat.deadline - self.heartbeat.grace
+            if until != allowed:
+                command.allow_until(allowed := until)
             if self.heartbeat.lost in GIVEN_UP:
                 limit = min(limit, time.monotonic() + WIND_DOWN_SECONDS)
             elif self.heartbeat.lost:
@@ -104,6 +114,8 @@ class Attempt:
                 return "The runner was stopped."
             if time.monotonic() > limit:
                 return f"The command was stopped at its time limit of {self.setup.minutes:g} minutes."
+        if code < 0:
+            return f"The command was ended by signal {-code}."
         return f"The command exited with code {code}." if code else None
 
     def _settle(self, worktree: Worktree | None, failure: str | None, tail: str) -> None:
@@ -166,4 +178,5 @@ class Attempt:
         click.echo(f"{self.id} | {printable(self._without_secrets(line))}")
 
     def _say(self, text: str) -> None:
-        click.secho(printable(f"{self.id} {text}"), bold=True, err=True)
+        with suppress(OSError):  # A closed terminal must not keep the task from being settled.
+            click.secho(printable(f"{self.id} {text}"), bold=True, err=True)

@@ -2,26 +2,24 @@
 
 import shutil
 import signal
-import time
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from itertools import count
 from pathlib import Path
-from uuid import uuid4
 
 import click
 
 from app.cli.connect.clients import configured_url, known_clients
-from app.cli.failures import Exit, Json, Refused
+from app.cli.failures import Refused
 from app.cli.runner.attempt import Attempt, Setup
+from app.cli.runner.queue import Queue
 from app.cli.runner.relay import mcp_endpoint
 from app.cli.runner.worktrees import Repository
-from app.cli.server import BREATH, LONGEST_WAIT, Server
-
-RETRY_SECONDS = 2
+from app.cli.server import Server
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
 @click.argument("command", nargs=-1, required=True)
-@click.option("--once", is_flag=True, help="Exit after one task.")
+@click.option("--once", is_flag=True, help="Run one task (N with --parallel), or none if none is ready, and exit.")
 @click.option("--drain", is_flag=True, help="Exit when nothing is ready, instead of waiting for more.")
 @click.option("--parallel", type=click.IntRange(1, 64), default=1, metavar="N", help="Run N tasks at a time.")
 @click.option("--project", help="Take only this project's tasks: its name, id or repository URL.")
@@ -52,7 +50,7 @@ def run(
     """
     if (program := shutil.which(command[0])) is None:
         raise click.BadParameter(f"{command[0]} is not on PATH, or is not executable.", param_hint="COMMAND")
-    if Path(program).name == "gemini" and not configured_url(known_clients()["gemini"]):
+    if Path(program).name == "gemini" and not _gemini_is_connected():
         raise click.ClickException("Gemini CLI takes no MCP server from the command line. Run `dibs connect gemini`.")
     server = Server.configured()
     if server.call("GET", "/me")["scope"] == "person":
@@ -68,68 +66,29 @@ def run(
         argv = [str(Path(program).absolute()), *command[1:]]
         setup = Setup(server, endpoint, argv, Repository.around(Path.cwd()), minutes)
         queue = Queue(setup, {"projectId": project, "labels": labels or None, "ttlSeconds": ttl})
-        running: set[Future[None]] = set()
         try:
-            while started := queue.next(running, drain):
-                running.add(pool.submit(Attempt(setup, started).run))
-                finished, running = wait(running, None if len(running) >= parallel else 0, FIRST_COMPLETED)
-                for attempt in finished:
-                    attempt.result()
-                if once:
-                    break
-            for attempt in running:
-                attempt.result()
+            if not _work_through(queue, pool, parallel, once=once, drain=drain):
+                raise click.ClickException("The runner stopped, since other tasks would fail in the same way.")
         except KeyboardInterrupt:
             click.echo("Stopping. Unfinished tasks are given back.", err=True)
         finally:
             setup.stopping.set()
 
 
-class Queue:
-    def __init__(self, setup: Setup, wanted: Json) -> None:
-        self.setup, self.wanted = setup, wanted
+def _gemini_is_connected() -> bool:
+    try:
+        return bool(configured_url(known_clients()["gemini"]))
+    except (OSError, ValueError, AttributeError):  # `dibs connect` says what is wrong with the file.
+        return False
 
-    def next(self, running: set[Future[None]], drain: bool) -> Json | None:
-        # If a reply is lost on the way, asking again under this id returns the same run.
-        execution, said = uuid4().hex, None
-        while True:
-            busy = [attempt for attempt in running if not attempt.done()]
-            patience = 0 if said is None else RETRY_SECONDS if drain else LONGEST_WAIT
-            try:
-                return self._start({"executionId": execution, "waitSeconds": patience})
-            except Refused as refusal:
-                if refusal.kind not in (Exit.TRY_LATER, Exit.UNREACHABLE):
-                    raise
-                if drain and self._is_empty(refusal):
-                    if not busy:
-                        return None
-                    # Finishing a task may unblock another.
-                    wait(busy, RETRY_SECONDS, FIRST_COMPLETED)
-                    said = None
-                    continue
-                if refusal.code != said:
-                    click.echo(f"Waiting. {refusal.message}", err=True)
-                if refusal.code in ("unreachable", "rate_limited"):
-                    time.sleep(refusal.reply.get("retryAfterSeconds", RETRY_SECONDS))
-                elif patience:
-                    time.sleep(BREATH)
-                said = refusal.code
 
-    def _is_empty(self, refusal: Refused) -> bool:
-        if refusal.code != "attention_queue_full":
-            return refusal.code == "nothing_ready"
-        # A full Inbox is worth waiting out only if there is work behind it.
-        wanted = {"state": "todo", "projectId": self.wanted["projectId"], "labels": self.wanted["labels"]}
-        todo = self.setup.server.call("GET", "/tasks", wanted)
-        return "nextCursor" not in todo and all(task.get("blocked") for task in todo["tasks"])
-
-    def _start(self, arguments: Json) -> Json:
-        try:
-            return self.setup.server.call("POST", "/runs", self.wanted | arguments)
-        except Refused as refusal:
-            repository = self.setup.repository
-            must_choose = refusal.reply.get("field") == "projectId" and not self.wanted["projectId"]
-            if not (must_choose and repository and (origin := repository.origin())):
-                raise
-        self.wanted["projectId"] = origin
-        return self._start(arguments)
+def _work_through(queue: Queue, pool: ThreadPoolExecutor, places: int, *, once: bool, drain: bool) -> bool:
+    running: set[Future[bool]] = set()
+    for _ in range(places) if once else count():
+        if not (started := queue.next(running, drain or once)):
+            break
+        running.add(pool.submit(Attempt(queue.setup, started).run))
+        if len(busy := [attempt for attempt in running if not attempt.done()]) >= places:
+            wait(busy, return_when=FIRST_COMPLETED)
+        running = {attempt for attempt in running if not (attempt.done() and attempt.result())}
+    return all(attempt.result() for attempt in wait(running).done)

@@ -1,9 +1,12 @@
 """Renewing a run's lease in the background, and knowing when it can no longer be counted on."""
 
 import time
+from contextlib import suppress
+from pathlib import Path
 from threading import Event, Thread
 
 from app.cli.failures import Exit, Json, Refused
+from app.cli.hooks.fence import move_fence
 from app.cli.lease import pause_after, renew
 
 
@@ -12,8 +15,9 @@ class Heartbeat:
         self._url, self._token = url, started["leaseToken"]
         self._pause = pause_after(started)
         # Until the first renewal says how long is left. This machine's clock may not be the server's.
-        self._deadline: float = time.time() + started["renewEverySeconds"]
+        self.deadline: float = time.time() + started["renewEverySeconds"]
         self.lost: str | None = None
+        self.worktree: Path | None = None
         self._done = Event()
         Thread(target=self._beat, daemon=True).start()
 
@@ -24,7 +28,7 @@ class Heartbeat:
 
     def is_overdue(self) -> bool:
         # By the wall clock, which keeps going while a laptop sleeps.
-        return time.time() > self._deadline - 2 * self.grace
+        return time.time() > self.deadline - 2 * self.grace
 
     def renew(self) -> Json:
         asked_at = time.time()
@@ -33,8 +37,12 @@ class Heartbeat:
         except Refused as refusal:
             if refusal.kind in (Exit.LEASE_LOST, Exit.NOT_ALLOWED):
                 self.lost = refusal.reply.get("reason", refusal.code)
-            return refusal.reply
-        self._deadline, self._pause = asked_at + reply["secondsLeft"], pause_after(reply)
+            reply = refusal.reply
+        else:
+            self.deadline, self._pause = asked_at + reply["secondsLeft"], pause_after(reply)
+        if self.worktree:
+            with suppress(OSError):  # The worktree may be on its way out.
+                move_fence(self.worktree, self._token, reply)
         return reply
 
     def stop(self) -> None:

@@ -38,6 +38,7 @@ class Launch(NamedTuple):
     argv: list[str]
     env: dict[str, str]
     stdin: Path
+    files: Path
 
 
 def prepare(command: list[str], url: str, endpoint: Endpoint, handover: Json, folder: Path) -> Launch:
@@ -68,7 +69,7 @@ def prepare(command: list[str], url: str, endpoint: Endpoint, handover: Json, fo
         case _:
             prompt = ""
     private.replace(stdin, prompt + json.dumps(handover, indent=2, ensure_ascii=False) + "\n")
-    return Launch([program, *given], env, stdin)
+    return Launch([program, *given], env, stdin, folder)
 
 
 def _codex_options(endpoint: Endpoint) -> list[str]:

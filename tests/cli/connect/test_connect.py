@@ -83,11 +83,79 @@ def test_settings_that_cannot_be_read_stop_every_change(terminal, home, broken):
     assert files(home) == before
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        'mcp_servers.other.command = "other"\nmodel = "large"\n',
+        'mcp_servers = { other = { command = "other" } }\n',
+        '[mcp_servers.a]\ncommand = "a"\n[tui]\nx = 1\n[mcp_servers.dibs-old]\ncommand = "b"\n',
+        '\ufeffmodel = "large"\r\n# Mine\r\n',
+    ],
+)
+def test_codex_settings_in_any_layout_keep_their_meaning_and_come_back_whole(terminal, home, text):
+    lay_out(home, before := {".codex/config.toml": text})
+    terminal("connect", "codex", "--token", "dibs_secret")
+    expected, found = (tomllib.loads(each[".codex/config.toml"].lstrip("\ufeff")) for each in (before, files(home)))
+    assert found["mcp_servers"].pop("dibs")["url"] == "http://localhost:7420/api/mcp"
+    assert found == {"mcp_servers": {}} | expected
+    terminal("connect", "codex", "--remove")
+    assert files(home) == before
+
+
+def test_a_comment_that_follows_our_table_is_kept(terminal, home):
+    theirs = "# For work\n[profiles.work]\nmodel = 'large'\n"
+    lay_out(home, {".codex/config.toml": f"[mcp_servers.dibs]\nurl = 'http://old/api/mcp'\n\n{theirs}"})
+    terminal("connect", "codex")
+    terminal("connect", "codex", "--remove")
+    assert files(home) == {".codex/config.toml": theirs}
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_neighbours_secret_is_not_printed_and_the_files_mode_is_kept(terminal, home, indent):
+    settings = {"mcpServers": {"other": {"env": {"KEY": "s3cret"}}}, "key": "s3cret"}
+    lay_out(home, {".gemini/settings.json": json.dumps(settings, indent=indent)})
+    (path := home / ".gemini/settings.json").chmod(0o664)
+    shown = terminal("connect", "gemini") + terminal("connect", "gemini", "--remove")
+    assert shown.count("http://localhost:7420/api/mcp") == 2 and "s3cret" not in shown
+    assert path.stat().st_mode & 0o777 == 0o664
+
+
+def test_a_read_only_file_and_a_hook_that_is_switched_off_are_left_alone(terminal, home, repository):
+    lay_out(home, {".claude/settings.json": "{}"})
+    (home / ".claude/settings.json").chmod(0o444)
+    before = files(home)
+    assert "read-only" in terminal("connect", "claude", code=1) and files(home) == before
+    (repository / ".git/hooks/pre-push").write_text("#!/bin/sh\nmake slow-checks\n")
+    assert "switched off" in terminal("connect", "git", code=1)
+
+
+def test_while_dibs_is_down_a_push_goes_by_the_last_known_deadline(dibs, repository, team, owner, nowhere):
+    path = repository / ".git/dibs-lease.json"
+
+    def push_while_down(code):
+        held = json.loads(path.read_text())
+        path.write_text(json.dumps(held | {"url": nowhere}))
+        said = dibs("hook", "git", code=code)
+        path.write_text(json.dumps(held))
+        return said
+
+    token = dibs.json("start", task := team.task())["leaseToken"]
+    assert "is good until" in push_while_down(0)
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"expiresAt": "2020-01-01T00:00:00Z"}))
+    assert "Push refused" in push_while_down(4)
+    dibs("progress", "--lease", token)
+    push_while_down(0)
+    owner.force_release(id=task, reason="Stop")
+    dibs("progress", "--lease", token, code=4)
+    push_while_down(4)
+
+
 def test_a_push_is_refused_only_from_a_worktree_whose_lease_is_lost(dibs, repository, team, owner, tmp_path):
     git("init", "--bare", tmp_path / "remote")
     git("worktree", "add", tmp_path / "other")
     hook = repository / ".git/hooks/pre-push"
     hook.write_text(theirs := f"#!/bin/sh\ncat > {tmp_path}/refs\n")
+    hook.chmod(0o755)
     dibs("connect", "git")
 
     def push(folder=repository):

@@ -1,9 +1,11 @@
 import json
 import os
+import signal
 import socket
 import socketserver
 import threading
 from contextlib import suppress
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import psutil
@@ -101,6 +103,36 @@ def test_a_force_release_stops_every_process_of_that_task_alone(dibs, team, owne
     runner.terminate()
     dibs.finish(runner)
     assert are_gone(second) and owner.fetch(id="T-2")["runs"][0]["note"].startswith("The runner was stopped.")
+
+
+@pytest.mark.parametrize("how, ttl", [(signal.SIGKILL, "1200"), (signal.SIGSTOP, "4")], ids=["killed", "suspended"])
+def test_a_command_does_not_outlive_the_lease_of_a_runner_that_cannot_stop_it(dibs, team, how, ttl):
+    team.task()
+    runner = dibs.start("run", "--once", "--ttl", ttl, "--", "sh", "-c", STUBBORN)
+    watched = processes(runner)
+    config = Path(watched[0].environ()["DIBS_MCP_CONFIG"])
+    eventually(lambda: len(psutil.Process(runner.pid).children()) == 2)
+    runner.send_signal(how)
+    try:
+        eventually(lambda: are_gone(watched) and not config.exists())
+    finally:
+        runner.kill()
+        runner.communicate()
+
+
+def test_once_runs_a_task_for_each_place_and_does_not_wait_on_an_empty_queue(dibs, team):
+    assert run(dibs, "true", "--once") == "No task is ready.\n"
+    tasks = [team.task() for _ in range(3)]
+    run(dibs, "true", "--once", "--parallel", "2")
+    assert sorted(map(team.state, tasks)) == ["review", "review", "todo"]
+
+
+def test_a_command_that_cannot_be_started_spoils_no_more_tasks(dibs, team, tmp_path):
+    tasks = [team.task(), team.task()]
+    (script := tmp_path / "agent").write_text("#!/absent/interpreter\n")
+    script.chmod(0o755)
+    assert "The runner stopped" in dibs.finish(dibs.start("run", "--", script), code=1)
+    assert sorted(len(team.owner.fetch(id=task).get("runs", [])) for task in tasks) == [0, 1]
 
 
 class Cable(socketserver.ThreadingTCPServer):
