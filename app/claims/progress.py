@@ -3,27 +3,28 @@
 from typing import Any
 
 from app.actors import Caller, Scope
-from app.arguments import Args, Name, Note
+from app.arguments import Name, Note
 from app.catalogue import operation
 from app.claims.lease_args import UnderLease
-from app.ids import task_id
 from app.replies import Reply, lean
-from app.rules.items import open_items
-from app.rules.leases import renew, renew_every
+from app.rules.leases import renew
 from app.rules.news import news
 from app.rules.runs import held
 from app.rules.tasks import load_task
 from app.store.events import Happened
 from app.store.lease_tokens import run_id_of
 from app.store.sql import database
+from app.store.tables.runs import Run
 from app.store.transactions import STILL_ALLOWED, Change
 
 _HEARTBEAT = f"""
     UPDATE runs SET expires_at = greatest(expires_at, dibs_now() + make_interval(secs => ttl_seconds)),
-        seen_at = dibs_now(), active_at = dibs_now(), graced = false
+        seen_at = dibs_now(), active_at = CASE WHEN %(by_hook)s THEN active_at ELSE dibs_now() END, graced = false
     FROM ({STILL_ALLOWED} AND a.scope <> 'read' AND m.role <> 'viewer') caller
     WHERE id = %(run)s AND workspace_id = %(ws)s AND ending IS NULL AND expires_at > dibs_now() AND NOT has_news
-    RETURNING expires_at
+      AND NOT (%(by_hook)s AND EXISTS (
+          SELECT FROM items WHERE task = runs.task AND workspace_id = runs.workspace_id AND settled_at IS NULL))
+    RETURNING task, ttl_seconds, seen_at, expires_at
 """
 
 
@@ -32,16 +33,19 @@ class ReportProgress(UnderLease):
     branch: Name | None = None
 
 
-def _bare_heartbeat(caller: Caller, args: ReportProgress) -> Reply | None:
-    """With nothing to record and nothing to hear, one conditional update needs no workspace lock."""
-    run_id = run_id_of(args.lease_token)
-    if args.note or args.branch or args.idempotency_key or not run_id or args.run_id not in (None, run_id):
-        return None
+def beat(caller: Caller, token: str, *, by_hook: bool) -> Run | None:
+    """Renew by one conditional update, with no workspace lock. None if the run has ended, or has something to hear."""
     with database() as sql:
-        expires_at = sql.value(
-            _HEARTBEAT, run=run_id, ws=caller.workspace_id, actor=caller.actor_id, token=caller.token_hash
-        )
-    return {"expiresAt": expires_at} if expires_at else None
+        sql.known = {"ws": caller.workspace_id, "actor": caller.actor_id, "token": caller.token_hash}
+        run: Run | None = sql.one(_HEARTBEAT, run=run_id_of(token), by_hook=by_hook)
+    return run
+
+
+def _bare_heartbeat(caller: Caller, args: ReportProgress) -> Reply | None:
+    if args.note or args.branch or args.idempotency_key or (args.run_id and args.run_id != run_id_of(args.lease_token)):
+        return None
+    run = beat(caller, args.lease_token, by_hook=False)
+    return {"expiresAt": run.expires_at} if run else None
 
 
 @operation(Scope.WRITE, "POST /runs/progress", shortcut=_bare_heartbeat)
@@ -54,26 +58,3 @@ def report_progress(c: Change, args: ReportProgress) -> Reply:
         c.event(Happened.PROGRESS, run.task, runId=run.id, note=args.note, branch=args.branch)
     renew(c, run, **said)
     return {"expiresAt": run.expires_at, **(news(c, load_task(c, run.task), run) if run.has_news else {})}
-
-
-class RenewLease(Args):
-    peek: bool = False
-    """Show answers and comments without counting them as delivered."""
-
-
-def renew_for_hook(c: Change, token: str, args: RenewLease) -> Reply:
-    """A hook's renewal shows that the process lives, not that the model is working."""
-    run = held(c, token)
-    task = load_task(c, run.task)
-    renew(c, run, by_hook=True)
-    heard = news(c, task, run, collect=not args.peek)
-    unread = [answer for answer in heard.get("answers", []) if answer["questionId"] not in run.collected]
-    return lean(
-        id=task_id(run.task),
-        expiresAt=run.expires_at,
-        secondsLeft=round((run.expires_at - c.now).total_seconds(), 3),
-        renewEverySeconds=renew_every(run),
-        openQuestions=len(open_items(c, task)) if task.state == "waiting" else None,
-        unreadAnswers=len(unread) or None,
-        **heard,
-    )

@@ -5,13 +5,12 @@ from flask import Blueprint, Response, request
 from app.accounts.usage import admit
 from app.actors import Caller
 from app.bearer import bearer_token, json_response
-from app.claims.progress import RenewLease, renew_for_hook
+from app.claims.hook_renewal import RenewLease, renew_for_hook
 from app.dispatch import call
 from app.observe.requests import Measured
 from app.refusals import unauthorized
 from app.replies import fitted
 from app.rest.routes import body_arguments
-from app.rules.change import change
 from app.store.lease_tokens import run_id_of
 from app.store.sql import database
 
@@ -38,8 +37,8 @@ def renew() -> Response:
     token = bearer_token(request)
     holder = _holder(token)
     args = RenewLease.parse(body_arguments())
-    with Measured("renew_lease", holder), change(holder) as c:
-        reply = renew_for_hook(c, token, args)
+    with Measured("renew_lease", holder):
+        reply = renew_for_hook(holder, token, args)
     return json_response(fitted({"ok": True, **reply})[1])
 
 

@@ -9,7 +9,7 @@ from flask import Blueprint, Response
 from app.arguments import Args
 from app.bearer import json_response
 from app.catalogue import Operation
-from app.claims.progress import RenewLease
+from app.claims.hook_renewal import RenewLease
 from app.dispatch import OPERATIONS
 from app.refusals import Code
 from app.replies import to_json

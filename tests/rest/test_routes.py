@@ -2,6 +2,7 @@ import pytest
 import requests
 
 from app.dispatch import OPERATIONS
+from app.rules.change import change
 from tests.steps import ask, start
 
 
@@ -76,3 +77,12 @@ def test_a_peek_does_not_collect_an_answer(team, agent, owner, rest, peek, state
     _, renewed = rest("POST", "/lease/renew", headers={"Authorization": f"Bearer {token}"}, json={"peek": peek})
     assert renewed["answers"][0]["answer"] == "Yes."
     assert agent.complete_task(leaseToken=token, outcome="Done.")["state"] == state
+
+
+def test_a_hooks_renewal_does_not_wait_for_the_workspace(team, agent, rest):
+    token = start(agent, team.task())
+    lease = {"Authorization": f"Bearer {token}"}
+    with change(team.dibs):
+        assert rest("POST", "/lease/renew", headers=lease)[1]["renewEverySeconds"] == 300
+    ask(agent, token)
+    assert rest("POST", "/lease/renew", headers=lease)[1]["openQuestions"] == 1
