@@ -10,6 +10,7 @@ from werkzeug.exceptions import HTTPException
 
 from app import mcp, rest
 from app.bearer import MAX_BODY_BYTES, refusal_response
+from app.bodies import BoundedRequest
 from app.refusals import Code, Refusal, invalid, not_found
 
 
@@ -32,6 +33,7 @@ def register_blueprints(application: Flask, *packages: ModuleType) -> None:
 def create_api() -> Flask:
     api = Flask(__name__, static_folder=None)
     api.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
+    api.request_class = BoundedRequest
     api.session_interface = _NoSession()
     api.url_map.merge_slashes = False
     register_blueprints(api, mcp, rest)

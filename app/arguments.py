@@ -27,7 +27,8 @@ from app.refusals import Refusal, invalid
 from app.replies import clip
 
 MAX_DEPTH = 8
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+MAX_VALUES = 100_000
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 # Someone may really mean the word "null" in these.
 _VERBATIM = {"title", "answer", "query"}
 
@@ -122,18 +123,23 @@ def _reshape(value: Any, slot: _Slot) -> Any:
     return [value] if shape is list and not isinstance(value, list) else value
 
 
-def _refuse_unstorable(value: object, field: str, depth: int) -> None:
+def _refuse_unstorable(value: object, field: str, depth: int, room: int = MAX_VALUES) -> int:
+    """Returns for how many more values there is room."""
     if isinstance(value, str):
-        if _UNSTORABLE.search(value):
+        if UNSTORABLE.search(value):
             field = field.encode(errors="replace").decode().replace("\x00", "?")
             raise invalid(field, f"{field} holds a NUL or half of a surrogate pair.", "Remove it and resend.")
     elif isinstance(value, dict | list):
         if depth == 0:
             raise invalid(field, f"{field} is nested more than {MAX_DEPTH} deep.", "Send flatter values.")
+        if (room := room - len(value)) < 0:
+            field = field or "arguments"
+            raise invalid(field, f"The arguments hold over {MAX_VALUES:,} values.", "Send less at a time.")
         for key, each in value.items() if isinstance(value, dict) else enumerate(value):
             inner = clip(f"{field}.{key}" if field else str(key), 120)
             _refuse_unstorable(key, inner, 0)
-            _refuse_unstorable(each, inner, depth - 1)
+            room = _refuse_unstorable(each, inner, depth - 1, room)
+    return room
 
 
 def _explain(error: ValidationError) -> Refusal:

@@ -10,6 +10,7 @@ from flask_wtf import CSRFProtect
 from app import oauth, web
 from app.api import create_api, register_blueprints
 from app.bearer import MAX_BODY_BYTES
+from app.bodies import BoundedRequest
 from app.gate import guarded, with_page_headers
 from app.observe.requests import observed
 from app.serving import ensure_serving
@@ -30,6 +31,7 @@ def create_app() -> Flask:
         MAX_CONTENT_LENGTH=MAX_BODY_BYTES,
         WTF_CSRF_TIME_LIMIT=None,  # An Inbox may be left open for days.
     )
+    site.request_class = BoundedRequest
     site.session_interface = visitor.FormSessions()
     orm.attach(site)
     CSRFProtect(site)

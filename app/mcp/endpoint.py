@@ -77,6 +77,9 @@ def _handle(caller: Caller, message: Any, headers: dict[str, str]) -> Answer:
     is_response = method is None and ("result" in message or "error" in message)
     if is_response or (isinstance(method, str) and "id" not in message):
         identify(caller)
+        named = headers.get("mcp-protocol-version", BATCHING_VERSION)
+        if named not in HANDSHAKE_PROTOCOL_VERSIONS and (unknown := unsupported_protocol_version_rejection(named)):
+            return _error(None, unknown.code, unknown.message, unknown.data)
         return None, 202
     if not _is_id(request_id):
         return _error(None, INVALID_REQUEST, "id must be a string or an integer.")

@@ -22,6 +22,7 @@ SERVER_INFO = {"name": "dibs", "title": "Dibs", "version": installed_version("di
 CAPABILITIES: Result = {"tools": {}, "prompts": {}}
 # What a list holds depends on the caller's scope, which a person may narrow at any time.
 _CACHING = {"ttlMs": 60_000, "cacheScope": "private"}
+_STAMP = {"resultType": "complete", "_meta": {SERVER_INFO_META_KEY: SERVER_INFO}}
 
 
 def answer(caller: Caller, version: str, method: str, params: Any) -> Result:
@@ -35,7 +36,7 @@ def answer(caller: Caller, version: str, method: str, params: Any) -> Result:
         result = _other(caller, method, params or {})
         if modern and (method.endswith("/list") or method == "server/discover"):
             result |= _CACHING
-    return result | {"resultType": "complete"} if modern else result
+    return result | _STAMP if modern else result
 
 
 def _validate(method: str, version: str, params: Any) -> None:
@@ -57,11 +58,7 @@ def _other(caller: Caller, method: str, params: Result) -> Result:
             agreed = wanted if wanted in HANDSHAKE_PROTOCOL_VERSIONS else LATEST_HANDSHAKE_VERSION
             return {"protocolVersion": agreed, "serverInfo": SERVER_INFO, **about}
         case "server/discover":
-            return {
-                "supportedVersions": MODERN_PROTOCOL_VERSIONS,
-                "_meta": {SERVER_INFO_META_KEY: SERVER_INFO},
-                **about,
-            }
+            return {"supportedVersions": MODERN_PROTOCOL_VERSIONS, **about}
         case "ping":
             return {}
         case "tools/list":

@@ -7,6 +7,7 @@ from mcp.shared.exceptions import MCPError
 from mcp_types import INVALID_PARAMS
 
 from app.actors import Scope
+from app.arguments import UNSTORABLE
 
 MAX_ARGUMENT = 10_000
 
@@ -133,6 +134,8 @@ def get_prompt(scope: Scope, name: str, arguments: dict[str, str]) -> dict[str, 
     value = arguments.get(prompt.argument, "").strip() or prompt.default
     if value is None or len(value) > MAX_ARGUMENT:
         raise MCPError(INVALID_PARAMS, f"Send {prompt.argument}, in at most {MAX_ARGUMENT:,} characters.")
+    if UNSTORABLE.search(value):
+        raise MCPError(INVALID_PARAMS, f"{prompt.argument} holds a NUL or half of a surrogate pair. Remove it.")
     message = {"role": "user", "content": {"type": "text", "text": prompt.text.format(value)}}
     return {"description": prompt.description, "messages": [message]}
 

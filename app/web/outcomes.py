@@ -36,7 +36,10 @@ def by_script() -> bool:
 
 def came_from(otherwise: str = "/board") -> str:
     """The page that the form was on. Only its path is used, so this never leads to another site."""
-    page = urlsplit(request.headers.get("X-Dibs-Page") or request.referrer or otherwise)
+    try:
+        page = urlsplit(request.headers.get("X-Dibs-Page") or request.referrer or otherwise)
+    except ValueError:
+        page = urlsplit(otherwise)
     if page.path == request.path and not by_script():  # Sent again from the page that showed its refusal.
         page = urlsplit(otherwise)
     return urlunsplit(("", "", "/" + page.path.lstrip("/\\"), page.query, ""))

@@ -149,3 +149,14 @@ def test_malformed_messages_get_json_rpc_errors(post, body, code):
 def test_an_oversized_body_is_refused(post):
     response = post(b" " * (4 * 2**20 + 1))
     assert (response.status_code, response.json()["field"]) == (413, "body")
+
+
+def test_every_modern_result_names_the_server(rpc):
+    result = rpc(MODERN, "tools/call", name="list_columns").json()["result"]
+    assert result["_meta"]["io.modelcontextprotocol/serverInfo"]["name"] == "dibs"
+
+
+@pytest.mark.parametrize(("version", "status"), [(MODERN, 202), (HANDSHAKE[1], 202), ("1999-01-01", 400)])
+def test_a_notification_is_held_to_its_version_header(post, version, status):
+    notification = {"jsonrpc": "2.0", "method": "notifications/initialized"}
+    assert post(notification, MCP_Protocol_Version=version).status_code == status
