@@ -92,14 +92,23 @@ def grant(url: str, endpoint: str, form: dict[str, str]) -> Json:
 
 
 def _saved_token(url: str) -> str:
-    with private.locked(private.home() / "login.lock"):
-        login = saved_login()
-        if login.get("url") != url:
-            raise _signed_out(f"You are not logged in to {url}.")
-        if login.get("refreshToken") and login["expiresAt"] - time.time() < 2 * TIMEOUT:
-            form = {"refresh_token": login["refreshToken"], "client_id": login["clientId"]}
-            login = grant(url, login["tokenEndpoint"], {"grant_type": "refresh_token", **form})
+    # Only a refresh writes, so a login also serves where the home folder is read-only.
+    if _is_stale(login := _login_for(url)):
+        with private.locked(private.home() / "login.lock"):
+            if _is_stale(login := _login_for(url)):
+                form = {"refresh_token": login["refreshToken"], "client_id": login["clientId"]}
+                login = grant(url, login["tokenEndpoint"], {"grant_type": "refresh_token", **form})
     return str(login["token"])
+
+
+def _login_for(url: str) -> Json:
+    if (login := saved_login()).get("url") != url:
+        raise _signed_out(f"You are not logged in to {url}.")
+    return login
+
+
+def _is_stale(login: Json) -> bool:
+    return bool(login.get("refreshToken")) and login["expiresAt"] - time.time() < 2 * TIMEOUT
 
 
 @dataclass(frozen=True)

@@ -56,3 +56,18 @@ def test_release_leaves_its_note_for_the_next_run(dibs, team):
     lease = dibs.json("start", team.task())["leaseToken"]
     assert "todo" in dibs("release", "Needs the staging key", "--lease", lease)
     assert "Needs the staging key" in dibs("start")
+
+
+def test_the_loop_works_where_git_and_the_login_cannot_be_written(terminal, server, agent, repository, home, team):
+    terminal("login", server.url, "--token", agent.token)
+    for blocked in (repository / ".git/dibs-lease.lock", home / ".config/dibs/login.lock"):
+        blocked.mkdir()  # Root would ignore a mode.
+    token = terminal.json("start", task := team.task())["leaseToken"]
+    terminal("complete", "Done.", "--lease", token)
+    assert team.state(task) == "done"
+
+
+def test_a_file_that_cannot_be_used_is_one_sentence(terminal, server, agent, home):
+    (home / ".config").touch()
+    said = terminal("login", server.url, "--token", agent.token, code=1)
+    assert said.startswith(f"Error: Cannot use {home}/.config") and said.count("\n") == 1

@@ -27,9 +27,10 @@ def connect(name: str, url: str | None, token: str | None, remove: bool, dry_run
     else:
         edits = removing(client) if remove else adding(client, server_url(url), token)
     planned = changes.plan(edits)
+    # Before any output, since a closed pipe would end the command half way.
+    for path, (_, after) in () if dry_run else planned.items():
+        changes.save(path, after, secret=bool(token) and f"Bearer {token}" in after, program=client is None)
     for path, (before, after) in planned.items():
-        if not dry_run:
-            changes.save(path, after, secret=bool(token) and f"Bearer {token}" in after, program=client is None)
         changes.show(path, before, after)
     if dry_run or not planned:
         click.echo("Nothing was changed." if planned else "Nothing to change.")

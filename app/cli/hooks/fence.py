@@ -1,5 +1,9 @@
-"""A worktree remembers the last lease taken in it, so that the pre-push hook can ask after it."""
+"""A worktree remembers the last lease taken in it, so that the pre-push hook can ask after it.
 
+A sandbox may make the git folder read-only. That must not cost the caller its lease, so such a write is skipped.
+"""
+
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +19,7 @@ def fence_path(folder: Path) -> Path | None:
 def fence(folder: Path, url: str, started: dict[str, Any]) -> None:
     if path := fence_path(folder):
         held = {"url": url, "id": started["task"]["id"], "leaseToken": started["leaseToken"]}
-        with private.locked(path.with_suffix(".lock")):
+        with suppress(OSError), private.locked(path.with_suffix(".lock")):
             private.write(path, held | {"expiresAt": started.get("expiresAt")})
 
 
@@ -33,7 +37,7 @@ def unfence(folder: Path, token: str) -> None:
 def _change(folder: Path, token: str, news: dict[str, Any] | None) -> None:
     if not ((path := fence_path(folder)) and path.exists()):
         return
-    with private.locked(path.with_suffix(".lock")):
+    with suppress(OSError), private.locked(path.with_suffix(".lock")):
         if (held := private.read(path)).get("leaseToken") != token:
             return
         if news:

@@ -77,8 +77,7 @@ class Keeper:
             self.pause = pause_after(reply)
         except Refused as refusal:
             reply, failure = refusal.reply, refusal.kind
-        with suppress(OSError):  # The worktree may be gone.
-            move_fence(Path(lease["folder"]), token, reply)
+        move_fence(Path(lease["folder"]), token, reply)
         with editing(self.path) as session:
             session["unreachable"] = failure is Exit.UNREACHABLE
             if token not in session["leases"]:

@@ -1,7 +1,6 @@
 """Renewing a run's lease in the background, and knowing when it can no longer be counted on."""
 
 import time
-from contextlib import suppress
 from pathlib import Path
 from threading import Event, Thread
 
@@ -41,8 +40,7 @@ class Heartbeat:
         else:
             self.deadline, self._pause = asked_at + reply["secondsLeft"], pause_after(reply)
         if self.worktree:
-            with suppress(OSError):  # The worktree may be on its way out.
-                move_fence(self.worktree, self._token, reply)
+            move_fence(self.worktree, self._token, reply)
         return reply
 
     def stop(self) -> None:
