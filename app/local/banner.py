@@ -24,7 +24,7 @@ def _lines(instance: Instance, host: str) -> Iterator[str]:
     yield ""
     yield "Connect an agent:"
     yield "  " + click.style(f"claude mcp add --transport http dibs {instance.url}/api/mcp", fg="cyan")
-    yield "  Any other MCP client takes the same address."
+    yield "  Any other MCP client takes the same address. `dibs connect` also adds hooks that keep leases."
     yield ""
     yield from _reach(instance, host)
     where = "the Postgres at DATABASE_URL" if os.environ.get("DATABASE_URL") else instance.folder.path

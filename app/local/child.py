@@ -40,7 +40,6 @@ class Child:
     run_as: Mapping[str, Any] = field(default_factory=dict)
     _process: subprocess.Popen[bytes] | None = field(default=None, init=False)
     _watchdog: subprocess.Popen[bytes] | None = field(default=None, init=False)
-    _asked: bool = field(default=False, init=False)
 
     @property
     def pid(self) -> int | None:
@@ -91,10 +90,8 @@ class Child:
         self.stop()
 
     def ask_to_stop(self) -> None:
-        # Only once: RQ takes a second signal as an order to abandon its job.
-        if self._process and not self._asked:
+        if self._process:
             self._process.send_signal(self.stop_signal)
-            self._asked = True
 
     def stop(self) -> None:
         """Stop it, and whatever an earlier start left behind, even under an earlier `dibs up`."""
@@ -107,7 +104,7 @@ class Child:
         if self._watchdog:
             self._watchdog.kill()
             self._watchdog.communicate()
-        self._process, self._watchdog, self._asked = None, None, False
+        self._process, self._watchdog = None, None
         with open_lock(self.pid_file) as lock:
             if not try_lock(lock) and not self._end_orphans(lock) and self.exclusive:
                 raise Failure(f"An earlier {self.name} still uses {self.cwd}: end it and try again.")

@@ -8,17 +8,18 @@ import json
 from typing import Any
 
 import redis
-from gunicorn.app.wsgiapp import run
+from gunicorn.app.wsgiapp import WSGIApplication
 
 from app.accounts.links import welcome_link
 from app.local.failure import Failure
 from app.local.folder import DataFolder
+from app.local.job_worker import ArbiterWithJobs
 from app.local.upgrade import upgrade
 from app.settings import BadSetting, settings
 from app.store.sql import database
 
 
-def main() -> None:
+def load() -> ArbiterWithJobs:
     report = DataFolder.at(None).report
     awaited = report.exists()  # Only at the first start: a new link would void the one on the screen.
     try:
@@ -32,7 +33,7 @@ def main() -> None:
         raise SystemExit(1) from None
     if awaited:
         report.write_text(json.dumps(_welcome()) + "\n")
-    run(prog="gunicorn")
+    return ArbiterWithJobs(WSGIApplication(prog="gunicorn"))
 
 
 def _check_settings() -> None:
@@ -49,7 +50,3 @@ def _welcome() -> dict[str, Any]:
     with database() as sql:
         first = not sql.value("SELECT EXISTS (SELECT FROM actors WHERE role = 'owner' AND removed_at IS NULL)")
     return {"url": settings().base_url, "link": welcome_link(), "first": first}
-
-
-if __name__ == "__main__":
-    main()

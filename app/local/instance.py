@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -30,18 +29,17 @@ class Instance:
     """Good once. It signs the first owner in or, if `first`, makes them."""
     first: bool
     stores: list[Child]
-    servers: list[Child]
+    web: Child
 
     def supervise(self) -> NoReturn:
-        supervise(self.folder, self.stores, self.servers)
+        supervise(self.folder, self.stores, self.web)
 
 
 @contextmanager
 def running_instance(folder: DataFolder, host: str, port: int, url: str | None) -> Iterator[Instance]:
     """Yields once requests are served, and stops everything in reverse order on the way out."""
     with folder.held(), ExitStack() as running:
-        for name in ("web", "worker"):  # After a crash they may still have the port.
-            Child(name, [], folder.pid_file(name), SOURCE_ROOT, {}).stop()
+        Child("web", [], folder.pid_file("web"), SOURCE_ROOT, {}).stop()  # After a crash it may still have the port.
         listener = running.enter_context(listen(host, port))
         port = listener.getsockname()[1]
         # In a user's shell DIBS_URL tells client commands where to go, which need not be here.
@@ -55,14 +53,12 @@ def running_instance(folder: DataFolder, host: str, port: int, url: str | None) 
         ours |= address
         env = {name: value for name, value in {**os.environ, **ours, **NOT_FOR_CHILDREN}.items() if value}
         web = web_server(folder, listener, env)
-        worker = Child("The worker", [sys.executable, "-m", "workers"], folder.pid_file("worker"), SOURCE_ROOT, env)
-        running.callback(stop_together, [web, worker])
+        running.callback(web.stop)
         welcome = first_start(folder, web)
-        worker.spawn()
         web.wait_ready()
         folder.keep_address(address)
         running.enter_context(folder.serving(ours))
-        yield Instance(folder, port, stores=stores, servers=[web, worker], **welcome)
+        yield Instance(folder, port, stores=stores, web=web, **welcome)
 
 
 @contextmanager

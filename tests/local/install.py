@@ -1,18 +1,33 @@
 """An install on a data folder of its own, used only through the `dibs` command."""
 
+import multiprocessing
 import os
 import re
 import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import psycopg
 import requests
 
+from app.cli.__main__ import main
 from app.local.folder import DataFolder
 
 DIBS = Path(sys.executable).with_name("dibs")
+LOADED = multiprocessing.get_context("forkserver")
+LOADED.set_forkserver_preload(["pytest", "app.admin.commands", "app.local.backup", "app.local.restore", __name__])
+
+
+def _dibs(argv, folder, environment, outputs):
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(environment)
+    for descriptor, path in enumerate(outputs, 1):
+        os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT), descriptor)
+    sys.argv = argv
+    main()
 
 
 class Install:
@@ -22,8 +37,14 @@ class Install:
         self.env |= {"WEB_CONCURRENCY": "1", **environment}
 
     def run(self, *arguments, **environment):
-        command = [DIBS, *map(str, arguments), "--data", self.data]
-        return subprocess.run(command, cwd=self.folder, env=self.env | environment, capture_output=True, text=True)
+        """In a new process, forked from one that has loaded the libraries: loading takes longer than any command."""
+        argv = ["dibs", *map(str, arguments), "--data", str(self.data)]
+        with tempfile.TemporaryDirectory() as scratch:
+            outputs = [Path(scratch, name) for name in ("stdout", "stderr")]
+            process = LOADED.Process(target=_dibs, args=[argv, self.folder, self.env | environment, outputs])
+            process.start()
+            process.join()
+            return subprocess.CompletedProcess(argv, process.exitcode, *(path.read_text() for path in outputs))
 
     def succeeds(self, *arguments):
         result = self.run(*arguments)

@@ -10,7 +10,7 @@ import requests
 from app.local.locks import wait_until
 from tests.local.install import Install
 
-CHILDREN = ("postgres", "valkey", "web", "worker")
+CHILDREN = ("postgres", "valkey", "web")
 
 
 @pytest.fixture(scope="module")
@@ -63,6 +63,26 @@ def test_every_child_that_dies_is_started_again(dibs):
     assert wait_until(lambda: all(dibs.pid(name) not in (None, pid) for name, pid in before.items()), 60)
     assert wait_until(dibs.is_ready, 60)
     assert dibs.call(f"GET /tasks/{task}")["title"] == "Outlives its servers"
+
+
+def test_the_worker_is_started_again_when_it_dies_and_never_outlives_gunicorn(dibs):
+    def workers():
+        return {name for (name,) in dibs.sql("SELECT id FROM workers")}
+
+    assert wait_until(workers, 60)
+    before = workers()
+    for process in psutil.Process(dibs.pid("web")).children():
+        process.kill()
+    assert wait_until(lambda: workers() - before, 60)
+    assert dibs.is_ready()
+    family = psutil.Process(dibs.pid("web")).children()
+    dibs.process.send_signal(signal.SIGSTOP)  # Or it would end them itself.
+    try:
+        os.kill(dibs.pid("web"), signal.SIGKILL)
+        assert ended(family)
+    finally:
+        dibs.process.send_signal(signal.SIGCONT)
+    assert wait_until(dibs.is_ready, 60)
 
 
 def test_starting_again_after_kill_9_ends_the_orphans_and_loses_nothing(dibs):
