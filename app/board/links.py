@@ -9,14 +9,18 @@ from app.refusals import Code, Refusal, not_found
 from app.replies import clip
 from app.store.transactions import Change
 
+# Only a task that something waits for can be on a loop. The links come back only if they lead to one of these tasks.
 _WAITS_FOR = """
     WITH RECURSIVE reached(waiter, number) AS (
-        SELECT 0, unnest(%(numbers)s::int[])
+        SELECT 0, changed FROM unnest(%(numbers)s::int[]) changed WHERE coalesce(
+            (SELECT task FROM dependencies WHERE depends_on = changed AND workspace_id = %(ws)s LIMIT 1),
+            (SELECT parent FROM tasks WHERE workspace_id = %(ws)s AND number = changed)) IS NOT NULL
         UNION
         SELECT r.number, next.number FROM reached r, LATERAL (
             SELECT depends_on AS number FROM dependencies WHERE task = r.number AND workspace_id = %(ws)s
             UNION ALL SELECT number FROM tasks WHERE parent = r.number AND workspace_id = %(ws)s OFFSET 0) next)
     SELECT * FROM reached WHERE waiter <> 0
+        AND EXISTS (SELECT FROM reached WHERE waiter <> 0 AND number = ANY(%(numbers)s::int[]))
 """
 
 

@@ -9,6 +9,7 @@ from app.catalogue import operation
 from app.replies import Reply, page
 from app.rules.references import find_assignee, find_column, find_project, find_sprint
 from app.rules.tasks import SUMMARY_COLUMNS, summary
+from app.store.pipeline import PLAN_AFRESH
 from app.store.tables.tasks import ON_BOARD
 from app.store.transactions import Reading
 
@@ -44,7 +45,7 @@ def task_filter(r: Reading, args: ListTasks) -> tuple[str, dict[str, Any]]:
     }
     params = {name: value for name, value in equal.items() if value is not None}
     conditions = [
-        "t.workspace_id = %(ws)s",
+        f"{PLAN_AFRESH} t.workspace_id = %(ws)s",
         _SHELVES[args.shelf],
         *(f"t.{name} = %({name})s" for name in params),
     ]

@@ -21,6 +21,7 @@ from app.store.words import fold, is_unspaced, words
 _MOST_TERMS = 16
 _CANDIDATES = 300  # Only so many matches are ranked, so a word that every task has costs no more than a rare one.
 _NEWEST = 1000
+_SMALL_PROJECT = 4000
 _EXCERPT = 160
 
 # Materialized, the matches are planned as if all were wanted, which takes the word index, and read only until enough.
@@ -29,6 +30,13 @@ _IN_PROJECT = f"{_ANY_AGE} AND (task IN (SELECT number FROM tasks WHERE project_
 _RECENT = f"""SELECT task, kind, ref FROM (
     SELECT * FROM search_texts WHERE workspace_id = %(ws)s ORDER BY task DESC LIMIT {_NEWEST}) newest
     WHERE words @@ %(query)s::tsquery"""
+# A small project is quicker read whole than picked out of the matches in a large workspace.
+_IS_SMALL = f"""SELECT count(*) < {_SMALL_PROJECT} FROM (
+    SELECT FROM tasks WHERE project_id = %(project)s ORDER BY state LIMIT {_SMALL_PROJECT}) some_of"""
+_WHOLE_PROJECT = """SELECT task, kind, ref
+    FROM (SELECT number FROM tasks WHERE project_id = %(project)s ORDER BY number + 0 DESC) t,
+    LATERAL (SELECT task, kind, ref, words FROM search_texts WHERE workspace_id = %(ws)s AND task = t.number OFFSET 0) s
+    WHERE words @@ (SELECT %(query)s::tsquery)"""
 _SHOWN = "workspace_id = %(ws)s AND trashed_at IS NULL AND (%(project)s::text IS NULL OR project_id = %(project)s)"
 _TASK = "number, title, state, source_key, finished_at, archived_at"
 _TASKS = f"""WITH s AS MATERIALIZED ({{}}) SELECT s.kind, s.ref, t.* FROM s,
@@ -128,6 +136,9 @@ def _ranked(r: Reading, query: str, terms: list[str], project: str | None, wante
 
 def _tasks(r: Reading, query: str, project: str | None) -> tuple[list[Any], bool]:
     """The word index gives up the oldest first, and people mostly want the newest, so those are read directly."""
+    if project and r.value(_IS_SMALL, project=project):
+        found = r.all(_TASKS.format(_WHOLE_PROJECT), query=query, project=project)
+        return found, len(found) < _CANDIDATES
     recent = r.all(_TASKS.format(_RECENT), query=query, project=project)
     if len(recent) == _CANDIDATES:
         return recent, False

@@ -11,7 +11,8 @@ from app.replies import COUNT_CAP, Reply, capped, lean
 from app.rules.cap import REVIEW_FORESEEN
 from app.rules.resources import HOLDERS
 from app.rules.tasks import HAS_CONTEXT, TASK_COLUMNS, found
-from app.store.tables.tasks import ON_BOARD, QUEUE_ORDER, Task
+from app.store.pipeline import PLAN_AFRESH
+from app.store.tables.tasks import ON_BOARD, QUEUE_OF, QUEUE_ORDER, Task
 from app.store.transactions import Reading
 
 
@@ -78,10 +79,15 @@ class Wish:
             "labels": self.labels,
         }
 
-    @property
-    def where(self) -> str:
+    def where(self, *, in_order: bool = False) -> str:
+        """`in_order` hides the labels from their index, which would give every task that ever had them, unsorted."""
         place = "t.project_id = %(project)s" if self.project_id else "t.workspace_id = %(ws)s"
-        return f"{place} AND t.labels <> '{{}}' AND t.labels @> %(labels)s" if self.labels else place
+        if not self.labels:
+            return place
+        labelled = "t.labels <> '{}' AND t.labels @> %(labels)s"
+        return (
+            f"{place} AND CASE WHEN {labelled} THEN true END" if in_order else f"{PLAN_AFRESH} {place} AND {labelled}"
+        )
 
 
 def asked_for(r: Reading, number: int, wish: Wish) -> tuple[Task, Unready | None]:
@@ -91,7 +97,7 @@ def asked_for(r: Reading, number: int, wish: Wish) -> tuple[Task, Unready | None
 
 def next_ready(r: Reading, wish: Wish, limit: int = 1) -> list[Task]:
     """Follow-ups first, then by priority, due date and board order."""
-    return r.all(_pick(wish.where, wish.full, limit), **wish.params(r))
+    return r.all(_pick(wish.where(in_order=True), wish.full, limit), **wish.params(r))
 
 
 @cache
@@ -99,9 +105,11 @@ def _pick(where: str, full: bool, limit: int) -> str:
     # Only an approved step can start on a full Inbox, and those have an index of their own.
     source = "t.approved_until IS NOT NULL" if full else "t.queued"
     # As a boolean, the filter does not look so selective that Postgres would rather sort the whole queue.
-    return f"""SELECT {_COLUMNS} FROM tasks t
-               WHERE {where} AND {source} AND CASE WHEN {_WHY_NOT_NEXT} IS NULL THEN true END
-               ORDER BY {", ".join(QUEUE_ORDER)} LIMIT {limit:d}"""
+    ready = f"{where} AND {source} AND CASE WHEN {_WHY_NOT_NEXT} IS NULL THEN true END"
+    best = f"ORDER BY {', '.join(QUEUE_ORDER)} LIMIT {limit:d}"
+    # The best of the caller's own queue and of nobody's, so that what is assigned to others is never read.
+    return f"""SELECT {_COLUMNS} FROM (VALUES (''), ((%(may_take)s::text[])[1])) queues(whose),
+               LATERAL (SELECT * FROM tasks t WHERE {QUEUE_OF} = whose AND {ready} {best}) t {best}"""
 
 
 def why_nothing(r: Reading, wish: Wish) -> dict[str, int | str]:
@@ -109,7 +117,7 @@ def why_nothing(r: Reading, wish: Wish) -> dict[str, int | str]:
     parts = ["t.queued", "t.state = 'todo' AND NOT t.queued", "t.state = 'doing'"]
     parts.append("t.state IN ('waiting', 'verifying', 'review')")
     sample = " UNION ALL ".join(
-        f"(SELECT {reason} AS reason FROM tasks t WHERE {wish.where} AND {part} AND {ON_BOARD} LIMIT {COUNT_CAP + 1})"
+        f"(SELECT {reason} AS reason FROM tasks t WHERE {wish.where()} AND {part} AND {ON_BOARD} LIMIT {COUNT_CAP + 1})"
         for reason, part in [
             *((_WHY_NOT_NEXT, part) for part in parts),
             (f"'{Unready.BACKLOG}'", "t.state = 'backlog'"),

@@ -17,15 +17,18 @@ BRIEF = {
 }
 
 ASSIGNEE = "(SELECT name FROM actors WHERE id = t.assignee_id)"
-PROJECT_NEEDS_REVIEW = "coalesce((SELECT needs_review FROM projects WHERE id = t.project_id), false)"
+# The projects are read once for a statement, however many tasks it looks at.
+PROJECT_NEEDS_REVIEW = """(t.project_id IS NOT NULL
+    AND t.project_id = ANY(ARRAY(SELECT id FROM projects WHERE workspace_id = %(ws)s AND needs_review)))"""
 SUMMARY_COLUMNS = f"""t.number, t.title, t.state, t.priority, t.labels, t.due_at, t.due_is_date, t.blockers,
     t.finished_at, {ASSIGNEE} AS assignee"""
 TASK_COLUMNS = f"""t.*, {ASSIGNEE} AS assignee, {PROJECT_NEEDS_REVIEW} AS project_needs_review,
     ARRAY(SELECT depends_on FROM dependencies WHERE task = t.number AND workspace_id = t.workspace_id) AS depends_on,
     EXISTS (SELECT FROM dependencies WHERE depends_on = t.number AND workspace_id = t.workspace_id) AS has_dependents"""
 # Read with a task that is about to start, so that a bare one needs no further query for its briefing.
+# Asked whether a memory exists, Postgres would read every other workspace's, expecting to meet one soon.
 HAS_CONTEXT = """EXISTS (SELECT FROM comments WHERE task = t.number AND workspace_id = t.workspace_id) AS has_comments,
-    EXISTS (SELECT FROM memories WHERE workspace_id = t.workspace_id) AS has_memory"""
+    (SELECT max(created_at) FROM memories WHERE workspace_id = t.workspace_id) IS NOT NULL AS has_memory"""
 TASK = f"SELECT {TASK_COLUMNS} FROM tasks t"
 _BY_NUMBER = f"{TASK} WHERE t.workspace_id = %(ws)s AND t.number = %(number)s"
 

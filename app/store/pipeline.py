@@ -22,12 +22,16 @@ from app.store.frozen import is_frozen
 
 Statement = tuple[str, dict[str, Any]]
 
+# A prepared statement soon settles on one plan, made for the average workspace and the average filter. With this
+# anywhere in it, it is planned for its own values each time: for filters that may match most of a board or none of it.
+PLAN_AFRESH = "/* afresh */"
 MAX_PREPARED = 500
 ANSWER_SECONDS = 120
 _QUIET_SECONDS = 1
 _WARM_SECONDS = 0.05  # No Postgres restarts faster than this.
 # A migration changed a prepared statement's columns, a pooler lost the statement, or the server became a standby.
 _CURED_BY_RECONNECTING = (FeatureNotSupported, InvalidSqlStatementName, ReadOnlySqlTransaction)
+_AFRESH = PLAN_AFRESH.encode()
 _PLACEHOLDER = re.compile(r"%\((\w+)\)([sbt])|%%")
 
 
@@ -116,7 +120,7 @@ class Pipeline:
         preparing: dict[int, tuple[object, bytes]] = {}
         fresh: dict[object, bytes] = {}
         for index, (text, values, types, formats) in enumerate(bound):
-            if not self._prepares:
+            if not self._prepares or _AFRESH in text:
                 pg.send_query_params(text, values, types, formats)
                 continue
             key = (text, types)

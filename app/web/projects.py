@@ -21,8 +21,9 @@ _PROJECTS = """
     SELECT p.*, n.*, coalesce(m.memories, 0) AS memories FROM projects p
     LEFT JOIN (SELECT project_id, count(*) AS memories FROM memories WHERE workspace_id = %(ws)s GROUP BY 1) m
         ON m.project_id = p.id,
-    LATERAL (SELECT count(*) FILTER (WHERE state = 'done') AS done, count(run_id) AS held,
-                    count(*) FILTER (WHERE finished_at IS NULL AND archived_at IS NULL) AS open
+    LATERAL (SELECT count(*) FILTER (WHERE state = 'done') AS done,
+                    count(*) FILTER (WHERE state NOT IN ('done', 'dropped') AND archived_at IS NULL) AS open,
+                    (SELECT count(run_id) FROM tasks WHERE project_id = p.id AND state IN ('doing', 'waiting')) AS held
              FROM tasks WHERE project_id = p.id AND trashed_at IS NULL) n
     WHERE p.workspace_id = %(ws)s ORDER BY lower(p.name)
 """

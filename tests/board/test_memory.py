@@ -1,3 +1,7 @@
+from app.rules.change import change
+from app.rules.memory import remember
+
+
 def briefed(agent, task):
     return [memory["content"] for memory in agent.start_task(id=task).get("briefing", {}).get("memory", [])]
 
@@ -55,3 +59,13 @@ def test_only_a_person_rewords_or_forgets(owner, agent):
     assert [len(agent.get_context(query=word)["memory"]) for word in ("npm", "yarn")] == [0, 1]
     owner.forget_memory(memoryId=memory)
     assert agent.get_context()["memory"] == agent.search(query="yarn")["results"] == []
+
+
+def test_a_briefing_finds_an_old_memory_by_the_tasks_title_behind_hundreds_of_newer_ones(team, agent):
+    with change(team.dibs) as c:
+        remember(c, "learning", "Migrations need a lock timeout.", trigger=None, project_id=None, task=None)
+    with change(team.dibs) as c:
+        for n in range(250):
+            remember(c, "learning", f"Lesson {n} about the cache.", trigger=None, project_id=None, task=None)
+    briefing = agent.start_task(id=team.task("Write the migration"))["briefing"]
+    assert [memory["content"] for memory in briefing["memory"]] == ["Migrations need a lock timeout."]

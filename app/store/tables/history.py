@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import BigInteger, ForeignKey, Index
+from sqlalchemy import BigInteger, ForeignKey, Index, text
 from sqlalchemy.dialects.postgresql import TSVECTOR
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -10,6 +10,8 @@ from app.store.tables.base import Base, Json, Key, Ref, WorkspaceId, of_task, on
 
 # Refused writes and overrides. Queries repeat it word for word, which is what lets Postgres use its index.
 AUDITED = "(type IN ('refused', 'warned', 'force_released') OR data ->> 'override' = 'true')"
+# A memory's project, or for the workspace's own, nothing. Queries repeat this too.
+MEMORY_OF = "coalesce(project_id, '')"
 # New words wait in a list of this many kB. Short, it is quick for a search to read and for a write to merge.
 _PENDING = {"gin_pending_list_limit": 128}
 
@@ -51,7 +53,10 @@ class Memory(Base):
     __table_args__ = (
         one_of("kind", "decision", "learning"),
         Index("memories_by_age", "workspace_id", "created_at"),
-        partial("memories_decided", "workspace_id", "created_at", where="kind = 'decision'"),
+        Index("memories_of_project", "workspace_id", text(MEMORY_OF), "created_at"),
+        partial("memories_decided", "workspace_id", text(MEMORY_OF), "created_at", where="kind = 'decision'"),
+        Index("memories_by_content", text("md5(content)"), "workspace_id"),
+        partial("memories_of_task", "task", "workspace_id", where="task IS NOT NULL"),
     )
 
     id: Mapped[Key]

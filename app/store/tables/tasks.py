@@ -32,8 +32,9 @@ from app.store.tables.base import (
 
 PRIORITIES = ("urgent", "high", "medium", "low")
 
-# Queries repeat these two word for word, which is what lets Postgres use the queue's indexes.
+# Queries repeat these word for word, which is what lets Postgres use the queue's indexes.
 ON_BOARD = "trashed_at IS NULL AND archived_at IS NULL"
+QUEUE_OF = "coalesce(assignee_id, '')"
 QUEUE_ORDER = ("(follow_up IS NULL)", "coalesce(priority, 'medium'::priority)", "due_at", "position")
 
 
@@ -82,19 +83,34 @@ class Task(Base):
             deferrable=True,
             initially="DEFERRED",
         ),
-        # The next ready task is the first entry of one of these two, however much of Todo is blocked.
-        partial("tasks_queue", "workspace_id", *map(text, QUEUE_ORDER), where="queued"),
+        # The next ready task is the first entry of one of these two, however much of Todo is blocked or another's.
+        partial("tasks_queue", "workspace_id", text(QUEUE_OF), *map(text, QUEUE_ORDER), where="queued"),
         partial(
             "tasks_project_queue",
             "project_id",
+            text(QUEUE_OF),
             *map(text, QUEUE_ORDER),
             where="queued AND project_id IS NOT NULL",
         ),
         partial("tasks_in_column", "workspace_id", "column_id", "position", "number", where=ON_BOARD),
         partial("tasks_in_state", "workspace_id", "state", "number", where=ON_BOARD),
-        partial("tasks_of_project", "project_id", "state", "number", where="project_id IS NOT NULL"),
-        partial("tasks_of_sprint", "sprint_id", "number", where="sprint_id IS NOT NULL"),
-        partial("tasks_of_parent", "parent", "workspace_id", where="parent IS NOT NULL"),
+        # What these two include lets a project or a sprint be counted without reading its tasks.
+        partial(
+            "tasks_of_project",
+            "project_id",
+            "state",
+            "number",
+            where="project_id IS NOT NULL",
+            postgresql_include=["trashed_at", "archived_at"],
+        ),
+        partial(
+            "tasks_of_sprint",
+            "sprint_id",
+            "number",
+            where="sprint_id IS NOT NULL",
+            postgresql_include=["state", "trashed_at"],
+        ),
+        partial("tasks_of_parent", "parent", "workspace_id", "number", where="parent IS NOT NULL"),
         partial("tasks_of_assignee", "assignee_id", "number", where="assignee_id IS NOT NULL"),
         partial("tasks_labelled", "labels", where="labels <> '{}'", postgresql_using="gin"),
         partial(

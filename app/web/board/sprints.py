@@ -19,7 +19,7 @@ routes = Blueprint("sprints", __name__, url_prefix="/sprints")
 
 ROWS = 100
 _OPTIONAL = ("goal", "startDate", "endDate")
-_IN_SPRINT = "t.workspace_id = %(ws)s AND t.sprint_id = %(sprint)s AND t.trashed_at IS NULL"
+_IN_SPRINT = "t.sprint_id = %(sprint)s AND t.trashed_at IS NULL"
 
 
 @routes.get("")
