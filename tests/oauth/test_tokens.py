@@ -114,15 +114,17 @@ def test_five_processes_refreshing_at_once_all_stay_signed_in(owner, client, ser
     assert all(works(client.refresh(tokens).json["access_token"]) for tokens in theirs)
 
 
-def test_a_refresh_token_reused_after_its_grace_signs_out_that_connection_alone(team, owner, client, clock):
-    stolen, unrelated = client.sign_in(owner), client.sign_in(owner)
-    current = client.refresh(stolen).json
+def test_a_refresh_token_reused_after_its_grace_is_refused_and_the_other_processes_carry_on(team, owner, client, clock):
+    stale = client.sign_in(owner)
+    current = client.refresh(stale).json
     clock.advance(seconds=200)
-    assert client.refresh(stolen).status_code == 200
+    assert client.refresh(stale).status_code == 200
     clock.advance(seconds=101)  # Using it again did not restart the grace.
-    assert error(client.refresh(stolen)) == error(client.refresh(current)) == "invalid_grant"
-    assert (works(current["access_token"]), works(unrelated["access_token"])) == (False, True)
-    assert events(team)[-1] == "signed_out"
+    assert [error(client.refresh(stale)) for _ in range(3)] == ["invalid_grant"] * 3
+    assert works(current["access_token"])
+    assert works(client.refresh(current).json["access_token"])
+    assert events(team).count("refused") == 1
+    assert "old refresh token" in str(owner.list_audit(kind="refused"))
 
 
 def test_revoking_an_access_token_ends_it_and_a_refresh_token_ends_all(owner, client):
