@@ -10,10 +10,10 @@ PUBLIC = "https://dibs.example.com"
 FORWARDED = {"X-Forwarded-For": "6.6.6.6, 203.0.113.9", "X-Forwarded-Host": "dibs.example.com"}
 
 
-def seen(host, peer="127.0.0.1", **headers):
+def seen(host, peer="127.0.0.1", path="/", **headers):
     """What the application behind the gate is told, or None if it is not reached."""
     echo = Request.application(lambda request: Response(f"{request.host_url} {request.remote_addr}"))
-    reply = Client(guarded(echo)).get(headers=headers, environ_overrides={"HTTP_HOST": host, "REMOTE_ADDR": peer})
+    reply = Client(guarded(echo)).get(path, headers=headers, environ_overrides={"HTTP_HOST": host, "REMOTE_ADDR": peer})
     return reply.text if reply.status_code == 200 else None
 
 
@@ -57,6 +57,16 @@ def test_a_trusted_proxy_is_believed_as_far_as_the_first_stranger(configure):
     assert seen("localhost", "10.1.1.1", **{"X-Forwarded-For": "203.0.113.9, 10.2.2.2"}).endswith("203.0.113.9")
     assert seen("localhost", "10.1.1.1", **{"X-Forwarded-Host": "example.com"}) is None
     assert seen("dibs:7420", "192.0.2.1", **FORWARDED) is None
+
+
+@pytest.mark.parametrize("host", ["10.0.0.7:7420", "dibs:7420"])
+def test_only_a_trusted_proxys_own_probe_may_name_a_replica_by_its_address(configure, host):
+    configure(trusted_proxies=["10.0.0.0/8"])
+    for probe in ("/healthz", "/readyz", "/metrics"):
+        assert seen(host, "10.1.1.1", probe)
+        assert seen(host, "10.1.1.1", probe, **{"X-Forwarded-For": "203.0.113.9"}) is None
+        assert seen(host, "127.0.0.1", probe) is None
+    assert seen(host, "10.1.1.1", "/sign-in") is None
 
 
 def test_one_server_speaks_of_itself_as_each_client_knows_it(configure):

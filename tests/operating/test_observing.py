@@ -89,12 +89,6 @@ def test_metrics_need_their_own_token(watched, owner):
         assert requests.get(f"{watched.url}/metrics", headers=headers, cookies=owner.cookies).status_code == 401
 
 
-@pytest.mark.parametrize(("host", "status"), [("10.0.0.7:7420", 200), ("dibs:7420", 200), ("other.example", 403)])
-def test_probes_may_name_a_replica_by_its_address(watched, host, status):
-    assert requests.get(f"{watched.url}/readyz", headers={"Host": host}).status_code == status
-    assert requests.get(f"{watched.url}/sign-in", headers={"Host": host}).status_code == 403
-
-
 def test_calls_add_up_across_processes_and_outlive_them(watched, agent):
     def callers():
         return {line["pid"] for line in lines(watched) if line.get("operation") == "list_projects"}
