@@ -1,5 +1,6 @@
 """Inviting someone. The link admits whoever holds it, once; it never signs in an account that already exists."""
 
+import hmac
 from datetime import timedelta
 from typing import Any
 
@@ -18,6 +19,7 @@ from app.replies import Reply
 from app.rules.change import change
 from app.settings import settings
 from app.store.events import Happened
+from app.store.secrets import signed
 from app.store.sql import Sql, database
 from app.store.tables.credentials import Invitation
 from app.store.transactions import Change, Reading
@@ -58,8 +60,14 @@ def invite(c: Change, args: Invite) -> Reply:
     if mailed := bool(args.email and settings().smtp_url):
         subject = f"{c.actor.name} invited you to {c.workspace.name}"
         text = f"{subject}, a board on Dibs that people and agents share.\n\nThis link works once, for a week."
-        c.send("mail", to=args.email, subject=subject, text=text, link=link, button="Accept the invitation")
+        proving = f"{link}?proof={_proof(invitation.id, args.email)}"
+        c.send("mail", to=args.email, subject=subject, text=text, link=proving, button="Accept the invitation")
     return {"link": link, "email": args.email, "role": args.role, "mailed": mailed}
+
+
+def _proof(invitation_id: str, email: str | None) -> str:
+    """Only the mail has it. The inviter sees the link too, and could open an account under anyone's address."""
+    return signed(f"invited:{invitation_id}:{(email or '').lower()}")
 
 
 def open_invitations(r: Reading) -> list[Invitation]:
@@ -89,7 +97,7 @@ def invitation_behind(sql: Sql, secret: str) -> Any:
     return found
 
 
-def accept(secret: str, who: str | Newcomer) -> tuple[str, int]:
+def accept(secret: str, who: str | Newcomer, proof: str = "") -> tuple[str, int]:
     """Join as the person with this id, or as a new one. Returns the person and the workspace."""
     with database() as sql:
         invitation = invitation_behind(sql, secret)
@@ -98,7 +106,8 @@ def accept(secret: str, who: str | Newcomer) -> tuple[str, int]:
     with change(Caller(invitation.workspace_id)) as c:
         spend(c, Purpose.JOIN, secret)
         if isinstance(who, Newcomer):
-            person = register(c, who, password_hash, unproven=who.email.lower() != (invitation.email or "").lower())
+            proven = hmac.compare_digest(proof.encode(), _proof(invitation.id, who.email).encode())
+            person = register(c, who, password_hash, unproven=not proven)
         else:
             person = load_person(c, who)
         if c.value(_MEMBER, email=person.email):

@@ -12,7 +12,7 @@ from app.replies import clip
 from app.settings import settings
 from app.store import outbox
 from app.store.outbox import Job, NotNow, handles
-from app.store.secrets import signing_key
+from app.store.secrets import signed
 from app.store.sql import Sql, database, transaction
 
 GATHER_SECONDS = 120
@@ -84,8 +84,7 @@ def _send_digest(who: Listener, waiting: list[Notice]) -> None:
 
 def unsubscribe_token(member_id: str) -> str:
     """It never expires, and all it can do is stop this mail."""
-    signature = hmac.digest(signing_key(), f"unsubscribe:{member_id}".encode(), "sha256")
-    return f"{member_id}.{signature.hex()[:32]}"
+    return f"{member_id}.{signed(f'unsubscribe:{member_id}')}"
 
 
 def recipient(token: str) -> Listener | None:

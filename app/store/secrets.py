@@ -1,5 +1,6 @@
 """Keys that are generated once and kept."""
 
+import hmac
 from collections.abc import Callable
 from functools import cache
 
@@ -19,3 +20,8 @@ def kept(name: str, generate: Callable[[], str]) -> str:
 @cache
 def signing_key() -> bytes:
     return (settings().secret_key or kept("signing", new_secret)).encode()
+
+
+def signed(words: str) -> str:
+    """What only this server can add to a link about those words."""
+    return hmac.digest(signing_key(), words.encode(), "sha256").hex()[:32]

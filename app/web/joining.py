@@ -21,7 +21,7 @@ def join(secret: str) -> Response:
         if visit:
             visitor.switch_to(accept(secret, visit.person_id)[1])
         else:
-            visitor.sign_in(*accept(secret, Newcomer.parse(posted())))
+            visitor.sign_in(*accept(secret, Newcomer.parse(posted()), request.args.get("proof", "")))
         flash(f"Welcome to {invitation.workspace}.", "success")
         return redirect("/", 303)
 

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from app.rules.cap import Cap
@@ -53,6 +55,21 @@ def test_an_invitation_is_mailed_when_it_can_be(team, owner, mailbox):
     link = invitation(owner, email=new_email())
     deliver_all(team)
     assert link in mailbox.next().get_body("plain").get_content()
+
+
+@pytest.mark.parametrize(
+    ("copy", "same_address", "proven"), [("mailed", True, True), ("mailed", False, False), ("shown", True, False)]
+)
+def test_only_the_mailed_invitation_proves_its_address(team, owner, mailbox, copy, same_address, proven):
+    invited = new_email()
+    links = {"shown": invitation(owner, email=invited)}
+    deliver_all(team)
+    links["mailed"] = path_of(re.search(r"http\S+", mailbox.next().get_body("plain").get_content())[0])
+    visitor, email = Visitor(), invited if same_address else new_email()
+    assert f'action="{links[copy]}"' in visitor.get(links[copy]).text
+    assert visitor.post(links[copy], **newcomer(email=email.upper())).status_code == 303
+    (person,) = team.rows("SELECT email_unproven FROM people WHERE lower(email) = %(email)s", email=email)
+    assert person.email_unproven is not proven
 
 
 @pytest.mark.parametrize("end", ["withdrawn", "expired", "inviter demoted", "inviter removed", "made again"])
