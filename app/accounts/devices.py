@@ -1,5 +1,6 @@
 """Signed-in browsers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -33,7 +34,11 @@ class Visit:
     returning: bool
 
 
-def sign_in(person_id: str, workspace_id: int | None, user_agent: str = "") -> str:
+Proof = Callable[[Sql], object]
+"""Refuses if what the person showed has stopped counting."""
+
+
+def sign_in(person_id: str, workspace_id: int | None, user_agent: str = "", proof: Proof | None = None) -> str:
     """The secret for the browser's cookie."""
     secret = new_secret()
     with transaction() as sql:
@@ -45,6 +50,9 @@ def sign_in(person_id: str, workspace_id: int | None, user_agent: str = "") -> s
             workspace_id=workspace_id,
             name=device_name(user_agent),
         )
+        # The insert has locked the person against `sign_out_others`, which will see this device or has already run.
+        if proof:
+            proof(sql)
     return secret
 
 
@@ -90,9 +98,15 @@ def devices_of(sql: Sql, person_id: str) -> list[Device]:
     )
 
 
+def is_signed_in(device_id: str) -> bool:
+    with database() as sql:
+        return bool(sql.value("SELECT true FROM devices WHERE id = %(id)s", id=device_id))
+
+
 def sign_out(sql: Sql, person_id: str, device_id: str) -> None:
     sql.do("DELETE FROM devices WHERE person_id = %(person)s AND id = %(id)s", person=person_id, id=device_id)
 
 
 def sign_out_others(sql: Sql, person_id: str, keep: str | None) -> None:
+    sql.do("SELECT FROM people WHERE id = %(person)s FOR UPDATE", person=person_id)  # Waits for sign-ins under way.
     sql.do("DELETE FROM devices WHERE person_id = %(person)s AND id IS DISTINCT FROM %(id)s", person=person_id, id=keep)

@@ -9,8 +9,8 @@ from typing import Any
 from app.accounts.devices import Visit
 from app.accounts.throttle import Limit
 from app.ids import hashed
-from app.refusals import invalid
-from app.store.sql import database
+from app.refusals import Refusal, invalid
+from app.store.sql import Sql, database
 
 GOOD_FOR = timedelta(minutes=10)
 LENGTH = 8
@@ -39,7 +39,7 @@ def new_code(visit: Visit) -> str:
 
 def spend_code(typed: str, address: str, phone: str) -> tuple[str, int | None]:
     """The person and workspace to sign in to."""
-    code = re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", typed[:100])).upper().translate(_LOOK_ALIKES)
+    code = _read(typed)
     if len(code) != LENGTH:
         raise invalid("code", f"A code has {LENGTH} letters and digits.", "Check it against the other screen.")
     with database() as sql:
@@ -52,9 +52,15 @@ def spend_code(typed: str, address: str, phone: str) -> tuple[str, int | None]:
             phone=phone,
         )
         if spent is None:
-            raise invalid("code", "That code is wrong, used or expired.", "Check it, or show a new one.")
+            raise _dead_code()
         _WRONG_CODES.give_back(sql, address)
     return spent.person_id, spent.workspace_id
+
+
+def confirm_code(typed: str, sql: Sql) -> None:
+    """The device that showed it may have been signed out since it was spent."""
+    if not sql.value("SELECT true FROM pairing_codes WHERE hash = %(hash)s", hash=hashed(_read(typed))):
+        raise _dead_code()
 
 
 def code_state(visit: Visit) -> Any:
@@ -64,3 +70,11 @@ def code_state(visit: Visit) -> Any:
             "SELECT spent_by, expires_at > dibs_now() AS live FROM pairing_codes WHERE device_id = %(device)s",
             device=visit.device_id,
         )
+
+
+def _read(typed: str) -> str:
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", typed[:100])).upper().translate(_LOOK_ALIKES)
+
+
+def _dead_code() -> Refusal:
+    return invalid("code", "That code is wrong, used or expired.", "Check it, or show a new one.")

@@ -13,7 +13,7 @@ from app.accounts.devices import sign_out_others
 from app.accounts.links import Purpose, spend
 from app.accounts.throttle import Limit
 from app.ids import new_secret
-from app.refusals import invalid
+from app.refusals import Refusal, invalid
 from app.store.sql import Sql, database, transaction
 from app.store.tables.workspaces import Person
 
@@ -53,18 +53,24 @@ def check_password(email: str, password: str, address: str) -> Person:
         for limit, whose in limits.items():
             limit.take(sql, whose)
     if not _matches((person and person.password_hash) or _decoy(), password) or person is None:
-        raise invalid("password", "That email address and password do not match.", "Check both and try again.")
+        raise _no_match()
     with database() as sql:
         for limit, whose in limits.items():
             limit.give_back(sql, whose)
     return person
 
 
+def confirm_password(person: Person, sql: Sql) -> None:
+    """It may have been changed while it was being checked."""
+    if sql.value("SELECT password_hash FROM people WHERE id = %(id)s", id=person.id) != person.password_hash:
+        raise _no_match()
+
+
 def set_password(sql: Sql, person_id: str, password_hash: str, *, keep_device: str | None = None) -> None:
     """Whoever knew the old one is signed out, and links that they asked for stop working."""
+    sign_out_others(sql, person_id, keep_device)
     sql.do("UPDATE people SET password_hash = %(hash)s WHERE id = %(id)s", hash=password_hash, id=person_id)
     sql.do("DELETE FROM links WHERE person_id = %(id)s", id=person_id)
-    sign_out_others(sql, person_id, keep_device)
 
 
 def reset_password(secret: str, password: str) -> None:
@@ -74,6 +80,10 @@ def reset_password(secret: str, password: str) -> None:
         person_id = str(spend(sql, Purpose.RESET, secret).person_id)
         set_password(sql, person_id, password_hash)
         sql.do("UPDATE people SET email_unproven = false WHERE id = %(id)s", id=person_id)
+
+
+def _no_match() -> Refusal:
+    return invalid("password", "That email address and password do not match.", "Check both and try again.")
 
 
 def _matches(password_hash: str, password: str) -> bool:

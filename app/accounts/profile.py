@@ -1,10 +1,13 @@
 """A person changing their own name, address or password."""
 
+from datetime import timedelta
+
 from psycopg.errors import UniqueViolation
 
 from app.accounts.devices import Visit
 from app.accounts.passwords import NewPassword, Password, check_password, hash_password, set_password
 from app.accounts.people import Email, Label, email_taken, load_person
+from app.accounts.throttle import Limit
 from app.accounts.workspaces import memberships
 from app.actors import Caller
 from app.arguments import Args
@@ -12,6 +15,9 @@ from app.refusals import Code, Refusal, invalid
 from app.rules.change import change
 from app.store.events import Happened
 from app.store.sql import database, transaction
+
+# A refusal says that an address has an account.
+_NEW_ADDRESSES = Limit("changes of address", 10, timedelta(hours=1))
 
 
 class NewName(Args):
@@ -41,6 +47,8 @@ def rename(visit: Visit, args: NewName) -> None:
 
 def change_email(visit: Visit, args: NewEmail, address: str) -> None:
     _confirm(visit, args.current, address)
+    with database() as sql:
+        _NEW_ADDRESSES.take(sql, visit.person_id)
     try:
         with transaction() as sql:
             sql.do(

@@ -7,7 +7,6 @@ from typing import Annotated, Any
 
 from authlib.oauth2.rfc6749 import ClientMixin
 from authlib.oauth2.rfc7591 import ClientRegistrationEndpoint, InvalidClientMetadataError, InvalidRedirectURIError
-from flask import request as http_request
 from pydantic import BaseModel, Field, ValidationError
 
 from app.accounts.grants import SCOPES
@@ -16,6 +15,7 @@ from app.ids import hashed
 from app.oauth import addresses
 from app.store.sql import database, transaction
 from app.store.tables.oauth import Registration
+from app.web import visitor
 
 AUTH_METHODS = ["none", "client_secret_basic", "client_secret_post"]
 GRANT_TYPES = ["authorization_code", "refresh_token"]
@@ -75,7 +75,7 @@ class Register(ClientRegistrationEndpoint[Client]):
     def authenticate_token(self, request: Any) -> bool:
         """Anyone may register: it grants nothing."""
         with database() as sql:
-            return bool(_REGISTRATIONS.take(sql, http_request.remote_addr or ""))
+            return bool(_REGISTRATIONS.take(sql, visitor.address()))
 
     def extract_client_metadata(self, request: Any) -> dict[str, Any]:
         try:

@@ -1,6 +1,6 @@
 """A person's own settings: name, address, password and devices."""
 
-from flask import Blueprint, render_template, request
+from flask import Blueprint, render_template
 from flask.typing import ResponseReturnValue
 
 from app.accounts import devices, profile
@@ -31,13 +31,13 @@ def rename() -> ResponseReturnValue:
 
 @routes.post("/email")
 def change_email() -> ResponseReturnValue:
-    profile.change_email(visitor.visit(), profile.NewEmail.parse(posted()), request.remote_addr or "")
+    profile.change_email(visitor.visit(), profile.NewEmail.parse(posted()), visitor.address())
     return back("Address saved.", HERE)
 
 
 @routes.post("/password")
 def change_password() -> ResponseReturnValue:
-    profile.change_password(visitor.visit(), profile.PasswordChange.parse(posted()), request.remote_addr or "")
+    profile.change_password(visitor.visit(), profile.PasswordChange.parse(posted()), visitor.address())
     return back("Password saved. Your other devices are signed out.", HERE)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from flask import Blueprint, Response
 
+from app.accounts.devices import is_signed_in
 from app.actors import Caller
 from app.refusals import Refusal
 from app.replies import Reply, to_json
@@ -34,15 +35,18 @@ def poll() -> Response:
 @routes.get("/live")
 def stream() -> Response:
     headers = {"Cache-Control": "no-store, no-transform", "X-Accel-Buffering": "no"}
-    return Response(_messages(visitor.caller()), mimetype="text/event-stream", headers=headers)
+    messages = _messages(visitor.caller(), visitor.visit().device_id)
+    return Response(messages, mimetype="text/event-stream", headers=headers)
 
 
-def _messages(caller: Caller) -> Iterator[bytes]:
+def _messages(caller: Caller, device_id: str) -> Iterator[bytes]:
     """Ending the stream makes the page poll, which is also how it learns that it was signed out."""
     with watching(caller.workspace_id, cost=_LOOK_COST) as watcher:
         changed = True
         while not (watcher.must_stop or caller.hung_up()):
             try:
+                if not is_signed_in(device_id):
+                    return
                 yield b"data: %b\n\n" % to_json(_news(caller)) if changed else b":\n\n"
             except Refusal:
                 return

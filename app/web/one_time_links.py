@@ -9,7 +9,8 @@ from app.accounts.passwords import NewPassword, reset_password
 from app.accounts.people import load_person
 from app.arguments import Args
 from app.refusals import Code, Refusal
-from app.store.sql import database, transaction
+from app.store.sql import database
+from app.store.tables.credentials import Link
 from app.store.tables.workspaces import Person
 from app.web import visitor
 from app.web.entry_forms import form_page, posted, unstored
@@ -41,12 +42,10 @@ def welcome(secret: str) -> Response:
 @routes.route("/sign-in/<secret>", methods=["GET", "POST"])
 def sign_in(secret: str) -> Response:
     def submit() -> ResponseReturnValue:
-        with transaction() as sql:
-            link = spend(sql, Purpose.SIGN_IN, secret)
-        visitor.sign_in(person.id, link.workspace_id)
+        visitor.sign_in(person.id, link.workspace_id, lambda sql: spend(sql, Purpose.SIGN_IN, secret))
         return redirect(visitor.next_page(), 303)
 
-    person = _person_behind(Purpose.SIGN_IN, secret)
+    link, person = _behind(Purpose.SIGN_IN, secret)
     return form_page("accounts/sign_in_link.html", submit, person=person)
 
 
@@ -58,10 +57,11 @@ def reset(secret: str) -> Response:
         flash("Your password is changed, and your other devices are signed out.", "success")
         return redirect(visitor.next_page(), 303)
 
-    person = _person_behind(Purpose.RESET, secret)
+    _, person = _behind(Purpose.RESET, secret)
     return form_page("accounts/reset.html", submit, person=person)
 
 
-def _person_behind(purpose: Purpose, secret: str) -> Person:
+def _behind(purpose: Purpose, secret: str) -> tuple[Link, Person]:
     with database() as sql:
-        return load_person(sql, look_at(sql, purpose, secret).person_id)
+        link = look_at(sql, purpose, secret)
+        return link, load_person(sql, link.person_id)

@@ -1,10 +1,12 @@
 """Where a phone enters its pairing code."""
 
+from functools import partial
+
 from flask import Blueprint, Response, flash, redirect, request
 from flask.typing import ResponseReturnValue
 
 from app.accounts.devices import device_name
-from app.accounts.pairing import spend_code
+from app.accounts.pairing import confirm_code, spend_code
 from app.accounts.people import load_person
 from app.store.sql import database
 from app.web import visitor
@@ -18,9 +20,9 @@ def pair() -> Response:
     """A scanned code only fills the form in, so the page tells nobody whether it is a good one."""
 
     def submit() -> ResponseReturnValue:
-        phone = device_name(request.user_agent.string)
-        person_id, workspace_id = spend_code(request.form.get("code", ""), request.remote_addr or "", phone)
-        visitor.sign_in(person_id, workspace_id)
+        code, phone = request.form.get("code", ""), device_name(request.user_agent.string)
+        person_id, workspace_id = spend_code(code, visitor.address(), phone)
+        visitor.sign_in(person_id, workspace_id, partial(confirm_code, code))
         with database() as sql:
             flash(f"Signed in as {load_person(sql, person_id).email}.", "success")
         return redirect("/settings/phone", 303)

@@ -1,10 +1,12 @@
 """Signing in with a password, asking for a mailed link, and signing out."""
 
+from functools import partial
+
 from flask import Blueprint, Response, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from app.accounts.mailed_links import LinkRequest, ask_for_link
-from app.accounts.passwords import Password, check_password
+from app.accounts.passwords import Password, check_password, confirm_password
 from app.accounts.people import Email
 from app.arguments import Args
 from app.settings import settings
@@ -23,7 +25,8 @@ class SignIn(Args):
 def with_password() -> ResponseReturnValue:
     def submit() -> ResponseReturnValue:
         args = SignIn.parse(posted())
-        visitor.sign_in(check_password(args.email, args.password, request.remote_addr or "").id)
+        person = check_password(args.email, args.password, visitor.address())
+        visitor.sign_in(person.id, proof=partial(confirm_password, person))
         return redirect(visitor.next_page(), 303)
 
     if request.method == "GET" and visitor.signed_in():
@@ -35,7 +38,7 @@ def with_password() -> ResponseReturnValue:
 def by_mail() -> Response:
     def submit() -> ResponseReturnValue:
         args = LinkRequest.parse(posted())
-        ask_for_link(args, request.remote_addr or "", visitor.next_page())
+        ask_for_link(args, visitor.address(), visitor.next_page())
         return render_template("accounts/mailed.html", email=args.email)
 
     return form_page("accounts/forgot.html", submit, next=visitor.next_page(), mail=bool(settings().smtp_url))

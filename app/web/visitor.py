@@ -1,15 +1,17 @@
 """Who is at the browser. Pages ask here, and are sent to sign in if it is nobody."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cache, partial
+from ipaddress import IPv6Address, IPv6Network
 from urllib.parse import urlencode
 
 from flask import Flask, Response, abort, after_this_request, g, redirect, request, session
 from flask.sessions import SecureCookieSessionInterface, SessionMixin
 
 from app.accounts import devices
-from app.accounts.devices import Visit
+from app.accounts.devices import Proof, Visit
 from app.actors import Actor, Caller
 from app.bearer import hung_up, origin_of
 from app.ids import hashed
@@ -86,10 +88,11 @@ def actor() -> Actor:
     return found
 
 
-def sign_in(person_id: str, workspace_id: int | None = None) -> None:
+def sign_in(person_id: str, workspace_id: int | None = None, proof: Proof | None = None) -> None:
     """Sign this browser in, in place of whoever it was. Follow it with a redirect."""
+    secret = devices.sign_in(person_id, workspace_id, request.user_agent.string, proof)
     sign_out()
-    _set_cookie(devices.sign_in(person_id, workspace_id, request.user_agent.string))
+    _set_cookie(secret)
 
 
 def sign_out() -> None:
@@ -110,6 +113,14 @@ def switch_to(workspace_id: int) -> bool:
     for name in ("visit", "caller", "actor"):
         g.pop(name, None)
     return True
+
+
+def address() -> str:
+    """Whom a throttle counts. One IPv6 subscriber has a whole /64 to choose from."""
+    with suppress(ValueError):
+        peer = IPv6Address(request.remote_addr)
+        return str(peer.ipv4_mapped or IPv6Network((int(peer), 64), strict=False))
+    return request.remote_addr or ""
 
 
 def next_page() -> str:

@@ -1,10 +1,12 @@
 import re
+from ipaddress import IPv6Address
 
 import pytest
 
-from app.accounts import links
-from app.accounts.devices import device_name
+from app.accounts import links, pairing
+from app.accounts.devices import device_name, sign_in, visit_of
 from app.accounts.links import Purpose, sign_in_link
+from app.accounts.passwords import set_password
 from app.accounts.retention import forget_dead_credentials
 from app.store.sql import transaction
 from app.web.visitor import cookie_name
@@ -125,6 +127,38 @@ def test_a_reset_signs_out_other_devices_and_voids_other_links(team, owner, mail
     assert Visitor().sign_in(owner.email, "a new password").status_code == 303
 
 
+@pytest.mark.parametrize("way", ["password", "pairing code", "link"])
+def test_a_sign_in_under_way_does_not_outlive_a_new_password(owner, monkeypatch, way):
+    def after_a_reset(*arguments):
+        with transaction() as sql:
+            set_password(sql, owner.person_id, "another hash")
+        return sign_in(*arguments)
+
+    give_password(owner)
+    path, fields = {
+        "password": ("/sign-in", {"email": owner.email, "password": PASSWORD}),
+        "pairing code": ("/pair", {"code": pairing.new_code(visit_of(*owner.cookies.values()))}),
+        "link": (link_for(Purpose.SIGN_IN, owner), {}),
+    }[way]
+    monkeypatch.setattr("app.accounts.devices.sign_in", after_a_reset)
+    thief = Visitor()
+    assert (thief.post(path, **fields).status_code in (404, 422), thief.signed_in) == (True, False)
+
+
+def test_nobody_can_try_addresses_without_end_to_learn_who_has_an_account(team):
+    visitor, taken = Visitor(team.person(role="viewer")), team.owner.email
+    assert [visitor.post("/settings/account/email", email=taken).status_code for _ in range(11)] == [422] * 10 + [429]
+
+
+def test_moving_within_an_ipv6_network_escapes_no_throttle(services):
+    visitor, statuses = Visitor(), []
+    first = IPv6Address(visitor.http.environ_base["REMOTE_ADDR"])
+    for n in range(11):
+        visitor.http.environ_base["REMOTE_ADDR"] = str(IPv6Address(int(first) ^ n))
+        statuses.append(visitor.post("/pair", code="0000-0000").status_code)
+    assert statuses == [422] * 10 + [429]
+
+
 def test_the_first_link_to_an_unproven_address_is_a_reset(team, mailbox):
     email = new_email()
     Visitor(team.person()).post("/settings/account/email", email=email)
@@ -145,6 +179,16 @@ def test_signing_out_kills_the_cookie_itself(owner):
     visitor, copy = Visitor(owner), Visitor(owner)
     visitor.post("/sign-out")
     assert (visitor.http.get_cookie(cookie_name()), copy.signed_in) == (None, False)
+
+
+def test_signing_out_ends_the_devices_live_stream(team, owner):
+    visitor = Visitor(owner)
+    with visitor.get("/live") as stream:
+        messages = iter(stream.response)
+        assert next(messages).startswith(b"data: ")
+        Visitor(owner).post("/sign-out")
+        team.task()
+        assert next(messages, None) is None
 
 
 def test_one_device_is_signed_out_from_another_but_not_by_another_person(team, owner):
