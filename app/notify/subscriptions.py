@@ -80,7 +80,7 @@ def of_person(person_id: str) -> list[Any]:
     return rows
 
 
-def send_test(person_id: str, device_id: str | None = None) -> list[Outcome]:
+def send_test(person_id: str) -> list[Outcome]:
     """At once, whatever the person's choices. It waits for the push services, so call it outside any transaction."""
     payload = {
         "kind": "test",
@@ -89,6 +89,5 @@ def send_test(person_id: str, device_id: str | None = None) -> list[Outcome]:
         "url": "/inbox",
         "tag": "test",
     }
-    chosen = [each for each in of_person(person_id) if device_id in (None, each.device_id)]
     with ThreadPoolExecutor() as pool:
-        return list(pool.map(lambda each: push_service.send(each, payload), chosen))
+        return list(pool.map(lambda each: push_service.send(each, payload), of_person(person_id)))

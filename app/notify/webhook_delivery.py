@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from app.actors import Caller
-from app.notify import outbound, webhook_formats
+from app.notify import notices, outbound, webhook_formats
 from app.notify.notices import within
 from app.notify.preferences import listeners
 from app.notify.webhook_events import TEST
@@ -12,7 +12,7 @@ from app.rules.change import change
 from app.store.events import Happened
 from app.store.outbox import Failed, Job, chore, handles
 from app.store.sql import Sql, database
-from app.store.tables.notifications import Delivery
+from app.store.tables.notifications import Delivery, Webhook
 
 SECONDS = 15
 BACKLOG = 1000
@@ -26,8 +26,13 @@ def post(job: Job) -> None:
             "SELECT * FROM webhook_deliveries WHERE id = %(id)s AND state = 'pending'", id=job.payload["delivery"]
         )
         hook = delivery and sql.one("SELECT * FROM webhooks WHERE id = %(id)s", id=delivery.webhook_id)
-    if not hook:
-        return
+        if not hook:
+            return
+        if not job.payload.get("again") and _is_old_news(sql, hook, delivery):
+            # The log is of tries, so one that was never tried leaves it.
+            sql.run("DELETE FROM webhook_deliveries WHERE id = %(id)s AND attempts = 0", {"id": delivery.id})
+            sql.run("UPDATE webhook_deliveries SET state = 'failed' WHERE id = %(id)s", {"id": delivery.id})
+            return
     url, headers, body = webhook_formats.as_request(hook, delivery.id, delivery.event)
     try:
         response = outbound.request("POST", url, headers=headers, body=body, seconds=SECONDS)
@@ -52,6 +57,13 @@ def post(job: Job) -> None:
         _give_up_on(hook.workspace_id, hook.id, "It answered 410 Gone.")
     elif not ok and not (hook.delivered_at and hook.delivered_at > delivery.created_at):
         _give_up_on(hook.workspace_id, hook.id, "Nothing could be delivered for about a day.")
+
+
+def _is_old_news(sql: Sql, hook: Webhook, delivery: Delivery) -> bool:
+    """A program wants every event. A person wants no buzz for an item that no longer waits."""
+    if hook.format == "standard" or not delivery.event["type"].startswith("inbox."):
+        return False
+    return not any(notice.waits for notice in notices.load(sql, [delivery.event["data"]["itemId"]]))
 
 
 def _is_hopeless(sql: Sql, job: Job, delivery: Delivery) -> bool:

@@ -72,5 +72,5 @@ def retry_delivery(c: Change, args: RetryDelivery) -> Reply:
         hook=hook.id,
         id=delivery.id,
     )
-    c.send("webhook", lane=hook.id, delivery=delivery.id)
+    c.send("webhook", lane=hook.id, delivery=delivery.id, again=True)
     return {"deliveryId": delivery.id, "attempts": delivery.attempts}

@@ -1,5 +1,6 @@
 """Settings for getting Dibs onto a phone: whether one can reach it, pairing, and push."""
 
+from datetime import timedelta
 from urllib.parse import urlsplit
 
 import segno
@@ -8,16 +9,21 @@ from flask.typing import ResponseReturnValue
 
 from app.accounts import pairing
 from app.accounts.devices import devices_of
+from app.accounts.throttle import Limit
 from app.gate import is_loopback
 from app.notify import subscriptions
 from app.notify.status import delay
 from app.settings import settings
+from app.store.sql import database
 from app.web import visitor
 from app.web.entry_forms import unstored
 from app.web.outcomes import back
 from app.web.shell import looking
 
 routes = Blueprint("phone", __name__, url_prefix="/settings/phone")
+
+# Each holds a thread while it posts to an address of the person's choosing.
+TEST_PUSHES = Limit("test notifications", 20, timedelta(minutes=10))
 
 
 def reach() -> str:
@@ -53,6 +59,8 @@ def act() -> Response:
     """What these two give is shown once, so they answer with the page instead of a redirect."""
     visit = visitor.visit()
     if request.form.get("do") == "test":
+        with database() as sql:
+            TEST_PUSHES.take(sql, visit.person_id)
         return show(tested=subscriptions.send_test(visit.person_id))
     code = pairing.new_code(visit)
     qr = segno.make_qr(f"{settings().base_url}/pair?code={code}").svg_data_uri(light="#fff", omitsize=True)

@@ -11,6 +11,7 @@ from app.notify.preferences import Listener
 from app.refusals import Refusal
 from app.rules.deadlines import catch_up
 from app.store.sql import transaction
+from tests.accounts.visiting import Visitor
 from tests.worker import deliver_all
 
 
@@ -137,6 +138,24 @@ def test_a_burst_becomes_one_summary_of_what_still_waits(team, owner, browser, a
     (summary,) = browser.drain()
     assert (summary["kind"], summary["title"], summary["count"]) == ("summary", "6 questions", 7)
     assert summary["body"].endswith("and 2 more")
+
+
+def test_one_question_behind_an_unsettled_push_arrives_as_itself(team, browser, ask, clock, monkeypatch):
+    monkeypatch.setattr("app.notify.push.BURST", timedelta(minutes=10))
+    ask()
+    deliver_all(team)
+    second = ask(options=["Yes", "No"])
+    deliver_all(team)
+    clock.advance(minutes=10)
+    deliver_all(team)
+    _, held = browser.drain()
+    assert (held["itemId"], held["options"]) == (second, ["Yes", "No"])
+
+
+def test_test_pushes_are_throttled(team):
+    visitor = Visitor(team.person(role="viewer"))
+    form = {"do": "test", "csrf_token": visitor.csrf()}
+    assert [visitor.post("/settings/phone", **form).status_code for _ in range(21)] == [200] * 20 + [429]
 
 
 def test_the_next_question_in_a_conversation_is_not_held(team, owner, browser, ask):

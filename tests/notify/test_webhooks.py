@@ -89,6 +89,15 @@ def test_in_slack_an_agents_words_stay_words(team, endpoint, add, ask):
     )
 
 
+def test_a_settled_item_buzzes_no_chat_but_still_reaches_a_program(team, owner, endpoint, add, log, ask):
+    chats = [add(f"/{name}", format=name) for name in ("slack", "ntfy")]
+    add()
+    owner.resolve_item(itemId=ask(), answer="Yes")
+    deliver_all(team)
+    assert types(endpoint) == ["inbox.question"]
+    assert (endpoint.drain("/slack"), endpoint.drain("/ntfy"), *map(log, chats)) == ([], [], [], [])
+
+
 def test_ntfy_gets_a_title_a_link_and_text(team, endpoint, add, ask):
     add("/topic?auth=abc", format="ntfy")
     item = ask("Ça va? 😀", by=team.agent("Zoë & co"))
