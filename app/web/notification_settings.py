@@ -1,9 +1,8 @@
-"""Where a person chooses what they are told of, and where a notification's links lead."""
+"""Where a person chooses what they are told of."""
 
 from datetime import timedelta
-from urllib.parse import urlencode
 
-from flask import Blueprint, abort, flash, redirect, render_template, request
+from flask import Blueprint, abort, flash, render_template, request
 from flask.typing import ResponseReturnValue
 
 from app.accounts.throttle import Limit
@@ -23,19 +22,6 @@ routes = Blueprint("notification_settings", __name__)
 
 PAGE = "/settings/notifications"
 TEST_MAILS = Limit("test mails", 10, timedelta(hours=1))
-
-
-@routes.before_app_request
-def open_linked_workspace() -> ResponseReturnValue | None:
-    """A link may be about any of the person's workspaces. The Inbox sees to this itself."""
-    workspace = request.args.get("workspace", type=int)
-    if not (workspace and request.method == "GET" and request.path.startswith(("/tasks/", "/board", "/settings/"))):
-        return None
-    if not visitor.switch_to(workspace):
-        abort(404)
-    # Left in the address, it would switch back whenever this tab refreshed itself.
-    rest = urlencode([pair for pair in request.args.items(multi=True) if pair[0] != "workspace"])
-    return redirect(f"{request.base_url}?{rest}".rstrip("?"))
 
 
 @routes.get(PAGE)

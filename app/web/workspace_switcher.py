@@ -1,6 +1,8 @@
 """A person's workspaces: opening one, and starting another."""
 
-from flask import Blueprint, Response, redirect, request
+from urllib.parse import urlencode
+
+from flask import Blueprint, Response, abort, redirect, request
 from flask.typing import ResponseReturnValue
 
 from app.accounts.workspaces import NewWorkspace, memberships, start_another
@@ -10,6 +12,19 @@ from app.web import visitor
 from app.web.entry_forms import form_page, posted
 
 routes = Blueprint("workspace_switcher", __name__)
+
+
+@routes.before_app_request
+def open_linked_workspace() -> ResponseReturnValue | None:
+    """A link may be about any of the person's workspaces. The Inbox sees to this itself."""
+    workspace = request.args.get("workspace", type=int)
+    if not (workspace and request.method == "GET" and request.path.startswith(("/tasks/", "/board", "/settings/"))):
+        return None
+    if not visitor.switch_to(workspace):
+        abort(404)
+    # Left in the address, it would switch back whenever this tab refreshed itself.
+    rest = urlencode([pair for pair in request.args.items(multi=True) if pair[0] != "workspace"])
+    return redirect(f"{request.base_url}?{rest}".rstrip("?"))
 
 
 @routes.route("/workspaces", methods=["GET", "POST"])
