@@ -40,6 +40,8 @@ _WORKING = """
 @dataclass(frozen=True)
 class Overview:
     items: list[Any]
+    more: bool
+    """There is a page after this one."""
     cap: Cap
     reserved: int
     later: int
@@ -50,11 +52,11 @@ class Overview:
     """Live runs, for an Inbox with nothing in it."""
 
 
-def overview(r: Reading, shelf: Shelf) -> Overview:
-    items = r.all(f"{_ITEMS} AND {_SHELVES[shelf]} LIMIT {SHOWN}")
+def overview(r: Reading, shelf: Shelf, page: int = 1) -> Overview:
+    items = r.all(f"{_ITEMS} AND {_SHELVES[shelf]} LIMIT {SHOWN + 1} OFFSET %(skip)s", skip=(page - 1) * SHOWN)
     cap = Cap(r)
     working = [] if cap.items else r.all(_WORKING)
-    return Overview(items, cap, cap.reserved[0], working=working, **vars(r.one(_COUNTS)))
+    return Overview(items[:SHOWN], len(items) > SHOWN, cap, cap.reserved[0], working=working, **vars(r.one(_COUNTS)))
 
 
 def find_item(r: Reading, item_id: str) -> Any:

@@ -22,6 +22,7 @@ from app.web.shell import looking
 routes = Blueprint("inbox", __name__)
 
 MORNING = time(9)
+LAST_PAGE = 1_000_000
 SAID = {
     "answer": "Answered the question on {taskId}.",
     "accept": "Accepted {taskId}.",
@@ -40,8 +41,11 @@ def show(item_id: str | None = None) -> Response:
     if workspace := request.args.get("workspace", type=int):
         visitor.switch_to(workspace)
     shelf = cast(Shelf, request.args["show"] if request.args.get("show") in get_args(Shelf) else "waiting")
+    number = 1 if shelf == "waiting" else min(max(request.args.get("page", 1, int), 1), LAST_PAGE)
     with looking() as r:
-        inbox = overview(r, shelf)
+        inbox = overview(r, shelf, number)
+        if number > 1 and not inbox.items:
+            return redirect(url_for(".show", item_id=item_id, show=shelf))
         listed = {item.id: item for item in inbox.items}
         if item_id:
             current = listed.get(item_id) or (find_item(r, item_id) if item_id.isprintable() else None)
@@ -52,6 +56,7 @@ def show(item_id: str | None = None) -> Response:
         "inbox/page.html",
         inbox=inbox,
         shelf=shelf,
+        number=number,
         current=current,
         gone=gone,
         may_settle=r.actor.scope >= Scope.PERSON,

@@ -6,6 +6,7 @@ import pytest
 import requests
 from playwright.sync_api import expect
 
+from tests.accounts.visiting import Visitor
 from tests.team import Team
 from tests.web.inbox_items import QUESTION, STEP, ask, check, get_stuck, hand_in
 
@@ -111,6 +112,31 @@ def test_a_review_reads_from_outcome_to_step_to_accept(team, agent, visit, acces
     button(page, "Accept and approve this step").tap()
     expect(item(page)).to_have_count(0)
     assert agent.start_task(id=task)["briefing"]["approvedStep"] == STEP
+
+
+def test_a_checklists_ticks_survive_a_reload(team, agent, visit):
+    hand_in(team, agent, verification=[{"type": "human_checklist", "items": ["It reads well", "No secret is logged"]}])
+    page = visit()
+    page.get_by_label("It reads well").check()
+    page.get_by_label("No secret is logged").check()
+    page.get_by_label("It reads well").uncheck()
+    page.reload()
+    expect(page.get_by_label("No secret is logged")).to_be_checked()
+    expect(page.get_by_label("It reads well")).not_to_be_checked()
+
+
+@pytest.mark.parametrize(("shelf", "verdict"), [("later", "later"), ("settled", "accept")])
+def test_every_item_on_a_shelf_can_be_paged_to(team, owner, agent, monkeypatch, shelf, verdict):
+    monkeypatch.setattr("app.inbox.overview.SHOWN", 2)
+    for _ in range(3):
+        hand_in(team, agent)
+        owner.resolve_item(itemId=team.inbox()[0]["id"], verdict=verdict)
+    visitor = Visitor(owner)
+    first, second = (visitor.get(f"/inbox?show={shelf}&page={number}").text for number in (1, 2))
+    rows = re.findall(r'id="row-(\w+)"', first + second)
+    assert (len(rows), len(set(rows)), "page=2" in first, "page=3" in second) == (3, 3, True, False)
+    assert f"/inbox/{rows[-1]}?show={shelf}&amp;page=2" in second
+    assert visitor.get(f"/inbox?show={shelf}&page={10**30}").location == f"/inbox?show={shelf}"
 
 
 def test_the_work_can_be_accepted_without_its_step(team, agent, visit):

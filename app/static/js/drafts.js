@@ -4,7 +4,7 @@ import { all, edited, on, onRender } from "./dom.js";
 const PREFIX = "dibs-draft:";
 const keyOf = (form) => `${PREFIX}${document.body.dataset.owner}:${form.dataset.draft}`;
 const restored = new WeakMap();
-const UNSAVED = "[type=password], [type=file], [type=checkbox], [type=radio]";
+const UNSAVED = "[type=password], [type=file], [type=checkbox]:not([data-drafted]), [type=radio]";
 
 on("input", "form[data-draft]", (form) => {
   const typed = [...form.elements].filter((field) => field.name && edited(field) && !field.matches(UNSAVED));
@@ -28,7 +28,8 @@ onRender(() => {
     for (const [name, value] of Object.entries(JSON.parse(localStorage.getItem(keyOf(form))) ?? {})) {
       const field = form.elements.namedItem(name);
       if (!field) continue;
-      field.value = value;
+      if (field.type === "checkbox") field.checked = true;
+      else field.value = value;
       field.closest?.("details:not(.menu)")?.setAttribute("open", "");
     }
   }
