@@ -1,0 +1,48 @@
+"""What an agent's context pays for Dibs."""
+
+import json
+
+import pytest
+import requests
+
+
+@pytest.fixture
+def rpc(server):
+    def send(client, method, **params):
+        message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        return requests.post(f"{server.url}/api/mcp", json=message, headers=client.headers)
+
+    return send
+
+
+@pytest.fixture
+def text_of(rpc, agent):
+    def call(tool, **arguments):
+        text = rpc(agent, "tools/call", name=tool, arguments=arguments).json()["result"]["content"][0]["text"]
+        assert text.startswith('{"ok":true'), text
+        return text.encode()
+
+    return call
+
+
+def test_the_list_of_every_tool_fits_in_20_000_bytes(rpc, owner):
+    response = rpc(owner, "tools/list")
+    assert len(response.json()["result"]["tools"]) >= 34
+    assert len(response.content) <= 20_000
+
+
+def test_starting_renewing_and_completing_a_bare_task_fit_in_700_bytes(team, text_of):
+    team.task("Fix the flaky login test")
+    started = text_of("start_task")
+    lease = json.loads(started)["leaseToken"]
+    renewed = text_of("report_progress", leaseToken=lease)
+    completed = text_of("complete_task", leaseToken=lease, outcome="Done.")
+    assert len(started + renewed + completed) <= 700
+
+
+def test_a_list_of_fifty_fits_in_6_000_bytes_whatever_their_descriptions(owner, text_of):
+    task = {"description": "Long. " * 500, "priority": "high", "labels": ["bug"], "columnId": "Todo"}
+    owner.bulk_create_tasks(tasks=[task | {"title": f"Fix the flaky login test {n}"} for n in range(60)])
+    listed = text_of("list_tasks")
+    assert len(json.loads(listed)["tasks"]) == 50
+    assert len(listed) <= 6000
