@@ -42,12 +42,14 @@ def main(seconds, operations, crashes, every, max_seconds, pgbouncer, seed):
             began, said = time.monotonic(), set()
 
             def enough():
-                passed, answered = time.monotonic() - began, trial.journal.answered
+                passed = time.monotonic() - began
                 if (minute := int(passed // 60)) and minute not in said:
                     said.add(minute)
-                    click.echo(f"{minute} min: {answered:,} operations, {trial.crashes} crashes")
-                reached = passed >= seconds and answered >= operations and trial.crashes >= max(crashes, len(kinds))
-                return reached or passed >= max_seconds
+                    click.echo(f"{minute} min: {trial.journal.answered:,} operations, {trial.crashes} crashes")
+                return passed >= max_seconds or (passed >= seconds and is_far_enough())
+
+            def is_far_enough():
+                return trial.journal.answered >= operations and trial.crashes >= max(crashes, len(kinds))
 
             trial.work(enough, kinds, every)
             worked = time.monotonic() - began
@@ -58,6 +60,8 @@ def main(seconds, operations, crashes, every, max_seconds, pgbouncer, seed):
         _keep(folder / "events.jsonl", (event._asdict() for event in trial.record.events))
         raise SystemExit(1)
     shutil.rmtree(folder)
+    if not is_far_enough():
+        raise click.ClickException("Time ran out before it had gone as far as was asked.")
 
 
 def _report(trial, seconds, violations):

@@ -19,7 +19,7 @@ _MARKED = dict.fromkeys([*VERDICTS, "progress", "released"], "note") | {
     "completed": "outcome",
     "force_released": "reason",
 }
-_ROUNDING = 1.0  # Replies may give times to the second.
+_ROUNDING = 0.001  # Replies give times to the millisecond.
 
 
 class Violation(NamedTuple):

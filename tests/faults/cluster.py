@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -105,8 +106,13 @@ class Cluster:
         self.workers.append(self._start(f"worker-{len(self.workers)}", [sys.executable, "-m", "workers"]))
 
     def wait_for_servers(self):
+        def answers(url):
+            assert self.servers[url].pid, self.servers[url].log.read_text()
+            with suppress(requests.Timeout):
+                return requests.get(f"{url}/readyz", timeout=2).ok
+
         for url in self.servers:
-            requests.get(f"{url}/readyz", timeout=90).raise_for_status()
+            eventually(partial(answers, url), 150)
 
     def crews(self, count=1):
         command = [sys.executable, "-m", "tests.faults.crew", str(count)]
