@@ -152,8 +152,9 @@ def test_one_question_behind_an_unsettled_push_arrives_as_itself(team, browser, 
     assert (held["itemId"], held["options"]) == (second, ["Yes", "No"])
 
 
-def test_test_pushes_are_throttled(team):
+def test_a_viewer_is_told_to_expect_no_pushes_and_tests_are_throttled(team):
     visitor = Visitor(team.person(role="viewer"))
+    assert "sends you no notifications" in visitor.get("/settings/phone").text
     form = {"do": "test", "csrf_token": visitor.csrf()}
     assert [visitor.post("/settings/phone", **form).status_code for _ in range(21)] == [200] * 20 + [429]
 

@@ -18,7 +18,8 @@ from tests.worker import deliver_all, eventually
 
 # Chromium can subscribe only at its maker's push service, so the page is given the stand-in's subscription.
 SUBSCRIBE = """
-    PushManager.prototype.getSubscription = async () => localStorage.key0 ? { unsubscribe() {} } : null;
+    PushManager.prototype.getSubscription = async () =>
+        localStorage.key0 ? { unsubscribe: () => delete localStorage.key0 } : null;
     PushManager.prototype.subscribe = async ({ applicationServerKey }) => {
         localStorage.key0 = applicationServerKey;
         return { toJSON: () => (%s) };
@@ -198,6 +199,7 @@ def test_a_test_notification_reports_what_the_push_service_said(push_service, in
     page.get_by_role("button", name="Turn off").tap()
     expect(page.get_by_role("button", name="Turn on notifications")).to_be_visible()
     expect(page.locator("#devices")).to_have_count(0)
+    eventually(lambda: page.evaluate("PushManager.prototype.getSubscription()") is None)
 
 
 def test_a_phone_is_paired_with_a_typed_code(owner, server, new_page, accessible, shots):

@@ -44,6 +44,9 @@ on("click", "[data-push-on]", async (button) => {
   showState();
 });
 
+// Left in the browser, the subscription would come back to the server when the browser renews it.
+on("dibs:sent", "form[action$='/push/off']", async () => (await (await registration).pushManager.getSubscription())?.unsubscribe());
+
 addEventListener("beforeinstallprompt", (offer) => {
   installOffer = offer;
   showState();
