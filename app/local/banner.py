@@ -23,7 +23,7 @@ def _lines(instance: Instance, host: str) -> Iterator[str]:
     yield "  " + click.style(instance.link, fg="cyan")
     yield ""
     yield "Connect an agent:"
-    yield "  " + click.style(f"claude mcp add --transport http dibs {instance.url}/api/mcp", fg="cyan")
+    yield "  " + click.style(f"claude mcp add --transport http --scope user dibs {instance.url}/api/mcp", fg="cyan")
     yield "  Any other MCP client takes the same address. `dibs connect` also adds hooks that keep leases."
     yield ""
     yield from _reach(instance, host)

@@ -65,13 +65,7 @@ def permit(c: Change, task: Task, args: TaskWrite, *, takes_work: bool = False, 
     if args.lease_token and not carried:
         pass  # Its lease has ended, and the mode let that through. One breach is enough to log.
     elif live and not own:
-        if c.actor.scope is Scope.OWNER and args.override:
-            override = True
-        else:
-            hint = "Send its leaseToken if the run is yours; otherwise leave a comment."
-            if c.actor.is_person:
-                hint = "Comment, or force-release the run first. An owner may override."
-            _breach(c, task.number, Code.LOCKED_BY_OTHER, f"{live.holder} holds {name}.", hint, holder=live.holder)
+        override = _meet_live_run(c, task, live, args.override)
     elif not live and (takes_work or settings().lock_enforcement != "protect"):
         require_lease(c, task.number)
 
@@ -83,6 +77,21 @@ def permit(c: Change, task: Task, args: TaskWrite, *, takes_work: bool = False, 
             version=task.version,
         )
     return Permit(own, override)
+
+
+def _meet_live_run(c: Change, task: Task, live: Run, may_override: bool) -> bool | None:
+    """True for an owner's override."""
+    held = f"{live.holder} holds {task_id(task.number)}."
+    if c.actor.scope is Scope.OWNER:
+        if may_override:
+            return True
+        # They asked to be told first, which is no breach for history to record.
+        raise Refusal(Code.LOCKED_BY_OTHER, held, "Resend with override to write anyway.", holder=live.holder)
+    hint = "Send its leaseToken if the run is yours; otherwise leave a comment."
+    if c.actor.is_person:
+        hint = "Comment, or force-release the run first. An owner may override."
+    _breach(c, task.number, Code.LOCKED_BY_OTHER, held, hint, holder=live.holder)
+    return None
 
 
 def carried_lease(c: Change, args: LeasedWrite, task: int | None) -> Run | None:

@@ -38,7 +38,9 @@ def ended(processes):
 def test_the_first_run_says_how_to_sign_in_and_connect_and_that_a_phone_cannot(dibs):
     assert "Create your account" in dibs.first_banner
     assert dibs.first_page.status_code == 200
-    assert f"claude mcp add --transport http dibs http://localhost:{dibs.port}/api/mcp" in dibs.first_banner
+    assert (
+        f"claude mcp add --transport http --scope user dibs http://localhost:{dibs.port}/api/mcp" in dibs.first_banner
+    )
     assert "A phone cannot reach this server" in dibs.first_banner
     assert "other.example" not in dibs.first_banner
 

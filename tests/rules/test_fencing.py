@@ -141,6 +141,7 @@ def test_an_owner_overrides_a_live_run_and_a_member_does_not(team, agent, owner)
     assert owner.refused.update_task(id=task, title="New", override=False)["code"] == "locked_by_other"
     owner.update_task(id=task, title="New")
     assert owner.get_task_history(id=task)["events"][-1]["override"] is True
+    assert team.history(task) == ["created", "started", "refused", "updated"]
     agent.report_progress(leaseToken=token)
 
 

@@ -26,7 +26,9 @@ def drag(page, card, target):
 
 def test_the_first_empty_board_changes_when_an_agent_connects(team, owner, server, visit, accessible, shots):
     page = visit(owner, "/")
-    expect(page.locator("#welcome")).to_contain_text(f"claude mcp add --transport http dibs {server.url}/api/mcp")
+    expect(page.locator("#welcome")).to_contain_text(
+        f"claude mcp add --transport http --scope user dibs {server.url}/api/mcp"
+    )
     accessible(page)
     shots(page, "board-empty")
     agent = team.agent("Claude Code")
