@@ -102,7 +102,9 @@ class Load:
 
 def sample(supervisor):
     family = psutil.Process(supervisor).children(recursive=True)
-    web, worker = ([each for each in family if runs(each, word)] for word in ("wsgi:app", "workers"))
+    gunicorns = [each for each in family if runs(each, "wsgi:app")]
+    web = [each for each in gunicorns if any(port.status == "LISTEN" for port in each.net_connections("tcp"))]
+    worker = [each for each in gunicorns if each not in web]
     with database() as sql:
         connections = sql.value("SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend'")
         outbox = sql.value("SELECT count(*) FROM outbox WHERE run_at <= dibs_now()")

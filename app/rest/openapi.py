@@ -1,6 +1,7 @@
 """The OpenAPI document, from the catalogue."""
 
 import re
+import threading
 from functools import cache
 from importlib.metadata import version
 
@@ -19,6 +20,7 @@ from app.transfer.workspace.export import Export
 
 routes = Blueprint("openapi", __name__)
 
+_building = threading.Lock()
 _TEXT = {"type": "string"}
 _SUCCESS = {"type": "object", "required": ["ok"], "properties": {"ok": {"const": True}}}
 _REFUSAL = {
@@ -125,4 +127,6 @@ def document() -> Schema:
 
 @routes.get("/api/v1/openapi.json")
 def openapi() -> Response:
-    return json_response(to_json(document()))
+    with _building:  # It is slow the first time, and a crowd would build it once for each thread.
+        built = document()
+    return json_response(to_json(built))

@@ -1,14 +1,35 @@
 """What every template can use, and how pages go over the wire."""
 
 import gzip
+import threading
+from collections.abc import MutableMapping
+from typing import Any
 
 from flask import Flask, Response, request
+from flask.templating import DispatchingJinjaLoader
+from jinja2 import Environment, Template
 
 from app.web import assets, markup, times, widgets
 
 
+class _CompilesOnce(DispatchingJinjaLoader):
+    """After a restart, every open page asks at once, and each thread would compile the same templates."""
+
+    def __init__(self, app: Flask) -> None:
+        super().__init__(app)
+        self._lock = threading.Lock()
+        self._compiled: dict[str, Template] = {}
+
+    def load(self, environment: Environment, name: str, globals: MutableMapping[str, Any] | None = None) -> Template:
+        with self._lock:
+            if name not in self._compiled:
+                self._compiled[name] = super().load(environment, name, globals)
+            return self._compiled[name]
+
+
 def install(app: Flask) -> None:
     jinja = app.jinja_env
+    jinja.loader = _CompilesOnce(app)
     jinja.trim_blocks = jinja.lstrip_blocks = True
     jinja.globals.update(asset=assets.asset, icon=widgets.icon, attrs=widgets.attrs, now=times.now)
     jinja.filters.update(

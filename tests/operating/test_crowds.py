@@ -129,17 +129,18 @@ def test_a_flooding_connection_is_limited_while_another_works(cramped, team, age
 
 
 def test_waiters_past_the_limit_are_answered_at_once_and_a_stop_answers_the_rest(services, tmp_path, owner, agent):
-    extra = 100
-    with one_process(tmp_path) as server, crowd(lambda: stream(server, owner), 20) as streams:
-        eventually(lambda: answered(streams) == len(streams))
-        with crowd(lambda: waiter(server, agent), MAX_WATCHERS + extra - len(streams)) as waiters:
-            eventually(lambda: answered(waiters) >= extra, 45)
-            assert is_served(server, agent)
-            eventually(lambda: metric(server, "dibs_waiters") == MAX_WATCHERS)
-            with connection(server), connection(server, "GET /"):
-                server.process.send_signal(signal.SIGTERM)
-                assert server.process.wait(30) == 0
-            assert all(b"nothing_ready" in each.makefile("rb").read() for each in waiters)
+    with one_process(tmp_path) as server, ExitStack() as sockets:
+        streams = []
+        while len(streams) < MAX_WATCHERS - 50:
+            streams.extend(sockets.enter_context(crowd(lambda: stream(server, owner), 50)))
+            eventually(lambda: answered(streams) == len(streams))
+        waiters = sockets.enter_context(crowd(lambda: waiter(server, agent), 100))
+        eventually(lambda: answered(waiters) == 50 and metric(server, "dibs_waiters") == MAX_WATCHERS)
+        assert is_served(server, agent)
+        with connection(server), connection(server, "GET /"):
+            server.process.send_signal(signal.SIGTERM)
+            assert server.process.wait(30) == 0
+        assert all(b"nothing_ready" in each.makefile("rb").read() for each in waiters)
         assert all(each.makefile("rb").read().endswith(b"0\r\n\r\n") for each in streams)
     assert server.log.read_text() == ""  # Gunicorn says so when it has to kill a worker.
 
