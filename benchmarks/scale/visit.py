@@ -99,7 +99,8 @@ class Visit:
         return orjson.loads(to_json(call((by or self._allowed(operation)).caller, operation, arguments)))
 
     def task(self, **fields: Any) -> str:
-        return str(self.arrange("create_task", **{"title": "Deploy the invoice cache"} | fields)["task"]["id"])
+        fields.setdefault("title", "Deploy the invoice cache")
+        return str(self.arrange("create_task", **fields)["task"]["id"])
 
     def lease(self, **fields: Any) -> str:
         """On a new task."""
