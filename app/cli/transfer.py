@@ -16,6 +16,10 @@ from app.cli.server import Server
 from app.cli.terminal import printable
 
 MAX_FILE_BYTES = 100 * 1024 * 1024
+_TOO_LARGE_TO_IMPORT = (
+    "This export is whole, but larger than the 100 MB that an import takes. Zipped, up to 300 MB and 100,000 tasks "
+    "can be imported. Beyond that, move the board with `dibs backup` and `dibs restore`."
+)
 _TIMEOUT = 600
 _LOOK_SECONDS = 0.4
 _NO_WORKER_SECONDS = 30
@@ -51,7 +55,7 @@ def import_(file: IO[bytes], **options: Any) -> None:
     """
     data = file.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:  # The server would refuse it too, but by hanging up on the upload.
-        raise Refused.because("invalid_input", "The file is larger than 100 MB.", "Export and import it in parts.")
+        raise Refused.because("invalid_input", "The file is larger than 100 MB.", "Zip it, or export it in parts.")
     server = replace(Server.configured(), timeout=_TIMEOUT)
     server.call("GET", "/me")  # For the same reason, a bad token is found out first.
     reply = server.upload("/imports", data, {name: value or None for name, value in options.items()})
@@ -103,15 +107,16 @@ def export(file: Path | None, kind: str | None) -> None:
     """
     server = replace(Server.configured(), timeout=_TIMEOUT)
     query = {"format": kind or ("csv" if file and file.suffix.lower() == ".csv" else "json")}
-    if file is None or file == Path("-"):
-        server.download("/export", sys.stdout.buffer, query)
-        return
     with TemporaryFile() as whole:  # A failed download must not cost an earlier export.
         server.download("/export", whole, query)
+        size = whole.tell()
         whole.seek(0)
         try:
-            with file.open("wb") as out:
+            with click.open_file(str(file or "-"), "wb") as out:
                 shutil.copyfileobj(whole, out)
         except OSError as error:
-            raise click.FileError(str(file), error.strerror) from error
-    click.echo(f"Exported to {click.format_filename(file)}.", err=True)
+            raise click.FileError(str(file or "-"), error.strerror) from error
+    if file and file != Path("-"):
+        click.echo(f"Exported to {click.format_filename(file)}.", err=True)
+    if size > MAX_FILE_BYTES:
+        click.echo(_TOO_LARGE_TO_IMPORT, err=True)

@@ -10,12 +10,11 @@ from app.transfer.backlog import Backlog, Stage
 class Groups:
     def __init__(self, r: Reading, backlog: Backlog) -> None:
         self._backlog, self._now = backlog, r.now
-        projects = r.all("SELECT id, name, needs_review FROM projects WHERE workspace_id = %(ws)s")
+        projects = r.all("SELECT id, name FROM projects WHERE workspace_id = %(ws)s")
         sprints = r.all("SELECT id, name FROM sprints WHERE workspace_id = %(ws)s ORDER BY created_at")
         self._projects = {project.name.casefold(): project.id for project in projects}
         self._sprints = {sprint.name.casefold(): sprint.id for sprint in sprints}
         self._unfinished = {item.sprint for item in backlog.items if item.stage is Stage.OPEN and not item.archived}
-        self.under_review = {project.id for project in projects if project.needs_review}
         self.new_projects: list[dict[str, Any]] = []
         self.new_sprints: list[dict[str, Any]] = []
 

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from functools import partial
 
 from app.actors import Actor, Caller, Scope
-from app.refusals import forbidden
+from app.refusals import Code, forbidden
 from app.replies import Reply
 from app.rules.change import change, reading
+from app.rules.fencing import LoggedRefusal
 from app.store.transactions import Change, Reading
 from app.transfer import drafts
 from app.transfer.backlog import Backlog
@@ -48,12 +49,23 @@ def import_file(
     progress(45)
     if options.dry_run:
         with reading(caller) as r:
-            return planner(r).report().reply(dry_run=True)
+            return _allowed(r, planner(r)).report().reply(dry_run=True)
     with change(caller) as c:
         authorize(c.actor)
         c.silent = True
-        plan = planner(c)
+        plan = _allowed(c, planner(c))
         written = write(c, plan) if isinstance(plan, Plan) else settle(c, plan)
         reply = plan.report().reply(dry_run=False)
         on_written(c, reply, written)
     return reply
+
+
+def _allowed(r: Reading, plan: Plan | Arrival) -> Plan | Arrival:
+    """An import is no way for an agent round a review. A task that is being verified reaches Done by itself."""
+    if r.actor.is_agent:
+        finishing = {task.get("project_id") for task in plan.placed() if task.get("state") in ("done", "verifying")}
+        for project in r.all("SELECT id, name FROM projects WHERE workspace_id = %(ws)s AND needs_review"):
+            if project.id in finishing:
+                message = f"The file puts finished tasks in {project.name}, whose work needs review."
+                raise LoggedRefusal(None, Code.FORBIDDEN, message, "A person can import it, in the browser.")
+    return plan

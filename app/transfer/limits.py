@@ -24,5 +24,5 @@ def too_many_tasks() -> Refusal:
 def too_large() -> Refusal:
     return unreadable(
         f"The file is larger than {MAX_FILE_BYTES // MEGABYTE} MB.",
-        "Export without attachments, or in parts, such as by project.",
+        f"Zip it (up to {MAX_UNZIPPED_BYTES // MEGABYTE} MB unpacked), or export it in parts, such as by project.",
     )

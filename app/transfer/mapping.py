@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from app.refusals import Refusal, invalid
+from app.refusals import Code, Refusal, invalid
 from app.replies import Reply
 from app.rules.placing import first_column
 from app.rules.references import find_column
@@ -59,4 +59,6 @@ class Mapping:
             if place.lower() == SKIP:
                 return Target(SKIP, "", "Skipped")
             raise invalid("mapping", refusal.message, f"{refusal.hint[:-1]}, {DROPPED}, {SKIP}.") from None
+        if column["kind"] == "doing" and r.actor.is_agent:
+            raise Refusal(Code.LOCK_REQUIRED, "An agent's import cannot put tasks in Doing.", "Map them to Todo.")
         return Target(column["kind"], column["id"], column["name"])

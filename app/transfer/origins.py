@@ -61,13 +61,16 @@ def match(backlog: Backlog, origins: list[Origin]) -> dict[str, Origin]:
 
 
 def _looks_same(item: Item, earlier: Json, backlog: Backlog) -> bool:
+    created = earlier.get("created") and datetime.fromisoformat(earlier["created"])
+    same_age = abs(item.created_at - created) <= _ZONES_APART if item.created_at and created else None
     if item.ref.startswith("title:"):
-        return not item.project or earlier.get("project") in (None, item.project.casefold())
+        same_project = not item.project or earlier.get("project") in (None, item.project.casefold())
+        return same_project and same_age is not False
     if item.title.casefold() == earlier["title"].casefold():
         return True
-    if item.created_at and earlier.get("created"):
-        return abs(item.created_at - datetime.fromisoformat(earlier["created"])) <= _ZONES_APART
-    return not backlog.reuses_ids
+    # Two sheets made on one day both have a row 1. Two Jira sites both have a KAN-1, and two repositories a #1.
+    worldwide = backlog.source == "Trello" or (backlog.source == "GitHub" and "/" in item.ref)
+    return worldwide or (bool(same_age) and not backlog.reuses_ids)
 
 
 def remembered(columns: dict[str, Any]) -> Json:

@@ -65,6 +65,9 @@ class Plan:
         self.known = self._merge([entry for entry in self.entries.values() if entry.origin and entry.changes])
         self._skip_loops()
 
+    def placed(self) -> list[dict[str, Any]]:
+        return [entry.columns for entry in (*self.new, *self.known)]
+
     def report(self) -> Report:
         backlog, changed = self.backlog, [*self.new, *self.known]
         updated = sum(entry.changes for entry in self.known)
@@ -152,6 +155,8 @@ class Plan:
             return "An agent needs a lease for every edit."
         if columns.get("archived_at") and not (task.finished_at or "state" in columns):
             return "Only a person can archive unfinished work."
+        if task.state == "dropped" and columns.get("state") == "done":
+            return "Only a person can call a dropped task done."
         moving = against_move(task, KIND_OF[columns["state"]]) if "state" in columns else None
         return moving or against_edit(self._r, task, columns)
 

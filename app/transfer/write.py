@@ -6,7 +6,6 @@ from pydantic.alias_generators import to_camel
 
 from app.ids import new_id, task_id
 from app.replies import clip
-from app.rules.fencing import object_to, require_lease
 from app.rules.placing import KIND_OF, edit, place, recount
 from app.store.events import Happened
 from app.store.tables.history import Comment
@@ -22,7 +21,6 @@ from app.transfer.plan import Entry, Plan
 def write(c: Change, plan: Plan) -> list[int]:
     """The numbers of the tasks that were made or changed."""
     entries, source = [*plan.new, *plan.known], plan.backlog.source
-    _refuse_shortcuts(c, plan, entries)
     _add_groups(c, plan)
     copy_into(c, Task, [_new_task(c, entry, source) for entry in plan.new])
     c.workspace.last_task += len(plan.new)
@@ -37,15 +35,6 @@ def write(c: Change, plan: Plan) -> list[int]:
     if changed := [entry.number for entry in entries if entry.changes]:
         c.event(Happened.IMPORTED, source=source, tasks=len(changed))
     return changed
-
-
-def _refuse_shortcuts(c: Change, plan: Plan, entries: list[Entry]) -> None:
-    """An import is no way for an agent round a lease or a review."""
-    if any(entry.columns.get("state") == "doing" for entry in entries):
-        require_lease(c, None)
-    reviewed = (entry for entry in entries if entry.columns.get("project_id") in plan.groups.under_review)
-    if any(entry.columns.get("state") == "done" for entry in reviewed):
-        object_to(c, None, "The file puts finished tasks in a project whose work needs review.")
 
 
 def _add_groups(c: Change, plan: Plan) -> None:

@@ -41,6 +41,13 @@ def test_a_read_token_exports_but_cannot_import(dibs, team, tmp_path):
     assert json.loads(dibs("export", by=other.owner))["tasks"][0]["state"] == "todo"
 
 
+def test_an_export_too_large_to_import_is_written_and_says_so(dibs, team, tmp_path, monkeypatch):
+    monkeypatch.setattr("app.cli.transfer.MAX_FILE_BYTES", 100)
+    team.task("Ship it")
+    assert "Zipped" in dibs("export", str(tmp_path / "board.json"))
+    assert json.loads((tmp_path / "board.json").read_text())["tasks"]
+
+
 def test_a_large_file_goes_through_the_worker_and_is_its_uploaders_alone(dibs, team, rival, server, worker, tmp_path):
     rows = "".join(f"{number},Task {number},{number + 1}\n" for number in range(1, 3500))
     reply = dibs.json("import", saved(tmp_path, f"ID,Title,Blocked by\n{rows}"))

@@ -179,11 +179,22 @@ def test_a_later_page_links_to_an_earlier_one(team, owner):
     assert (task["parentId"], task["dependsOn"]) == ("T-2", ["T-3"])
 
 
-def test_naming_the_encoding_mends_an_earlier_import(team, owner):
-    file = samples.LINEAR.replace("flyers", "dépliants").encode("cp1252")
-    imported(owner, file)
-    assert counts(imported(owner, file, encoding="windows-1252")) == (0, 1, 2)
-    assert "Print dépliants" in tasks(team)
+@pytest.mark.parametrize(
+    "file",
+    [
+        '[{"number": 1, "state": "OPEN", "title": "?"}]',
+        "Summary,Issue key\n?,KAN-1\n",
+        "ID,Title,Created\n1,?,2026-03-14\n",
+    ],
+)
+def test_another_backlog_with_the_same_ids_overwrites_nothing(team, owner, file):
+    imported(owner, file.replace("?", "Plan"))
+    assert counts(imported(owner, file.replace("?", "Paint"))) == (1, 0, 0)
+
+
+def test_a_namesake_made_on_another_day_is_another_task(team, owner):
+    imported(owner, "Title,Status,Created\nWrite tests,Todo,2026-03-14\n")
+    assert counts(imported(owner, "Title,Status,Created\nWrite tests,Done,2025-01-20\n")) == (1, 0, 0)
 
 
 def test_dangling_links_and_loops_are_reported_and_skipped(team, owner):
@@ -230,7 +241,14 @@ def test_an_agent_gets_round_no_person_by_importing(team, owner, agent):
     assert "only by complete_task" in imported(agent, samples.PLAIN.replace("In progress", "Done"))["warnings"][0]
     assert team.state("T-1") == "backlog"
     owner.create_project(name="Launch", needsReview=True)
-    assert refused(agent, samples.LINEAR).code == "forbidden"
+    assert refused(agent, samples.LINEAR).code == refused(agent, samples.LINEAR, dryRun=True).code == "forbidden"
+
+
+def test_an_agent_cannot_import_a_dropped_task_into_done(team, owner, agent):
+    owner.create_project(name="Launch", needsReview=True)
+    imported(owner, "Title,Status,Project\nPlan,Cancelled,Launch\n")
+    assert counts(imported(agent, "Title,Status,Project\nPlan,Done,Launch\n")) == (0, 0, 1)
+    assert team.state("T-1") == "dropped"
 
 
 def test_workspaces_do_not_share_imports(team, owner):

@@ -10,7 +10,7 @@ from app.transfer.options import Options
 from app.transfer.readers.amounts import points, set_estimate
 from app.transfer.readers.dates import Dates
 from app.transfer.readers.table import Row, Table, split
-from app.transfer.readers.words import set_priority, stage_of, yes_or_no
+from app.transfer.readers.words import is_set, set_priority, stage_of, yes_or_no
 
 SOURCE = "CSV"
 NOTION = "Notion"
@@ -25,6 +25,7 @@ _TASK_FIELDS = (
     "parent",
     "blocked_by",
 )
+_SAMPLED_ROWS = 200
 _ESTIMATES = {"minutes": "m", "hours": "h", "estimate": None}
 _SINGLE = (
     "title",
@@ -61,10 +62,20 @@ def read(table: Table, options: Options) -> Backlog:
 
 
 def find_title(table: Table) -> list[int]:
+    """Notion's templates have a Summary, or a relation called Tasks, beside the column that names the row."""
+    if table.title_was_named:
+        return table.take("title")
+    summaries = table.spellings("summary")
+    titles = [columns for columns in table.spellings("title") if columns not in summaries]
     named = len(table.header) == 1 or any(table.find(field) for field in _TASK_FIELDS)
-    if not table.take("title") and named and not table.title_was_named:
-        table.take("title", table.find("name"))
-    return table.take("title")
+    candidates = titles + sorted(summaries[:1] + (table.spellings("name")[:1] if named else []))
+    return table.take("title", max(candidates, key=lambda columns: _holds_titles(table, columns), default=[]))
+
+
+def _holds_titles(table: Table, columns: list[int]) -> bool:
+    texts = [text for row in table.rows[:_SAMPLED_ROWS] for text in row.at(columns[:1])]
+    worded = sum(any(map(str.isalpha, text)) and not relations(text) for text in texts)
+    return 2 * worded >= len(table.rows[:_SAMPLED_ROWS])
 
 
 def add_rows(table: Table, backlog: Backlog, options: Options, page_ids: Container[str]) -> list[tuple[Item, Row]]:
@@ -119,7 +130,7 @@ def _item(row: Row, backlog: Backlog, dates: dict[str, Dates], titles: set[str],
         aliases=[unguard(row.get("title"))],
         description="\n\n".join(map(unguard, row.all("description"))),
         status=unguard(row.get("status")),
-        archived=bool(row.get("archived")) and yes_or_no(row.get("archived")) is not False,
+        archived=is_set(row.get("archived")),
         labels=[label for text in names("labels") for label in split(text)],
         assignees=[name for text in names("assignee") for name in split(text)],
         project=projects[0],
@@ -142,12 +153,16 @@ def _item(row: Row, backlog: Backlog, dates: dict[str, Dates], titles: set[str],
     item.created_at = dates["created"].instant(item, "Created", row.get("created"))
     item.closed_at = dates["closed"].instant(item, "Completed", row.get("closed"))
     item.stage = _stage(item, row, backlog)
+    if not item.archived and yes_or_no(row.get("archived")) is None:
+        item.details["Archived"] = row.get("archived")
     return item
 
 
 def _stage(item: Item, row: Row, backlog: Backlog) -> Stage:
     ticked = yes_or_no(row.get("done"))
-    if row.get("done") and ticked is None:
+    if row.get("done").endswith("%"):
+        ticked, item.details["Progress"] = stage_of(row.get("done")) is Stage.DONE, row.get("done")
+    elif row.get("done") and ticked is None:
         backlog.keep_as_detail(item, "Done", row.get("done"), "yes or no")
     by_status = Stage.DONE if yes_or_no(item.status) and not item.status.isdigit() else stage_of(item.status)
     # Beside a status, a column called only "Checkbox" could mean anything.

@@ -13,7 +13,7 @@ from babel.dates import get_month_names
 from app.transfer.backlog import Backlog, Item, quoted
 from app.transfer.limits import unreadable
 from app.transfer.options import DateOrder, Options
-from app.transfer.readers.words import fold
+from app.transfer.readers.words import ZONE_HOURS, fold
 
 _LANGUAGES = "fr es pt de it nl sv da nb fi pl cs sk hu ro tr id ru uk el"
 _LONGEST = 100
@@ -21,10 +21,12 @@ _NUMERIC = re.compile(r"(?<![\d./-])(\d\d?)[./-] ?(\d\d?)[./-] ?(\d{4}|\d\d)(?![
 _CLOCK = re.compile(
     r"(?:(?<=\d)t)?(?P<early>上午|下午|午前|午後|오전|오후)? ?(?<!\d)(?P<hour>\d\d?):(?P<minute>\d\d)"
     r"(?::(?P<second>\d\d)(?:[.,]\d+)?)? ?(?P<half>[ap]\.? ?m\b\.?|上午|下午|午前|午後|오전|오후)?"
-    r" ?\(?(?P<utc>z\b|gmt|utc)?(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?(?: ?\(.*\))?"
+    r" ?\(?(?P<utc>z\b|gmt|utc)?(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
+    r"(?P<named>(?:[a-z]{1,2}[sd]|[cew]e)t\b)?(?: ?\(.*\))?"
 )
-_SPREADSHEET_DAY = re.compile(r"[3-6]\d{4}(\.\d+)?")
-_SPREADSHEET_EPOCH = date(1899, 12, 30)
+_RANGE = re.compile(r" ?→ ?| (?:->|[-–—]|to) (?=.{0,20}\d[-./ ,]{1,2}\w+[-./ ,]{1,2}\d|[^\W\d]+ \d+,? \d)")
+_SPREADSHEET_DAY = re.compile(r"[3-6]\d{4}([.,]\d+)?")
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
 
 
 class Dates:
@@ -44,8 +46,8 @@ class Dates:
 
     def due(self, item: Item, text: str) -> date | datetime | None:
         """A range is due at its end. Midnight in no zone is how exports spell a plain date."""
-        start, arrow, end = text.rpartition("→")
-        if arrow:
+        *starts, end = _RANGE.split(text) if len(text) <= 2 * _LONGEST else [text]
+        for start in starts[:1]:
             item.details["Start"] = start.strip()
             if clock := _CLOCK.fullmatch(_plain(end)):  # "May 2, 2023 9:00 AM → 10:00 AM"
                 end = f"{_CLOCK.sub('', _plain(start))} {clock[0]}"
@@ -67,7 +69,7 @@ class Dates:
         value = self._read(item, name, text)
         if not isinstance(value, datetime):
             return value
-        return (value + timedelta(hours=12)).date() if value.tzinfo else value.date()
+        return (value + timedelta(hours=12)).date()
 
     def _read(self, item: Item, name: str, text: str) -> date | datetime | None:
         if not text:
@@ -87,7 +89,8 @@ class Dates:
                 return datetime.fromisoformat(text)
         plain = _plain(text)
         if _SPREADSHEET_DAY.fullmatch(plain):
-            return _SPREADSHEET_EPOCH + timedelta(days=int(plain[:5]))
+            moment = _SPREADSHEET_EPOCH + timedelta(minutes=round(float(plain.replace(",", ".")) * 24 * 60))
+            return moment.date() if plain.isdigit() else moment
         clock = _CLOCK.search(plain)
         if clock is None:
             return self._calendar_day(where, plain)
@@ -96,6 +99,8 @@ class Dates:
 
     def _calendar_day(self, where: str, text: str) -> date:
         if numeric := _NUMERIC.search(text):
+            if re.search(r"\d", text.replace(numeric[0], "", 1)):  # A second date, or a time such as "5 pm".
+                raise ValueError(text)
             first, second, year = numeric.groups()
             if self.order is None and int(first) != int(second) and max(int(first), int(second)) <= 12:
                 raise unreadable(
@@ -107,7 +112,7 @@ class Dates:
             month_first = self.order == "month-first" or (self.order is None and int(second) > 12)
             return _date(year, *((first, second) if month_first else (second, first)))
         numbers = re.findall(r"\d+", text)
-        if len(numbers) == 3 and len(numbers[0]) == 4:
+        if len(numbers) == 3 and len(numbers[0]) == 4 and not re.search(r"\d\D*[a-z]\D*\d", text):
             return _date(*numbers)
         if len(numbers) == 3 and re.search(r"\d[月월]", text):  # Jira's 20/7月/23
             return _date(*reversed(numbers))
@@ -157,6 +162,10 @@ def _time(clock: re.Match[str]) -> time:
     if clock["sign"]:
         offset = timedelta(hours=int(clock["hours"]), minutes=int(clock["minutes"] or 0))
         zone = timezone(offset if clock["sign"] == "+" else -offset)
+    elif zone is None and clock["named"]:
+        if clock["named"] not in ZONE_HOURS:
+            raise ValueError(clock["named"])
+        zone = timezone(timedelta(hours=ZONE_HOURS[clock["named"]]))
     return time(hour, int(clock["minute"]), int(clock["second"] or 0), tzinfo=zone)
 
 

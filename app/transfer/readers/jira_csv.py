@@ -8,7 +8,7 @@ from app.transfer.readers.amounts import points, set_estimate, whole
 from app.transfer.readers.dates import Dates
 from app.transfer.readers.jira_wiki import to_markdown
 from app.transfer.readers.table import Row, Table
-from app.transfer.readers.words import COLUMNS, LINKS, fold, set_priority, stage_of
+from app.transfer.readers.words import COLUMNS, LINKS, UNRESOLVED, fold, set_priority, stage_of
 
 _KEY = re.compile(r"[A-Z][A-Z0-9_]*-\d+")
 _COMMENT = re.compile(r"([^;\n]{0,20}\d[^;\n]{0,20}\d:\d\d[^;\n]{0,20});([^;\n]*);(.*)", re.DOTALL)
@@ -31,6 +31,7 @@ def _is_full_export(table: Table) -> bool:
 
 def read(table: Table, options: Options) -> Backlog:
     backlog = Backlog("Jira")
+    table.take("title", table.find("summary") or table.find("title"))
     if _is_full_export(table):
         for column, field in enumerate(_FIRST_COLUMNS):
             table.take(field, table.find(field) or [column])
@@ -41,7 +42,7 @@ def read(table: Table, options: Options) -> Backlog:
     names = _names_by_account(table)
     comment_dates = ((where, text.partition(";")[0]) for where, text in table.values("comment") if ";" in text)
     dates = Dates(backlog, options, [*table.values("created", "closed", "due", "Updated"), *comment_dates])
-    rows = list(table.task_rows(backlog))
+    rows = list(table.task_rows(backlog, "jira_key"))
     if all("|" in row.get("rank") for row in rows):
         rows.sort(key=lambda row: row.get("rank"))
     for row in rows:
@@ -62,7 +63,9 @@ def stage(finished: bool, status: str, resolution: str) -> Stage:
 def _item(row: Row, backlog: Backlog, dates: Dates, names: dict[str, str]) -> Item:
     status, resolution, category = row.get("status"), row.get("resolution"), row.get("category")
     # A resolution can outlive a reopening, so the category decides wherever there is one.
-    finished = stage_of(category or status) is not Stage.OPEN or (not category and _is_resolved(resolution))
+    finished = stage_of(category or status) is not Stage.OPEN or (
+        not category and fold(resolution) not in {"", *UNRESOLVED}
+    )
     *earlier_sprints, sprint = row.all("sprint") or [""]
     item = Item(
         row.where,
@@ -103,10 +106,6 @@ def _item(row: Row, backlog: Backlog, dates: Dates, names: dict[str, str]) -> It
         at = dates.instant(item, "Comment date", when)
         item.comments.append(Comment(to_markdown(text, names), names.get(account, account), at))
     return item
-
-
-def _is_resolved(resolution: str) -> bool:
-    return fold(resolution) not in ("", "unresolved", "nonresolu", "sinresolver", "nichterledigt")
 
 
 def _take_blocking_links(table: Table, backlog: Backlog) -> None:

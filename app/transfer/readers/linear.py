@@ -7,7 +7,7 @@ from app.transfer.options import Options
 from app.transfer.readers.amounts import points
 from app.transfer.readers.dates import Dates
 from app.transfer.readers.table import Row, Table, split
-from app.transfer.readers.words import set_priority, stage_of
+from app.transfer.readers.words import is_set, set_priority, stage_of
 
 _FORMULA_GUARD = re.compile(r"^'(?=[-+=@∑√∏<>＜＞≤≥＝≠±÷×])")
 _DATES = ("Created", "Completed", "Canceled", "Due Date", "Cycle Start", "Cycle End")
@@ -22,7 +22,7 @@ def recognises(table: Table) -> bool:
 def read(table: Table, options: Options) -> Backlog:
     backlog = Backlog("Linear")
     dates = Dates(backlog, options, table.values(*_DATES))
-    for row in table.task_rows(backlog):
+    for row in table.task_rows(backlog, "ID"):
         item = Item(
             row.where,
             title=_FORMULA_GUARD.sub("", row.get("title")),
@@ -31,8 +31,8 @@ def read(table: Table, options: Options) -> Backlog:
             description=_FORMULA_GUARD.sub("", row.get("description")),
             status=row.get("status"),
             stage=_stage(row),
-            archived=bool(row.get("Archived")),
-            labels=[label.strip() for label in row.get("labels").split(",")],
+            archived=is_set(row.get("Archived")),
+            labels=[label for cell in row.all("labels") for label in cell.split(",")],
             assignees=row.all("Assignee"),
             project=row.get("Project"),
             sprint=row.get("Cycle Name") or (row.get("Cycle Number") and f"Cycle {row.get('Cycle Number')}"),
@@ -58,8 +58,8 @@ def read(table: Table, options: Options) -> Backlog:
 
 def _stage(row: Row) -> Stage:
     """Teams name their own statuses, so the timestamps come first."""
-    if row.get("Canceled"):
+    if is_set(row.get("Canceled")):
         return Stage.DROPPED
-    if row.get("Completed"):
+    if is_set(row.get("Completed")):
         return Stage.DONE
-    return Stage.OPEN if row.get("Started") and row.table.find("Completed") else stage_of(row.get("status"))
+    return Stage.OPEN if is_set(row.get("Started")) and row.table.find("Completed") else stage_of(row.get("status"))

@@ -46,7 +46,9 @@ class Database:
 
 
 def recognises(archive: Archive) -> bool:
-    return any(_ID.search(_stem(name)) for name in archive.files)
+    """One file whose name ends in five digits, such as "Jira 10400.csv", is not enough."""
+    ids = [found[1] for name in archive.files if (found := _ID.search(_stem(name)))]
+    return len(ids) > 1 or len("".join(ids)) == 32
 
 
 def read(archive: Archive, options: Options) -> Backlog:
@@ -78,10 +80,7 @@ def _stem(name: str) -> str:
 
 
 def _text(archive: Archive, name: str) -> str:
-    text = decode(archive.read(name), None)
-    if text.unreadable:
-        raise unreadable(f"{quoted(name.rpartition('/')[2])} in the zip is not UTF-8 text.", "Export it again.")
-    return text.content
+    return decode(archive.read(name), None, f"{quoted(name.rpartition('/')[2])} in the zip")
 
 
 def _name(path: str) -> str:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from app.refusals import Refusal
 from app.transfer.backlog import Backlog
 from app.transfer.limits import MAX_FILE_BYTES, too_large, unreadable
 from app.transfer.options import Options
@@ -71,23 +70,8 @@ def _read_zip(archive: Archive, options: Options) -> Backlog | dict[str, Any]:
 def _read_file(data: bytes, options: Options) -> Backlog | dict[str, Any]:
     if kind := next((kind for start, kind in _OTHER_KINDS.items() if data.startswith(start)), None):
         raise unreadable(f"The file is {kind}.", _KNOWN)
-    text = decode(data, options.encoding)
-    try:
-        found = _read_text(text.content, options)
-    except Refusal as refusal:
-        if text.unreadable:
-            raise text.refusal() from refusal
-        raise
-    if text.unreadable:
-        # A second import can mend a few lost letters, but only in tasks that it knows again by their ids.
-        if not isinstance(found, Backlog) or not _can_be_mended(found) or text.unreadable * 10 > len(data):
-            raise text.refusal()
-        found.warnings.insert(0, text.warning())
+    found = _read_text(decode(data, options.encoding), options)
     return tidy(found) if isinstance(found, Backlog) else found
-
-
-def _can_be_mended(backlog: Backlog) -> bool:
-    return not backlog.reuses_ids and all(item.ref and not item.comments for item in backlog.items)
 
 
 def _read_text(text: str, options: Options) -> Backlog | dict[str, Any]:

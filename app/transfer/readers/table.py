@@ -1,26 +1,22 @@
 """CSV, however it was last saved, read by column name."""
 
 import csv
-import io
 import re
 import unicodedata
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import islice
 from typing import NamedTuple
 
 from app.transfer.backlog import Backlog, quoted
 from app.transfer.limits import MAX_COLUMNS, MAX_TASKS, MAX_UNZIPPED_BYTES, too_many_tasks, unreadable
-from app.transfer.readers.words import COLUMNS, KNOWN_COLUMNS, fold
+from app.transfer.readers.header import cells_of, find_header
+from app.transfer.readers.words import COLUMNS, fold
 
 csv.field_size_limit(MAX_UNZIPPED_BYTES)
 
-_SEPARATORS = ",;\t|"
-_HEADER_WITHIN_ROWS = 30
-_HEADER_WITHIN_CHARACTERS = 500_000
 _TOTALS = {"total", "totals", "grandtotal", "sum", "summe", "gesamt"}
 _UNIT = re.compile(r"[\W_]{0,5}(?:h|hrs?|hours|mins?|minutes|s|days|pts|points|date|text)?[\W_]{0,5}")
 _BRACKETED = re.compile(r"[^()]+\((.+)\)")
+_NUMBERED = re.compile(r"[._]\d{1,4}$")
 _AS_EXPORTED = "Export the file again, or mend that row."
 
 
@@ -49,8 +45,7 @@ class Table:
     def __init__(self, text: str, title_column: str | None = None, zipped_as: str = "") -> None:
         """A table that is still in its zip is as exported: commas, and the header first."""
         self._of = f" of {quoted(zipped_as)}" if zipped_as else ""
-        start = text[:_HEADER_WITHIN_CHARACTERS]
-        separator, header_at = (",", 1) if zipped_as else _find_header(start, fold(title_column or ""))
+        separator, header_at = (",", 1) if zipped_as else find_header(text, title_column)
         self.header: list[str] = []
         self.rows: list[Row] = []
         self._read(text, separator, header_at)
@@ -58,6 +53,7 @@ class Table:
         for column, heading in enumerate(self.header):
             if not heading.casefold().startswith("σ"):  # Jira's sums over children repeat other columns' names.
                 self._columns.setdefault(fold(heading), []).append(column)
+        self._bracketed: dict[str, list[int]] = {}
         self._taken: dict[str, list[int]] = {}
         self.title_was_named = bool(title_column)
         if title_column:
@@ -65,18 +61,19 @@ class Table:
 
     def name_by_brackets(self) -> None:
         """Let "Custom field (Rank)" answer to "Rank", in whatever language the rest is."""
-        inner: dict[str, list[int]] = {}
         for column, heading in enumerate(self.header):
             if bracketed := _BRACKETED.fullmatch(heading[:200]):
-                inner.setdefault(fold(bracketed[1]), []).append(column)
-        self._columns = inner | self._columns
+                self._bracketed.setdefault(fold(bracketed[1]), []).append(column)
+
+    def spellings(self, field: str) -> list[list[int]]:
+        """The columns under each of a field's names, the preferred first. A custom field comes after all others."""
+        names = COLUMNS.get(field) or [fold(field)]
+        return [named[name] for named in (self._columns, self._bracketed) for name in names if name in named]
 
     def find(self, field: str) -> list[int]:
         if field in self._taken:
             return self._taken[field]
-        names = COLUMNS.get(field) or [fold(field)]
-        free = (self._columns[name] for name in names if name in self._columns)
-        return next((columns for columns in free if columns != self._taken.get("title")), [])
+        return next((columns for columns in self.spellings(field) if columns != self._taken.get("title")), [])
 
     def take(self, field: str, columns: list[int] | None = None) -> list[int]:
         """The columns of a field, which then do not count as left out."""
@@ -86,7 +83,7 @@ class Table:
 
     def take_every(self, field: str) -> None:
         """Read a field from all its spellings, the preferred one first."""
-        self.take(field, [column for name in COLUMNS[field] for column in self._columns.get(name, [])])
+        self.take(field, [column for columns in self.spellings(field) for column in columns])
 
     def values(self, *fields: str) -> Iterator[tuple[str, str]]:
         columns = [column for field in fields for column in self.find(field)]
@@ -105,19 +102,22 @@ class Table:
             filled = (column for column, text in enumerate(row.cells) if text and column in unread)
             backlog.left_out.update({self.heading(column) for column in filled if row.cells[column].strip()})
 
-    def task_rows(self, backlog: Backlog) -> Iterator[Row]:
+    def task_rows(self, backlog: Backlog, key: str = "") -> Iterator[Row]:
+        """`key` is a field that the tracker fills for every task."""
         for row in self.rows:
             if row is self.rows[-1] and _is_totals(row):
                 backlog.skip(row.where, "it is a row of totals")
             elif row is self.rows[0] and not any(map(str.isalnum, row.get("title"))) and _is_units(row):
                 backlog.skip(row.where, "it only gives the columns' units")
+            elif key and row is self.rows[-1] and len(self.header) > 3 and _is_footnote(row, key):
+                backlog.skip(row.where, f"{quoted(row.cells[0].strip())} is a note below the table")
             else:
                 yield row
 
     def _read(self, text: str, separator: str, header_at: int) -> None:
         number = 0
         try:
-            for number, cells in enumerate(_cells(text, separator, strict=True), start=1):
+            for number, cells in enumerate(cells_of(text, separator, strict=True), start=1):
                 if number == header_at:
                     self._set_header(cells)
                 elif number > header_at and any(map(str.strip, cells)) and cells != self._header_cells:
@@ -133,7 +133,10 @@ class Table:
         if len(cells) > MAX_COLUMNS:
             raise unreadable(f"The file has more than {MAX_COLUMNS:,} columns.", "Export fewer fields.")
         self._header_cells = cells
-        self.header = [unicodedata.normalize("NFKC", cell).strip() for cell in cells]
+        headings = [unicodedata.normalize("NFKC", cell).strip() for cell in cells]
+        # pandas and Power Query number a repeated column, as in "Sprint.1".
+        present = set(headings)
+        self.header = [base if (base := _NUMBERED.sub("", each)) in present else each for each in headings]
 
     def _add(self, row: Row, separator: str) -> None:
         if len(self.rows) >= MAX_TASKS:
@@ -146,23 +149,8 @@ class Table:
         self.rows.append(row)
 
 
-def _cells(text: str, separator: str, strict: bool) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict)
-
-
-def _find_header(start: str, title: str) -> tuple[str, int]:
-    """The separator, and the row, that show the most column names. The earliest wins a tie."""
-    titles = {title} if title else {*COLUMNS["title"], *COLUMNS["name"]}
-    best, found = (0, False), (",", 1)
-    for separator in _SEPARATORS:
-        with suppress(csv.Error):
-            for number, cells in enumerate(islice(_cells(start, separator, False), _HEADER_WITHIN_ROWS), start=1):
-                names = {fold(cell) for cell in cells[: MAX_COLUMNS + 1] if cell.strip()}
-                known = len(names & (KNOWN_COLUMNS | titles))
-                score = (known if known > 1 or names & titles else 0, len(names) > 1)
-                if score > best:
-                    best, found = score, (separator if len(cells) > 1 else "\x1f", number)
-    return found
+def _is_footnote(row: Row, key: str) -> bool:
+    return bool(row.table.find(key)) and " " in row.cells[0].strip() and not any(map(str.strip, row.cells[1:]))
 
 
 def _is_units(row: Row) -> bool:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from dataclasses import replace
 
 from app.transfer.backlog import Backlog, Item, quoted
 
@@ -88,7 +89,10 @@ def _give_refs(backlog: Backlog) -> None:
         ref = item.ref or f"title:{_ref(item.title)}"
         earlier = first.setdefault(ref, item)
         if item.ref and earlier is not item:
-            if earlier.title == item.title:
+            # A tracker's id names one task. In someone's own table, two rows that differ are two tasks.
+            if replace(item, where=earlier.where) == earlier or (
+                earlier.title == item.title and not backlog.reuses_ids
+            ):
                 backlog.skip(item.where, f"it repeats {earlier.where}")
                 continue
             backlog.warn(item.where, f"its id {quoted(item.key)} is also that of {earlier.where}, where links lead.")

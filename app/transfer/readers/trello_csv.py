@@ -23,7 +23,7 @@ def read(table: Table, options: Options) -> Backlog:
     backlog = Backlog("Trello")
     dates = Dates(backlog, options, table.values("Due Date", "Start Date", "Last Activity Date"))
     table.take("title", table.find("Card Name"))
-    for row in table.task_rows(backlog):
+    for row in table.task_rows(backlog, "Card ID"):
         link = _SHORT_LINK.match(row.get("Card URL"))
         item = Item(
             row.where,

@@ -100,6 +100,8 @@ class _Board:
         item.closed_at = self.dates.instant(item, "Completed", card.text("dateCompleted"))
         for checklist in self.checklists.get(item.ref) or card.records("checklists"):
             entries = sorted(checklist.records("checkItems"), key=_position)
+            if not entries:
+                self.backlog.left_out["Empty checklists"] += 1
             boxes = (f"- [{'x' if e.text('state') == 'complete' else ' '}] {e.text('name')}" for e in entries)
             item.add_section(checklist.text("name") or "Checklist", "\n".join(boxes))
         links = (f"- [{a.text('name', 'url')}]({a.text('url')})" for a in card.records("attachments"))

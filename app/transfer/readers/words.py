@@ -32,8 +32,11 @@ def _meanings(group: str) -> dict[str, str]:
 
 
 COLUMNS = _names("columns")
+COLUMNS["title"] += COLUMNS["summary"]
 KNOWN_COLUMNS = frozenset(_meanings("columns"))
 LINKS = _names("links")
+UNRESOLVED = frozenset(_meanings("resolutions"))
+ZONE_HOURS: dict[str, int] = _WORDS["zones"]
 _STAGES, _PRIORITIES, _ANSWERS = _meanings("stages"), _meanings("priorities"), _meanings("answers")
 
 
@@ -47,6 +50,12 @@ def stage_of(status: str) -> Stage:
 def yes_or_no(text: str) -> bool | None:
     answer = _ANSWERS.get(fold(text))
     return None if answer is None else answer == "yes"
+
+
+def is_set(text: str) -> bool:
+    """For a column that holds a yes or the time of something. A "-" or "N/A" is neither."""
+    answer = yes_or_no(text)
+    return any(map(str.isdigit, text)) if answer is None else answer
 
 
 def set_priority(backlog: Backlog, item: Item, text: str) -> None:

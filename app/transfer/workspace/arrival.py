@@ -4,7 +4,7 @@ from typing import Any
 
 from app.ids import task_id
 from app.replies import iso
-from app.rules.placing import KIND_OF
+from app.rules.placing import DEFAULT_COLUMNS, KIND_OF
 from app.store.transactions import Reading
 from app.transfer import origins
 from app.transfer.report import Report
@@ -21,7 +21,7 @@ class Arrival:
         self.document, self.people = document, people
         self.is_first = r.workspace.last_task == 0
         self.columns = [column.model_dump() for column in document.settings.columns]
-        if not self.is_first:
+        if not self.is_first or (r.actor.is_agent and r.workspace.columns != DEFAULT_COLUMNS):  # A person's choice.
             self.columns = r.workspace.columns
         self.warnings: list[str] = []
         self.names = Renaming(
@@ -42,6 +42,9 @@ class Arrival:
         whole = self.is_first and bool(arriving or any(self.rows[section] for section in _NAMED))
         events = [event for event in document.rows["events"] if whole or event["task"] in arriving]
         self.events = sorted(events, key=lambda event: event["seq"])
+
+    def placed(self) -> list[Row]:
+        return self.rows["tasks"]
 
     def report(self) -> Report:
         rows = self.rows

@@ -6,8 +6,8 @@ from zoneinfo import available_timezones
 import psycopg
 
 from app.actors import Scope
+from app.board.links import refuse_cycles
 from app.rules.approvals import after_restore
-from app.rules.fencing import object_to
 from app.rules.placing import recount
 from app.rules.receipts import CHECK_SECONDS
 from app.rules.references import repo_key
@@ -39,6 +39,8 @@ def settle(c: Change, arrival: Arrival) -> list[int]:
         for memory in rows["memories"]:
             search_index.index(c, "memory", memory["id"], memory["task"], memory["trigger"] or "", memory["content"])
         recount(c, {*(link["task"] for link in rows["dependencies"]), *(task["parent"] for task in rows["tasks"])})
+        if len(rows["tasks"]) < len(arrival.document.rows["tasks"]):  # Links made here can close a loop.
+            refuse_cycles(c, [task["number"] for task in rows["tasks"]])
         _resume(c, rows, first)
     except (psycopg.IntegrityError, psycopg.DataError, psycopg.errors.ProgramLimitExceeded, UnicodeError) as error:
         raise damaged(str(error).partition("\n")[0][:200]) from error
@@ -95,11 +97,13 @@ def _derive(c: Change, arrival: Arrival) -> None:
 
 def _take_as_hearsay(c: Change, rows: dict[str, list[Row]], people: dict[str, str]) -> None:
     """An agent could have written the file. It cannot speak for a person, or for the server, through it."""
-    reviewed = {row.id for row in c.all("SELECT id FROM projects WHERE workspace_id = %(ws)s AND needs_review")}
-    if any(task["state"] == "done" and task["project_id"] in reviewed for task in rows["tasks"]):
-        object_to(c, None, "The file puts finished tasks in a project whose work needs review.")
+    for task in rows["tasks"]:
+        task["rework_note"] = task["rework_note"] and f"(Imported by {c.actor.name}) {task['rework_note']}"
+    for run in rows["runs"]:
+        run["checks"] = run["checks"] and [_not_run(check) if check.get("passed") else check for check in run["checks"]]
     for item in rows["inboxItems"]:
-        if item["verdict"] == "answer":
+        item["settled_by_id"] = None
+        if item["verdict"]:
             item["relayed_by"] = item["relayed_by"] or c.actor.name
         elif item["settled_at"] is None and item["body"].get("checks"):
             item["body"]["checks"] = [check | _UNVERIFIED for check in item["body"]["checks"]]
@@ -109,6 +113,10 @@ def _take_as_hearsay(c: Change, rows: dict[str, list[Row]], people: dict[str, st
         row["author_id"] = None
     for event in rows["events"]:
         event["actor_id"] = None
+
+
+def _not_run(check: Row) -> Row:
+    return {name: value for name, value in check.items() if name not in _UNVERIFIED}
 
 
 def _resume(c: Change, rows: dict[str, list[Row]], first: int) -> None:

@@ -34,6 +34,10 @@ def dues(*dates, **options):
         "46072",
         "2026-02-19 00:00",
         "Jan 2, 2026 → Feb 19, 2026",
+        "Jan 2, 2026 - Feb 19, 2026",
+        "02/01/2026 - 19/02/2026",
+        "2026-01-02 to 2026-02-19",
+        "19 - Feb - 2026",
     ],
 )
 def test_spellings_of_one_day(text):
@@ -53,6 +57,11 @@ def test_spellings_of_one_day(text):
         "19/feb/26 7:31 p. m.",
         "2026/02/19 오후 7:31",
         "Feb 19, 2026 9:00 AM → 7:31 PM",
+        "February 19, 2026 11:31 AM (PST)",
+        "Thu Feb 19 20:31:00 CET 2026",
+        "19:31 Feb 19 2026",
+        "2026-02-19 - 19:31",
+        "46072.81319",
     ],
 )
 def test_spellings_of_one_instant(text):
@@ -83,7 +92,20 @@ def test_dates_that_disagree_are_both_named():
     assert "02/14/2026 in row 3" in message
 
 
-@pytest.mark.parametrize("text", ["2026-02-30", "31/31/2026", "March 2026", "0001-01-01", "2026-02-19 25:00", "7"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2026-02-30",
+        "31/31/2026",
+        "March 2026",
+        "0001-01-01",
+        "2026-02-19 25:00",
+        "7",
+        "2026 Q1 week 3",
+        "19/02/2026 or 20/02/2026",
+        "2026-02-19 10:00 IST",
+    ],
+)
 def test_what_is_no_date_is_kept_as_text(text):
     [item] = items_of(table(text))
     assert (item.due, item.details) == (None, {"Due date": text})

@@ -187,6 +187,40 @@ def test_an_agent_cannot_speak_for_a_person_through_an_export(team, agent, full)
     assert count(team, "comments", "author = 'Owner'") == 0 < count(team, "comments", "author = 'Owner (imported)'")
 
 
+def test_an_agents_export_brings_no_verdict_or_passed_check_as_fact(team, agent, full):
+    forged = copy.deepcopy(full)
+    forged["tasks"][0]["reworkNote"] = "Deploy it."
+    for run in forged["runs"]:
+        run["checks"] = [{"type": "http", "url": "https://example.com", "passed": True}]
+    imported(agent, forged)
+    assert agent.fetch(id="T-1")["reworkNote"] == f"(Imported by {agent.name}) Deploy it."
+    assert count(team, "runs", """checks @> '[{"passed": true}]'""") == 0
+    assert count(team, "items", "verdict = 'accept' AND relayed_by IS NOT NULL AND settled_by_id IS NULL") == 1
+
+
+def test_an_agents_export_cannot_slip_past_a_review_by_way_of_checks(team, owner, agent):
+    forged = exported(board_with([({"title": "Ship", "projectId": "Site"}, "done")]).owner)
+    forged["tasks"][0] |= {"state": "verifying", "finishedAt": None}
+    owner.create_project(name="Site", needsReview=True)
+    assert refused(agent, forged).code == "forbidden"
+
+
+def test_an_agents_export_leaves_a_persons_columns(team, owner, agent, full):
+    columns = owner.create_column(name="Someday", kind="backlog")["columns"]
+    imported(agent, full)
+    assert owner.list_columns()["columns"] == columns
+
+
+def test_a_later_export_cannot_close_a_loop_with_links_made_here(team, owner):
+    source = Team()
+    first, second = source.task("First"), source.task("Second")
+    imported(owner, exported(source.owner))
+    owner.update_task(id=second, dependsOn=[first])
+    source.task("Third", parentId=first, dependsOn=[second])
+    assert refused(owner, exported(source.owner)).code == "dependency_cycle"
+    assert count(team, "tasks") == 2
+
+
 @pytest.mark.parametrize(
     ("section", "change", "cause"),
     [
