@@ -37,7 +37,8 @@ def find_project(r: Reading, reference: str) -> Project:
         ref=reference,
         repo=repo_key(reference),
     )
-    matches = [each for each in matches if reference.lower() in (each.id, each.name.lower())] or matches
+    # A name does not outrank a repository, or a project named after one would take tasks from under its rules.
+    matches = [each for each in matches if each.id == reference.lower()] or matches
     if len(matches) != 1:
         raise _not_one(r, "projectId", "project", reference, matches, "projects WHERE workspace_id = %(ws)s")
     return matches[0]

@@ -73,3 +73,11 @@ def test_initializing_is_all_or_nothing_and_names_the_bad_task(team, agent):
     assert refusal["field"] == "tasks.1.columnId"
     assert agent.list_projects()["projects"] == []
     assert agent.initialize_board()["columns"] == ["Backlog", "Todo", "Doing", "Done"]
+
+
+def test_a_project_named_after_another_cannot_take_its_tasks(team, owner, agent):
+    guarded = owner.create_project(name="Web", **RULES)["project"]["id"]
+    agent.create_project(name=RULES["repo"])
+    agent.create_project(name=guarded)
+    assert owner.refused.create_task(title="Ship", projectId=RULES["repo"])["field"] == "projectId"
+    assert owner.fetch(id=team.task(projectId=guarded))["projectId"] == guarded
