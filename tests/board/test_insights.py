@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 from app.rules.change import reading
 from tests.steps import ask, finish, item_of, review, start
 from tests.team import Team
+from tests.transfer.moving import imported
 from tests.worker import deliver_all
 
 EVIDENCE = [{"kind": "commit", "uri": "abc123"}]
@@ -102,3 +103,9 @@ def test_days_are_the_workspaces_own_across_a_clock_change(team, owner, agent, c
     middle = owner.get_insights(days=1, until="2040-03-11")
     assert (middle["done"], middle["waited"], middle["medianWait"]) == (0, 23 * 3600, None)
     assert owner.get_insights(until="2040-04-11")["waited"] == 0
+
+
+def test_importing_finished_work_adds_no_throughput(team, owner, agent):
+    imported(owner, "Title,Status\nLong ago,Done\nOpen,Todo\n")
+    finish(agent, "T-2")
+    assert owner.get_insights()["done"] == 1

@@ -45,6 +45,7 @@ _WORK = f"""
 """
 _LOGGED = f"SELECT author AS who, {_PROJECT} AS project, sum(minutes) * 60 AS seconds FROM {TIME_LOGS} r GROUP BY 1, 2"
 # Work begins with the first run, or for a person's task, when its card first enters a Doing column.
+# A task that was imported as done, with no date, was not finished on the day of its import.
 _DONE = """
     SELECT bucket, count(*) AS done, count(*) FILTER (WHERE by_agent) AS by_agents,
         percentile_cont(0.5) WITHIN GROUP (ORDER BY extract(epoch FROM finished_at - began)) AS cycle
@@ -56,7 +57,9 @@ _DONE = """
                  AND type IN ('created', 'moved') AND coalesce(data ->> 'to', data ->> 'column') = ANY(%(doing)s))
             ) AS began
           FROM tasks t WHERE workspace_id = %(ws)s AND state = 'done' AND finished_at >= %(start)s
-            AND finished_at < %(end)s AND (%(project)s::text IS NULL OR project_id = %(project)s)) done
+            AND finished_at < %(end)s AND (%(project)s::text IS NULL OR project_id = %(project)s)
+            AND NOT EXISTS (SELECT FROM origins
+                WHERE (workspace_id, task, first_imported_at) = (t.workspace_id, t.number, t.finished_at))) done
     GROUP BY ROLLUP (bucket)
 """
 _ITEMS = f"""(SELECT * FROM (
