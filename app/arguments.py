@@ -75,9 +75,7 @@ class Args(BaseModel):
         for key, value in raw.items():
             slot = slots.get(key) or slots.get(key.replace("_", "").lower())
             if slot is None:
-                known = [each.alias or name for name, each in cls.model_fields.items()]
-                nearest = difflib.get_close_matches(key[:64], known, n=1, cutoff=0)
-                hint = f"Did you mean {nearest[0]}?" if nearest else "Send no arguments."
+                hint = cls._instead_of(key)
                 raise PydanticCustomError("named", "is not an argument", {"name": clip(key, 64), "hint": hint})
             if value is None or value == "" or (value == "null" and slot.optional):
                 continue
@@ -85,6 +83,14 @@ class Args(BaseModel):
             if tidy.setdefault(slot.name, value) is not value:
                 raise PydanticCustomError("named", "is given twice", {"name": slot.name, "hint": "Send it once."})
         return tidy
+
+    @classmethod
+    def _instead_of(cls, key: str) -> str:
+        names = [each.alias or name for name, each in cls.model_fields.items()]
+        listed = [name for name in names if name not in cls.unlisted]
+        if nearest := difflib.get_close_matches(key[:64], listed, n=1):
+            return f"Did you mean {nearest[0]}?"
+        return f"The arguments are {', '.join(listed)}." if listed else "Send no arguments."
 
 
 @cache

@@ -37,7 +37,7 @@ class RequestInput(UnderLease):
 
 @operation(Scope.WRITE, "POST /runs/questions")
 def request_input(c: Change, args: RequestInput) -> Reply | NotYet:
-    """Ask a person a question of up to 500 characters, instead of guessing. Repeat the call to poll for the answer."""
+    """Ask a person (500 characters at most) instead of guessing. Until answered, repeat the call word for word."""
     run = held(c, args.lease_token, args.run_id)
     questions: list[Item] = c.all(
         "SELECT * FROM items WHERE task = %(task)s AND workspace_id = %(ws)s AND kind = 'question' ORDER BY seq DESC",
@@ -63,7 +63,7 @@ def request_input(c: Change, args: RequestInput) -> Reply | NotYet:
 
 
 def _unanswered(run: Run, item_id: str) -> NotYet:
-    hint = "Repeat with waitSeconds, or release_task: the answer will reach whoever starts it next."
+    hint = "Repeat it unchanged, with waitSeconds. Or release_task: the answer will reach whoever starts it next."
     return NotYet({"questionId": item_id, "answered": False, "expiresAt": run.expires_at, "hint": hint}, (run.id,))
 
 

@@ -50,7 +50,7 @@ def complete_task(c: Change, args: CompleteTask) -> Reply:
     end_run(c, task, run, Ending.COMPLETED, receipt=receipt)
     c.update(Task, task, fruitless_runs=0, rework_note=None, **NO_FOLLOW_UP)
     route(c, task, run, open_questions, unread)
-    result = lean(id=task_id(task.number), state=task.state, hint=_hint(task, receipt))
+    result = lean(id=task_id(task.number), state=task.state, hint=_hint(task, receipt, bool(open_questions)))
     c.update(Run, run, result=result)
 
     search_index.index(c, "receipt", run.id, task.number, "", args.searched())
@@ -67,10 +67,13 @@ def complete_task(c: Change, args: CompleteTask) -> Reply:
     return result
 
 
-def _hint(task: Task, receipt: Json) -> str | None:
+def _hint(task: Task, receipt: Json, was_asking: bool) -> str | None:
     if "nextStep" in receipt:
         return "Do not take the next step. If a person approves it, it comes back as a follow-up."
-    return "A person will review it. Move on." if task.state == "review" else None
+    if task.state != "review":
+        return None
+    withdrawn = "Your open question was withdrawn, and goes with the receipt. " if was_asking else ""
+    return f"{withdrawn}A person will review it. Move on."
 
 
 def _keep_as_late(c: Change, task: Task, run: Run, receipt: Json) -> Refusal:

@@ -7,4 +7,5 @@ class UnderLease(WriteArgs):
     unlisted = frozenset({"runId"})
 
     lease_token: Name
+    """From start_task."""
     run_id: Name | None = None

@@ -30,7 +30,9 @@ _HEARTBEAT = f"""
 
 class ReportProgress(UnderLease):
     note: Note | None = None
+    """Where you have got to. The next run sees it if you vanish."""
     branch: Name | None = None
+    """The git branch with your work."""
 
 
 def beat(caller: Caller, token: str, *, by_hook: bool) -> Run | None:

@@ -38,6 +38,7 @@ class StartTask(WriteArgs):
     """Id, name or repository URL."""
     labels: Labels | None = None
     ttl_seconds: int | None = Field(None, ge=1)
+    """The lease's length. Usually omit."""
     wait_seconds: WaitSeconds = 0
     """Wait up to 50 s for a result."""
     take_over: bool = False

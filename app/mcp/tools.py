@@ -20,6 +20,8 @@ from app.schemas import tool_schema
 TOOLS = {name: operation for name, operation in OPERATIONS.items() if operation.tool}
 # ChatGPT's research mode reads these two as structured content. For the rest it would only double the bytes.
 _STRUCTURED = {"search", "fetch"}
+# Some clients load one tool at a time, so these repeat what an earlier tool has said of an argument.
+_LOOP = {"get_my_work", "start_task", "report_progress", "request_input", "complete_task", "release_task"}
 
 
 @cache
@@ -29,7 +31,7 @@ def listed(scope: Scope) -> list[dict[str, Any]]:
         {
             "name": tool.name,
             "description": tool.description,
-            "inputSchema": tool_schema(tool.args, explained),
+            "inputSchema": tool_schema(tool.args, set() if tool.name in _LOOP else explained),
             "annotations": _hints(tool),
         }
         for tool in TOOLS.values()

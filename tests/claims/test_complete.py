@@ -103,3 +103,9 @@ def test_learnings_reach_the_briefing_of_a_related_task(team, agent):
     finish(agent, team.task(), learnings=[{"trigger": "billing migrations", "content": "Lock the ledger first."}])
     briefing = agent.start_task(id=team.task("Add a billing column"))["briefing"]
     assert [each["content"] for each in briefing["memory"]] == ["Lock the ledger first."]
+
+
+def test_an_agent_is_told_that_completing_withdrew_its_question(team, agent):
+    token = start(agent, team.task())
+    ask(agent, token, "Red or blue?")
+    assert "question was withdrawn" in agent.complete_task(leaseToken=token, outcome="Chose red.")["hint"]

@@ -46,3 +46,11 @@ def test_a_list_of_fifty_fits_in_6_000_bytes_whatever_their_descriptions(owner, 
     listed = text_of("list_tasks")
     assert len(json.loads(listed)["tasks"]) == 50
     assert len(listed) <= 6000
+
+
+def test_a_loop_tool_explains_its_arguments_without_the_other_tools(rpc, owner):
+    tools = {
+        tool["name"]: tool["inputSchema"]["properties"] for tool in rpc(owner, "tools/list").json()["result"]["tools"]
+    }
+    assert all("description" in tools[name]["waitSeconds"] for name in ("get_my_work", "start_task", "request_input"))
+    assert all("description" in tools[name]["leaseToken"] for name in ("report_progress", "complete_task"))
