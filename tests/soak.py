@@ -65,7 +65,7 @@ class Load:
     def tool(self, http, client, name, **arguments):
         message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
         response = http.post(f"{self.url}/api/mcp", json=message, headers=client.headers, timeout=60)
-        assert response.json()["result"]["isError"] is False, response.text
+        assert response.ok and not response.json()["result"]["isError"], response.text
         self.done["calls"] += 1
         return json.loads(response.json()["result"]["content"][0]["text"])
 

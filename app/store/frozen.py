@@ -11,21 +11,33 @@ CONNECT_SECONDS = 3
 _TRUSTED_SECONDS = 2
 
 _asking = threading.Lock()
-_greeted_at = 0.0
+_heard_at = 0.0
 suspected = False
 """While it is set, calls are refused at once instead of each waiting to find out."""
 
 
+def heard() -> float:
+    """Any connection's answer clears it of suspicion. Returns the time."""
+    global suspected, _heard_at
+    suspected, _heard_at = False, time.monotonic()
+    return _heard_at
+
+
+def gave_no_greeting() -> None:
+    global suspected
+    suspected = time.monotonic() - _heard_at > _TRUSTED_SECONDS
+
+
 def is_frozen() -> bool:
     """One thread asks at a time. The others get the last answer."""
-    global suspected, _greeted_at
-    if (suspected or time.monotonic() - _greeted_at > _TRUSTED_SECONDS) and _asking.acquire(blocking=False):
+    if time.monotonic() - _heard_at > _TRUSTED_SECONDS and _asking.acquire(blocking=False):
         try:
             psycopg.connect(settings().database_url, connect_timeout=CONNECT_SECONDS).close()
-            suspected = False
-        except psycopg.OperationalError as error:
-            suspected = isinstance(error, psycopg.errors.ConnectionTimeout)  # A refusal is an answer too.
+            heard()
+        except psycopg.errors.ConnectionTimeout:
+            gave_no_greeting()
+        except psycopg.OperationalError:
+            heard()  # A refusal is an answer too.
         finally:
-            _greeted_at = time.monotonic()
             _asking.release()
     return suspected

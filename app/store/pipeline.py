@@ -18,7 +18,7 @@ from psycopg.errors import FeatureNotSupported, InvalidSqlStatementName, ReadOnl
 from psycopg.pq import ExecStatus
 from psycopg.pq.abc import PGresult
 
-from app.store.frozen import is_frozen
+from app.store.frozen import heard, is_frozen
 
 Statement = tuple[str, dict[str, Any]]
 
@@ -84,7 +84,7 @@ class Pipeline:
         except BaseException:
             self.close()  # Nobody knows how much of the exchange is still on the wire.
             raise
-        self._heard_at = time.monotonic()
+        self._heard_at = heard()
         for index, result in enumerate(results):
             if result.status == ExecStatus.FATAL_ERROR:
                 error = error_from_result(result)

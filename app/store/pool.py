@@ -69,7 +69,7 @@ def _living(pool: QueuePool) -> PoolProxiedConnection:
         while cast(Pipeline, (lent := pool.connect()).dbapi_connection).dropped:
             lent.invalidate()
     except psycopg.errors.ConnectionTimeout:
-        frozen.suspected = True
+        frozen.gave_no_greeting()
         raise
     return lent
 
