@@ -69,10 +69,11 @@ def at_the_cap(v: Visit) -> None:
         v.do("start_task", "a full Inbox", refused="attention_queue_full")
         v.do("get_my_work", "a full Inbox", has="inbox")
     with _capped(v, items + 1):
-        lease = v.lease(needsReview=True)
+        task = v.task(needsReview=True)
+        v.arrange("start_task", id=task)
         v.do("start_task", "no room for a review", refused="attention_queue_full", projectId="Audit")
         v.do("get_my_work", "no room for a review", has="inbox")
-        v.arrange("release_task", leaseToken=lease)
+        v.arrange("trash_task", by=v.owner, id=task)
 
 
 @contextmanager
