@@ -78,6 +78,10 @@ def invalid(field: str, message: str, hint: str, /, **fields: Any) -> Refusal:
     return Refusal(Code.INVALID_INPUT, message, hint, field=field, **fields)
 
 
+def set_and_cleared(name: str) -> Refusal:
+    return invalid("clear", f"{name} is both set and cleared.", "Do one or the other.")
+
+
 def not_found(field: str, message: str, hint: str, /) -> Refusal:
     return Refusal(Code.NOT_FOUND, message, hint, field=field)
 

@@ -8,7 +8,7 @@ from app.actors import Scope
 from app.arguments import Args, Name, Note, PageArgs, Reference, WriteArgs, comma_separated, text
 from app.catalogue import operation
 from app.ids import new_id
-from app.refusals import invalid
+from app.refusals import invalid, set_and_cleared
 from app.replies import Reply, clip, lean, page
 from app.rules.fencing import object_to
 from app.rules.references import find_project, repo_key
@@ -83,7 +83,7 @@ def update_project(c: Change, args: UpdateProject) -> Reply:
     values = args.given(_FIELDS)
     for name in args.clear or []:
         if values.setdefault(name, None) is not None:
-            raise invalid("clear", f"{name} is both set and cleared.", "Do one or the other.")
+            raise set_and_cleared(name)
     values = {name: value for name, value in values.items() if getattr(project, name) != value}
     object_to(c, None, _objection(project, values))
     if "name" in values:

@@ -12,7 +12,7 @@ from app.board.links import add_dependencies, refuse_cycles, require_tasks
 from app.board.move import relocate, takes_work
 from app.board.safeguards import against_edit, against_move
 from app.catalogue import operation
-from app.refusals import invalid
+from app.refusals import invalid, set_and_cleared
 from app.replies import Reply, clip
 from app.rules.fencing import TaskWrite, object_to, permit, refuse_trashed
 from app.rules.placing import edit, recount
@@ -72,7 +72,7 @@ def _with_cleared(args: UpdateTask) -> dict[str, Any]:
             known = ", ".join(sorted(map(to_camel, _CLEARABLE.values())))
             raise invalid("clear", f"{spelling} cannot be cleared.", f"Use any of: {known}.")
         if fields.setdefault(name, None) is not None:
-            raise invalid("clear", f"{spelling} is both set and cleared.", "Do one or the other.")
+            raise set_and_cleared(spelling)
     return fields
 
 
