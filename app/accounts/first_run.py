@@ -1,12 +1,11 @@
 """The first owner and their workspace."""
 
-from zoneinfo import available_timezones
-
 from app.accounts.links import Purpose, spend
 from app.accounts.passwords import hash_password
 from app.accounts.people import Label, Newcomer, register
 from app.accounts.workspaces import add_member, create_workspace
 from app.actors import Caller
+from app.days import time_zones
 from app.rules.change import change
 from app.store.sql import transaction
 
@@ -20,7 +19,7 @@ class FirstOwner(Newcomer):
 def set_up(secret: str, args: FirstOwner) -> tuple[str, int]:
     """The new person and workspace."""
     password_hash = hash_password(args.password)
-    zone = args.time_zone if args.time_zone in available_timezones() else "UTC"
+    zone = time_zones().get(args.time_zone.lower(), "UTC")
     with transaction() as sql:
         spend(sql, Purpose.WELCOME, secret)
         person = register(sql, args, password_hash)

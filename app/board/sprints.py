@@ -4,15 +4,15 @@ import re
 from datetime import date
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from app.actors import Scope
-from app.arguments import Args, Moment, Name, Reference, WriteArgs, text
+from app.arguments import Args, Name, Reference, WriteArgs, text
 from app.board.paging import RankedPageArgs
-from app.board.workspace import local_day
 from app.catalogue import operation
+from app.days import Day
 from app.ids import new_id
-from app.refusals import invalid
+from app.refusals import invalid, set_and_cleared
 from app.replies import Reply, lean, page
 from app.rules.references import find_sprint
 from app.rules.tasks import SUMMARY_COLUMNS, summary
@@ -27,8 +27,6 @@ _SPRINTS = """SELECT s.*, n.* FROM ({}) s, LATERAL (
     FROM tasks WHERE sprint_id = s.id AND trashed_at IS NULL AND state <> 'dropped') n"""
 # The active one, the planned in the order that they will run, and then the completed, latest first.
 _ORDER = "state <> 'active', state <> 'planned', completed_at DESC, starts_on, created_at, id"
-
-Day = Annotated[Moment, AfterValidator(lambda moment: date(moment.year, moment.month, moment.day))]
 
 
 class SprintFields(Args):
@@ -104,7 +102,10 @@ def create_sprint(c: Change, args: CreateSprint) -> Reply:
 def update_sprint(c: Change, args: UpdateSprint) -> Reply:
     """Change a sprint's name, goal or dates."""
     sprint = find_sprint(c, args.sprint_id)
-    fields = {name.replace("Date", "_date"): None for name in args.clear or []} | args.given(set(_COLUMNS))
+    fields = args.given(set(_COLUMNS))
+    for name in args.clear or []:
+        if fields.setdefault(name.replace("Date", "_date"), None) is not None:
+            raise set_and_cleared(name)
     values = {_COLUMNS[name]: value for name, value in fields.items() if getattr(sprint, _COLUMNS[name]) != value}
     if values:
         c.update(Sprint, sprint, **values)
@@ -120,7 +121,7 @@ def start_sprint(c: Change, args: OneSprint) -> Reply:
     if sprint.state != "active":
         if active := active_sprint(c):
             raise invalid("sprintId", f"{active.name} is still active.", "Complete it first.", activeSprintId=active.id)
-        today = local_day(c)
+        today = c.today
         c.update(Sprint, sprint, state="active", starts_on=sprint.starts_on or min(today, sprint.ends_on or today))
         c.event(Happened.SPRINT_STARTED, sprintId=sprint.id, name=sprint.name)
     return {"sprint": show_sprint(c, sprint)}

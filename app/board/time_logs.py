@@ -5,9 +5,8 @@ from pydantic import Field
 from app.actors import Scope
 from app.arguments import Name, Reference, TaskId, WriteArgs
 from app.board.paging import RankedPageArgs
-from app.board.sprints import Day
-from app.board.workspace import local_day
 from app.catalogue import operation
+from app.days import Day
 from app.ids import new_id, task_id
 from app.refusals import forbidden, invalid, not_found
 from app.replies import Reply, lean
@@ -41,8 +40,7 @@ def log_time(c: Change, args: LogTime) -> Reply:
     """Record time that you spent on a task. Like a comment, it needs no lease."""
     task = load_task(c, args.id)
     refuse_trashed(task)
-    today = local_day(c)
-    if args.day and (args.day - today).days > 1:  # A person far to the east is already in tomorrow.
+    if args.day and (args.day - c.today).days > 1:  # A person far to the east is already in tomorrow.
         raise invalid("day", "That day has not come yet.", "Give today or an earlier day.")
     log = c.insert(
         TimeLog,
@@ -52,7 +50,7 @@ def log_time(c: Change, args: LogTime) -> Reply:
         author_id=c.actor.self_id,
         author=c.actor.name,
         minutes=args.minutes,
-        day=args.day or today,
+        day=args.day or c.today,
         note=args.note,
         created_at=c.now,
     )

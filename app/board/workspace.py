@@ -1,39 +1,25 @@
 """The workspace's own settings."""
 
-from datetime import date
-from functools import cache
 from typing import Annotated, Literal
-from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, Field
 
 from app.actors import Scope
 from app.arguments import Name, WriteArgs, text
 from app.catalogue import operation
-from app.refusals import invalid
+from app.days import known_zone
+from app.refusals import set_and_cleared
 from app.replies import Reply, lean
 from app.store.events import Happened
 from app.store.tables.workspaces import Workspace
-from app.store.transactions import Change, Reading
+from app.store.transactions import Change
 
 _NAMES = {"name": "name", "time_zone": "timeZone", "cap_items": "capItems", "cap_minutes": "capMinutes"}
 
 
-@cache
-def time_zones() -> dict[str, str]:
-    """By their names in lower case."""
-    return {zone.lower(): zone for zone in sorted(available_timezones() - {"localtime", "Factory"} | {"UTC"})}
-
-
-def _zone(name: str) -> str:
-    if (zone := time_zones().get(name.lower().replace(" ", "_"))) is None:
-        raise ValueError("give a time zone such as Europe/Paris or UTC")
-    return zone
-
-
 class UpdateWorkspace(WriteArgs):
     name: Annotated[str, text(100)] | None = None
-    time_zone: Annotated[Name, AfterValidator(_zone)] | None = None
+    time_zone: Annotated[Name, AfterValidator(known_zone)] | None = None
     cap_items: int | None = Field(None, ge=1, le=10_000)
     """The Inbox is full at this many items."""
     cap_minutes: int | None = Field(None, ge=1, le=100_000)
@@ -46,7 +32,7 @@ class UpdateWorkspace(WriteArgs):
 def update_workspace(c: Change, args: UpdateWorkspace) -> Reply:
     """Change the workspace's name, time zone or cap."""
     if args.clear and args.cap_items:
-        raise invalid("clear", "capItems is both set and cleared.", "Do one or the other.")
+        raise set_and_cleared("capItems")
     fields = args.given(set(_NAMES)) | ({"cap_items": None} if args.clear else {})
     values = {name: value for name, value in fields.items() if getattr(c.workspace, name) != value}
     if values:
@@ -54,8 +40,3 @@ def update_workspace(c: Change, args: UpdateWorkspace) -> Reply:
         c.update(Workspace, c.workspace, **values)
         c.event(Happened.WORKSPACE_UPDATED, changes=changes)
     return {"workspace": lean(**{shown: getattr(c.workspace, name) for name, shown in _NAMES.items()})}
-
-
-def local_day(r: Reading) -> date:
-    """Today, where the workspace is."""
-    return r.now.astimezone(ZoneInfo(r.workspace.time_zone)).date()

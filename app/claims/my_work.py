@@ -2,7 +2,6 @@
 
 from datetime import UTC, datetime, time, timedelta
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from app.actors import Scope
 from app.arguments import Args, Reference, WaitSeconds
@@ -119,7 +118,7 @@ def _waiting(r: Reading, project: str | None) -> list[Reply]:
 
 def _due(r: Reading, project: str | None) -> dict[str, list[Reply]]:
     # A due date ends with the workspace's day, wherever the server is.
-    today = datetime.combine(r.now.astimezone(ZoneInfo(r.workspace.time_zone)).date(), time(), UTC)
+    today = datetime.combine(r.today, time(), UTC)
     overdue = "t.due_at < CASE WHEN t.due_is_date THEN %(today)s ELSE %(now)s END"
     mine = f"""{TASK} WHERE t.workspace_id = %(ws)s AND t.finished_at IS NULL AND {ON_BOARD} AND {_IN_PROJECT}
                AND (t.assignee_id IS NULL OR t.assignee_id IN (%(actor)s, %(member)s))"""

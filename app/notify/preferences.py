@@ -9,8 +9,8 @@ from pydantic import AfterValidator, StringConstraints
 
 from app.actors import Scope
 from app.arguments import Args, Name, WriteArgs
-from app.board.workspace import time_zones
 from app.catalogue import operation
+from app.days import known_zone
 from app.notify.notices import TOPICS
 from app.refusals import invalid
 from app.replies import Reply, lean
@@ -98,10 +98,8 @@ def save(sql: Sql, who: Listener) -> None:
     )
 
 
-def _known_zone(name: str) -> str:
-    if zone := (time_zones() | {"workspace": "workspace"}).get(name.lower().replace(" ", "_")):
-        return zone
-    raise ValueError("give a time zone such as Europe/Paris")
+def _zone_or_workspace(name: str) -> str:
+    return "workspace" if name.lower() == "workspace" else known_zone(name)
 
 
 ClockTime = Annotated[str, StringConstraints(pattern=r"^([01][0-9]|2[0-3]):[0-5][0-9]$")]
@@ -120,7 +118,7 @@ class SetNotifications(WriteArgs):
     quiet_from: ClockTime | None = None
     """As 22:00."""
     quiet_until: ClockTime | None = None
-    time_zone: Annotated[Name, AfterValidator(_known_zone)] | None = None
+    time_zone: Annotated[Name, AfterValidator(_zone_or_workspace)] | None = None
     """For quiet hours. `workspace` follows the workspace's."""
 
 

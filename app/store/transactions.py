@@ -71,13 +71,22 @@ class Reading(Sql):
         """Whether a deadline may have passed and not been applied."""
         return self.workspace.next_due_at is not None and self.workspace.next_due_at <= self.now
 
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.workspace.time_zone)
+
+    @property
+    def today(self) -> date:
+        """Where the workspace is, wherever the server is."""
+        return self.now.astimezone(self.zone).date()
+
     def after(self, seconds: float) -> datetime:
         return self.now + timedelta(seconds=seconds)
 
     def instant(self, moment: date) -> datetime:
         """A time with no zone, or the start of a date, as the workspace's clocks would show it."""
         moment = moment if isinstance(moment, datetime) else datetime.combine(moment, time())
-        return moment.replace(tzinfo=moment.tzinfo or ZoneInfo(self.workspace.time_zone)).astimezone(UTC)
+        return moment.replace(tzinfo=moment.tzinfo or self.zone).astimezone(UTC)
 
     def link(self, path: str) -> str:
         return (self.caller.origin or settings().base_url) + path

@@ -2,7 +2,6 @@
 
 from datetime import datetime, time, timedelta
 from typing import cast, get_args
-from zoneinfo import ZoneInfo
 
 from flask import Blueprint, flash, make_response, redirect, render_template, request, url_for
 from werkzeug import Response
@@ -100,7 +99,7 @@ def resolve(item_id: str) -> Reply:
 
 
 def _snoozes(r: Reading) -> list[tuple[str, datetime]]:
-    local = r.now.astimezone(ZoneInfo(r.workspace.time_zone)).replace(microsecond=0)
+    local = r.now.astimezone(r.zone).replace(microsecond=0)
     tomorrow = datetime.combine(local.date() + timedelta(days=1), MORNING, local.tzinfo)
     return [
         ("For 1 hour", r.after(3600)),

@@ -9,7 +9,6 @@ from flask import Blueprint, Response, abort, render_template, request
 from app.board.insights.audit import LISTS, ListAudit, counted, listed
 from app.board.insights.figures import get_insights
 from app.board.insights.period import PeriodArgs, period_of
-from app.board.workspace import local_day
 from app.ids import task_id
 from app.replies import Reply, iso
 from app.spreadsheet import to_csv
@@ -83,7 +82,7 @@ def _list_args(kind: str) -> ListAudit:
 
 def _frame(r: Reading, args: PeriodArgs) -> dict[str, Any]:
     """What the controls for the period and project need."""
-    period, today = period_of(r, args), local_day(r)
+    period, today = period_of(r, args), r.today
     kept = _query("days", "until", "projectId", "who")
 
     def link(path: str = request.path, **changed: object) -> str:

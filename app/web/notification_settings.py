@@ -6,7 +6,7 @@ from flask import Blueprint, abort, flash, render_template, request
 from flask.typing import ResponseReturnValue
 
 from app.accounts.throttle import Limit
-from app.board.workspace import time_zones
+from app.days import time_zones
 from app.dispatch import call
 from app.notify import mail, reminders, status, subscriptions
 from app.notify.notices import TOPICS

@@ -3,7 +3,7 @@
 from flask import Blueprint, render_template
 from flask.typing import ResponseReturnValue
 
-from app.board.workspace import time_zones
+from app.days import time_zones
 from app.dispatch import call
 from app.rules.cap import ITEMS_ALONE, ITEMS_TOGETHER, Cap
 from app.web import visitor

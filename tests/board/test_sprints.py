@@ -58,6 +58,11 @@ def test_a_person_edits_and_deletes_sprints(team, owner, sprint):
     assert "sprintId" not in owner.fetch(id=task)
 
 
+def test_a_field_cannot_be_both_set_and_cleared(owner, sprint):
+    assert owner.refused.update_sprint(sprintId=sprint["id"], goal="Launch", clear=["goal"])["field"] == "clear"
+    assert owner.get_active_sprint()["sprint"]["goal"] == "Ship"
+
+
 def test_of_sprints_started_at_once_one_becomes_active(agent):
     sprints = [agent.create_sprint(name=f"Sprint {n}")["sprint"]["id"] for n in range(6)]
     assert sum(at_once(lambda sprint: agent.attempt("start_sprint", sprintId=sprint)["ok"], sprints)) == 1

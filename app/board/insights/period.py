@@ -7,8 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from app.arguments import Args, Reference
-from app.board.sprints import Day
-from app.board.workspace import local_day
+from app.days import Day
 from app.rules.references import find_project
 from app.store.transactions import Reading
 
@@ -58,7 +57,7 @@ class Period:
 
 
 def period_of(r: Reading, args: PeriodArgs) -> Period:
-    last = args.until or local_day(r)
+    last = args.until or r.today
     first = last - timedelta(args.days - 1)
     buckets = [first + timedelta(day) for day in range(0, args.days, 1 if args.days <= _DAILY_UP_TO else 7)]
     edges = [r.instant(day) for day in (*buckets, last + timedelta(1))]

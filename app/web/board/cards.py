@@ -2,7 +2,6 @@
 
 from datetime import date
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from app.ids import task_id
 from app.store.transactions import Reading
@@ -26,8 +25,7 @@ def dressed(r: Reading, tasks: list[Any]) -> list[Any]:
     """Adds `id`, `standing`, `owner` (the assignee), `project`, `due` and `overdue` to rows of `CARD_COLUMNS`."""
     if not tasks:
         return tasks
-    zone = ZoneInfo(r.workspace.time_zone)
-    today = r.now.astimezone(zone).date()
+    zone, today = r.zone, r.today
     stands = standings(r, tasks)
     actors, projects = ({getattr(task, key) for task in tasks} - {None} for key in ("assignee_id", "project_id"))
     named = {row.id: row for row in r.all(_NAMES, actors=list(actors), projects=list(projects))}

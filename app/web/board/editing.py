@@ -7,7 +7,6 @@ and only a change to that same field by someone else stands in the way.
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from app.ids import hashed
 from app.rules.tasks import describe
@@ -40,7 +39,7 @@ NAMES = {
 def as_form(r: Reading, task: Task) -> dict[str, str]:
     fields = describe(task)
     if isinstance(due := fields.get("dueAt"), datetime):
-        fields["dueAt"] = f"{due.astimezone(ZoneInfo(r.workspace.time_zone)):%Y-%m-%dT%H:%M}"
+        fields["dueAt"] = f"{due.astimezone(r.zone):%Y-%m-%dT%H:%M}"
     fields |= {
         "assignee": task.assignee_id or "",
         "labels": ", ".join(task.labels),
