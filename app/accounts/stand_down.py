@@ -1,6 +1,6 @@
 """Taking work away from those who may no longer do it, so that nothing waits for them."""
 
-from app.rules.runs import Ending, give_back
+from app.rules.runs import force_end
 from app.rules.tasks import load_task
 from app.store.events import Happened
 from app.store.transactions import Change
@@ -14,8 +14,7 @@ _UNASSIGN = """UPDATE tasks SET assignee_id = NULL, assigned_by = NULL, version 
 def stand_down(c: Change, actor_ids: list[str], why: str) -> None:
     """Their runs end, and open tasks that were assigned or offered to them are anyone's."""
     for run in c.all(_LIVE_RUNS, ids=actor_ids):
-        c.event(Happened.FORCE_RELEASED, run.task, runId=run.id, holder=run.holder, reason=why)
-        give_back(c, load_task(c, run.task), run, Ending.FORCED, why)
+        force_end(c, load_task(c, run.task), run, why)
     for task in c.all(
         """SELECT t.number, a.name FROM tasks t JOIN actors a ON a.id = t.assignee_id
            WHERE t.assignee_id = ANY(%(ids)s) AND t.finished_at IS NULL ORDER BY t.number""",

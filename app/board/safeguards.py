@@ -26,7 +26,18 @@ def against_edit(r: Reading, task: Task, values: dict[str, Any]) -> str | None:
 def against_move(task: Task, kind: str) -> str | None:
     if task.finished_at:
         return None if kind == "done" else "Only a person can reopen a task."
-    guarded = task.needs_review or task.project_needs_review or task.verification
-    if kind == "done" and (guarded or task.has_answers or task.rework_note or task.state == "waiting"):
+    if kind == "done" and _has_terms(task):
         return "This task has checks, a review or a person's word to meet, so it reaches Done only by complete_task."
     return None
+
+
+def against_trashing(task: Task) -> str | None:
+    if not task.finished_at and (_has_terms(task) or task.approved_step):
+        return "This task has checks, a review or a person's word to meet, so only a person can trash it."
+    return None
+
+
+def _has_terms(task: Task) -> bool:
+    """Whether it has checks, a review or a person's word to meet."""
+    guarded = task.needs_review or task.project_needs_review or task.verification
+    return bool(guarded or task.has_answers or task.rework_note or task.state == "waiting")

@@ -6,11 +6,12 @@ from app.actors import Scope
 from app.arguments import Reference, TaskId, WriteArgs
 from app.board.fields import written
 from app.board.purge import TRASH_KEEPS
+from app.board.safeguards import against_trashing
 from app.catalogue import operation
 from app.ids import task_id
 from app.replies import Reply
 from app.rules.fencing import Permit, TaskWrite, object_to, permit, refuse_trashed, require_lease
-from app.rules.placing import edit, place, recount
+from app.rules.placing import AWAITING, edit, place, recount
 from app.rules.references import find_project
 from app.rules.runs import Ending, end_run, withdraw
 from app.rules.tasks import load_task
@@ -42,7 +43,7 @@ def trash_task(c: Change, args: OneTask) -> Reply:
     """Put a task in the trash, where it can be restored for 30 days."""
     task = load_task(c, args.id)
     if not task.trashed_at:
-        allowed = permit(c, task, args, objection=_against_trashing(task))
+        allowed = permit(c, task, args, objection=against_trashing(task))
         _shelve(c, task, allowed, Happened.TRASHED, trashed_at=c.now)
     purge_at = (task.trashed_at or c.now) + TRASH_KEEPS
     return {"id": task_id(task.number), "trashedAt": task.trashed_at, "purgeAt": purge_at}
@@ -90,14 +91,6 @@ def archive_done_tasks(c: Change, args: ArchiveDoneTasks) -> Reply:
     return {"archived": len(archived)}
 
 
-def _against_trashing(task: Task) -> str | None:
-    guarded = task.needs_review or task.project_needs_review or task.verification
-    spoken = task.has_answers or task.rework_note or task.approved_step or task.state == "waiting"
-    if not task.finished_at and (guarded or spoken):
-        return "This task has checks, a review or a person's word to meet, so only a person can trash it."
-    return None
-
-
 def _shelve(c: Change, task: Task, allowed: Permit, happened: Happened, **values: object) -> None:
     """What the task was waiting on ends here, so it is kept in a state that needs none of it."""
     run_id = task.run_id
@@ -106,7 +99,7 @@ def _shelve(c: Change, task: Task, allowed: Permit, happened: Happened, **values
         object_to(c, task.number, run.step and "Only a person can trash a task whose approved step has begun.")
         end_run(c, task, run, Ending.RELEASED, why)
     withdraw(c, task, why)
-    if run_id or task.state in ("waiting", "verifying", "review"):
+    if run_id or task.state in AWAITING:
         place(c, task, "todo", **values)
     else:
         edit(c, task, **values)

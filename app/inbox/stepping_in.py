@@ -9,7 +9,7 @@ from app.replies import Reply
 from app.rules.approvals import approval
 from app.rules.fencing import refuse_trashed
 from app.rules.placing import place
-from app.rules.runs import Ending, give_back, latest_run
+from app.rules.runs import Ending, force_end, latest_run
 from app.rules.tasks import load_task
 from app.store.events import Happened
 from app.store.tables.runs import Run
@@ -37,8 +37,7 @@ def force_release(c: Change, args: ForceRelease) -> Reply:
         return run.result
     if not run or run.ended_at:
         raise invalid("id", f"That run on {task_id(task.number)} is not live.", "Look at the task again.")
-    c.event(Happened.FORCE_RELEASED, task.number, runId=run.id, holder=run.holder, reason=args.reason)
-    give_back(c, task, run, Ending.FORCED, args.reason)
+    force_end(c, task, run, args.reason)
     result = {"id": task_id(task.number), "state": task.state, "runId": run.id}
     c.update(Run, run, result=result)
     return result

@@ -3,10 +3,9 @@
 from typing import Any
 
 from app.rules.items import Stuck, file_stuck
-from app.rules.runs import Ending, give_back, latest_run
+from app.rules.runs import force_end, latest_run
 from app.rules.tasks import TASK, load_task
 from app.settings import settings
-from app.store.events import Happened
 from app.store.transactions import Change
 
 
@@ -29,7 +28,6 @@ def after_restore(c: Change, why: str = "Dibs was restored from a backup.", firs
     live = "SELECT * FROM runs WHERE workspace_id = %(ws)s AND ended_at IS NULL AND task >= %(first)s"
     approved = f"{TASK} WHERE t.workspace_id = %(ws)s AND t.approved_until IS NOT NULL AND t.number >= %(first)s"
     for run in c.all(live, first=first_task):
-        c.event(Happened.FORCE_RELEASED, run.task, runId=run.id, holder=run.holder, reason=why)
-        give_back(c, load_task(c, run.task), run, Ending.FORCED, why)
+        force_end(c, load_task(c, run.task), run, why)
     for task in c.all(approved, first=first_task):
         file_stuck(c, task, latest_run(c, task), Stuck.RESTORED, step=task.approved_step)

@@ -10,6 +10,7 @@ from app.arguments import Name, WriteArgs
 from app.ids import task_id
 from app.refusals import Code, Refusal, invalid
 from app.rules.leases import leased_run, renew, why_lost
+from app.rules.placing import AWAITING
 from app.rules.runs import live_run
 from app.rules.tasks import load_task
 from app.settings import settings
@@ -57,7 +58,7 @@ def permit(c: Change, task: Task, args: TaskWrite, *, takes_work: bool = False, 
     carried = carried_lease(c, args, task.number)
     own = carried if carried and carried.id == task.run_id else None
     live = own or live_run(c, task)
-    if not own and (task.state in ("waiting", "verifying", "review") or task.approved_step or (live and live.step)):
+    if not own and (task.state in AWAITING or task.approved_step or (live and live.step)):
         objection = f"{name} is in a person's hands, so only its lease holder may change it."
     object_to(c, task.number, objection)
 

@@ -15,6 +15,8 @@ KIND_OF = {kind: kind for kind in KINDS} | {
     "review": "doing",
     "dropped": "done",
 }
+# The task waits for a person's word, or for its checks.
+AWAITING = ("waiting", "verifying", "review")
 NO_FOLLOW_UP = dict.fromkeys(("follow_up", "follow_up_for", "approved_step", "approved_until", "offered_until"))
 
 _RECOUNT = """

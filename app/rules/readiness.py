@@ -9,6 +9,7 @@ from typing import Any
 from app.ids import task_id
 from app.replies import COUNT_CAP, Reply, capped, lean
 from app.rules.cap import REVIEW_FORESEEN
+from app.rules.placing import AWAITING
 from app.rules.resources import HOLDERS
 from app.rules.tasks import HAS_CONTEXT, TASK_COLUMNS, found
 from app.store.pipeline import PLAN_AFRESH
@@ -29,11 +30,12 @@ class Unready(StrEnum):
     OFFERED = "offeredToAnother"
 
 
+_AWAITING = f"t.state IN {AWAITING}"
 # In order: the first that holds is the reason.
 _ALWAYS = (
     (Unready.HELD, "t.run_id IS NOT NULL"),
     (Unready.CLOSED, "coalesce(t.finished_at, t.trashed_at, t.archived_at) IS NOT NULL"),
-    (Unready.WAITING, "t.state IN ('waiting', 'verifying', 'review')"),
+    (Unready.WAITING, _AWAITING),
     (Unready.ASSIGNED, "t.assignee_id <> ALL(%(may_take)s)"),
     (Unready.INBOX_FULL, f"t.approved_step IS NULL AND (%(full)s OR NOT %(room)s AND {REVIEW_FORESEEN})"),
     (Unready.BLOCKED, "t.blockers > 0"),
@@ -114,8 +116,7 @@ def _pick(where: str, full: bool, limit: int) -> str:
 
 def why_nothing(r: Reading, wish: Wish) -> dict[str, int | str]:
     """Counts of unfinished tasks by reason, from a bounded sample of each part of the board."""
-    parts = ["t.queued", "t.state = 'todo' AND NOT t.queued", "t.state = 'doing'"]
-    parts.append("t.state IN ('waiting', 'verifying', 'review')")
+    parts = ["t.queued", "t.state = 'todo' AND NOT t.queued", "t.state = 'doing'", _AWAITING]
     sample = " UNION ALL ".join(
         f"(SELECT {reason} AS reason FROM tasks t WHERE {wish.where()} AND {part} AND {ON_BOARD} LIMIT {COUNT_CAP + 1})"
         for reason, part in [

@@ -7,6 +7,7 @@ from app.rules.items import Stuck, file_stuck, withdraw_items
 from app.rules.leases import lease_lost, leased_run
 from app.rules.placing import NO_FOLLOW_UP, place, without_claimant
 from app.rules.tasks import TASK, load_task
+from app.store.events import Happened
 from app.store.lease_tokens import run_id_of
 from app.store.tables.runs import Run
 from app.store.tables.tasks import Task
@@ -73,6 +74,12 @@ def give_back(c: Change, task: Task, run: Run, ending: Ending, note: str | None 
         file_stuck(c, task, run, Stuck.ATTEMPTS)
     else:
         place(c, task, "todo", follow_up=follow_up)
+
+
+def force_end(c: Change, task: Task, run: Run, why: str) -> None:
+    """End a run over its holder's head. Its next call is told why."""
+    c.event(Happened.FORCE_RELEASED, task.number, runId=run.id, holder=run.holder, reason=why)
+    give_back(c, task, run, Ending.FORCED, why)
 
 
 def withdraw(c: Change, task: Task, why: str) -> None:

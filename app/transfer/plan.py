@@ -5,7 +5,7 @@ from typing import Any
 
 from app.board.safeguards import against_edit, against_move
 from app.ids import task_id
-from app.rules.placing import KIND_OF
+from app.rules.placing import AWAITING, KIND_OF
 from app.rules.tasks import TASK
 from app.settings import settings
 from app.store.tables.base import Json
@@ -147,7 +147,7 @@ class Plan:
     def _why_not(self, task: Task, columns: dict[str, Any]) -> str | None:
         if task.trashed_at:
             return "It is in the trash."
-        if task.run_id or task.approved_step or task.state in ("waiting", "verifying", "review"):
+        if task.run_id or task.approved_step or task.state in AWAITING:
             return "It is being worked on; import the file again later."
         if not self._r.actor.is_agent:
             return None
