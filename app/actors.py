@@ -16,7 +16,8 @@ class Scope(IntEnum):
 
     @property
     def label(self) -> str:
-        return self.name.lower()
+        """As callers know it, so an owner's is `person` too."""
+        return min(self, Scope.PERSON).name.lower()
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,7 +23,7 @@ for _package in (claims, inbox, board, accounts, notify, transfer):
     for _module in pkgutil.walk_packages(_package.__path__, f"{_package.__name__}."):
         importlib.import_module(_module.name)
 
-OPERATIONS = CATALOGUE
+OPERATIONS = CATALOGUE  # Whole, now that every module has declared its own.
 
 
 def call(caller: Caller, name: str, arguments: object = None) -> Reply:
@@ -50,7 +50,7 @@ def authorize(actor: Actor, operation: Operation) -> None:
     if actor.scope < operation.scope:
         needs = "an owner" if operation.scope is Scope.OWNER else f"the {operation.scope.label} scope"
         raise forbidden(
-            f"{operation.name} needs {needs}; you have {min(actor.scope, Scope.PERSON).label}.",
+            f"{operation.name} needs {needs}; you have {actor.scope.label}.",
             "Ask a person who may do it.",
         )
 

@@ -54,7 +54,7 @@ def _show(r: Reading, row: Any) -> Reply:
     return lean(
         id=row.id,
         name=row.name,
-        scope=min(effective_scope(row.scope, row.role), Scope.PERSON).label,
+        scope=effective_scope(row.scope, row.role).label,
         mayRelay=row.may_relay,
         person=row.person,
         mine=row.member_id == r.actor.member_id,

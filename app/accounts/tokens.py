@@ -79,7 +79,7 @@ def whoami(r: Reading, args: Args) -> Reply:
     return lean(
         id=r.actor.id,
         name=r.actor.name,
-        scope=min(r.actor.scope, Scope.PERSON).label,
+        scope=r.actor.scope.label,
         person=r.actor.member_name,
         mayRelay=r.actor.may_relay,
         workspace=r.workspace.name,

@@ -16,6 +16,7 @@ from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSI
 
 from app.actors import Caller
 from app.bearer import bearer_caller, decoded, json_response, origin_of
+from app.gate import is_loopback
 from app.mcp.methods import answer
 from app.refusals import forbidden
 from app.replies import to_json
@@ -26,7 +27,6 @@ routes = Blueprint("mcp", __name__)
 
 BATCHING_VERSION = "2025-03-26"  # Also what a request with no version header speaks.
 MAX_BATCH = 20
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _ROUTING = {
     "mcp-protocol-version": "HTTP_MCP_PROTOCOL_VERSION",
     "mcp-method": "HTTP_MCP_METHOD",
@@ -63,7 +63,7 @@ def endpoint() -> Response:
 
 def _refuse_foreign(origin: str) -> None:
     try:
-        local = urlsplit(origin).hostname in _LOOPBACK
+        local = is_loopback(urlsplit(origin).netloc.lower())
     except ValueError:
         local = False
     if not local and origin not in (origin_of(request), settings().url):
@@ -92,8 +92,8 @@ def _handle(caller: Caller, message: Any, headers: dict[str, str]) -> Answer:
     try:
         return {"jsonrpc": "2.0", "id": request_id, "result": answer(caller, version, method, params)}, 200
     except MCPError as error:
-        unknown = error.code == METHOD_NOT_FOUND and version in MODERN_PROTOCOL_VERSIONS
-        return _error(request_id, error.code, error.message)[0], 404 if unknown else 200
+        absent = error.code == METHOD_NOT_FOUND and version in MODERN_PROTOCOL_VERSIONS
+        return _error(request_id, error.code, error.message)[0], 404 if absent else 200
 
 
 def _version(message: dict[str, Any], headers: dict[str, str]) -> str | InboundLadderRejection:

@@ -48,7 +48,7 @@ def _describe(operation: Operation) -> Schema:
     described: Schema = {
         "operationId": operation.name,
         "description": operation.description,
-        "tags": [operation.scope.label],
+        "tags": [operation.scope.name.lower()],
         "parameters": parameters,
         "responses": _RESPONSES,
     }
