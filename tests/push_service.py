@@ -17,6 +17,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from app.ids import hashed
 from app.notify import subscriptions
+from app.notify.push_service import public_key
 from app.store.sql import database
 
 
@@ -67,7 +68,7 @@ class Browser:
 
     def _open(self, request):
         token, key = re.fullmatch(r"vapid t=([^,]+), k=(.+)", request.headers["Authorization"]).groups()
-        assert key == subscriptions.public_key()
+        assert key == public_key()
         signer = ec.EllipticCurvePublicKey.from_encoded_point(ec.SECP256R1(), urlsafe_b64decode(key + "=="))
         claims = jwt.decode(token, signer, ["ES256"], audience=self.endpoint.url, options={"require": ["exp", "sub"]})
         assert claims["exp"] <= time.time() + 24 * 3600

@@ -7,11 +7,9 @@ from typing import Annotated, Any
 from app.arguments import Args, text
 from app.ids import new_id
 from app.notify import addresses, push_service
-from app.notify.push_service import Outcome, public_key
+from app.notify.push_service import Outcome
 from app.refusals import invalid
 from app.store.sql import database, transaction
-
-__all__ = ["of_person", "public_key", "send_test", "subscribe", "unsubscribe"]
 
 OF_PERSON = """SELECT s.* FROM push_subscriptions s JOIN devices d ON d.id = s.device_id
                WHERE d.person_id = %(person)s ORDER BY s.created_at"""

@@ -11,7 +11,7 @@ from app.accounts import pairing
 from app.accounts.devices import devices_of
 from app.accounts.throttle import Limit
 from app.gate import is_loopback
-from app.notify import subscriptions
+from app.notify import push_service, subscriptions
 from app.notify.status import delay
 from app.settings import settings
 from app.store.sql import database
@@ -44,7 +44,7 @@ def show(**outcome: object) -> Response:
         address=settings().base_url,
         arrived_there=request.host_url.rstrip("/") == settings().base_url,
         port=settings().port,
-        public_key=subscriptions.public_key(),
+        public_key=push_service.public_key(),
         this_device=visit.device_id,
         devices=devices,
         pushed_to=pushed_to,
