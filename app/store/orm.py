@@ -1,4 +1,4 @@
-"""The ORM, for pages and protocols that are not hot. It has its own pool: never use it inside a change."""
+"""Every table, for Alembic and `flask shell`. Requests use `store.sql` instead, so this pool stays unopened."""
 
 import importlib
 import pkgutil
