@@ -5,10 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
+from typing import Any
 
 from psycopg.types.json import Jsonb
 
 from app.actors import Caller
+from app.arguments import UNSTORABLE
 from app.ids import new_id
 from app.refusals import Code, Refusal, invalid, not_found
 from app.replies import Reply
@@ -120,12 +122,21 @@ def _advance(upload: Upload, percent: int) -> None:
             sql.run("UPDATE uploads SET percent = %(percent)s WHERE id = %(id)s", {"percent": percent, "id": upload.id})
 
 
+def _storable(value: Any) -> Any:
+    """Reports and refusals quote the file, which may hold what Postgres cannot."""
+    if isinstance(value, dict):
+        return {_storable(name): _storable(each) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_storable(each) for each in value]
+    return UNSTORABLE.sub("\ufffd", value) if isinstance(value, str) else value
+
+
 def _record(upload: Upload, c: Change, report: Reply, numbers: list[int]) -> None:
     c.do(
         """UPDATE uploads SET result = %(result)s, written = %(written)s, file = NULL
            WHERE id = %(id)s AND written IS NULL""",
         id=upload.id,
-        result=Jsonb(report),
+        result=Jsonb(_storable(report)),
         written=Jsonb({"tasks": numbers}),
     )
 
@@ -139,7 +150,7 @@ def _finish(upload: Upload, state: str, result: Reply) -> None:
                WHERE id = %(id)s AND state = 'waiting' AND (written IS NULL OR %(state)s = 'imported') RETURNING id""",
             id=upload.id,
             state=state,
-            result=Jsonb(result),
+            result=Jsonb(_storable(result)),
         )
         if finished and not upload.is_large:
             sql.do("DELETE FROM outbox WHERE kind = 'import' AND payload ->> 'id' = %(id)s", id=upload.id)

@@ -4,7 +4,7 @@ import random
 
 from app.refusals import Refusal
 from tests.bad_input.odd import ROUNDS, VALUES
-from tests.transfer.moving import imported
+from tests.transfer.moving import imported, refused
 from tests.transfer.readers.test_files import with_changed_bytes
 from tests.transfer.samples import EVERY_SAMPLE, as_bytes
 
@@ -35,3 +35,7 @@ def test_a_mangled_file_is_written_whole_or_not_at_all(new_shop, caplog):
                 assert [table for table in after if after[table] != before[table]] in ([], ["uploads"]), mangled
     assert written >= len(EVERY_SAMPLE) / 2
     assert not [record for record in caplog.records if record.exc_info], caplog.text
+
+
+def test_a_refusal_may_quote_a_nul(owner):
+    assert "Prior\ufffdity" in refused(owner, "Ti}le,Status,Prior\x00ity\nOne,Open,High\n").message
