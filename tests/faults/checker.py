@@ -94,7 +94,8 @@ class Checker:
             self._broken(5, "a call took effect twice", call)
         elif granted and not events:
             self._broken(5, "an acknowledged write was lost", call)
-        elif events and not granted and not call.unknown:
+        # A question that waits is filed first, and its lease may be lost during the wait.
+        elif events and not granted and not call.unknown and not call.args.get("waitSeconds"):
             self._broken(2 if call.run else 5, "a refused call took effect", call)
         elif events and not call.attempts[0].sent <= events[0].at <= (granted.ended if granted else inf):
             self._broken(7, "an event lies outside the time of its call", call)

@@ -37,7 +37,7 @@ def test_a_restart_drops_no_acknowledged_write_and_expires_no_innocent_lease(tmp
         cluster.redis.start()
         set_clock(minutes=60)
         # A worker that is back first sweeps before any server can take a heartbeat.
-        sweep = "from workers.jobs import apply_deadlines; apply_deadlines()"
+        sweep = "from workers.sweep import apply_deadlines; apply_deadlines()"
         subprocess.run([sys.executable, "-c", sweep], cwd=ROOT, env=cluster.env, check=True)
         cluster.servers[url].start()
         cluster.wait_for_servers()
