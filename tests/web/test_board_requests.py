@@ -9,6 +9,7 @@ import requests
 
 from app.web.assets import files
 from tests.team import Team
+from tests.transfer.moving import imported
 from tests.web.pages import Plain
 
 PAGES = ["/board", "/list", "/archive", "/trash", "/sprints", "/search?q=x", "/tasks/T-1"]
@@ -167,3 +168,9 @@ def test_assets_are_compressed_cached_for_good_and_within_budget(browser):
     assert "Cookie" not in headers["Vary"]
     assert browser.get("/assets/older/js/app.js").headers["Cache-Control"] == "no-store"
     assert sum(len(gzip.compress(data)) for name, data in files().items() if name.endswith((".js", ".css"))) < 100_000
+
+
+def test_an_imported_card_shows_its_old_status_only_if_that_is_news(owner, browser):
+    imported(owner, "Title,Status\nFirst,In Progress\nSecond,Done\n")
+    assert "Was In Progress" in card(browser, "T-1")
+    assert "Was" not in card(browser, "T-2")
