@@ -1,11 +1,10 @@
-"""What every request meets first: whom it really came from, whether it is for this server, and pages' headers."""
+"""What every request meets first: whom it really came from, and whether it is for this server."""
 
 import json
 import re
 from collections.abc import Iterable
 from functools import lru_cache
 from ipaddress import ip_address, ip_network
-from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from app.refusals import forbidden
@@ -16,15 +15,6 @@ _LOOPBACK = re.compile(r"(localhost|127(\.[0-9]{1,3}){3}|\[::1])(:[0-9]{1,5})?")
 _PROBES = ("/healthz", "/readyz", "/metrics")
 _DEFAULT_PORT = {"http": ":80", "https": ":443"}
 
-POLICY = "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; frame-ancestors 'none'"
-_PAGE_HEADERS = {
-    "Content-Security-Policy": f"{POLICY}; form-action 'self'",
-    "X-Frame-Options": "DENY",
-    "X-Content-Type-Options": "nosniff",
-    "Referrer-Policy": "same-origin",
-    "Cache-Control": "private, no-cache",
-}
-_SECURE_PAGE_HEADERS = _PAGE_HEADERS | {"Strict-Transport-Security": "max-age=31536000"}
 _WRONG_HOST = json.dumps(
     forbidden(
         "Dibs is not served under this host name.",
@@ -86,22 +76,6 @@ def served_origin(scheme: str, host: str, public: str | None) -> tuple[str, str]
 def is_loopback(host: str) -> bool:
     """With or without a port."""
     return _LOOPBACK.fullmatch(host) is not None
-
-
-def with_page_headers(site: WSGIApplication) -> WSGIApplication:
-    """Adds those that the page has not set itself."""
-
-    def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        def start(status: str, headers: list[tuple[str, str]], exc_info: Any = None, /) -> Any:
-            pinned = environ["wsgi.url_scheme"] == "https" and not is_loopback(environ["HTTP_HOST"])
-            missing = dict(_SECURE_PAGE_HEADERS if pinned else _PAGE_HEADERS)
-            for name, _ in headers:
-                missing.pop(name, None)
-            return start_response(status, [*headers, *missing.items()], exc_info)
-
-        return site(environ, start)
-
-    return serve
 
 
 def _last(environ: WSGIEnvironment, header: str) -> str:

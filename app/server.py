@@ -11,8 +11,9 @@ from app import oauth, web
 from app.api import create_api, register_blueprints
 from app.bearer import MAX_BODY_BYTES
 from app.bodies import BoundedRequest
-from app.gate import guarded, with_page_headers
+from app.gate import guarded
 from app.observe.requests import observed
+from app.page_headers import with_page_headers
 from app.serving import ensure_serving
 from app.settings import unknown_settings
 from app.store import orm

@@ -11,9 +11,9 @@ from app.accounts.grants import Consent, replaceable
 from app.accounts.people import load_person
 from app.accounts.workspaces import memberships
 from app.actors import Caller
-from app.gate import POLICY
 from app.oauth.addresses import destination
 from app.oauth.protocol import Approval, server
+from app.page_headers import POLICY
 from app.refusals import invalid
 from app.store.sql import Sql, database
 from app.web import visitor
