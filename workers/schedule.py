@@ -8,7 +8,7 @@ from app.ids import new_id
 from app.refusals import Refusal
 from app.settings import settings
 from app.store import signals, worker_pulse
-from workers import jobs, rows
+from workers import jobs, rows, sweep
 from workers.queue import in_thread
 from workers.turns import THREADS_A_KIND, turns
 
@@ -35,7 +35,7 @@ def start_what_is_due(stop: threading.Event) -> None:
 
 def keep_sweeping() -> None:
     while True:
-        jobs.sweep()
+        sweep.run_chores()
         time.sleep(settings().sweep_seconds)
 
 

@@ -13,7 +13,7 @@ from app.store.outbox import HANDLERS, Handler, NotNow
 from app.store.sql import database
 from tests.gunicorn import ROOT
 from tests.worker import deliver_all, forget_other_work
-from workers import jobs, rows
+from workers import jobs, rows, sweep
 
 
 @pytest.fixture
@@ -144,10 +144,10 @@ def test_that_process_ends_with_its_worker(team, agent, endpoint, monkeypatch):
 
 
 def test_the_sweep_applies_deadlines_and_outlives_a_broken_chore(team, agent, clock, monkeypatch):
-    monkeypatch.setattr(jobs, "CHORES", [lambda: 1 / 0, jobs.apply_deadlines])
+    monkeypatch.setattr(sweep, "CHORES", [lambda: 1 / 0, sweep.apply_deadlines])
     agent.start_task(id=team.task(), ttlSeconds=1)
     clock.advance(seconds=2)
-    jobs.sweep()
+    sweep.run_chores()
     with database() as sql:
         assert sql.value("SELECT kind FROM outbox WHERE workspace_id = %(id)s", id=team.id) == "run_expired"
 
@@ -159,6 +159,6 @@ def test_old_keys_and_uptime_are_forgotten(team, agent, clock):
     clock.advance(hours=2)
     with database() as sql:
         sql.run("INSERT INTO uptime VALUES ('1990-01-01', '1990-01-02')")
-        jobs.forget_old_records()
+        sweep.forget_old_records()
         assert sql.value("SELECT min(since) FROM uptime").year == 2000
     assert [row.key for row in team.rows("SELECT key FROM idempotency_keys WHERE workspace_id = %(ws)s")] == ["new"]

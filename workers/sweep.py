@@ -1,0 +1,50 @@
+"""Housekeeping, at every sweep. Two workers may do it at once."""
+
+import logging
+from datetime import timedelta
+
+import app.dispatch  # noqa: F401  It imports every module that declares a chore.
+from app.refusals import Refusal
+from app.rules.deadlines import catch_up
+from app.store import idempotency
+from app.store.outbox import CHORES, chore
+from app.store.sql import database
+
+log = logging.getLogger(__name__)
+
+
+def run_chores() -> None:
+    for run in CHORES:
+        try:
+            run()
+        except Refusal as refusal:
+            log.warning("%s must wait for the next sweep: %s", run.__name__, refusal.message)
+        except Exception:
+            log.exception("%s failed.", run.__name__)
+
+
+def apply_deadlines() -> None:
+    """Those that no call has applied, so that people hear of them."""
+    with database() as sql:
+        behind = sql.all("SELECT id FROM workspaces WHERE next_due_at <= dibs_now()")
+    for workspace in behind:
+        try:
+            catch_up(workspace.id)
+        except Exception:  # One workspace's trouble must not keep the others waiting.
+            log.exception("Deadlines in workspace %s were not applied.", workspace.id)
+
+
+CHORES.insert(0, apply_deadlines)
+
+
+@chore
+def forget_old_records() -> None:
+    with database() as sql:
+        sql.run("DELETE FROM idempotency_keys WHERE created_at < dibs_now() - %(age)s", {"age": idempotency.GOOD_FOR})
+        sql.run("DELETE FROM workers WHERE seen_at < dibs_now() - %(age)s", {"age": timedelta(days=1)})
+        # A deadline that is still to be applied is judged by the uptime around it.
+        sql.run(
+            """DELETE FROM uptime WHERE since < (SELECT max(since) FROM uptime)
+               AND until < least(dibs_now(), (SELECT min(next_due_at) FROM workspaces)) - %(age)s""",
+            {"age": timedelta(days=1)},
+        )
