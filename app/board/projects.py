@@ -13,7 +13,7 @@ from app.replies import Reply, clip, lean, page
 from app.rules.fencing import object_to
 from app.rules.references import find_project, repo_key
 from app.store import search_index
-from app.store.events import Happened
+from app.store.events import Happened, differences
 from app.store.tables.tasks import Project
 from app.store.transactions import Change, Reading
 
@@ -92,12 +92,7 @@ def update_project(c: Change, args: UpdateProject) -> Reply:
         before = show_project(project)
         c.update(Project, project, **values)
         c.update(Project, project, repo_key=project.repo and repo_key(project.repo))
-        after = show_project(project)
-        changes = {
-            name: {"from": before.get(name), "to": after.get(name)}
-            for name in sorted(before | after)
-            if before.get(name) != after.get(name)
-        }
+        changes = differences(before, show_project(project))
         c.event(Happened.PROJECT_UPDATED, projectId=project.id, name=project.name, changes=changes)
     return {"project": show_project(project)}
 

@@ -19,7 +19,7 @@ from app.rules.placing import edit, recount
 from app.rules.references import find_column
 from app.rules.resources import resource_conflict
 from app.rules.tasks import BRIEF, describe, load_task
-from app.store.events import Happened
+from app.store.events import Happened, differences
 from app.store.tables.tasks import Task
 from app.store.transactions import Change
 
@@ -100,12 +100,8 @@ def _after_edit(c: Change, task: Task, values: dict[str, Any]) -> None:
 
 
 def _changes(before: Reply, after: Reply) -> Reply:
-    def short(value: object) -> object:
-        return clip(value, 200) if isinstance(value, str) else value
-
-    names = sorted((before.keys() | after.keys()) - {"version", "blocked"})
     return {
-        name: {"from": short(before.get(name)), "to": short(after.get(name))}
-        for name in names
-        if before.get(name) != after.get(name)
+        name: {side: clip(value, 200) if isinstance(value, str) else value for side, value in change.items()}
+        for name, change in differences(before, after).items()
+        if name not in ("version", "blocked")
     }

@@ -1,5 +1,6 @@
 """Every kind of line in history."""
 
+from collections.abc import Mapping
 from enum import StrEnum, auto
 
 
@@ -71,3 +72,12 @@ class Happened(StrEnum):
     WEBHOOK_ADDED = auto()
     WEBHOOK_CHANGED = auto()
     WEBHOOK_REMOVED = auto()
+
+
+def differences(before: Mapping[str, object], after: Mapping[str, object]) -> dict[str, dict[str, object]]:
+    """An edit's `changes`, as history keeps them."""
+    return {
+        name: {"from": before.get(name), "to": after.get(name)}
+        for name in sorted({*before, *after})
+        if before.get(name) != after.get(name)
+    }
