@@ -39,7 +39,7 @@ class Shell:
 def looking() -> Iterator[Reading]:
     """A reading for a page. The frame is read first, so the page is never older than the cursor that it carries."""
     with reading(visitor.caller()) as r:
-        g.now, g.actor = r.now, r.actor
+        g.now = r.now
         g.shell = Shell(
             owner=str(r.actor.member_id),
             person=r.actor.name,

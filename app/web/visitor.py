@@ -12,10 +12,9 @@ from flask.sessions import SecureCookieSessionInterface, SessionMixin
 
 from app.accounts import devices
 from app.accounts.devices import Proof, Visit
-from app.actors import Actor, Caller
+from app.actors import Caller
 from app.bearer import hung_up, origin_of
 from app.ids import hashed
-from app.rules.change import identify
 from app.store.secrets import signing_key
 from app.store.sql import transaction
 
@@ -81,13 +80,6 @@ def caller() -> Caller:
     return known
 
 
-def actor() -> Actor:
-    if "actor" not in g:
-        g.actor = identify(caller())
-    found: Actor = g.actor
-    return found
-
-
 def sign_in(person_id: str, workspace_id: int | None = None, proof: Proof | None = None) -> None:
     """Sign this browser in, in place of whoever it was. Follow it with a redirect."""
     secret = devices.sign_in(person_id, workspace_id, request.user_agent.string, proof)
@@ -110,7 +102,7 @@ def switch_to(workspace_id: int) -> bool:
     if not devices.open_workspace(visit(), workspace_id):
         return False
     _void_open_forms()
-    for name in ("visit", "caller", "actor"):
+    for name in ("visit", "caller"):
         g.pop(name, None)
     return True
 
