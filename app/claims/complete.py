@@ -68,6 +68,8 @@ def complete_task(c: Change, args: CompleteTask) -> Reply:
 
 
 def _hint(task: Task, receipt: Json, was_asking: bool) -> str | None:
+    if "nextStep" in receipt and task.state == "done":
+        return "Do not take the next step. Nobody has been asked: tell your user to approve it on the task's page."
     if "nextStep" in receipt:
         return "Do not take the next step. If a person approves it, it comes back as a follow-up."
     if task.state != "review":

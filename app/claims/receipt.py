@@ -73,9 +73,10 @@ class Receipt(Args):
     not_done: Lines | None = None
     unknowns: Lines | None = None
     next_step: Annotated[str, text(2000)] | None = None
-    """One exact action that needs a person's approval, such as deploying. Do not do it yet."""
+    """One exact action that needs a person's approval, such as deploying. Do not do it yet. Add needsReview."""
     learnings: list[Learning] | None = Field(None, max_length=20)
     needs_review: bool | None = None
+    """Puts the receipt in the people's Inbox."""
     usage: Usage | None = None
 
     def searched(self) -> str:

@@ -12,7 +12,7 @@ It renews your lease and brings answers and comments.
 4. Unsure, or at the task's stopAt? request_input with options and waitSeconds 50; repeat the same call until \
 answered. If you cannot wait, release_task: the task comes back with the answer.
 5. complete_task with an honest receipt, or release_task with a note. Never just stop. Put an action that needs \
-approval (deploy, send, merge, delete) in nextStep instead of doing it.
+approval (deploy, send, merge, delete) in nextStep, with needsReview, instead of doing it.
 
 A reply with ok:false has a hint: follow it.
 - already_claimed: someone else has it. Take another.

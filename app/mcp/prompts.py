@@ -103,7 +103,7 @@ working on that task at once.
 3. When unsure, or at the task's stopAt, call request_input with options and waitSeconds 50. If a few repeats bring \
 no answer, call release_task and go on.
 4. Run the doneCheck. Call complete_task with an honest receipt: artifacts as evidence, notDone, unknowns and \
-learnings. Put anything that needs approval (deploy, send, merge, delete) in nextStep instead of doing it.
+learnings. Put anything that needs approval (deploy, send, merge, delete) in nextStep, with needsReview. Do not do it.
 
 Stop at nothing_ready or attention_queue_full. Then tell me what you finished and what waits for me.""",
         _ANY_PROJECT,

@@ -109,3 +109,11 @@ def test_an_agent_is_told_that_completing_withdrew_its_question(team, agent):
     token = start(agent, team.task())
     ask(agent, token, "Red or blue?")
     assert "question was withdrawn" in agent.complete_task(leaseToken=token, outcome="Chose red.")["hint"]
+
+
+def test_an_agent_is_told_when_nobody_will_be_asked_about_its_next_step(team, agent):
+    def hint(**receipt):
+        return agent.complete_task(leaseToken=start(agent, team.task()), outcome="Built.", **receipt)["hint"]
+
+    assert "Nobody has been asked" in hint(nextStep="Deploy.")
+    assert "Nobody has been asked" not in hint(nextStep="Deploy.", needsReview=True)
