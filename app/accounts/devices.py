@@ -1,10 +1,13 @@
 """Signed-in browsers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
+from sqlalchemy import select, text
+
 from app.ids import hashed, new_id, new_secret
+from app.store.orm import db
 from app.store.sql import Sql, database, transaction
 from app.store.tables.credentials import Device
 
@@ -92,10 +95,10 @@ def _open(sql: Sql, device_id: str, workspace_id: int | None) -> None:
     )
 
 
-def devices_of(sql: Sql, person_id: str) -> list[Device]:
-    return sql.all(
-        f"SELECT * FROM devices WHERE person_id = %(person)s AND {_IN_USE} ORDER BY seen_at DESC", person=person_id
-    )
+def devices_of(person_id: str) -> Sequence[Device]:
+    """For pages, outside any transaction."""
+    theirs = select(Device).where(Device.person_id == person_id, text(_IN_USE))
+    return db.session.scalars(theirs.order_by(Device.seen_at.desc())).all()
 
 
 def is_signed_in(device_id: str) -> bool:

@@ -1,4 +1,4 @@
-"""Every table, for Alembic and `flask shell`. Requests use `store.sql` instead, so this pool stays unopened."""
+"""The ORM: every table for Alembic, and a session for pages that are not hot. Never use it inside a change."""
 
 import importlib
 import pkgutil

@@ -19,7 +19,8 @@ routes = Blueprint("account", __name__, url_prefix=HERE)
 def show() -> str:
     visit = visitor.visit()
     with looking() as r:
-        person, theirs = load_person(r, visit.person_id), devices.devices_of(r, visit.person_id)
+        person = load_person(r, visit.person_id)
+    theirs = devices.devices_of(visit.person_id)
     return render_template("accounts/account.html", person=person, devices=theirs, this_device=visit.device_id)
 
 
@@ -53,7 +54,5 @@ def sign_out_others() -> ResponseReturnValue:
 def sign_out_device(device_id: str) -> ResponseReturnValue:
     visit = visitor.visit()
     with transaction() as sql:
-        for device in devices.devices_of(sql, visit.person_id):
-            if device.id == device_id:
-                devices.sign_out(sql, visit.person_id, device.id)
+        devices.sign_out(sql, visit.person_id, device_id)
     return back("Signed out.", HERE)

@@ -18,7 +18,6 @@ from app.store.sql import database
 from app.web import visitor
 from app.web.entry_forms import unstored
 from app.web.outcomes import back
-from app.web.shell import looking
 
 routes = Blueprint("phone", __name__, url_prefix="/settings/phone")
 
@@ -36,8 +35,7 @@ def reach() -> str:
 def show(**outcome: object) -> Response:
     visit = visitor.visit()
     pushed_to = {row.device_id: row for row in subscriptions.of_person(visit.person_id)}
-    with looking() as r:
-        devices = [device for device in devices_of(r, visit.person_id) if device.id in pushed_to]
+    devices = [device for device in devices_of(visit.person_id) if device.id in pushed_to]
     page = render_template(
         "pwa/phone.html",
         reach=reach(),
