@@ -18,6 +18,7 @@ from app.store import watchers
 PATIENCE_SECONDS = 30.0
 CROWDED_PATIENCE_SECONDS = 1.0
 CROWD = 10
+LINGER_MILLISECONDS = 10
 SLOWEST_BYTES_A_SECOND = 4096
 
 _awaited: set["ClientSocket"] = set()
@@ -52,6 +53,11 @@ class ClientSocket(socket.socket):
     def settimeout(self, seconds: float | None, /) -> None:
         """Gunicorn's own waits, for the rest of a body and for the client to close, run up the debt too."""
 
+    def speaks_within(self, milliseconds: int) -> bool:
+        poll = select.poll()
+        poll.register(self, select.POLLIN)
+        return bool(poll.poll(milliseconds))
+
     def _pay(self, count: int) -> None:
         if self.debt:
             self.debt = max(0.0, self.debt - count / SLOWEST_BYTES_A_SECOND)
@@ -83,11 +89,15 @@ class HttpWorker(ThreadWorker):  # type: ignore[misc]
         self.poller.register(conn.sock, selectors.EVENT_READ, partial(self.on_pending_socket_readable, conn))
 
     def handle(self, conn: Any) -> Any:
-        conn.sock.debt = 0.0
-        if not (keep := super().handle(conn)):
-            # Gunicorn would wait 2 s for the client to close, in its main loop, with every other client on hold.
-            util.close_graceful(conn.sock)
-        return keep
+        while True:
+            conn.sock.debt = 0.0
+            if not (keep := super().handle(conn)):
+                # Gunicorn would wait 2 s for the client to close, in its main loop, with every other client on hold.
+                util.close_graceful(conn.sock)
+                return keep
+            # A busy client keeps its thread, which saves two hand-overs through the main loop on every call.
+            if not (self.alive and self.nr_conns < self.cfg.threads and conn.sock.speaks_within(LINGER_MILLISECONDS)):
+                return keep
 
     def finish_request(self, conn: Any, future: Any) -> None:
         if conn.sock.fileno() < 0:  # Gunicorn would count a closed one off twice.
