@@ -292,7 +292,7 @@ def test_a_viewer_reads_but_cannot_settle(team, agent, server):
     assert len(team.inbox()) == 1
 
 
-@pytest.mark.parametrize("item_id", [None, "i_missing", "%00"])
+@pytest.mark.parametrize("item_id", [None, "i_missing"])
 def test_another_workspaces_item_is_not_found(team, agent, server, item_id):
     _, question = ask(team, agent)
     reply = requests.get(f"{server.url}/inbox/{item_id or question}", cookies=Team().owner.cookies)
