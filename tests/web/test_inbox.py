@@ -298,3 +298,7 @@ def test_another_workspaces_item_is_not_found(team, agent, server, item_id):
     reply = requests.get(f"{server.url}/inbox/{item_id or question}", cookies=Team().owner.cookies)
     assert reply.status_code == 404
     assert "This item is not here" in reply.text
+
+
+def test_a_nul_in_an_items_address_is_not_found(owner, server):
+    assert requests.get(f"{server.url}/inbox/%00", cookies=owner.cookies).status_code == 404

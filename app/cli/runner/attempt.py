@@ -90,18 +90,21 @@ class Attempt:
             folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix="dibs-run-") as files:
             launch = prepare(setup.command, setup.server.url, setup.endpoint, handover, Path(files))
-            command = Command(launch, folder, self.heartbeat.grace, self._show)
+            command = Command(launch, folder, self.heartbeat.grace, self._allowed_until(), self._show)
             try:
                 failure = self._watch(command)
             finally:
                 tail = command.stop(self.heartbeat.grace)
         return failure, printable(self._without_secrets(tail)).strip()[-TAIL_CHARACTERS:]
 
+    def _allowed_until(self) -> float:
+        return math.inf if self.heartbeat.lost else self.heartbeat.deadline - self.heartbeat.grace
+
     def _watch(self, command: Command) -> str | None:
         limit = time.monotonic() + self.setup.minutes * 60
         allowed = 0.0
         while (code := command.exit_code(within=0.05)) is None:
-            until = math.inf if self.heartbeat.lost else self.heartbeat.deadline - self.heartbeat.grace
+            until = self._allowed_until()
             if until != allowed:
                 command.allow_until(allowed := until)
             if self.heartbeat.lost in GIVEN_UP:

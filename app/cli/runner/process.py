@@ -17,7 +17,7 @@ TAIL_LINES = 60
 
 
 class Command:
-    def __init__(self, launch: Launch, folder: Path, grace: float, show: Callable[[str], None]) -> None:
+    def __init__(self, launch: Launch, folder: Path, grace: float, until: float, show: Callable[[str], None]) -> None:
         with launch.stdin.open("rb") as given:
             self._process = subprocess.Popen(
                 launch.argv,
@@ -30,9 +30,11 @@ class Command:
                 errors="replace",
                 start_new_session=True,
             )
+        # The first deadline is an argument, so the guard has it however soon the runner is suspended.
+        terms = [str(self._process.pid), str(grace), str(until), launch.files]
         try:
             self._guard = subprocess.Popen(
-                [sys.executable, "-P", "-m", stopping.__name__, str(self._process.pid), str(grace), launch.files],
+                [sys.executable, "-P", "-m", stopping.__name__, *terms],
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,

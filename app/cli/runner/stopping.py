@@ -4,7 +4,6 @@ Run as a program, this is a command's guard. The runner keeps telling it how lon
 is killed, or is suspended past that time, the guard stops the command, since the task is about to go to someone else.
 """
 
-import math
 import os
 import select
 import shutil
@@ -47,8 +46,7 @@ def _is_alive(process: psutil.Process) -> bool:
     return False
 
 
-def guard(leader: int, grace: float, files: str) -> None:
-    deadline = math.inf
+def guard(leader: int, grace: float, deadline: float, files: str) -> None:
     while True:
         if select.select([sys.stdin], [], [], LOOK_EVERY)[0]:
             if not (deadlines := os.read(sys.stdin.fileno(), 1 << 20).split()):
@@ -61,4 +59,4 @@ def guard(leader: int, grace: float, files: str) -> None:
 
 
 if __name__ == "__main__":
-    guard(int(sys.argv[1]), float(sys.argv[2]), sys.argv[3])
+    guard(int(sys.argv[1]), float(sys.argv[2]), float(sys.argv[3]), sys.argv[4])
