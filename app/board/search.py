@@ -117,7 +117,7 @@ def _ranked(r: Reading, query: str, terms: list[str], project: str | None, wante
 
     def best_first(task: Any) -> tuple[object, ...]:
         title = fold(task.title)
-        named = phrase in (title, fold(task.source_key or ""))
+        named = phrase == title or (task.source_key and phrase == fold(task.source_key))
         return not named, phrase not in title, bool(task.archived_at), bool(task.finished_at), -task.number
 
     titled, all_titled = _tasks(r, _query(r, terms, Place.TITLE), project)
@@ -143,7 +143,8 @@ def _tasks(r: Reading, query: str, project: str | None) -> tuple[list[Any], bool
     if len(recent) == _CANDIDATES:
         return recent, False
     any_age = r.all(_TASKS.format(_IN_PROJECT if project else _ANY_AGE), query=query, project=project)
-    return recent + any_age, len(any_age) < _CANDIDATES
+    seen = {task.ref for task in recent}
+    return recent + [task for task in any_age if task.ref not in seen], len(any_age) < _CANDIDATES
 
 
 def _texts(r: Reading, hits: list[Any]) -> dict[str, str]:

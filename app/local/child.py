@@ -4,6 +4,7 @@ import fcntl
 import os
 import signal
 import subprocess
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
@@ -36,6 +37,7 @@ class Child:
     stop_signal: signal.Signals = signal.SIGTERM
     stop_seconds: float = 10
     exclusive: bool = False  # Never start while any process of an earlier start is alive.
+    waits_its_turn: bool = False  # When woken, it does not take the core from whoever woke it.
     pass_fds: Sequence[int] = ()
     run_as: Mapping[str, Any] = field(default_factory=dict)
     _process: subprocess.Popen[bytes] | None = field(default=None, init=False)
@@ -69,6 +71,9 @@ class Child:
                 **self.run_as,
             )
             lock.write(str(self._process.pid).encode())
+        if self.waits_its_turn and sys.platform == "linux":
+            with suppress(OSError):
+                os.sched_setscheduler(self._process.pid, os.SCHED_BATCH, os.sched_param(0))
         self._watchdog = subprocess.Popen(
             ["/bin/sh", "-c", WATCHDOG, self.stop_signal.name.removeprefix("SIG"), str(self._process.pid)],
             stdin=subprocess.PIPE,

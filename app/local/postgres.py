@@ -95,6 +95,8 @@ def postgres(folder: DataFolder) -> Child:
         stop_signal=signal.SIGINT,  # Postgres's fast shutdown; SIGTERM would wait for every client.
         stop_seconds=30,
         exclusive=True,
+        # Python holds its interpreter lock while it sends a query, so pushing it off its core stalls every thread.
+        waits_its_turn=True,
         run_as=run_as(),
     )
 

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 
 MAX_WATCHERS = 1100
 places = MAX_WATCHERS  # The server keeps this below its thread count, so that ordinary calls always find a thread.
-LOOKS_A_SECOND = 40
-_BURST_SECONDS = 1.0
+LOOKS_A_SECOND = 20
+_BURST_SECONDS = 2.0
 ANY = ""
 
 _lock = threading.Lock()
