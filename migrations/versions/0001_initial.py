@@ -530,6 +530,12 @@ def upgrade() -> None:
         "tasks_of_parent", "tasks", ["parent", "workspace_id", "number"], postgresql_where=sa.text("parent IS NOT NULL")
     )
     op.create_index(
+        "tasks_of_priority",
+        "tasks",
+        ["workspace_id", "priority", "number"],
+        postgresql_where=sa.text("priority IS NOT NULL AND trashed_at IS NULL AND archived_at IS NULL"),
+    )
+    op.create_index(
         "tasks_of_project",
         "tasks",
         ["project_id", "state", "number"],
