@@ -121,6 +121,9 @@ class Task(Base):
         ),
         partial("tasks_followed_up", "follow_up_for", where="follow_up_for IS NOT NULL"),
         partial("tasks_approved", "workspace_id", "approved_until", where="approved_until IS NOT NULL"),
+        partial(
+            "tasks_of_priority", "workspace_id", "priority", "number", where=f"priority IS NOT NULL AND {ON_BOARD}"
+        ),
         partial("tasks_done", "workspace_id", "finished_at", where="state = 'done'"),
         partial("tasks_trashed", "workspace_id", "trashed_at", where="trashed_at IS NOT NULL"),
         partial("tasks_archived", "workspace_id", "number", where="archived_at IS NOT NULL"),
