@@ -24,6 +24,7 @@ from benchmarks.products import Dibs, Peer, Product
 from benchmarks.stack import Stack, dibs_up, free_port, fresh_stack
 
 DRAINS = {"Drain from 10,000 ready, tasks/s": 10_000, "Drain from 1,000 ready, tasks/s": 1_000}
+HANG_UP_SECONDS = 25  # For the server to notice that every idler has gone.
 CYCLE = "Cycle, tasks/s"
 
 
@@ -78,8 +79,10 @@ async def without_a_peer(stack: Stack, repeats: int, seconds: float) -> Figures:
                     row = f"Cycle, {replicas}, {count} workspace{'s' * (count > 1)}, tasks/s"
                     figures.add(row, "Dibs", await loop.cycle(Dibs(*urls, workspaces=count), seconds))
     for _ in range(repeats):
-        rate = await waiting.cycle_beside_idlers(stack.url, 1000, seconds)
-        figures.add("Cycle beside 1,000 idle waiters and streams, tasks/s", "Dibs", rate)
+        for idlers in (0, 1000):
+            rate = await waiting.cycle_beside_idlers(stack.url, idlers, seconds)
+            figures.add(f"Cycle beside {idlers:,} idle waiters and streams, tasks/s", "Dibs", rate)
+        await asyncio.sleep(HANG_UP_SECONDS)
     return figures
 
 
