@@ -31,7 +31,7 @@ class Command:
                 start_new_session=True,
             )
         # The first deadline is an argument, so the guard has it however soon the runner is suspended.
-        terms = [str(self._process.pid), str(grace), str(until), launch.files]
+        terms = [str(self._process.pid), str(grace), str(until), str(launch.files)]
         try:
             self._guard = subprocess.Popen(
                 [sys.executable, "-P", "-m", stopping.__name__, *terms],
