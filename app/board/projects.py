@@ -1,8 +1,9 @@
 """Projects: a repository, a review rule and standing instructions for the tasks in them."""
 
+import re
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from app.actors import Scope
 from app.arguments import Args, Name, Note, PageArgs, Reference, WriteArgs, comma_separated, text
@@ -20,10 +21,15 @@ from app.store.transactions import Change, Reading
 _FIELDS = {"name", "description", "repo", "needs_review", "instructions"}
 
 
+def _without_credentials(address: str) -> str:
+    """`git remote get-url` prints any token that a clone was made with, and every viewer would see it."""
+    return re.sub(r"^(https?://)[^/]*@", r"\1", address, flags=re.IGNORECASE)
+
+
 class ProjectFields(Args):
     name: Name
     description: Annotated[str, text(2000)] | None = None
-    repo: Reference | None = None
+    repo: Annotated[Reference, AfterValidator(_without_credentials)] | None = None
     """Repository URL."""
     needs_review: bool | None = None
     instructions: Note | None = None

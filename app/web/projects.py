@@ -5,18 +5,17 @@ from flask.typing import ResponseReturnValue
 
 from app.board.memory import GetContext, get_context, load_memory, show_memory
 from app.dispatch import call
-from app.refusals import Code, Refusal
 from app.replies import Reply
 from app.rules.references import find_project
 from app.store.transactions import Reading
 from app.web import visitor
 from app.web.entry_forms import posted
 from app.web.outcomes import back
+from app.web.overwrites import edits
 from app.web.shell import looking
 
 routes = Blueprint("projects", __name__)
 
-_FIELDS = ("name", "description", "repo", "needsReview", "instructions")
 _PROJECTS = """
     SELECT p.*, n.*, coalesce(m.memories, 0) AS memories FROM projects p
     LEFT JOIN (SELECT project_id, count(*) AS memories FROM memories WHERE workspace_id = %(ws)s GROUP BY 1) m
@@ -54,15 +53,11 @@ def create() -> ResponseReturnValue:
 @routes.post("/projects/<project_id>")
 def update(project_id: str) -> ResponseReturnValue:
     """Only what the person changed is sent, and only if nobody else has changed it since their page was drawn."""
-    form = {name: value.replace("\r\n", "\n").strip() for name, value in posted().items()}
-    changed = {name: form.get(name, "") for name in _FIELDS if form.get(name, "") != form.get(f"was.{name}", "")}
     with looking() as r:
         project = find_project(r, project_id)
-    for name in changed.keys() - {"needsReview"}:
-        if (now := (getattr(project, name) or "").replace("\r\n", "\n")) not in (form.get(f"was.{name}"), form[name]):
-            message = f"Someone else has just changed the {name}, to: {now or 'nothing'}"
-            raise Refusal(Code.VERSION_CONFLICT, message, "Copy your text, then reload the page.", field=name)
-    values: Reply = {name: bool(value) if name == "needsReview" else value for name, value in changed.items()}
+    values: Reply = {**edits(("name", "description", "repo", "instructions"), vars(project))}
+    if bool(request.form.get("needsReview")) != bool(request.form.get("was.needsReview")):
+        values["needsReview"] = bool(request.form.get("needsReview"))
     cleared = [name for name, value in values.items() if value == "" and name != "name"]
     call(visitor.caller(), "update_project", values | {"projectId": project.id, "clear": cleared})
     return back("Saved.", f"/projects/{project.id}")
@@ -91,7 +86,11 @@ def record() -> ResponseReturnValue:
 
 @routes.post("/memory/<memory_id>")
 def reword(memory_id: str) -> ResponseReturnValue:
-    call(visitor.caller(), "update_memory", posted() | {"memoryId": memory_id})
+    with looking() as r:
+        stored = vars(load_memory(r, memory_id, "id"))
+    names = ("content", "trigger")
+    wording = {name: stored[name] for name in names} | edits(names, stored)
+    call(visitor.caller(), "update_memory", wording | {"memoryId": memory_id})
     return back("Saved.", "/projects")
 
 

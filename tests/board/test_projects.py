@@ -81,3 +81,8 @@ def test_a_project_named_after_another_cannot_take_its_tasks(team, owner, agent)
     agent.create_project(name=guarded)
     assert owner.refused.create_task(title="Ship", projectId=RULES["repo"])["field"] == "projectId"
     assert owner.fetch(id=team.task(projectId=guarded))["projectId"] == guarded
+
+
+def test_a_token_in_a_repositorys_address_is_not_kept(agent):
+    made = agent.create_project(name="Site", repo="https://bot:secret@git.example.com/acme/site.git")
+    assert made["project"]["repo"] == "https://git.example.com/acme/site.git"

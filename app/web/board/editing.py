@@ -41,6 +41,7 @@ def as_form(r: Reading, task: Task) -> dict[str, str]:
     if isinstance(due := fields.get("dueAt"), datetime):
         fields["dueAt"] = f"{due.astimezone(r.zone):%Y-%m-%dT%H:%M}"
     fields |= {
+        "title": " ".join(task.title.splitlines()),  # A one-line field would drop the breaks, and that is no edit.
         "assignee": task.assignee_id or "",
         "labels": ", ".join(task.labels),
         "dependsOn": ", ".join(fields.get("dependsOn", [])),

@@ -7,7 +7,7 @@ from app.board.sprints import show_sprint
 from app.dispatch import call
 from app.replies import Reply
 from app.rules.references import find_sprint
-from app.web import visitor
+from app.web import overwrites, visitor
 from app.web.board.actions import sent, write
 from app.web.board.cards import cards
 from app.web.board.filters import filtered
@@ -53,8 +53,9 @@ def _do(operation: str, id: str, **more: object) -> Reply:
 @routes.post("/<id>/edit")
 def edit(id: str) -> ResponseReturnValue:
     """Only what the person changed is written, so that another's change to the rest stands."""
-    form = request.form
-    edits = {name: form.get(name) for name in ("name", *_OPTIONAL) if form.get(name) != form.get(f"was.{name}")}
+    with looking() as r:
+        stored = show_sprint(r, find_sprint(r, id))
+    edits = overwrites.edits(("name", *_OPTIONAL), stored)
     _do("update_sprint", id, **edits, clear=[name for name in _OPTIONAL if edits.get(name) == ""])
     return back(otherwise="/sprints")
 
