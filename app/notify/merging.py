@@ -4,6 +4,8 @@ from typing import Any
 
 from psycopg.types.json import Jsonb
 
+from app.notify import notices
+from app.notify.preferences import Listener
 from app.store.outbox import Job
 from app.store.sql import Sql, transaction
 
@@ -12,8 +14,14 @@ def others_in_lane(sql: Sql, job: Job) -> list[Any]:
     return sql.all("SELECT id, payload FROM outbox WHERE lane = %(lane)s AND id <> %(id)s", lane=job.lane, id=job.id)
 
 
-def subjects(*rows: Any) -> list[str]:
+def _subjects(*rows: Any) -> list[str]:
     return list(dict.fromkeys(subject for row in rows for subject in row.payload["about"]))
+
+
+def still_news(sql: Sql, who: Listener, *rows: Any) -> list[notices.Notice]:
+    """What these rows are about, less what has been settled, snoozed or switched off since."""
+    found = notices.load(sql, _subjects(*rows))
+    return [notice for notice in found if notice.waits and who.audience(notice.topic) != "off"]
 
 
 def merge(job: Job, others: list[Any]) -> None:
@@ -21,5 +29,5 @@ def merge(job: Job, others: list[Any]) -> None:
     if others:
         with transaction() as sql:
             sql.do("DELETE FROM outbox WHERE id = ANY(%(ids)s)", ids=[row.id for row in others])
-            payload = job.payload | {"about": subjects(job, *others)}
+            payload = job.payload | {"about": _subjects(job, *others)}
             sql.do("UPDATE outbox SET payload = %(payload)s WHERE id = %(id)s", payload=Jsonb(payload), id=job.id)

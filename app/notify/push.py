@@ -1,7 +1,6 @@
-"""Pushing to a person's browsers: the first of a burst at once, and the rest as one summary."""
+"""Pushing to a person's browsers: each item at once, until a burst makes one summary kinder."""
 
 from datetime import timedelta
-from typing import Any
 
 import orjson
 
@@ -15,6 +14,8 @@ from app.store.outbox import Failed, Job, NotNow, handles
 from app.store.sql import Sql, database
 
 BURST = timedelta(seconds=10)
+BEFORE_SUMMARY = 3
+"""How many unsettled items, each pushed within `BURST` of the last, make a burst."""
 _SUMMARY_LINES = 4
 
 
@@ -41,37 +42,28 @@ def push(job: Job) -> None:
         if until := who.quiet_ends():
             raise NotNow(until)
         others = merging.others_in_lane(sql, job)
-        news = [
-            notice
-            for notice in notices.load(sql, merging.subjects(job, *others))
-            if notice.waits and who.audience(notice.topic) != "off"
-        ]
-        if not news:
+        if not (news := merging.still_news(sql, who, job, *others)):
             return
-        if _in_burst(sql, who, subscription, news):
-            raise NotNow(subscription.pushed_at + BURST)
+        items = [notice.item_id for notice in news if notice.item_id]
+        if subscription.pushed_at and subscription.pushed_at <= who.now < subscription.pushed_at + BURST:
+            # Someone who has dealt with the last pushes is in a conversation, and gets the next item at once.
+            earlier = notices.load(sql, [item for item in subscription.pushed_items if item not in items])
+            unsettled = [notice.id for notice in earlier if notice.waits]
+            if not items or len(unsettled) >= BEFORE_SUMMARY:
+                raise NotNow(subscription.pushed_at + BURST)
+            items += unsettled
         waiting = sql.value(
             "SELECT count(*) FROM items WHERE workspace_id = %(id)s AND settled_at IS NULL AND snoozed_until IS NULL",
             id=who.workspace_id,
         )
         sql.run(
             "UPDATE push_subscriptions SET pushed_at = dibs_now(), pushed_items = %(items)s WHERE id = %(id)s",
-            {"items": [notice.item_id for notice in news if notice.item_id], "id": subscription.id},
+            {"items": items, "id": subscription.id},
         )
     merging.merge(job, others)
     outcome = push_service.send(subscription, message(who.workspace_id, news, waiting))
     if outcome.passing:
         raise Failed(outcome.detail, outcome.retry_after)
-
-
-def _in_burst(sql: Sql, who: Listener, subscription: Any, news: list[Notice]) -> bool:
-    """Someone who has dealt with the last push is in a conversation, and gets the next item at once."""
-    if subscription.pushed_at is None or not subscription.pushed_at <= who.now < subscription.pushed_at + BURST:
-        return False
-    if not any(notice.item_id for notice in news):
-        return True
-    earlier = set(subscription.pushed_items) - {notice.id for notice in news}
-    return any(notice.waits for notice in notices.load(sql, list(earlier)))
 
 
 def message(workspace_id: int, news: list[Notice], waiting: int) -> Reply:

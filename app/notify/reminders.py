@@ -40,7 +40,7 @@ def remind(job: Job) -> None:
         who = listener(sql, job.payload["member"])
         if not (who and who.mail and settings().smtp_url):
             return
-        if _due(job) <= who.now and not _waiting(sql, who, job):
+        if _due(job) <= who.now and not merging.still_news(sql, who, job):
             return
         others = merging.others_in_lane(sql, job)
         soon = _due(job) + timedelta(seconds=min(GATHER_SECONDS, settings().reminder_after_seconds))
@@ -48,7 +48,7 @@ def remind(job: Job) -> None:
         if until := last if last > who.now else who.quiet_ends():
             raise NotNow(until)
         others = [row for row in others if _due(row) <= who.now]
-        waiting = _waiting(sql, who, job, *others)
+        waiting = merging.still_news(sql, who, job, *others)
     merging.merge(job, others)
     if waiting:
         _send_digest(who, waiting)
@@ -56,11 +56,6 @@ def remind(job: Job) -> None:
 
 def _due(row: Any) -> datetime:
     return datetime.fromisoformat(row.payload["due"])
-
-
-def _waiting(sql: Sql, who: Listener, *rows: Any) -> list[Notice]:
-    found = notices.load(sql, merging.subjects(*rows))
-    return [notice for notice in found if notice.waits and who.audience(notice.topic) != "off"]
 
 
 def _send_digest(who: Listener, waiting: list[Notice]) -> None:

@@ -127,29 +127,33 @@ def test_a_snoozed_item_returns_to_its_person_and_to_whoever_snoozed_it(team, pu
 
 def test_a_burst_becomes_one_summary_of_what_still_waits(team, owner, browser, ask, clock, monkeypatch):
     monkeypatch.setattr("app.notify.push.BURST", timedelta(minutes=10))  # However slow the machine is.
-    ask()
-    deliver_all(team)
+    for _ in range(3):
+        ask()
+        deliver_all(team)
     later = [ask(f"Question {n}?") for n in range(7)]
     deliver_all(team)
-    assert [payload["kind"] for payload in browser.drain()] == ["question"]
+    assert [payload["kind"] for payload in browser.drain()] == ["question"] * 3
     owner.resolve_item(itemId=later[0], answer="Yes")
     clock.advance(minutes=10)
     deliver_all(team)
     (summary,) = browser.drain()
-    assert (summary["kind"], summary["title"], summary["count"]) == ("summary", "6 questions", 7)
+    assert (summary["kind"], summary["title"], summary["count"]) == ("summary", "6 questions", 9)
     assert summary["body"].endswith("and 2 more")
 
 
-def test_one_question_behind_an_unsettled_push_arrives_as_itself(team, browser, ask, clock, monkeypatch):
+def test_three_questions_in_a_row_go_at_once_and_a_fourth_follows_as_itself(team, browser, ask, clock, monkeypatch):
     monkeypatch.setattr("app.notify.push.BURST", timedelta(minutes=10))
-    ask()
+    for _ in range(3):
+        item = ask()
+        deliver_all(team)
+        assert [payload["itemId"] for payload in browser.drain()] == [item]
+    fourth = ask(options=["Yes", "No"])
     deliver_all(team)
-    second = ask(options=["Yes", "No"])
-    deliver_all(team)
+    assert not browser.drain()
     clock.advance(minutes=10)
     deliver_all(team)
-    _, held = browser.drain()
-    assert (held["itemId"], held["options"]) == (second, ["Yes", "No"])
+    (held,) = browser.drain()
+    assert (held["itemId"], held["options"]) == (fourth, ["Yes", "No"])
 
 
 def test_a_viewer_is_told_to_expect_no_pushes_and_tests_are_throttled(team):
@@ -160,7 +164,7 @@ def test_a_viewer_is_told_to_expect_no_pushes_and_tests_are_throttled(team):
 
 
 def test_the_next_question_in_a_conversation_is_not_held(team, owner, browser, ask):
-    for _ in range(3):
+    for _ in range(5):
         item = ask()
         deliver_all(team)
         assert [payload["itemId"] for payload in browser.drain()] == [item]

@@ -35,7 +35,7 @@ class Subscription(Base):
     auth: Mapped[str]
     created_at: Mapped[Now]
     pushed_at: Mapped[datetime | None]
-    pushed_items: Mapped[Words]  # What the last push was about.
+    pushed_items: Mapped[Words]  # What the latest run of pushes was about.
     problem: Mapped[str | None]  # Why the last push failed.
 
 
