@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
+import psutil
+
 from app.local.failure import Failure
 from app.local.locks import open_lock, try_lock, wait_until
 
@@ -22,7 +24,7 @@ WATCHDOG = 'read _; kill -s "$0" "$1"'
 class Child:
     """The process and all that it forks inherit a lock on `pid_file`.
 
-    A held lock therefore proves that the id in the file is still ours, which no reboot, reused id or
+    A held lock therefore proves that one of them is still alive, which no reboot, reused id or
     copied folder can fake.
     """
 
@@ -119,9 +121,24 @@ class Child:
         group = int(lock.read() or 0)
         patience = self.stop_seconds if self.exclusive else 1
         for how in (self.stop_signal, signal.SIGKILL):
-            if group:
+            family = self._family() if self.exclusive else []
+            # With their parent dead they can finish nothing, and its id may be a stranger's by now.
+            abandoned = family and group not in [each.pid for each in family]
+            if group and not abandoned:
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(group, how)
+            for each in family if abandoned or how is signal.SIGKILL else ():
+                with suppress(psutil.Error):
+                    each.kill()
             if wait_until(lambda: try_lock(lock), patience):
                 return True
         return False
+
+    def _family(self) -> list[psutil.Process]:
+        """Each of Postgres's processes has a group of its own, so they are known by the lock that they inherited."""
+        program, lock, found = Path(self.command[0]).name, str(self.pid_file.resolve()), []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if process.name() == program and any(file.path == lock for file in process.open_files()):
+                    found.append(process)
+        return found

@@ -1,4 +1,4 @@
-"""Postgres and Valkey together on one data folder, for tests and benchmarks."""
+"""Postgres and Valkey together on one data folder, for commands, tests and benchmarks that need no web server."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager

@@ -4,8 +4,10 @@ import signal
 import stat
 import subprocess
 import sys
+from contextlib import closing, suppress
 from dataclasses import replace
 
+import psutil
 import psycopg
 import pytest
 import redis
@@ -66,6 +68,27 @@ def test_killed_servers_come_back_at_the_same_address_with_every_commit(data):
             child.start()
         assert query(services, "SELECT answer FROM kept") == 42
         assert redis.from_url(services.redis_url).ping()
+
+
+def test_a_backend_that_outlives_a_killed_postgres_does_not_block_the_next_start(data):
+    with running_services(data) as services, closing(psycopg.connect(services.database_url)) as connection:
+        backend = psutil.Process(connection.info.backend_pid)
+        backend.suspend()  # Like one in a long computation, it does not notice that its parent has gone.
+        try:
+            with (
+                services.postgres.pid_file.open() as pid_file,
+                subprocess.Popen(["cat"], stdin=subprocess.PIPE, pass_fds=[pid_file.fileno()]) as bystander,
+            ):
+                os.kill(services.postgres.pid, signal.SIGKILL)
+                assert wait_until(lambda: services.postgres.pid is None, 30)
+                next_start = postgres(DataFolder(data))
+                next_start.start()
+                assert query(services, "SELECT note FROM notes") == "Жук"
+                next_start.stop()
+                assert bystander.poll() is None
+        finally:
+            with suppress(psutil.Error):
+                backend.kill()
 
 
 def test_servers_stop_when_their_owner_is_killed(data):
