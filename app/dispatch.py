@@ -3,6 +3,7 @@
 import importlib
 import pkgutil
 import time
+from collections.abc import Callable
 from typing import Any
 
 from app import accounts, board, claims, inbox, notify, transfer
@@ -14,6 +15,7 @@ from app.refusals import Refusal, forbidden
 from app.replies import Reply
 from app.rules.change import change, identify, reading
 from app.store import idempotency
+from app.store.transactions import Change
 from app.store.watchers import watching
 
 # Waiters are woken by every change. Looking this often as well finds those who have hung up.
@@ -36,6 +38,18 @@ def call(caller: Caller, name: str, arguments: object = None) -> Reply:
             measured.waits = bool(getattr(args, "wait_seconds", 0))
             outcome = _wait(caller, operation, args) if measured.waits else _settled(_try(caller, operation, args))
     return {"ok": True, **outcome}
+
+
+def call_with(caller: Caller, name: str, arguments: Callable[[Change], object], key: str | None) -> Reply:
+    """A write whose arguments are worked out under the lock, from what is stored. A `key` is carried out once."""
+    operation, once = OPERATIONS[name], WriteArgs.parse({"idempotencyKey": key})
+    with Measured(name, caller), change(caller) as c:
+        authorize(c.actor, operation)
+        if not key or (reply := idempotency.recall(c, name, once)) is None:
+            reply = _settled(operation.run(c, operation.args.parse(arguments(c))))
+            if key:
+                idempotency.remember(c, name, once, reply)
+    return {"ok": True, **reply}
 
 
 def _parsed(caller: Caller, operation: Operation, arguments: object) -> Args:
