@@ -496,6 +496,18 @@ def upgrade() -> None:
     op.create_index(
         "tasks_archived", "tasks", ["workspace_id", "number"], postgresql_where=sa.text("archived_at IS NOT NULL")
     )
+    op.create_index(
+        "tasks_by_due",
+        "tasks",
+        ["workspace_id", "due_at"],
+        postgresql_where=sa.text("due_at IS NOT NULL AND trashed_at IS NULL AND archived_at IS NULL"),
+    )
+    op.create_index(
+        "tasks_by_title",
+        "tasks",
+        ["workspace_id", sa.literal_column('lower("left"(title, 100))')],
+        postgresql_where=sa.text("trashed_at IS NULL AND archived_at IS NULL"),
+    )
     op.create_index("tasks_done", "tasks", ["workspace_id", "finished_at"], postgresql_where=sa.text("state = 'done'"))
     op.create_index(
         "tasks_due",
@@ -527,12 +539,18 @@ def upgrade() -> None:
         "tasks_of_assignee", "tasks", ["assignee_id", "number"], postgresql_where=sa.text("assignee_id IS NOT NULL")
     )
     op.create_index(
+        "tasks_of_assignee_in_column",
+        "tasks",
+        ["assignee_id", "column_id", "position", "number"],
+        postgresql_where=sa.text("assignee_id IS NOT NULL AND trashed_at IS NULL AND archived_at IS NULL"),
+    )
+    op.create_index(
         "tasks_of_parent", "tasks", ["parent", "workspace_id", "number"], postgresql_where=sa.text("parent IS NOT NULL")
     )
     op.create_index(
         "tasks_of_priority",
         "tasks",
-        ["workspace_id", "priority", "number"],
+        ["workspace_id", "priority", sa.literal_column("number DESC")],
         postgresql_where=sa.text("priority IS NOT NULL AND trashed_at IS NULL AND archived_at IS NULL"),
     )
     op.create_index(
@@ -541,6 +559,20 @@ def upgrade() -> None:
         ["project_id", "state", "number"],
         postgresql_where=sa.text("project_id IS NOT NULL"),
         postgresql_include=["trashed_at", "archived_at"],
+    )
+    op.create_index(
+        "tasks_of_project_due",
+        "tasks",
+        ["project_id", "due_at"],
+        postgresql_where=sa.text(
+            "project_id IS NOT NULL AND due_at IS NOT NULL AND finished_at IS NULL AND trashed_at IS NULL AND archived_at IS NULL"
+        ),
+    )
+    op.create_index(
+        "tasks_of_project_in_column",
+        "tasks",
+        ["project_id", "column_id", "position", "number"],
+        postgresql_where=sa.text("project_id IS NOT NULL AND trashed_at IS NULL AND archived_at IS NULL"),
     )
     op.create_index(
         "tasks_of_sprint",
@@ -718,6 +750,25 @@ def upgrade() -> None:
             ["workspace_id"], ["workspaces.id"], name=op.f("links_workspace_id_fkey"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("hash", name=op.f("links_pkey")),
+    )
+    op.create_table(
+        "memory_stems",
+        sa.Column("memory_id", sa.Text(collation="C"), nullable=False),
+        sa.Column("stem", sa.Text(collation="C"), nullable=False),
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("scope", sa.Text(collation="C"), nullable=False),
+        sa.Column("in_trigger", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["memory_id"], ["memories.id"], name=op.f("memory_stems_memory_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("memory_id", "stem", name=op.f("memory_stems_pkey")),
+    )
+    op.create_index(
+        "memory_stems_best",
+        "memory_stems",
+        ["workspace_id", "stem", "scope", "in_trigger", "created_at"],
+        postgresql_include=["memory_id"],
     )
     op.create_table(
         "oauth_refresh_tokens",
