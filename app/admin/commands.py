@@ -1,8 +1,10 @@
 """`dibs admin` and `dibs migrate`."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -13,6 +15,7 @@ from app.accounts.tokens import NewToken, make_token
 from app.accounts.workspaces import add_member, create_workspace, memberships, person_by_email
 from app.actors import Caller
 from app.arguments import Args
+from app.cli.transfer import summary
 from app.local.failure import Failure
 from app.local.reach import data_option, reach
 from app.local.upgrade import upgrade
@@ -20,6 +23,7 @@ from app.refusals import Refusal
 from app.rules.change import change
 from app.store.sql import Sql, database, transaction
 from app.store.tables.workspaces import Person
+from app.transfer.workspace.any_size import import_export
 
 _MEMBERS = "actors m WHERE m.kind = 'member' AND m.removed_at IS NULL"
 
@@ -42,7 +46,7 @@ def _instance(data: Path | None) -> Iterator[None]:
 
 @click.group()
 def admin() -> None:
-    """Manage people and tokens from the server's own account."""
+    """Manage people, tokens and large imports from the server's own account."""
 
 
 @admin.command("add-person")
@@ -115,16 +119,26 @@ def token(email: str, workspace: str | None, data: Path | None, **fields: object
     """Make a connection called NAME, and print only its token."""
     with _instance(data):
         args = NewToken.parse(fields)
-        with database() as sql:
-            theirs = memberships(sql, _person(sql, email).id)
-        found = [each for each in theirs if not workspace or _is_called(each.workspace_id, each.workspace, workspace)]
-        if len(found) != 1:
-            names = ", ".join(f"{each.workspace} (#{each.workspace_id})" for each in theirs)
-            fix = "Name one with --workspace." if theirs else "Add them with `dibs admin add-person`."
-            raise Failure(f"{email} is in {names or 'no workspace'}. {fix}")
-        with change(Caller(found[0].workspace_id)) as c:
-            secret = make_token(c, found[0].id, args)
+        member = _member(email, workspace)
+        with change(Caller(member.workspace_id)) as c:
+            secret = make_token(c, member.id, args)
         click.echo(secret)
+
+
+@admin.command("import")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--person", "email", required=True, help="The email address of the person who imports it.")
+@click.option("--workspace", help="Needed if the person is in several.")
+@data_option
+def import_(file: Path, email: str, workspace: str | None, data: Path | None) -> None:
+    """Import a JSON export of Dibs, of any size. Other changes to the workspace wait meanwhile."""
+    with _instance(data):
+        member = _member(email, workspace)
+        with click.progressbar(length=100, label="Importing", file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
+            caller = Caller(member.workspace_id, member.id)
+            reply = import_export(caller, file, lambda part: bar.update(int(100 * part) - bar.pos))
+            bar.update(100 - bar.pos)
+        click.echo(summary(reply))
 
 
 @click.command()
@@ -139,6 +153,17 @@ def _person(sql: Sql, email: str) -> Person:
     if not (person := find_person(sql, email.strip())):
         raise Failure(f"Nobody has the address {email}. See `dibs admin people`, or use `dibs admin add-person`.")
     return person
+
+
+def _member(email: str, workspace: str | None) -> Any:
+    with database() as sql:
+        theirs = memberships(sql, _person(sql, email).id)
+    found = [each for each in theirs if not workspace or _is_called(each.workspace_id, each.workspace, workspace)]
+    if len(found) != 1:
+        names = ", ".join(f"{each.workspace} (#{each.workspace_id})" for each in theirs)
+        fix = "Name one with --workspace." if theirs else "Add them with `dibs admin add-person`."
+        raise Failure(f"{email} is in {names or 'no workspace'}. {fix}")
+    return found[0]
 
 
 def _is_called(workspace_id: int, name: str, wanted: str) -> bool:

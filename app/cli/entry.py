@@ -10,7 +10,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
     "Run the server": {
         "up": ("app.local.up:up", "Start Dibs, with its own Postgres and Valkey."),
         "demo": ("app.local.demo.command:demo", "Start a throwaway board with agents at work."),
-        "admin": ("app.admin.commands:admin", "Add people and make tokens, on the server."),
+        "admin": ("app.admin.commands:admin", "Manage people, tokens and large imports, on the server."),
         "migrate": ("app.admin.commands:migrate", "Bring the database up to this release."),
         "backup": ("app.local.backup:backup", "Write everything to one file."),
         "restore": ("app.local.restore:restore", "Bring back a backup."),

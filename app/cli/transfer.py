@@ -16,10 +16,7 @@ from app.cli.server import Server
 from app.cli.terminal import printable
 
 MAX_FILE_BYTES = 100 * 1024 * 1024
-_TOO_LARGE_TO_IMPORT = (
-    "This export is whole, but larger than the 100 MB that an import takes. Zipped, up to 300 MB and 100,000 tasks "
-    "can be imported. Beyond that, move the board with `dibs backup` and `dibs restore`."
-)
+_ANY_SIZE = "An export of Dibs, of any size, goes through `dibs admin import` on the server."
 _TIMEOUT = 600
 _LOOK_SECONDS = 0.4
 _NO_WORKER_SECONDS = 30
@@ -55,13 +52,14 @@ def import_(file: IO[bytes], **options: Any) -> None:
     """
     data = file.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:  # The server would refuse it too, but by hanging up on the upload.
-        raise Refused.because("invalid_input", "The file is larger than 100 MB.", "Zip it, or export it in parts.")
+        hint = f"Zip it, or export it in parts. {_ANY_SIZE}"
+        raise Refused.because("invalid_input", "The file is larger than 100 MB.", hint)
     server = replace(Server.configured(), timeout=_TIMEOUT)
     server.call("GET", "/me")  # For the same reason, a bad token is found out first.
     reply = server.upload("/imports", data, {name: value or None for name, value in options.items()})
     if reply["state"] == "waiting":
         reply = _follow(server, reply)
-    report(reply, "\n".join(map(printable, _summary(reply))))
+    report(reply, summary(reply))
 
 
 def _follow(server: Server, reply: Json) -> Json:
@@ -82,7 +80,7 @@ def _follow(server: Server, reply: Json) -> Json:
     return reply
 
 
-def _summary(reply: Json) -> list[str]:
+def summary(reply: Json) -> str:
     counts = ", ".join(f"{reply[name]:,} {name}" for name in ("created", "updated", "skipped"))
     lines = [f"{reply['source']}: {counts}, {len(reply['warnings'])} warnings."]
     if added := reply.get("added"):
@@ -94,7 +92,8 @@ def _summary(reply: Json) -> list[str]:
     }
     for heading, block in blocks.items():
         lines += ["", heading, *block] if block else []
-    return lines + (["", "This was a dry run: nothing has changed."] if reply["dryRun"] else [])
+    lines += ["", "This was a dry run: nothing has changed."] if reply["dryRun"] else []
+    return "\n".join(map(printable, lines))
 
 
 @click.command()
@@ -119,4 +118,4 @@ def export(file: Path | None, kind: str | None) -> None:
     if file and file != Path("-"):
         click.echo(f"Exported to {click.format_filename(file)}.", err=True)
     if size > MAX_FILE_BYTES:
-        click.echo(_TOO_LARGE_TO_IMPORT, err=True)
+        click.echo(f"It is larger than the 100 MB that `dibs import` takes. {_ANY_SIZE}", err=True)

@@ -41,10 +41,10 @@ def test_a_read_token_exports_but_cannot_import(dibs, team, tmp_path):
     assert json.loads(dibs("export", by=other.owner))["tasks"][0]["state"] == "todo"
 
 
-def test_an_export_too_large_to_import_is_written_and_says_so(dibs, team, tmp_path, monkeypatch):
+def test_an_export_too_large_to_upload_is_written_and_names_the_way_back(dibs, team, tmp_path, monkeypatch):
     monkeypatch.setattr("app.cli.transfer.MAX_FILE_BYTES", 100)
     team.task("Ship it")
-    assert "Zipped" in dibs("export", str(tmp_path / "board.json"))
+    assert "dibs admin import" in dibs("export", str(tmp_path / "board.json"))
     assert json.loads((tmp_path / "board.json").read_text())["tasks"]
 
 

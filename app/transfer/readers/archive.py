@@ -6,7 +6,7 @@ import unicodedata
 import zipfile
 import zlib
 
-from app.transfer.limits import MAX_UNZIPPED_BYTES, MAX_ZIP_ENTRIES, MEGABYTE, unreadable
+from app.transfer.limits import ANY_SIZE, MAX_UNZIPPED_BYTES, MAX_ZIP_ENTRIES, MEGABYTE, unreadable
 
 _PART = re.compile(r"(?:.*/)?[^/]*(?:part-\d+|export)[^/]*\.zip", re.IGNORECASE)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError, OverflowError)
@@ -43,7 +43,8 @@ class Archive:
     def _read(self, folder: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
         self._unzipped += entry.file_size
         if self._unzipped > MAX_UNZIPPED_BYTES:
-            raise unreadable(f"The zip unpacks to more than {MAX_UNZIPPED_BYTES // MEGABYTE} MB.", _IN_PARTS)
+            hint = f"{_IN_PARTS} {ANY_SIZE} Unpack it first."
+            raise unreadable(f"The zip unpacks to more than {MAX_UNZIPPED_BYTES // MEGABYTE} MB.", hint)
         # Only these two methods can be unpacked a bounded piece at a time.
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise unreadable("The zip uses an unusual compression method.", "Import the zip as it was exported.")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from app.transfer.backlog import Backlog
-from app.transfer.limits import MAX_FILE_BYTES, too_large, unreadable
+from app.transfer.limits import unreadable
 from app.transfer.options import Options
 from app.transfer.readers import (
     any_table,
@@ -41,8 +41,6 @@ _OTHER_KINDS = {
 
 def read(data: bytes, options: Options) -> Backlog | dict[str, Any]:
     """The file's tasks; or, for an export of Dibs itself, its document."""
-    if len(data) > MAX_FILE_BYTES:
-        raise too_large()
     found = (
         _read_zip(Archive(data), options)
         if data.startswith((b"PK\x03\x04", b"PK\x05\x06"))

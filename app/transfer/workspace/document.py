@@ -99,10 +99,10 @@ class Document:
     """By section. Every row has every column."""
 
 
-def checked(raw: Row) -> Document:
+def checked(raw: Row, *, any_size: bool = False) -> Document:
     if raw.get("version") != VERSION:
         raise unreadable("The file was exported by another release of Dibs.", "Upgrade this server, then import it.")
-    if isinstance(raw.get("tasks"), list) and len(raw["tasks"]) > MAX_TASKS:
+    if not any_size and isinstance(raw.get("tasks"), list) and len(raw["tasks"]) > MAX_TASKS:
         raise too_many_tasks()
     head = _valid("", _Head.model_validate, raw)
     document = Document(head.workspace, head.people, {each.name: _rows(each, raw) for each in SECTIONS})

@@ -10,7 +10,7 @@ import pytest
 
 from app.refusals import Refusal
 from app.transfer import backlog as backlog_module
-from app.transfer.readers import archive, recognise
+from app.transfer.readers import archive
 from tests.transfer import samples
 from tests.transfer.samples import as_bytes, backlog_of, items_of, refusal_of, zipped
 
@@ -157,8 +157,6 @@ def test_limits_are_named(monkeypatch):
     assert "unpacks to more than 2 MB" in refusal_of(bomb).message
     monkeypatch.setattr(backlog_module, "MAX_TASKS", 2)
     assert "more than 100,000 tasks" in refusal_of(samples.PLAIN).message
-    monkeypatch.setattr(recognise, "MAX_FILE_BYTES", 10)
-    assert "larger than 100 MB" in refusal_of(samples.PLAIN).message
 
 
 PIECES = [
