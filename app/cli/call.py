@@ -43,7 +43,7 @@ def call(operation: str | None, pairs: tuple[str, ...], file: IO[bytes] | None) 
     click.echo(printable_json(server.call(route[0], path, arguments), indent=2))
 
 
-def read_object(text: str | bytes, option: str) -> Json:
+def _read_object(text: str | bytes, option: str) -> Json:
     try:
         value = json.loads(text)
     except ValueError as error:
@@ -54,11 +54,11 @@ def read_object(text: str | bytes, option: str) -> Json:
 
 
 def _arguments(pairs: tuple[str, ...], file: IO[bytes] | None) -> Json:
-    arguments = read_object(file.read(), "--input") if file else {}
+    arguments = _read_object(file.read(), "--input") if file else {}
     for pair in pairs:
         name, equals, value = pair.partition("=")
         if pair.startswith("{"):
-            arguments |= read_object(pair, "NAME=VALUE")
+            arguments |= _read_object(pair, "NAME=VALUE")
         elif equals:
             arguments[name] = value
         else:

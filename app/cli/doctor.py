@@ -8,10 +8,11 @@ import click
 
 from app.cli.connect.clients import Client, configured_url, installed_hooks, known_clients
 from app.cli.connect.json_settings import JsonSettings
+from app.cli.exchange import read_json, request
 from app.cli.failures import Json, Refused
 from app.cli.hooks.events import EVENTS
 from app.cli.output import json_option, report
-from app.cli.server import Server, read_json, request
+from app.cli.server import Server
 
 SECONDS = 10.0
 

@@ -7,9 +7,9 @@ from urllib.parse import quote
 import click
 
 from app.cli.failures import Json, Refused
+from app.cli.outline import outline
 from app.cli.output import json_option, report
 from app.cli.server import Server
-from app.cli.show import outline
 from app.cli.terminal import relative
 
 _IN_HEADING = ("id", "kind", "taskId", "title", "raisedBy", "createdAt")

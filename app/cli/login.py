@@ -15,10 +15,11 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import click
 
-from app.cli import private
+from app.cli.credentials import grant, login_path, save_login, saved_login, server_url
+from app.cli.exchange import read_json, request
 from app.cli.failures import Json, Refused
 from app.cli.output import json_option, report
-from app.cli.server import Server, grant, read_json, request, save_login, saved_login, server_url
+from app.cli.server import Server
 
 CONSENT_SECONDS = 600
 
@@ -54,7 +55,7 @@ def logout() -> None:
         form = urlencode({"token": saved["refreshToken"], "client_id": saved["clientId"]}).encode()
         with suppress(Refused), request("POST", _metadata(saved["url"])["revocation_endpoint"], form, {}):
             pass
-    (private.home() / "login.json").unlink(missing_ok=True)
+    login_path().unlink(missing_ok=True)
     click.echo("Logged out.")
 
 

@@ -8,11 +8,12 @@ from typing import Any
 
 import click
 
+from app.cli.exchange import LONGEST_WAIT
 from app.cli.failures import Exit, Json, Refused
 from app.cli.hooks.fence import fence, move_fence, unfence
+from app.cli.outline import outline
 from app.cli.output import json_option, report
-from app.cli.server import BREATH, LONGEST_WAIT, Server
-from app.cli.show import outline
+from app.cli.server import BREATH, Server
 from app.cli.tasks import given, or_input
 from app.cli.terminal import printable, relative
 

@@ -5,9 +5,10 @@ from datetime import datetime
 
 import click
 
+from app.cli.exchange import LONGEST_WAIT
 from app.cli.failures import Exit, Json, Refused
 from app.cli.output import json_option, report
-from app.cli.server import BREATH, LONGEST_WAIT, Server
+from app.cli.server import BREATH, Server
 
 _SAID = ("title", "question", "answer", "outcome", "note", "body", "reason")
 

@@ -5,8 +5,8 @@ import click
 from app.cli.connect import changes
 from app.cli.connect.clients import adding, known_clients, removing
 from app.cli.connect.pre_push import pre_push_edits
+from app.cli.credentials import server_url
 from app.cli.hooks.events import EVENTS
-from app.cli.server import server_url
 
 
 @click.command()

@@ -7,12 +7,12 @@ from pathlib import Path
 import click
 
 from app.cli import private
+from app.cli.credentials import server_url
 from app.cli.failures import Refused
 from app.cli.hooks.events import EVENTS
 from app.cli.hooks.fence import fence_path, move_fence, unfence
 from app.cli.hooks.respond import respond
 from app.cli.lease import GIVEN_UP, renew
-from app.cli.server import server_url
 from app.cli.terminal import printable
 
 

@@ -1,6 +1,9 @@
 """Each client's hook events, and what they mean for a lease."""
 
 from enum import Enum, auto
+from typing import Any
+
+Event = dict[str, Any]
 
 
 class Moment(Enum):

@@ -15,6 +15,7 @@ from app.cli.hooks.fence import move_fence, unfence
 from app.cli.hooks.replies import news_in
 from app.cli.hooks.session import Lease, Session, editing
 from app.cli.lease import GIVEN_UP, pause_after, release, renew
+from app.cli.runner.stopping import is_alive
 
 # Not every client reports an interruption, so silence has to mean something too.
 LONGEST_THOUGHT = 5 * 60
@@ -48,7 +49,7 @@ class Keeper:
         with suppress(psutil.NoSuchProcess):
             session = self._session()
             client = psutil.Process(session.get("client"))
-            while session and session["activity"] != "closed" and _is_alive(client):
+            while session and session["activity"] != "closed" and is_alive(client):
                 self._renew_what_is_due(session, client)
                 with suppress(Empty):
                     self.wakes.get(timeout=min(self.pause, LOOK_EVERY))
@@ -97,10 +98,6 @@ class Keeper:
                     unfence(Path(lease["folder"]), token)
         with editing(self.path) as session:
             session["leases"].clear()
-
-
-def _is_alive(client: psutil.Process) -> bool:
-    return client.is_running() and client.status() != psutil.STATUS_ZOMBIE
 
 
 def _hear(lease: Lease, reply: Json) -> None:

@@ -11,15 +11,14 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from app.cli import private
-from app.cli.hooks.events import EVENTS, Moment
-from app.cli.hooks.fence import fence, unfence
-from app.cli.hooks.replies import dibs_reply, news_in
+from app.cli.hooks.events import EVENTS, Event, Moment
+from app.cli.hooks.noting import new_lease, note_activity, note_reply
+from app.cli.hooks.replies import dibs_reply
 from app.cli.hooks.session import Lease, Session, client_process, editing, session_path
 
-Event = dict[str, Any]
 PATIENCE = 1.0
 HEARD_BY_MODEL = (Moment.OPENED, Moment.PROMPTED, Moment.USED_TOOL, Moment.STOPPING)
 
@@ -53,10 +52,10 @@ def _handle(client: str, url: str, event: Event, moment: Moment) -> str:
         session["client"] = process
         if handed_over:
             task = {"id": os.environ["DIBS_TASK_ID"], "title": ""}
-            borrowed = _lease(os.environ["DIBS_URL"], task, event, borrowed=True)
+            borrowed = new_lease(os.environ["DIBS_URL"], task, event, borrowed=True)
             session["leases"].setdefault(os.environ["DIBS_LEASE_TOKEN"], borrowed)
-        _note_reply(session, url, event, reply)
-        _note_activity(session, event, moment)
+        note_reply(session, url, event, reply)
+        note_activity(session, event, moment)
         if not session["leases"]:
             return ""
         _keep(path, session)
@@ -66,56 +65,6 @@ def _handle(client: str, url: str, event: Event, moment: Moment) -> str:
     if moment not in HEARD_BY_MODEL or (client == "cursor" and moment is Moment.PROMPTED):
         return ""
     return _tell(path, event, moment)
-
-
-def _lease(url: str, task: Event, event: Event, *, borrowed: bool) -> Lease:
-    return Lease(
-        id=task["id"],
-        title=task.get("title", ""),
-        url=url,
-        folder=event.get("cwd") or next(iter(event.get("workspace_roots", [])), "/"),
-        takenAt=time.time(),
-        subagent=event.get("agent_id"),
-        borrowed=borrowed,
-        news={},
-        told=[],
-        lost=False,
-        asking=False,
-        reminded=False,
-    )
-
-
-def _note_reply(session: Session, url: str, event: Event, reply: Event) -> None:
-    leases = session["leases"]
-    if token := reply.get("leaseToken"):
-        for earlier in [held for held in leases if leases[held]["id"] == reply["task"]["id"]]:
-            del leases[earlier]
-        leases[token] = _lease(url, reply["task"], event, borrowed=False)
-        fence(Path(leases[token]["folder"]), url, reply)
-    arguments = json.dumps(event.get("tool_input")) if reply else ""
-    for held, lease in list(leases.items()):
-        if held != token and held not in arguments:
-            continue
-        ended = reply["ok"] and event["tool_name"].endswith(("complete_task", "release_task"))
-        if ended:
-            unfence(Path(lease["folder"]), held)
-        if ended or reply.get("code") == "lease_lost":
-            del leases[held]
-        lease["told"] = sorted({*lease["told"], *news_in(reply.get("briefing", reply))})
-        lease["news"] = {key: text for key, text in lease["news"].items() if key not in lease["told"]}
-
-
-def _note_activity(session: Session, event: Event, moment: Moment) -> None:
-    if moment is Moment.COMPACTING:
-        session["compacted"] = True
-    elif moment in (Moment.PROMPTED, Moment.USED_TOOL):
-        session["activity"], session["activeAt"] = "working", time.time()
-    elif moment is Moment.STOPPING and event.get("background_tasks"):
-        session["activity"] = "background"
-    elif moment is Moment.CLOSED:
-        session["activity"] = "closed"
-    elif moment is Moment.INTERRUPTED or (moment is Moment.UNATTENDED and session["activity"] == "working"):
-        session["activity"] = "idle"
 
 
 def _keep(path: Path, session: Session) -> None:

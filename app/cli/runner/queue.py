@@ -6,9 +6,10 @@ from uuid import uuid4
 
 import click
 
+from app.cli.exchange import LONGEST_WAIT
 from app.cli.failures import Exit, Json, Refused
 from app.cli.runner.attempt import Setup
-from app.cli.server import BREATH, LONGEST_WAIT
+from app.cli.server import BREATH
 from app.cli.terminal import printable
 
 RETRY_SECONDS = 2

@@ -9,8 +9,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 from typing import Any, NamedTuple
 
+from app.cli.credentials import saved_login
+from app.cli.exchange import request
 from app.cli.failures import Refused
-from app.cli.server import Server, request, saved_login
+from app.cli.server import Server
 
 
 class Endpoint(NamedTuple):

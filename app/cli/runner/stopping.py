@@ -26,7 +26,7 @@ def stop_family(leader: int, grace: float) -> None:
                 family += [process, *process.children(recursive=True)]
     _signal(leader, family, signal.SIGTERM)
     deadline = time.monotonic() + grace
-    while time.monotonic() < deadline and any(map(_is_alive, family)):
+    while time.monotonic() < deadline and any(map(is_alive, family)):
         time.sleep(0.02)
     _signal(leader, family, signal.SIGKILL)
 
@@ -40,7 +40,7 @@ def _signal(leader: int, family: list[psutil.Process], number: int) -> None:
                 process.send_signal(number)
 
 
-def _is_alive(process: psutil.Process) -> bool:
+def is_alive(process: psutil.Process) -> bool:
     with suppress(psutil.Error):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False

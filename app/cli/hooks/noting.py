@@ -1,0 +1,60 @@
+"""What a hook event changes in its session: the leases held, and whether the agent is working."""
+
+import json
+import time
+from pathlib import Path
+
+from app.cli.hooks.events import Event, Moment
+from app.cli.hooks.fence import fence, unfence
+from app.cli.hooks.replies import news_in
+from app.cli.hooks.session import Lease, Session
+
+
+def new_lease(url: str, task: Event, event: Event, *, borrowed: bool) -> Lease:
+    return Lease(
+        id=task["id"],
+        title=task.get("title", ""),
+        url=url,
+        folder=event.get("cwd") or next(iter(event.get("workspace_roots", [])), "/"),
+        takenAt=time.time(),
+        subagent=event.get("agent_id"),
+        borrowed=borrowed,
+        news={},
+        told=[],
+        lost=False,
+        asking=False,
+        reminded=False,
+    )
+
+
+def note_reply(session: Session, url: str, event: Event, reply: Event) -> None:
+    leases = session["leases"]
+    if token := reply.get("leaseToken"):
+        for earlier in [held for held in leases if leases[held]["id"] == reply["task"]["id"]]:
+            del leases[earlier]
+        leases[token] = new_lease(url, reply["task"], event, borrowed=False)
+        fence(Path(leases[token]["folder"]), url, reply)
+    arguments = json.dumps(event.get("tool_input")) if reply else ""
+    for held, lease in list(leases.items()):
+        if held != token and held not in arguments:
+            continue
+        ended = reply["ok"] and event["tool_name"].endswith(("complete_task", "release_task"))
+        if ended:
+            unfence(Path(lease["folder"]), held)
+        if ended or reply.get("code") == "lease_lost":
+            del leases[held]
+        lease["told"] = sorted({*lease["told"], *news_in(reply.get("briefing", reply))})
+        lease["news"] = {key: text for key, text in lease["news"].items() if key not in lease["told"]}
+
+
+def note_activity(session: Session, event: Event, moment: Moment) -> None:
+    if moment is Moment.COMPACTING:
+        session["compacted"] = True
+    elif moment in (Moment.PROMPTED, Moment.USED_TOOL):
+        session["activity"], session["activeAt"] = "working", time.time()
+    elif moment is Moment.STOPPING and event.get("background_tasks"):
+        session["activity"] = "background"
+    elif moment is Moment.CLOSED:
+        session["activity"] = "closed"
+    elif moment is Moment.INTERRUPTED or (moment is Moment.UNATTENDED and session["activity"] == "working"):
+        session["activity"] = "idle"
