@@ -1,6 +1,7 @@
 """One real Postgres and Valkey for the run, and a new workspace for each test."""
 
 import os
+import threading
 import time
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from hypothesis import settings as hypothesis_settings
 
 from app.local.services import running_services
 from app.settings import settings
+from app.store import watchers
 from app.store.migrate import migrate
 from tests.clock import Clock
 from tests.gunicorn import running_server
@@ -42,6 +44,10 @@ def services(tmp_path_factory):
         migrate()
         Clock().reset()
         yield running
+        # A test that called the app in this process started its pulse, which would report Postgres's going.
+        watchers.close()
+        for pulse in [thread for thread in threading.enumerate() if thread.name == "pulse"]:
+            pulse.join()
 
 
 @pytest.fixture(scope="session")
