@@ -711,6 +711,7 @@ def upgrade() -> None:
         sa.Column("settled_by_id", sa.Text(collation="C"), nullable=True),
         sa.Column("settled_by", sa.Text(), nullable=True),
         sa.Column("relayed_by", sa.Text(), nullable=True),
+        sa.Column("retired_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("result", postgresql.JSONB(none_as_null=True), nullable=True),
         sa.CheckConstraint("kind IN ('question', 'review', 'stuck')", name=op.f("items_kind_known")),
         sa.CheckConstraint("(settled_at IS NULL) = (verdict IS NULL)", name=op.f("items_settles_once")),
