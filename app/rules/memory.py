@@ -10,44 +10,34 @@ from app.store.words import words
 _WORDS_COMPARED = 60
 _LATEST_DECISIONS = 3
 _BRIEFED_CHARACTERS = 1000
-# A task is compared with this many of its project's latest memories, and as many of the workspace's. Older ones must
-# share one of its first words. So starting a task, under the workspace's lock, costs no more as memory grows.
-_RECENT = 200
-_LEADING_WORDS = 12
-_OLDER_FOR_A_WORD = 25
+# For each of a task's words, only so many memories of its project and of the workspace are weighed: those with the
+# word in their trigger, then the latest. So a start costs no more as memory grows.
+_WEIGHED_FOR_A_WORD = 30
 
-# Without a project, `everywhere` chooses between every project's memory and the workspace's own alone.
-_APPLIES = "m.workspace_id = %(ws)s AND (m.project_id IS NULL OR m.project_id = %(project)s OR %(everywhere)s)"
+_HERE = "(VALUES (''), (%(project)s::text)) scopes(name)"
+_EVERYWHERE = "(SELECT '' UNION ALL SELECT id FROM projects WHERE workspace_id = %(ws)s) scopes(name)"
 _PAGE = "m.created_at DESC, m.id OFFSET %(offset)s LIMIT %(limit)s"
 _LATEST_ANYWHERE = f"SELECT * FROM memories m WHERE workspace_id = %(ws)s ORDER BY {_PAGE}"
-_LATEST = f"""SELECT m.* FROM (VALUES (''), (%(project)s::text)) scopes(scope), LATERAL (
-    SELECT * FROM memories WHERE workspace_id = %(ws)s AND {MEMORY_OF} = scope {{}}
-    ORDER BY created_at DESC, id LIMIT %(offset)s::bigint + %(limit)s) m ORDER BY {_PAGE}"""
+_NEWEST = f"""SELECT m.* FROM {_HERE}, LATERAL (
+    SELECT * FROM memories WHERE workspace_id = %(ws)s AND {MEMORY_OF} = name {{}} ORDER BY created_at DESC, id LIMIT {{}}
+) m ORDER BY """
+_LATEST = _NEWEST.format("", "%(offset)s::bigint + %(limit)s") + _PAGE
+_DECIDED = _NEWEST.format("AND kind = 'decision'", _LATEST_DECISIONS) + f"m.created_at DESC LIMIT {_LATEST_DECISIONS}"
 
-# English stems, so "migrations" meets "migrating", and "the" meets nothing.
-_STEMS = "unnest(tsvector_to_array(to_tsvector('english', (SELECT %({})s::text)))) stem"
-_ANY_STEM = "(SELECT any_stem FROM q)"
-_TEXTS = f"search_texts WHERE workspace_id = (SELECT %(ws)s) AND task = {search_index.NO_TASK}"
-_RANKED = f"""
-    WITH q AS MATERIALIZED (SELECT string_agg(quote_literal(stem), ' | ')::tsquery AS any_stem
-                            FROM {_STEMS.format("about")})
-    SELECT m.* FROM (SELECT ref, ts_rank(words, {_ANY_STEM}) AS rank
-                     FROM {{}} words @@ {_ANY_STEM} ORDER BY rank DESC) s,
-    LATERAL (SELECT * FROM memories m WHERE id = s.ref AND {_APPLIES} LIMIT 1) m
-    ORDER BY s.rank DESC, m.created_at DESC, m.id
-"""
-_MATCHING = _RANKED.format(f"{_TEXTS} AND") + "OFFSET %(offset)s LIMIT %(limit)s"
-# Subselects hide values from the planner, which would otherwise plan this anew for every start.
-_BEARING = _RANKED.format(
-    f"""(WITH recent AS MATERIALIZED (SELECT m.id FROM (VALUES (''), (%(project)s::text)) scopes(scope), LATERAL (
-            SELECT id FROM memories WHERE workspace_id = (SELECT %(ws)s) AND {MEMORY_OF} = scope
-            ORDER BY created_at DESC LIMIT {_RECENT}) m)
-        SELECT id FROM recent UNION SELECT ref FROM {_STEMS.format("leading")}, LATERAL (
-            WITH older AS MATERIALIZED (
-                SELECT ref FROM search_texts WHERE words @@ (SELECT (quote_literal(%(mark)s || stem) || ':*')::tsquery))
-            SELECT ref FROM older LIMIT {_OLDER_FOR_A_WORD}) some_of WHERE (SELECT count(*) FROM recent) >= {_RECENT}
-    ) compared, LATERAL (SELECT ref, words FROM {_TEXTS} AND ref = compared.id LIMIT 1) indexed WHERE"""
-)
+
+def _ranked(scopes: str, each_word: int | str, page: str) -> str:
+    """A shared word counts for more in a trigger, and for less the more memories have it."""
+    best_first = "ORDER BY rank DESC, at DESC, memory_id"
+    # The subselect hides the words from the planner, which would otherwise plan this anew for every start.
+    return f"""SELECT m.* FROM (
+        SELECT memory_id, sum(weight) AS rank, max(created_at) AS at
+        FROM unnest((SELECT {search_index.STEMS.format("about")})) word, LATERAL (
+            SELECT memory_id, created_at, (1 + 1.5::float * in_trigger::int) / ln(2 + count(*) OVER ()) AS weight
+            FROM {scopes}, LATERAL (
+                SELECT * FROM memory_stems WHERE workspace_id = %(ws)s AND stem = word AND scope = name
+                ORDER BY in_trigger DESC, created_at DESC LIMIT {each_word}) s) weighed
+        GROUP BY memory_id {best_first} {page}
+    ) best, LATERAL (SELECT * FROM memories WHERE id = memory_id LIMIT 1) m {best_first}"""
 
 
 def remember(
@@ -90,27 +80,22 @@ def recall(
     r: Reading, project_id: str | None, about: str | None, limit: int, offset: int = 0, *, everywhere: bool = False
 ) -> list[Memory]:
     """The project's and the workspace's memories that bear on `about`, best first. Without it, the latest."""
-    scope = {"project": project_id, "everywhere": everywhere, "limit": limit, "offset": offset}
+    page = {"project": project_id, "limit": limit, "offset": offset}
     if about is None:
-        return r.all(_LATEST_ANYWHERE if everywhere else _LATEST.format(""), **scope)
-    return r.all(_MATCHING, about=" ".join(_compared(about)), **scope)
+        return r.all(_LATEST_ANYWHERE if everywhere else _LATEST, **page)
+    matching = _ranked(_EVERYWHERE if everywhere else _HERE, "ALL", "OFFSET %(offset)s LIMIT %(limit)s")
+    return r.all(matching, about=_compared(about), **page)
 
 
-def _compared(about: str) -> list[str]:
-    return [word for word in words(about[:2000]) if not (word.isdigit() and len(word) < 3)][:_WORDS_COMPARED]
+def _compared(about: str) -> str:
+    return " ".join([word for word in words(about[:2000]) if not (word.isdigit() and len(word) < 3)][:_WORDS_COMPARED])
 
 
 def bearing_on(r: Reading, project_id: str | None, about: str, limit: int) -> list[Memory]:
     """What matches, then the latest decisions: those bind a task whatever its words."""
-    compared, scope = _compared(about), {"project": project_id, "everywhere": False, "offset": 0}
-    matches = r.ahead(
-        f"{_BEARING} LIMIT {limit:d}",
-        about=" ".join(compared),
-        leading=" ".join(compared[:_LEADING_WORDS]),
-        mark=search_index.lexeme(r, search_index.Place.MEMORY, ""),
-        **scope,
-    )
-    decisions = r.all(_LATEST.format("AND kind = 'decision'"), limit=_LATEST_DECISIONS, **scope)
+    bearing = _ranked(_HERE, _WEIGHED_FOR_A_WORD, "LIMIT (SELECT %(limit)s::bigint)")
+    matches = r.ahead(bearing, about=_compared(about), project=project_id, limit=limit)
+    decisions = r.all(_DECIDED, project=project_id)
     return list({memory.id: memory for memory in matches() + decisions}.values())
 
 

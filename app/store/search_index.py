@@ -7,6 +7,7 @@ workspace, and finds titles without reading bodies. Postgres parses none of it, 
 from collections.abc import Iterable
 from enum import StrEnum
 
+from app.store.tables.history import MEMORY_OF
 from app.store.transactions import Change, Reading
 from app.store.words import words
 
@@ -26,11 +27,11 @@ class Place(StrEnum):
 _UPSERT = """INSERT INTO search_texts (workspace_id, kind, ref, task, words) {}
              ON CONFLICT (workspace_id, task, ref) DO UPDATE SET words = excluded.words"""
 _ONE = _UPSERT.format("VALUES (%(ws)s, %(kind)s, %(ref)s, %(task)s, %(words)s::tsvector)")
-# A memory is also found by a task that only resembles it, which takes stems and weights.
-_MEMORY = _UPSERT.format(
-    """VALUES (%(ws)s, 'memory', %(ref)s, %(task)s, %(words)s::tsvector
-       || setweight(to_tsvector('english', %(heading)s), 'A') || setweight(to_tsvector('english', %(body)s), 'B'))"""
-)
+# English stems, so "migrations" meets "migrating", and "the" meets nothing.
+STEMS = "tsvector_to_array(to_tsvector('english', %({})s::text))"
+_MEMORY_STEMS = f"""INSERT INTO memory_stems (memory_id, stem, workspace_id, scope, in_trigger, created_at)
+    SELECT id, stem, workspace_id, {MEMORY_OF}, stem = ANY({STEMS.format("trigger")}), created_at
+    FROM memories, unnest({STEMS.format("all")}) stem WHERE id = %(ref)s"""
 _MANY = _UPSERT.format(
     """SELECT %(ws)s, kind, ref, task, words::tsvector
        FROM unnest(%(kinds)b::text[], %(refs)b::text[], %(tasks)b::int[], %(words)b::text[])
@@ -44,14 +45,10 @@ def index(c: Change, kind: str, ref: str, task: int | None, heading: str, body: 
         c.do(_ONE, kind=kind, ref=ref, task=task, words=_vector(c, heading, body))
         return
     when, what = words(heading, indexing=True), words(body, indexing=True)
-    c.do(
-        _MEMORY,
-        ref=ref,
-        task=NO_TASK,  # It outlives the task that it came from.
-        words=_within_limit(_marked(c, Place.MEMORY, when + what)),
-        heading=" ".join(when),
-        body=" ".join(what),
-    )
+    # It outlives the task that it came from.
+    c.do(_ONE, kind=kind, ref=ref, task=NO_TASK, words=_within_limit(_marked(c, Place.MEMORY, when + what)))
+    c.do("DELETE FROM memory_stems WHERE memory_id = %(ref)s", ref=ref)
+    c.do(_MEMORY_STEMS, ref=ref, trigger=" ".join(when), all=" ".join(when + what))
 
 
 def index_many(c: Change, entries: Iterable[Entry]) -> None:

@@ -70,6 +70,26 @@ class Memory(Base):
     created_at: Mapped[datetime]
 
 
+class MemoryStem(Base):
+    """What a memory is about, so that a task that only resembles it finds it."""
+
+    __tablename__ = "memory_stems"
+    __table_args__ = (
+        Index(
+            "memory_stems_best",
+            *("workspace_id", "stem", "scope", "in_trigger", "created_at"),
+            postgresql_include=["memory_id"],
+        ),
+    )
+
+    memory_id: Mapped[Key] = mapped_column(ForeignKey("memories.id", ondelete="CASCADE"))
+    stem: Mapped[Key]
+    workspace_id: Mapped[int] = mapped_column(BigInteger)
+    scope: Mapped[Ref]  # The memory's MEMORY_OF.
+    in_trigger: Mapped[bool]
+    created_at: Mapped[datetime]
+
+
 class SearchText(Base):
     """Apart from tasks, so that claiming a task never rewrites the word index."""
 

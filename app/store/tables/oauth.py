@@ -53,5 +53,5 @@ class RefreshToken(Base):
 
     hash: Mapped[bytes] = mapped_column(primary_key=True)
     actor_id: Mapped[Ref] = mapped_column(ForeignKey("oauth_grants.actor_id", ondelete="CASCADE"), index=True)
-    used_at: Mapped[datetime | None]  # It is kept after use, so that history can tell of a late reuse.
+    used_at: Mapped[datetime | None]  # It is kept after use, so that a late reuse is noticed.
     expires_at: Mapped[datetime]

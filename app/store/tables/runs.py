@@ -98,4 +98,5 @@ class Item(Base):
     settled_by_id: Mapped[Ref | None]
     settled_by: Mapped[str | None]
     relayed_by: Mapped[str | None]
+    retired_at: Mapped[datetime | None]  # An answer is passed on until its task is finished.
     result: Mapped[Json | None]  # The reply to the call that settled it, for a retry.

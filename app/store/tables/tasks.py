@@ -36,6 +36,12 @@ PRIORITIES = ("urgent", "high", "medium", "low")
 ON_BOARD = "trashed_at IS NULL AND archived_at IS NULL"
 QUEUE_OF = "coalesce(assignee_id, '')"
 QUEUE_ORDER = ("(follow_up IS NULL)", "coalesce(priority, 'medium'::priority)", "due_at", "position")
+TITLE_ORDER = 'lower("left"(title, 100))'
+_DUE = f"due_at IS NOT NULL AND finished_at IS NULL AND {ON_BOARD}"
+
+
+def _of_those_with(name: str, column: str, *order: str) -> Index:
+    return partial(name, column, *order, where=f"{column} IS NOT NULL AND {ON_BOARD}")
 
 
 class Project(Base):
@@ -93,6 +99,7 @@ class Task(Base):
             where="queued AND project_id IS NOT NULL",
         ),
         partial("tasks_in_column", "workspace_id", "column_id", "position", "number", where=ON_BOARD),
+        partial("tasks_by_title", "workspace_id", text(TITLE_ORDER), where=ON_BOARD),
         partial("tasks_in_state", "workspace_id", "state", "number", where=ON_BOARD),
         # What these two include lets a project or a sprint be counted without reading its tasks.
         partial(
@@ -112,17 +119,19 @@ class Task(Base):
         ),
         partial("tasks_of_parent", "parent", "workspace_id", "number", where="parent IS NOT NULL"),
         partial("tasks_of_assignee", "assignee_id", "number", where="assignee_id IS NOT NULL"),
+        # A column of a board that is filtered by project or assignee.
+        _of_those_with("tasks_of_project_in_column", "project_id", "column_id", "position", "number"),
+        _of_those_with("tasks_of_assignee_in_column", "assignee_id", "column_id", "position", "number"),
         partial("tasks_labelled", "labels", where="labels <> '{}'", postgresql_using="gin"),
-        partial(
-            "tasks_due",
-            "workspace_id",
-            "due_at",
-            where=f"due_at IS NOT NULL AND finished_at IS NULL AND {ON_BOARD}",
-        ),
+        partial("tasks_by_due", "workspace_id", "due_at", where=f"due_at IS NOT NULL AND {ON_BOARD}"),
+        partial("tasks_due", "workspace_id", "due_at", where=_DUE),
+        partial("tasks_of_project_due", "project_id", "due_at", where=f"project_id IS NOT NULL AND {_DUE}"),
         partial("tasks_followed_up", "follow_up_for", where="follow_up_for IS NOT NULL"),
         partial("tasks_approved", "workspace_id", "approved_until", where="approved_until IS NOT NULL"),
         partial(
-            "tasks_of_priority", "workspace_id", "priority", "number", where=f"priority IS NOT NULL AND {ON_BOARD}"
+            "tasks_of_priority",
+            *("workspace_id", "priority", text("number DESC")),
+            where=f"priority IS NOT NULL AND {ON_BOARD}",
         ),
         partial("tasks_done", "workspace_id", "finished_at", where="state = 'done'"),
         partial("tasks_trashed", "workspace_id", "trashed_at", where="trashed_at IS NOT NULL"),

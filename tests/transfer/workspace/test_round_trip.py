@@ -262,3 +262,11 @@ def test_csv_keeps_text_as_text_and_reads_back(team, owner):
         {title: [task.get(name) for name in kept] for title, task in tasks(t).items()} for t in (team, other)
     )
     assert there == here
+
+
+def test_a_repositorys_credentials_do_not_come_in_with_an_export(owner):
+    owner.create_project(name="Shop")
+    file, other = exported(owner), Team()
+    file["projects"][0]["repo"] = "https://ci:secret@example.com/shop.git"
+    imported(other.owner, file)
+    assert other.owner.list_projects()["projects"][0]["repo"] == "https://example.com/shop.git"
