@@ -1,34 +1,33 @@
 """`python -m benchmarks.scale`: seed boards of each size on a real `dibs up`, time everything, and print the table."""
 
-import gc
 import re
-import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import ExitStack
-from dataclasses import replace
-from functools import partial
-from http.client import HTTPConnection
+from multiprocessing.managers import BaseManager
+from operator import methodcaller
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import click
 
-from app.local.reach import environment, reach
-from app.server import create_app
-from benchmarks.scale import agents, commands, coverage, pages, planning
+from benchmarks.scale import agents, commands, pages, planning
 from benchmarks.scale.importing import importing
-from benchmarks.scale.report import Stopwatch, table
-from benchmarks.scale.seed import add_neighbours, seeded, settle
-from benchmarks.scale.visit import Send, Visit, arrive
-from benchmarks.stack import dibs_up
+from benchmarks.scale.report import table
+from benchmarks.scale.site import Site
 
 SIZES = ("100", "1000", "10000", "100000")
 WARM_UPS = 6  # Postgres may settle on one plan for a statement at its sixth use.
-REPEATS = 9
+REPEATS = 15
 COMMAND_REPEATS = 3
-PATIENCE = 1.0
+PATIENCE = 15
 """Seconds after which a slow story is repeated no further."""
+
+
+class Apart(BaseManager):
+    Site: Callable[[int, Path | None], Site]
+
+
+Apart.register("Site", Site)
 
 
 @click.command()
@@ -37,65 +36,40 @@ PATIENCE = 1.0
 @click.option("--data", type=click.Path(path_type=Path), help="Keep the seeded boards here, and use them again.")
 def main(sizes: tuple[str, ...], only: str, data: Path | None) -> None:
     """Time every operation, page and client command on boards of growing size."""
-    watches = {size: Stopwatch() for size in sorted(map(int, sizes or SIZES))}
+    sites = {}
     with ExitStack() as stack:
-        home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        # The one webhook points back at this server. A shell's own database must never be seeded.
-        own = {"DIBS_OUTBOUND_ALLOW": "127.0.0.1", "DATABASE_URL": "", "REDIS_URL": "", "PYTHONDONTWRITEBYTECODE": ""}
-        stack.enter_context(environment(own))
-        server = stack.enter_context(dibs_up(data or home / "data"))
-        stack.enter_context(reach(server.data))
-        site = create_app()
-        gc.freeze()
-        add_neighbours()
-        # Each size is timed before the next is seeded, so a small board's time owes nothing to a large one's tables.
-        for size, watch in watches.items():
+        for size in sorted(map(int, sizes or SIZES)):
             click.echo(f"Seeding {size:,} tasks.", err=True)
-            board = seeded(size)
-            settle()
-            click.echo("Timing.", err=True)
-            v = arrive(board, server.url, _over_http(server.url), watch)
-            _tell_stories(v, home, only)
+            largest = sites[size] = stack.enter_context(Apart()).Site(size, data)
+            stack.callback(largest.close)
+        click.echo("Timing.", err=True)
+        _tell_stories(sites.values(), only)
         if re.search(only, importing.__name__):
-            importing(commands.Shell(replace(v, send=_over_http(server.url)), home))
-    click.echo(table(watches))
-    missed = coverage.missed_operations(v.reached) + coverage.missed_pages(site, v.reached)
-    if (missed := missed + coverage.missed_commands(v.reached)) and not only:
-        raise click.ClickException(f"Add a case for: {', '.join(missed)}.")
+            largest.run(importing)
+        click.echo(table({size: site.watch() for size, site in sites.items()}))
+        if not only and (missed := largest.missed()):
+            raise click.ClickException(f"Add a case for: {', '.join(missed)}.")
 
 
-def _tell_stories(v: Visit, home: Path, only: str) -> None:
+def _tell_stories(sites: Collection[Site], only: str) -> None:
     for stories, doors in ((agents.STORIES + planning.STORIES, ("REST", "MCP")), (pages.STORIES, ("REST",))):
         for story in [story for story in stories if re.search(only, story.__name__)]:
-            _repeat(partial(story, replace(v, measure=Stopwatch())), WARM_UPS)
+            _in_turns(sites, methodcaller("tell", story, None), WARM_UPS)
             for door in doors:
-                _repeat(partial(story, v.through(door)), REPEATS)
+                _in_turns(sites, methodcaller("tell", story, door), REPEATS)
     for command in [*commands.STORIES, commands.exporting]:
         if re.search(only, command.__name__):
-            _repeat(partial(command, commands.Shell(v, home)), 1 if command is commands.exporting else COMMAND_REPEATS)
+            _in_turns(sites, methodcaller("run", command), 1 if command is commands.exporting else COMMAND_REPEATS)
 
 
-def _repeat(story: Callable[[], None], times: int) -> None:
+def _in_turns(sites: Collection[Site], story: Callable[[Site], None], times: int) -> None:
+    """Interleaved, so that a slow minute costs each size alike."""
     began = time.monotonic()
     for told in range(1, times + 1):
-        story()
-        if told >= COMMAND_REPEATS and time.monotonic() - began > PATIENCE * times / COMMAND_REPEATS:
+        for site in sites:
+            story(site)
+        if told >= COMMAND_REPEATS and time.monotonic() - began > PATIENCE:
             return
-
-
-def _over_http(url: str) -> Send:
-    connection, used = HTTPConnection(urlsplit(url).netloc), time.monotonic()
-
-    def send(method: str, path: str, headers: dict[str, str], body: bytes | None) -> tuple[int, bytes]:
-        nonlocal used
-        if time.monotonic() - used > 1:  # The server may be about to hang up on an idle connection.
-            connection.close()
-        connection.request(method, path, body, headers)
-        response = connection.getresponse()
-        text, used = response.read(), time.monotonic()
-        return response.status, text
-
-    return send
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from app.store.pipeline import Pipeline, Statement
 from benchmarks.scale.visit import Case, Send
 
 GROWING = {"tasks", "dependencies", "runs", "items", "events", "comments", "memories", "search_texts", "time_logs"}
+GROWING |= {"memory_stems"}
 _EXPLAINING = """LOAD 'auto_explain'; SET auto_explain.log_min_duration = 0; SET auto_explain.log_level = notice;
     SET auto_explain.log_analyze = on; SET auto_explain.log_buffers = on; SET auto_explain.log_timing = off;
     SET auto_explain.log_format = json"""
