@@ -11,8 +11,6 @@ from app.refusals import forbidden
 from app.settings import settings
 
 _LOOPBACK = re.compile(r"(localhost|127(\.[0-9]{1,3}){3}|\[::1])(:[0-9]{1,5})?")
-# Some load balancers and scrapers can name a replica only by its address. These paths make no links.
-_PROBES = ("/healthz", "/readyz", "/metrics")
 _DEFAULT_PORT = {"http": ":80", "https": ":443"}
 
 _WRONG_HOST = json.dumps(
@@ -50,8 +48,6 @@ def guarded(application: WSGIApplication) -> WSGIApplication:
     def gate(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         if proxies and trusted(environ.get("REMOTE_ADDR", "")):
             believe_proxy(environ)
-            if environ["PATH_INFO"] in _PROBES and "HTTP_X_FORWARDED_FOR" not in environ:
-                environ["HTTP_HOST"] = "localhost"
         if not (origin := served_origin(environ["wsgi.url_scheme"], environ.get("HTTP_HOST", ""), public)):
             start_response("403 Forbidden", [("Content-Type", "application/json")])
             return [_WRONG_HOST]

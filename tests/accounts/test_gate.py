@@ -59,14 +59,11 @@ def test_a_trusted_proxy_is_believed_as_far_as_the_first_stranger(configure):
     assert seen("dibs:7420", "192.0.2.1", **FORWARDED) is None
 
 
-@pytest.mark.parametrize("host", ["10.0.0.7:7420", "dibs:7420"])
-def test_only_a_trusted_proxys_own_probe_may_name_a_replica_by_its_address(configure, host):
+@pytest.mark.parametrize("probe", ["/healthz", "/readyz", "/metrics"])
+def test_a_trusted_proxys_probe_must_name_a_known_host_too(configure, probe):
     configure(trusted_proxies=["10.0.0.0/8"])
-    for probe in ("/healthz", "/readyz", "/metrics"):
-        assert seen(host, "10.1.1.1", probe)
-        assert seen(host, "10.1.1.1", probe, **{"X-Forwarded-For": "203.0.113.9"}) is None
-        assert seen(host, "127.0.0.1", probe) is None
-    assert seen(host, "10.1.1.1", "/sign-in") is None
+    assert seen("10.0.0.7:7420", "10.1.1.1", probe) is None
+    assert seen("10.0.0.7:7420", "10.1.1.1", probe, **{"X-Forwarded-Host": "localhost"})
 
 
 def test_one_server_speaks_of_itself_as_each_client_knows_it(configure):
