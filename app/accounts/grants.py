@@ -9,7 +9,7 @@ from app.accounts.stand_down import stand_down, void_tokens
 from app.accounts.tokens import add_connection, check_grantable, issue_token
 from app.arguments import Args, Name
 from app.ids import hashed, new_secret
-from app.refusals import Code, invalid, unauthorized
+from app.refusals import invalid, unauthorized
 from app.replies import Reply
 from app.settings import settings
 from app.store.events import Happened
@@ -21,7 +21,6 @@ from app.store.transactions import Change
 SCOPES = ("read", "write", "full")
 CODE_LIFE = timedelta(minutes=10)
 REFRESH_LIFE = timedelta(days=90)
-_REUSED = "An old refresh token was used again. Restart the client's idle processes or, if it has none, disconnect it."
 
 _REPLACEABLE = f"""
     SELECT a.*, w.name AS workspace, g.client_id, u.last_call_at, {SIGNED_IN} AS signed_in
@@ -97,10 +96,8 @@ def refresh(c: Change, token_hash: bytes) -> Reply:
     if used.used_at is None:
         c.update(RefreshToken, used, used_at=c.now)
     elif used.used_at < c.after(-settings().refresh_grace_seconds):
-        # A process that sat idle still holds the token that it started with, so the others stay signed in.
-        # The row goes, so that its retries add no more to history.
-        c.do("DELETE FROM oauth_refresh_tokens WHERE hash = %(hash)s", hash=token_hash)
-        c.event(Happened.REFUSED, code=Code.UNAUTHORIZED, message=_REUSED)
+        # Two parties have held it, and whichever used it first may be a thief.
+        sign_out(c, used.actor_id, c.actor.name, "An old refresh token was used again.")
         raise c.despite(unauthorized())
     return _tokens(c, used.actor_id, c.actor.scope.label)
 

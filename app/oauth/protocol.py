@@ -56,7 +56,8 @@ class _Code(AuthorizationCodeMixin):
     code_challenge_method: str = "S256"
 
     def get_redirect_uri(self) -> str | None:
-        return self.redirect_uri
+        """An OAuth 2.1 client does not repeat it, since PKCE binds the code. One that does must get it right."""
+        return self.redirect_uri if http_request.form.get("redirect_uri") else None
 
 
 @dataclass(frozen=True)

@@ -114,17 +114,23 @@ def test_five_processes_refreshing_at_once_all_stay_signed_in(owner, client, ser
     assert all(works(client.refresh(tokens).json["access_token"]) for tokens in theirs)
 
 
-def test_a_refresh_token_reused_after_its_grace_is_refused_and_the_other_processes_carry_on(team, owner, client, clock):
-    stale = client.sign_in(owner)
+def test_a_refresh_token_reused_after_its_grace_signs_the_connection_out_and_ends_no_run(team, owner, client, clock):
+    stale, task = client.sign_in(owner), team.task()
     current = client.refresh(stale).json
+    lease = rest("POST", "/runs", current["access_token"]).json["leaseToken"]
     clock.advance(seconds=200)
     assert client.refresh(stale).status_code == 200
     clock.advance(seconds=101)  # Using it again did not restart the grace.
-    assert [error(client.refresh(stale)) for _ in range(3)] == ["invalid_grant"] * 3
-    assert works(current["access_token"])
-    assert works(client.refresh(current).json["access_token"])
-    assert events(team).count("refused") == 1
-    assert "old refresh token" in str(owner.list_audit(kind="refused"))
+    assert [error(client.refresh(tokens)) for tokens in (stale, stale, current)] == ["invalid_grant"] * 3
+    assert not works(current["access_token"])
+    assert events(team).count("signed_out") == 1
+    assert rest("POST", "/lease/renew", lease).json["id"] == task
+
+
+def test_the_token_request_need_not_repeat_the_redirect_address(owner, client):
+    code = client.code(owner)
+    assert error(client.exchange(code, redirect_uri=None, code_verifier="x" * 43)) == "invalid_grant"
+    assert works(client.exchange(code, redirect_uri=None).json["access_token"])
 
 
 def test_revoking_an_access_token_ends_it_and_a_refresh_token_ends_all(owner, client):
