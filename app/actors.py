@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 
+from app.refusals import forbidden
+
 
 class Scope(IntEnum):
     """Each scope includes those before it."""
@@ -55,6 +57,15 @@ class Actor:
     def self_id(self) -> str | None:
         """Whom a task is assigned to when it is assigned to this actor."""
         return self.member_id if self.is_person else self.id
+
+    def require(self, scope: Scope, doing: str) -> None:
+        if self.scope >= scope:
+            return
+        needs = "an owner" if scope is Scope.OWNER else f"the {scope.label} scope"
+        # No wider token would make a member an owner.
+        wider = None if scope.label == self.scope.label else scope.label
+        message = f"{doing} needs {needs}; you have {self.scope.label}."
+        raise forbidden(message, "Ask a person who may do it.", requiredScope=wider)
 
 
 DIBS = Actor(id=None, name="Dibs", scope=Scope.OWNER)

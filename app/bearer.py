@@ -70,10 +70,12 @@ def json_response(body: str | bytes, status: int = 200) -> Response:
 def refusal_response(refusal: Refusal, request: Request) -> Response:
     refused_at_door(refusal)
     response = json_response(fitted(refusal.reply())[1], refusal.status)
+    challenge = f'Bearer resource_metadata="{origin_of(request)}/.well-known/oauth-protected-resource/api/mcp"'
     if refusal.code is Code.UNAUTHORIZED:
-        metadata = f"{origin_of(request)}/.well-known/oauth-protected-resource/api/mcp"
         error = ', error="invalid_token"' if "Authorization" in request.headers else ""
-        response.headers["WWW-Authenticate"] = f'Bearer resource_metadata="{metadata}"{error}'
+        response.headers["WWW-Authenticate"] = challenge + error
+    if scope := refusal.fields.get("requiredScope"):
+        response.headers["WWW-Authenticate"] = f'{challenge}, error="insufficient_scope", scope="{scope}"'
     if refusal.code in (Code.RATE_LIMITED, Code.UNAVAILABLE):
         response.headers["Retry-After"] = str(refusal.fields["retryAfterSeconds"])
     return response

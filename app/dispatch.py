@@ -7,11 +7,11 @@ from collections.abc import Callable
 from typing import Any
 
 from app import accounts, board, claims, inbox, notify, transfer
-from app.actors import Actor, Caller, Scope
+from app.actors import Caller
 from app.arguments import Args, WriteArgs
 from app.catalogue import CATALOGUE, NotYet, Operation
 from app.observe.requests import Measured
-from app.refusals import Refusal, forbidden
+from app.refusals import Refusal
 from app.replies import Reply
 from app.rules.change import change, identify, reading
 from app.store import idempotency
@@ -44,7 +44,7 @@ def call_with(caller: Caller, name: str, arguments: Callable[[Change], object], 
     """A write whose arguments are worked out under the lock, from what is stored. A `key` is carried out once."""
     operation, once = OPERATIONS[name], WriteArgs.parse({"idempotencyKey": key})
     with Measured(name, caller), change(caller) as c:
-        authorize(c.actor, operation)
+        c.actor.require(operation.scope, operation.name)
         if not key or (reply := idempotency.recall(c, name, once)) is None:
             reply = _settled(operation.run(c, operation.args.parse(arguments(c))))
             if key:
@@ -56,26 +56,18 @@ def _parsed(caller: Caller, operation: Operation, arguments: object) -> Args:
     try:
         return operation.args.parse({} if arguments is None else arguments)
     except Refusal:
-        authorize(identify(caller), operation)  # Someone who may not call it learns nothing of its arguments.
+        # Someone who may not call it learns nothing of its arguments.
+        identify(caller).require(operation.scope, operation.name)
         raise
-
-
-def authorize(actor: Actor, operation: Operation) -> None:
-    if actor.scope < operation.scope:
-        needs = "an owner" if operation.scope is Scope.OWNER else f"the {operation.scope.label} scope"
-        raise forbidden(
-            f"{operation.name} needs {needs}; you have {actor.scope.label}.",
-            "Ask a person who may do it.",
-        )
 
 
 def _try(caller: Caller, operation: Operation, args: Args) -> Reply | NotYet:
     if not operation.writes:
         with reading(caller) as r:
-            authorize(r.actor, operation)
+            r.actor.require(operation.scope, operation.name)
             return operation.run(r, args)
     with change(caller) as c:
-        authorize(c.actor, operation)
+        c.actor.require(operation.scope, operation.name)
         if not isinstance(args, WriteArgs) or args.idempotency_key is None:
             return operation.run(c, args)
         if (first := idempotency.recall(c, operation.name, args)) is not None:

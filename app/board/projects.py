@@ -1,9 +1,8 @@
 """Projects: a repository, a review rule and standing instructions for the tasks in them."""
 
-import re
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import BeforeValidator, Field
 
 from app.actors import Scope
 from app.arguments import Args, Name, Note, PageArgs, Reference, WriteArgs, comma_separated, text
@@ -12,7 +11,7 @@ from app.ids import new_id
 from app.refusals import invalid, set_and_cleared
 from app.replies import Reply, clip, lean, page
 from app.rules.fencing import object_to
-from app.rules.references import find_project, repo_key
+from app.rules.references import find_project, repo_columns
 from app.store import search_index
 from app.store.events import Happened, differences
 from app.store.tables.tasks import Project
@@ -21,15 +20,10 @@ from app.store.transactions import Change, Reading
 _FIELDS = {"name", "description", "repo", "needs_review", "instructions"}
 
 
-def _without_credentials(address: str) -> str:
-    """`git remote get-url` prints any token that a clone was made with, and every viewer would see it."""
-    return re.sub(r"^(https?://)[^/]*@", r"\1", address, flags=re.IGNORECASE)
-
-
 class ProjectFields(Args):
     name: Name
     description: Annotated[str, text(2000)] | None = None
-    repo: Annotated[Reference, AfterValidator(_without_credentials)] | None = None
+    repo: Reference | None = None
     """Repository URL."""
     needs_review: bool | None = None
     instructions: Note | None = None
@@ -90,6 +84,8 @@ def update_project(c: Change, args: UpdateProject) -> Reply:
     for name in args.clear or []:
         if values.setdefault(name, None) is not None:
             raise set_and_cleared(name)
+    if "repo" in values:
+        values |= repo_columns(values["repo"])
     values = {name: value for name, value in values.items() if getattr(project, name) != value}
     object_to(c, None, _objection(project, values))
     if "name" in values:
@@ -97,7 +93,6 @@ def update_project(c: Change, args: UpdateProject) -> Reply:
     if values:
         before = show_project(project)
         c.update(Project, project, **values)
-        c.update(Project, project, repo_key=project.repo and repo_key(project.repo))
         changes = differences(before, show_project(project))
         c.event(Happened.PROJECT_UPDATED, projectId=project.id, name=project.name, changes=changes)
     return {"project": show_project(project)}
@@ -129,8 +124,7 @@ def add_project(c: Change, fields: ProjectFields) -> Project:
         workspace_id=c.workspace.id,
         name=fields.name,
         description=fields.description,
-        repo=fields.repo,
-        repo_key=fields.repo and repo_key(fields.repo),
+        **repo_columns(fields.repo),
         needs_review=bool(fields.needs_review),
         instructions=fields.instructions,
         created_at=c.now,

@@ -10,12 +10,11 @@ from app.board.safeguards import against_trashing
 from app.catalogue import operation
 from app.ids import task_id
 from app.replies import Reply
-from app.rules.fencing import Permit, TaskWrite, object_to, permit, refuse_trashed, require_lease
+from app.rules.fencing import Permit, TaskWrite, needs_lease, object_to, permit, refuse_trashed, require_lease
 from app.rules.placing import AWAITING, edit, place, recount
 from app.rules.references import find_project
 from app.rules.runs import Ending, end_run, withdraw
 from app.rules.tasks import load_task
-from app.settings import settings
 from app.store.events import Happened
 from app.store.tables.tasks import ON_BOARD, Task
 from app.store.transactions import Change
@@ -76,7 +75,7 @@ def archive_done_tasks(c: Change, args: ArchiveDoneTasks) -> Reply:
     """Take done and dropped tasks off the board. Search still finds them."""
     project = args.project_id and find_project(c, args.project_id).id
     # A finished task has no run, item or approval, so this is all that `permit` would ask of each.
-    if settings().lock_enforcement != "protect":
+    if needs_lease(c, takes_work=False):
         require_lease(c, None)
     archived = c.all(
         f"""UPDATE tasks SET archived_at = %(now)s, updated_at = %(now)s, version = version + 1

@@ -1,6 +1,5 @@
-"""Sprints. One is active at a time, and completing it carries its unfinished work over."""
+"""Planning and starting sprints. One is active at a time."""
 
-import re
 from datetime import date
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -26,7 +25,7 @@ _SPRINTS = """SELECT s.*, n.* FROM ({}) s, LATERAL (
     SELECT count(*) AS tasks, count(*) FILTER (WHERE state = 'done') AS done
     FROM tasks WHERE sprint_id = s.id AND trashed_at IS NULL AND state <> 'dropped') n"""
 # The active one, the planned in the order that they will run, and then the completed, latest first.
-_ORDER = "state <> 'active', state <> 'planned', completed_at DESC, starts_on, created_at, id"
+SPRINT_ORDER = "state <> 'active', state <> 'planned', completed_at DESC, starts_on, created_at, id"
 
 
 class SprintFields(Args):
@@ -57,21 +56,11 @@ class UpdateSprint(SprintFields, OneSprint):
     clear: list[Literal["goal", "startDate", "endDate"]] | None = Field(None, max_length=3)
 
 
-class CompleteSprint(WriteArgs):
-    synonyms: ClassVar[dict[str, str]] = {"id": "sprintId"}
-    unlisted = frozenset({"idempotencyKey"})
-
-    sprint_id: Reference | None = None
-    """Default: the active sprint."""
-    carry_to: Reference | None = None
-    """A planned sprint."""
-
-
 @operation(Scope.READ, "GET /sprints")
 def list_sprints(r: Reading, args: ListSprints) -> Reply:
     """Sprints with their progress: active, planned, then completed."""
-    some = f"SELECT * FROM sprints WHERE workspace_id = %(ws)s ORDER BY {_ORDER} OFFSET %(start)s LIMIT %(limit)s"
-    sprints = r.all(f"{_SPRINTS.format(some)} ORDER BY {_ORDER}", start=args.offset, limit=args.limit + 1)
+    some = f"SELECT * FROM sprints WHERE workspace_id = %(ws)s ORDER BY {SPRINT_ORDER} OFFSET %(start)s LIMIT %(limit)s"
+    sprints = r.all(f"{_SPRINTS.format(some)} ORDER BY {SPRINT_ORDER}", start=args.offset, limit=args.limit + 1)
     return args.page("sprints", sprints, _show)
 
 
@@ -95,7 +84,7 @@ def get_active_sprint(r: Reading, args: Args) -> Reply:
 def create_sprint(c: Change, args: CreateSprint) -> Reply:
     """Plan a sprint. Dates are ISO."""
     _check(c, None, args.name, args.start_date, args.end_date)
-    return {"sprint": show_sprint(c, _add(c, args.name, args.goal, args.start_date, args.end_date))}
+    return {"sprint": show_sprint(c, add_sprint(c, args.name, args.goal, args.start_date, args.end_date))}
 
 
 @operation(Scope.PERSON, "PATCH /sprints/{sprintId}", tool=False)
@@ -125,38 +114,6 @@ def start_sprint(c: Change, args: OneSprint) -> Reply:
         c.update(Sprint, sprint, state="active", starts_on=sprint.starts_on or min(today, sprint.ends_on or today))
         c.event(Happened.SPRINT_STARTED, sprintId=sprint.id, name=sprint.name)
     return {"sprint": show_sprint(c, sprint)}
-
-
-@operation(Scope.FULL, "POST /sprints/complete", destructive=True)
-def complete_sprint(c: Change, args: CompleteSprint) -> Reply:
-    """End the active sprint. Unfinished tasks go to carryTo, the next planned sprint, or a new one."""
-    sprint = named_or_active(c, args.sprint_id)
-    if sprint.state == "completed":
-        return {"sprint": show_sprint(c, sprint), "carriedOver": 0}
-    if sprint.state != "active":
-        raise invalid("sprintId", f"{sprint.name} has not started.", "Only the active sprint can be completed.")
-    target = open_sprint(c, args.carry_to, "carryTo") if args.carry_to else None
-    if target and target.id == sprint.id:
-        raise invalid("carryTo", "A sprint cannot carry work over to itself.", "Name a planned sprint, or none.")
-    unfinished = "sprint_id = %(id)s AND coalesce(finished_at, trashed_at, archived_at) IS NULL"
-    carried = 0
-    if c.one(f"SELECT FROM tasks WHERE {unfinished} LIMIT 1", id=sprint.id) is not None:
-        target = target or _next(c, sprint)
-        carried = _reassign(c, unfinished, sprint, target)
-    to = {"id": target.id, "name": target.name} if target and carried else None
-    c.update(Sprint, sprint, state="completed", completed_at=c.now)
-    c.event(Happened.SPRINT_COMPLETED, sprintId=sprint.id, name=sprint.name, carriedOver=carried, carriedTo=to)
-    return lean(sprint=show_sprint(c, sprint), carriedOver=carried, carriedTo=to)
-
-
-@operation(Scope.PERSON, "DELETE /sprints/{sprintId}", tool=False, destructive=True)
-def delete_sprint(c: Change, args: OneSprint) -> Reply:
-    """Delete a sprint. Its tasks stay, in no sprint."""
-    sprint = find_sprint(c, args.sprint_id)
-    tasks = _reassign(c, "sprint_id = %(id)s", sprint, None)
-    c.do("DELETE FROM sprints WHERE id = %(id)s", id=sprint.id)
-    c.event(Happened.SPRINT_DELETED, sprintId=sprint.id, name=sprint.name)
-    return {"sprintId": sprint.id, "tasks": tasks}
 
 
 def active_sprint(r: Reading) -> Sprint | None:
@@ -209,7 +166,9 @@ def _check(r: Reading, own_id: str | None, name: str | None, starts: date | None
         raise invalid("name", f"There is already a sprint named {name!r}.", "Choose another name.", sprintId=other)
 
 
-def _add(c: Change, name: str, goal: str | None = None, starts: date | None = None, ends: date | None = None) -> Sprint:
+def add_sprint(
+    c: Change, name: str, goal: str | None = None, starts: date | None = None, ends: date | None = None
+) -> Sprint:
     sprint = c.insert(
         Sprint,
         id=new_id("s"),
@@ -222,24 +181,3 @@ def _add(c: Change, name: str, goal: str | None = None, starts: date | None = No
     )
     c.event(Happened.SPRINT_CREATED, sprintId=sprint.id, name=name)
     return sprint
-
-
-def _next(c: Change, sprint: Sprint) -> Sprint:
-    planned = f"SELECT * FROM sprints WHERE workspace_id = %(ws)s AND state = 'planned' ORDER BY {_ORDER} LIMIT 1"
-    numbered = re.fullmatch(r"(.*?)([0-9]{1,6})", sprint.name)
-    name = f"{numbered[1]}{int(numbered[2]) + 1}" if numbered else f"{sprint.name[:190]} 2"
-    return c.one(planned) or _add(c, name)
-
-
-def _reassign(c: Change, which: str, sprint: Sprint, target: Sprint | None) -> int:
-    """This is about the sprint, not any one task, so it needs no task's lease and ends no run."""
-    to = target and target.id
-    tasks = c.all(
-        f"""UPDATE tasks SET sprint_id = %(to)s, version = version + 1, updated_at = %(now)s
-            WHERE {which} RETURNING number""",
-        id=sprint.id,
-        to=to,
-    )
-    for task in tasks:
-        c.event(Happened.UPDATED, task.number, changes={"sprintId": {"from": sprint.id, "to": to}})
-    return len(tasks)

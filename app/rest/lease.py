@@ -10,7 +10,7 @@ from app.dispatch import call
 from app.observe.requests import Measured
 from app.refusals import unauthorized
 from app.replies import fitted
-from app.rest.routes import body_arguments
+from app.rest.routes import body_arguments, with_header_key
 from app.store.lease_tokens import run_id_of
 from app.store.sql import database
 
@@ -46,4 +46,5 @@ def renew() -> Response:
 def release() -> Response:
     token = bearer_token(request)
     holder = _holder(token)
-    return json_response(fitted(call(holder, "release_task", body_arguments() | {"leaseToken": token}))[1])
+    arguments = with_header_key(body_arguments()) | {"leaseToken": token}
+    return json_response(fitted(call(holder, "release_task", arguments))[1])

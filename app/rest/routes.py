@@ -27,13 +27,16 @@ def body_arguments() -> dict[str, Any]:
     return body
 
 
+def with_header_key(arguments: dict[str, Any]) -> dict[str, Any]:
+    key = request.headers.get("Idempotency-Key")
+    return {"idempotencyKey": key} | arguments if key else arguments
+
+
 def _serve(operation: Operation, /, **path: str) -> Response:
     caller = caller_of(request)
     arguments: dict[str, Any] = {name: each[0] if len(each) == 1 else each for name, each in request.args.lists()}
     if operation.writes:
-        arguments |= body_arguments()
-        if "idempotency_key" in operation.args.model_fields and (key := request.headers.get("Idempotency-Key")):
-            arguments.setdefault("idempotencyKey", key)
+        arguments = with_header_key(arguments | body_arguments())
     for name, value in path.items():
         given = str(arguments.setdefault(name, value))
         if (task_number(given) or given) != (task_number(value) or value):

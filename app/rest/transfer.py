@@ -3,8 +3,10 @@
 from flask import Blueprint, Response, request
 
 from app.bearer import caller_of, json_response
-from app.replies import to_json
+from app.replies import fitted
+from app.rest.routes import with_header_key
 from app.rules.change import identify, reading
+from app.store.tables.transfer import Upload
 from app.transfer import uploads
 from app.transfer.importing import authorize
 from app.transfer.limits import MAX_FILE_BYTES, too_large
@@ -18,21 +20,25 @@ routes = Blueprint("transfer", __name__, url_prefix="/api/v1")
 def import_tasks() -> Response:
     caller = caller_of(request)
     authorize(identify(caller))
-    options = Options.parse(request.args.to_dict())
+    options = Options.parse(with_header_key(request.args.to_dict()))
     if (request.content_length or 0) > MAX_FILE_BYTES:
         raise too_large()
     request.max_content_length = MAX_FILE_BYTES
     upload = uploads.start(caller, request.get_data(cache=False), options)
-    return json_response(to_json({"ok": True, **uploads.outcome(upload)}), 202 if upload.state == "waiting" else 200)
+    return json_response(_reply(upload), 202 if upload.state == "waiting" else 200)
 
 
 @routes.get("/imports/<upload_id>")
 def get_import(upload_id: str) -> Response:
     with reading(caller_of(request)) as r:
-        return json_response(to_json({"ok": True, **uploads.outcome(uploads.find(r, upload_id))}))
+        return json_response(_reply(uploads.find(r, upload_id)))
 
 
 @routes.get("/export")
 def export_workspace() -> Response:
     caller = caller_of(request)
     return download(caller, Export.parse(request.args.to_dict()))
+
+
+def _reply(upload: Upload) -> str:
+    return fitted({"ok": True, **uploads.outcome(upload)})[1]

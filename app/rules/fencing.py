@@ -17,7 +17,7 @@ from app.settings import settings
 from app.store.events import Happened
 from app.store.tables.runs import Run
 from app.store.tables.tasks import Task
-from app.store.transactions import Change
+from app.store.transactions import Change, Reading
 
 
 class LeasedWrite(WriteArgs):
@@ -67,7 +67,7 @@ def permit(c: Change, task: Task, args: TaskWrite, *, takes_work: bool = False, 
         pass  # Its lease has ended, and the mode let that through. One breach is enough to log.
     elif live and not own:
         override = _meet_live_run(c, task, live, args.override)
-    elif not live and (takes_work or settings().lock_enforcement != "protect"):
+    elif not live and needs_lease(c, takes_work=takes_work):
         require_lease(c, task.number)
 
     if args.expected_version not in (None, task.version):
@@ -112,6 +112,15 @@ def carried_lease(c: Change, args: LeasedWrite, task: int | None) -> Run | None:
     return None
 
 
+def needs_lease(r: Reading, *, takes_work: bool) -> bool:
+    """Whether changing a free task without a lease is a breach."""
+    return r.actor.is_agent and (takes_work or settings().lock_enforcement in ("warn", "enforce"))
+
+
+def breaches_are_refused() -> bool:
+    return settings().lock_enforcement in ("protect", "enforce")
+
+
 def require_lease(c: Change, task: int | None) -> None:
     if c.actor.is_agent:
         hint = "Call start_task, then send its leaseToken. Finish with complete_task."
@@ -129,9 +138,13 @@ def refuse_trashed(task: Task) -> None:
         raise invalid("id", f"{task_id(task.number)} is in the trash.", "Restore it first, with restore_task.")
 
 
+def log_breach(c: Change, task: int | None, code: Code, message: str) -> None:
+    """For a write that goes on: the mode let the breach through, or the write leaves that task alone."""
+    if settings().lock_enforcement != "off":
+        c.event(Happened.REFUSED if breaches_are_refused() else Happened.WARNED, task, code=code, message=message)
+
+
 def _breach(c: Change, task: int | None, code: Code, message: str, hint: str, **fields: Any) -> None:
-    mode = settings().lock_enforcement
-    if mode == "warn":
-        c.event(Happened.WARNED, task, code=code, message=message)
-    elif mode != "off":
+    if breaches_are_refused():
         raise LoggedRefusal(task, code, message, hint, **fields)
+    log_breach(c, task, code, message)

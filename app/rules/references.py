@@ -18,6 +18,14 @@ def repo_key(address: str) -> str:
     return re.sub(r":(\d+/)?/?", "/", bare, count=1).rstrip("/").removesuffix(".git")
 
 
+def repo_columns(address: str | None) -> dict[str, str | None]:
+    """`git remote get-url` prints any token that a clone was made with, and every viewer would see it."""
+    if address:
+        address = re.sub(r"(?i)^([a-z+]*https?://)[^/]*@", r"\1", address.strip())
+        address = re.sub(r"(?i)^([a-z+]+://[^/:]*):[^/]*@", r"\1@", address)  # SSH needs its user name.
+    return {"repo": address, "repo_key": address and repo_key(address)}
+
+
 def find_column(r: Reading, reference: str) -> Json:
     wanted = reference.casefold()
     for key in ("id", "name"):

@@ -10,7 +10,7 @@ from app.refusals import invalid
 from app.replies import Reply, to_json
 from app.store.lease_tokens import lease_token
 from app.store.tables.plumbing import IdempotencyKey
-from app.store.transactions import Change
+from app.store.transactions import Change, Reading
 
 GOOD_FOR = timedelta(days=1)
 
@@ -20,7 +20,7 @@ def _fingerprint(name: str, args: WriteArgs) -> bytes:
     return sha256(to_json([name, args.model_dump(exclude={"wait_seconds"})])).digest()
 
 
-def _kept(c: Change, args: WriteArgs) -> IdempotencyKey | None:
+def _kept(c: Reading, args: WriteArgs) -> IdempotencyKey | None:
     row: IdempotencyKey | None = c.one(
         """SELECT fingerprint, reply FROM idempotency_keys
            WHERE actor_id = %(actor)s AND key = %(key)s AND created_at > %(since)s""",
@@ -35,7 +35,7 @@ def was_used(c: Change, args: WriteArgs) -> bool:
     return args.idempotency_key is not None and _kept(c, args) is not None
 
 
-def recall(c: Change, name: str, args: WriteArgs) -> Reply | None:
+def recall(c: Reading, name: str, args: WriteArgs) -> Reply | None:
     row = _kept(c, args)
     if row and row.fingerprint != _fingerprint(name, args):
         raise invalid(

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from functools import partial
 
 from app.actors import Actor, Caller, Scope
-from app.refusals import Code, forbidden
+from app.refusals import Code
 from app.replies import Reply
 from app.rules.change import change, reading
 from app.rules.fencing import LoggedRefusal
+from app.settings import settings
 from app.store.transactions import Change, Reading
 from app.transfer import drafts
 from app.transfer.backlog import Backlog
@@ -21,8 +22,7 @@ from app.transfer.write import write
 
 
 def authorize(actor: Actor) -> None:
-    if actor.scope < Scope.WRITE:
-        raise forbidden("Importing needs the write scope; you have read.", "Ask a person who may do it.")
+    actor.require(Scope.WRITE, "Importing")
 
 
 def import_file(
@@ -61,11 +61,19 @@ def import_file(
 
 
 def _allowed(r: Reading, plan: Plan | Arrival) -> Plan | Arrival:
-    """An import is no way for an agent round a review. A task that is being verified reaches Done by itself."""
-    if r.actor.is_agent:
-        finishing = {task.get("project_id") for task in plan.placed() if task.get("state") in ("done", "verifying")}
-        for project in r.all("SELECT id, name FROM projects WHERE workspace_id = %(ws)s AND needs_review"):
-            if project.id in finishing:
-                message = f"The file puts finished tasks in {project.name}, whose work needs review."
-                raise LoggedRefusal(None, Code.FORBIDDEN, message, "A person can import it, in the browser.")
+    """An agent may bring work that was finished elsewhere, but not round a review.
+
+    A task that is being verified reaches Done by itself.
+    """
+    finishing = [task for task in plan.placed() if task.get("state") in ("done", "verifying")]
+    if not (finishing and r.actor.is_agent):
+        return plan
+    hint = "A person can import it, in the browser."
+    projects = {task.get("project_id") for task in finishing}
+    for project in r.all("SELECT id, name FROM projects WHERE workspace_id = %(ws)s AND needs_review"):
+        if project.id in projects:
+            message = f"The file puts finished tasks in {project.name}, whose work needs review."
+            raise LoggedRefusal(None, Code.FORBIDDEN, message, hint)
+    if settings().lock_enforcement == "enforce":
+        raise LoggedRefusal(None, Code.LOCK_REQUIRED, "The file puts tasks in Done, which needs a lease.", hint)
     return plan

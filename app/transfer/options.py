@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
-from app.arguments import Args, Name
+from app.arguments import Name, WriteArgs
 
 DateOrder = Literal["day-first", "month-first"]
 
 
-class Options(Args):
+class Options(WriteArgs):
     dry_run: bool = False
     """Report what would happen, and change nothing."""
     mapping: dict[Annotated[str, StringConstraints(max_length=200)], Name] = Field({}, max_length=500)

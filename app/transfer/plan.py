@@ -3,11 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from app.board.safeguards import against_edit, against_move
 from app.ids import task_id
-from app.rules.placing import AWAITING, KIND_OF
 from app.rules.tasks import TASK
-from app.settings import settings
 from app.store.tables.base import Json
 from app.store.tables.tasks import Task
 from app.store.tables.transfer import Origin
@@ -15,6 +12,7 @@ from app.store.transactions import Reading
 from app.transfer import links, origins
 from app.transfer.backlog import Backlog, Comment
 from app.transfer.drafts import Draft
+from app.transfer.fence import Fence
 from app.transfer.groups import Groups
 from app.transfer.links import Kind, Link
 from app.transfer.mapping import SKIP, Mapping
@@ -48,6 +46,7 @@ class Plan:
         self._r, self.backlog = r, backlog
         self.mapping = Mapping(r, backlog.items, chosen)
         self.groups = Groups(r, backlog)
+        self.fence = Fence(r)
         earlier = origins.load(r, origins.family(backlog))
         matched = origins.match(backlog, earlier)
         self.entries: dict[int, Entry] = {}
@@ -138,27 +137,12 @@ class Plan:
             ]
             entry.columns = {column: entry.columns[column] for group in kept for column in group}
             entry.links = [link for link in entry.links if _is_missing(link, task)]
-            if entry.changes and (reason := self._why_not(task, entry.columns)):
-                self.backlog.warn(entry.draft.item.where, f"{task_id(task.number)} is left as it is. {reason}")
+            why_not = self.fence.why_not(task, entry.columns, relinks=bool(entry.links)) if entry.changes else None
+            if why_not:
+                self.backlog.warn(entry.draft.item.where, f"{task_id(task.number)} is left as it is. {why_not}")
             else:
                 merged.append(entry)
         return merged
-
-    def _why_not(self, task: Task, columns: dict[str, Any]) -> str | None:
-        if task.trashed_at:
-            return "It is in the trash."
-        if task.run_id or task.approved_step or task.state in AWAITING:
-            return "It is being worked on; import the file again later."
-        if not self._r.actor.is_agent:
-            return None
-        if settings().lock_enforcement == "enforce":
-            return "An agent needs a lease for every edit."
-        if columns.get("archived_at") and not (task.finished_at or "state" in columns):
-            return "Only a person can archive unfinished work."
-        if task.state == "dropped" and columns.get("state") == "done":
-            return "Only a person can call a dropped task done."
-        moving = against_move(task, KIND_OF[columns["state"]]) if "state" in columns else None
-        return moving or against_edit(self._r, task, columns)
 
     def _skip_loops(self) -> None:
         entries = [entry for entry in (*self.new, *self.known) if entry.links]

@@ -21,6 +21,7 @@ from app.transfer.plan import Entry, Plan
 def write(c: Change, plan: Plan) -> list[int]:
     """The numbers of the tasks that were made or changed."""
     entries, source = [*plan.new, *plan.known], plan.backlog.source
+    plan.fence.log(c)
     _add_groups(c, plan)
     copy_into(c, Task, [_new_task(c, entry, source) for entry in plan.new])
     c.workspace.last_task += len(plan.new)

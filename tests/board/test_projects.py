@@ -84,5 +84,13 @@ def test_a_project_named_after_another_cannot_take_its_tasks(team, owner, agent)
 
 
 def test_a_token_in_a_repositorys_address_is_not_kept(agent):
+    agent.create_project(name="Shop")
+    for given, kept in [
+        ("git+https://secret@", "git+https://"),
+        ("ssh://git:secret@", "ssh://git@"),
+        ("ssh://git@",) * 2,
+    ]:
+        changed = agent.update_project(projectId="Shop", repo=f"{given}example.com:2222/shop.git")
+        assert changed["project"]["repo"] == f"{kept}example.com:2222/shop.git"
     made = agent.create_project(name="Site", repo="https://bot:secret@git.example.com/acme/site.git")
     assert made["project"]["repo"] == "https://git.example.com/acme/site.git"

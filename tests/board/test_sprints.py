@@ -16,18 +16,31 @@ def test_one_sprint_is_active(agent, sprint):
     assert [each["state"] for each in agent.list_sprints()["sprints"]] == ["active", "planned"]
 
 
-def test_completing_carries_unfinished_work_over_and_leaves_runs_alone(team, agent, rival, sprint):
+def test_completing_carries_unfinished_work_over_and_leaves_runs_alone(team, owner, agent, rival, sprint):
     done, held = team.task(sprintId=sprint["id"]), team.task()
     agent.add_task_to_sprint(id=held)
     agent.complete_task(leaseToken=agent.start_task(id=done)["leaseToken"], outcome="Done")
     token = rival.start_task(id=held)["leaseToken"]
-    result = agent.complete_sprint()
+    result = owner.complete_sprint()
+    assert owner.get_task_history(id=held)["events"][-1]["override"] is True
     assert (result["carriedOver"], result["carriedTo"]["name"]) == (1, "Sprint 10")
     assert [agent.fetch(id=task)["sprintId"] for task in (done, held)] == [sprint["id"], result["carriedTo"]["id"]]
     assert rival.complete_task(leaseToken=token, outcome="Done")["state"] == "done"
     assert agent.complete_sprint(sprintId=sprint["id"])["carriedOver"] == 0
     assert "sprint" not in agent.get_active_sprint()
     assert "completed" in agent.refused.add_task_to_sprint(id=held, sprintId=sprint["id"])["message"]
+
+
+def test_an_agent_cannot_carry_over_a_task_that_is_held_or_before_a_person(team, owner, agent, rival, sprint):
+    free, held = team.task(sprintId=sprint["id"]), team.task(sprintId=sprint["id"], needsReview=True)
+    token = rival.start_task(id=held)["leaseToken"]
+    refusal = agent.refused.complete_sprint()
+    assert (refusal["code"], refusal["holder"], team.history(held)[-1]) == ("locked_by_other", rival.name, "refused")
+    rival.complete_task(leaseToken=token, outcome="Done")
+    assert agent.refused.complete_sprint()["code"] == "forbidden"
+    assert (agent.fetch(id=free)["sprintId"], len(agent.list_sprints()["sprints"])) == (sprint["id"], 1)
+    owner.resolve_item(itemId=team.inbox()[0]["id"], verdict="accept")
+    assert agent.complete_sprint()["carriedOver"] == 1
 
 
 @pytest.mark.parametrize(("choice", "expected"), [(None, "Sooner"), ("Later", "Later")])

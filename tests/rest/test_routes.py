@@ -44,6 +44,42 @@ def test_refusals_have_their_status(rest, method, path, body, status, code):
     assert reply["hint"]
 
 
+@pytest.mark.parametrize(("path", "scope"), [("/tasks", "write"), ("/imports", "write"), ("/sprints/complete", "full")])
+def test_too_narrow_a_scope_is_told_which_it_needs(team, server, path, scope):
+    response = requests.post(f"{server.url}/api/v1{path}", headers=team.agent(scope="read").headers)
+    assert (response.status_code, response.json()["requiredScope"]) == (403, scope)
+    assert f'error="insufficient_scope", scope="{scope}"' in response.headers["WWW-Authenticate"]
+
+
+def test_a_refusal_that_no_scope_would_lift_has_no_challenge(team, server):
+    headers = team.person().headers
+    response = requests.post(f"{server.url}/api/v1/people/{team.owner.member_id}/remove", headers=headers)
+    assert (response.status_code, response.headers.get("WWW-Authenticate")) == (403, None)
+
+
+def test_an_import_under_one_key_happens_once(team, agent, rest):
+    keyed = agent.headers | {"Idempotency-Key": "k"}
+    first = rest("POST", "/imports", data=b"Title\nPlan\n", headers=keyed)
+    assert first[1]["created"] == 1
+    assert rest("POST", "/imports?idempotencyKey=k", data=b"Title\nPlan\n") == first
+    for path, file in [("/imports", b"Title\nOther\n"), ("/imports?dryRun=true", b"Title\nPlan\n")]:
+        assert rest("POST", path, data=file, headers=keyed)[1]["field"] == "idempotencyKey"
+    assert len(team.rows("SELECT FROM uploads WHERE workspace_id = %(ws)s")) == 1
+
+
+def test_a_refused_import_is_tried_afresh_under_its_key(owner, rest):
+    query = {"idempotencyKey": "k", "mapping": '{"Open": "Ready"}'}
+    assert rest("POST", "/imports", params=query, data=b"Title,Status\nPlan,Open\n")[1]["field"] == "mapping"
+    owner.create_column(name="Ready", kind="todo")
+    assert rest("POST", "/imports", params=query, data=b"Title,Status\nPlan,Open\n")[1]["created"] == 1
+
+
+def test_an_imports_report_keeps_to_the_reply_budget(agent, server):
+    file = "Title,Status\n" + "".join(f"Task {n},{n} {'s' * 90}\n" for n in range(400))
+    response = requests.post(f"{server.url}/api/v1/imports?dryRun=true", file, headers=agent.headers)
+    assert (response.json()["created"], "cut" in response.json(), len(response.text) <= 20_000) == (400, True, True)
+
+
 def test_an_idempotency_key_may_be_a_header(agent, rest):
     headers = agent.headers | {"Idempotency-Key": "k"}
     assert rest("POST", "/tasks", json={"title": "A"}, headers=headers) == rest(

@@ -131,9 +131,9 @@ def test_a_second_import_brings_the_sources_changes_and_keeps_edits(team, owner)
     assert counts(imported(owner, newer)) == (0, 0, 3)
 
 
-def test_work_finished_at_the_source_frees_what_it_blocked(team, agent):
+def test_work_finished_at_the_source_frees_what_it_blocked(owner, agent):
     imported(agent, samples.PLAIN, mapping={"Todo": "Todo"})
-    assert counts(imported(agent, samples.PLAIN.replace("In progress", "Done"))) == (0, 1, 2)
+    assert counts(imported(owner, samples.PLAIN.replace("In progress", "Done"))) == (0, 1, 2)
     assert agent.start_task()["task"]["title"] == "Review the guide"
 
 
@@ -231,24 +231,6 @@ def test_long_texts_lose_nothing(team, owner):
     [task] = team.rows("SELECT * FROM tasks WHERE workspace_id = %(ws)s")
     [rest] = team.rows("SELECT body FROM comments WHERE workspace_id = %(ws)s")
     assert (len(task.title), task.description + rest.body) == (500, f"{'t' * 600}\n\n{'d' * 105_000}")
-
-
-def test_an_agent_gets_round_no_person_by_importing(team, owner, agent):
-    assert refused(team.agent("Reader", "read"), samples.PLAIN).code == "forbidden"
-    assert refused(agent, samples.PLAIN, mapping={"Todo": "Doing"}).code == "lock_required"
-    imported(agent, samples.PLAIN)
-    owner.update_task(id="T-1", needsReview=True)
-    assert "only by complete_task" in imported(agent, samples.PLAIN.replace("In progress", "Done"))["warnings"][0]
-    assert team.state("T-1") == "backlog"
-    owner.create_project(name="Launch", needsReview=True)
-    assert refused(agent, samples.LINEAR).code == refused(agent, samples.LINEAR, dryRun=True).code == "forbidden"
-
-
-def test_an_agent_cannot_import_a_dropped_task_into_done(team, owner, agent):
-    owner.create_project(name="Launch", needsReview=True)
-    imported(owner, "Title,Status,Project\nPlan,Cancelled,Launch\n")
-    assert counts(imported(agent, "Title,Status,Project\nPlan,Done,Launch\n")) == (0, 0, 1)
-    assert team.state("T-1") == "dropped"
 
 
 def test_workspaces_do_not_share_imports(team, owner):

@@ -1,6 +1,7 @@
 import pytest
 
 from app.store.outbox import HANDLERS
+from app.transfer import job as import_job
 from app.transfer import uploads
 from app.transfer.options import Options
 from tests.transfer import samples
@@ -32,7 +33,7 @@ def test_a_waiting_import_ends_with_its_connection(team, owner, agent):
 
 def test_an_import_cut_short_after_its_commit_is_finished_by_its_job(team, owner, monkeypatch):
     with monkeypatch.context() as patched, pytest.raises(ZeroDivisionError):
-        patched.setattr(uploads, "index_tasks", lambda *_: 1 / 0)
+        patched.setattr(import_job, "index_tasks", lambda *_: 1 / 0)
         imported(owner, samples.JIRA)
     [job] = team.rows("SELECT * FROM outbox WHERE workspace_id = %(ws)s AND kind = 'import'")
     HANDLERS["import"].run(job)

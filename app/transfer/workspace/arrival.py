@@ -13,12 +13,13 @@ from app.transfer.workspace.renaming import Renaming
 from app.transfer.workspace.sections import SOURCE
 
 _NAMED = {"projects": "name", "sprints": "name", "memories": "content"}
+_UNASSIGNED = {"assignee_id": None, "assigned_by": None}
 _OF_TASKS = ("dependencies", "comments", "runs", "inboxItems", "timeLogs", "origins")
 
 
 class Arrival:
     def __init__(self, r: Reading, document: Document, people: dict[str, str]) -> None:
-        self.document, self.people = document, people
+        self.document, self.people, self._by_agent = document, people, r.actor.is_agent
         self.is_first = r.workspace.last_task == 0
         self.columns = [column.model_dump() for column in document.settings.columns]
         if not self.is_first or (r.actor.is_agent and r.workspace.columns != DEFAULT_COLUMNS):  # A person's choice.
@@ -92,6 +93,9 @@ class Arrival:
         return [self.names.row(row) for row in absent]
 
     def _task(self, task: Row) -> Row:
+        if self._by_agent and task["state"] == "doing" and not task["run_id"]:
+            self.warnings.append(f"{task_id(task['number'])}: only a person can put it in Doing, so it is in Todo.")
+            task = task | {"state": "todo"} | (_UNASSIGNED if task["assigned_by"] == "drag" else {})
         row = self.names.row(task) | {"column_id": self._column(task)}
         if task["assignee_id"] and not row["assignee_id"]:
             row["assigned_by"] = None

@@ -56,6 +56,6 @@ LEFT_OUT = {
     "Secrets of OAuth": {"oauth_codes", "oauth_grants", "oauth_refresh_tokens"},
     "A webhook's address is often a secret": {"webhooks", "webhook_deliveries"},
     "Listed by name only, since joining takes an invitation": {"actors", "usage", "notification_preferences"},
-    "Rebuilt on import": {"search_texts"},
+    "Rebuilt on import": {"search_texts", "memory_stems"},
     "Work in progress": {"outbox", "idempotency_keys", "uploads"},
 }

@@ -10,7 +10,7 @@ from app.board.links import refuse_cycles
 from app.rules.approvals import after_restore
 from app.rules.placing import recount
 from app.rules.receipts import CHECK_SECONDS
-from app.rules.references import repo_key
+from app.rules.references import repo_columns
 from app.rules.resources import resource_key
 from app.store import search_index
 from app.store.events import Happened
@@ -85,7 +85,7 @@ def _renumber_history(c: Change, arrival: Arrival) -> None:
 def _derive(c: Change, arrival: Arrival) -> None:
     rows = arrival.rows
     for project in rows["projects"]:
-        project["repo_key"] = project["repo"] and repo_key(project["repo"])
+        project |= repo_columns(project["repo"])
     if c.value("SELECT id FROM sprints WHERE workspace_id = %(ws)s AND state = 'active'"):
         for sprint in rows["sprints"]:
             sprint["state"] = "planned" if sprint["state"] == "active" else sprint["state"]

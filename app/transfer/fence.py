@@ -1,0 +1,50 @@
+"""Which of the board's tasks an import may change. It carries no lease, and meets the rules of any such edit."""
+
+from typing import Any
+
+from app.board.safeguards import against_edit, against_move
+from app.refusals import Code
+from app.rules.fencing import breaches_are_refused, log_breach, needs_lease
+from app.rules.placing import AWAITING, KIND_OF
+from app.store.events import Happened
+from app.store.tables.tasks import Task
+from app.store.transactions import Change, Reading
+
+_NO_LEASE = "An agent needs a lease for that change, so a person must import it."
+
+
+class Fence:
+    """A preview only reads, so what history must say waits for `log`."""
+
+    def __init__(self, r: Reading) -> None:
+        self._r = r
+        self._objections: dict[int, str] = {}
+        self._breaches: list[int] = []
+
+    def why_not(self, task: Task, columns: dict[str, Any], *, relinks: bool) -> str | None:
+        if task.trashed_at:
+            return "It is in the trash."
+        if task.run_id or task.approved_step or task.state in AWAITING:
+            return "It is being worked on; import the file again later."
+        if self._r.actor.is_agent and (objection := self._objection(task, columns)):
+            self._objections[task.number] = objection
+            return objection
+        takes_work = KIND_OF.get(columns.get("state", "")) in ("doing", "done")
+        if (columns or relinks) and needs_lease(self._r, takes_work=takes_work):
+            self._breaches.append(task.number)
+            return _NO_LEASE if breaches_are_refused() else None
+        return None
+
+    def log(self, c: Change) -> None:
+        for number, objection in self._objections.items():
+            c.event(Happened.REFUSED, number, code=Code.FORBIDDEN, message=objection)
+        for number in self._breaches:
+            log_breach(c, number, Code.LOCK_REQUIRED, "An import would change it without a lease.")
+
+    def _objection(self, task: Task, columns: dict[str, Any]) -> str | None:
+        if columns.get("archived_at") and not (task.finished_at or columns.get("state") in ("done", "dropped")):
+            return "Only a person can archive unfinished work."
+        if task.state == "dropped" and columns.get("state") == "done":
+            return "Only a person can call a dropped task done."
+        moving = against_move(task, KIND_OF[columns["state"]]) if "state" in columns else None
+        return moving or against_edit(self._r, task, columns)
