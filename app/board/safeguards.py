@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from app.rules.items import REVIEW_MINUTES
 from app.store.tables.tasks import Task
 from app.store.transactions import Reading
 
@@ -12,6 +13,9 @@ def against_edit(r: Reading, task: Task, values: dict[str, Any]) -> str | None:
     kept = values.get("verification", task.verification) or []
     if any(check not in kept for check in task.verification or []):
         return "An agent may add checks, but cannot change or remove one."
+    minutes = values.get("review_minutes", task.review_minutes) or REVIEW_MINUTES
+    if _is_guarded(task) and minutes < (task.review_minutes or REVIEW_MINUTES):
+        return "An agent cannot lower the reviewMinutes of a task that has checks or a review."
     project_id = values.get("project_id", task.project_id)
     if task.project_needs_review and project_id != task.project_id:
         still_reviewed = r.value("SELECT needs_review FROM projects WHERE id = %(id)s", id=project_id)
@@ -39,5 +43,8 @@ def against_trashing(task: Task) -> str | None:
 
 def _has_terms(task: Task) -> bool:
     """Whether it has checks, a review or a person's word to meet."""
-    guarded = task.needs_review or task.project_needs_review or task.verification
-    return bool(guarded or task.has_answers or task.rework_note or task.state == "waiting")
+    return bool(_is_guarded(task) or task.has_answers or task.rework_note or task.state == "waiting")
+
+
+def _is_guarded(task: Task) -> bool:
+    return bool(task.needs_review or task.project_needs_review or task.verification)

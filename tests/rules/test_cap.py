@@ -1,3 +1,5 @@
+import pytest
+
 from tests.steps import ask, finish, review, start
 
 
@@ -58,3 +60,21 @@ def test_an_approved_step_and_a_resumed_run_pass_a_full_inbox(team, agent, owner
     team.task(priority="urgent")
     assert agent.start_task(executionId="job")["leaseToken"] == resumed
     assert agent.start_task()["task"]["id"] == task
+
+
+@pytest.mark.parametrize(
+    ("minutes", "lowering"),
+    [(30, {"reviewMinutes": 29}), (30, {"clear": ["reviewMinutes"]}), (None, {"reviewMinutes": 1})],
+)
+def test_an_agent_cannot_make_room_by_lowering_a_reviews_minutes(team, owner, agent, minutes, lowering):
+    owner.create_project(name="Reviewed", needsReview=True)
+    for rule in (
+        {"needsReview": True},
+        {"projectId": "Reviewed"},
+        {"verification": [{"type": "human_checklist", "items": ["Look"]}]},
+    ):
+        task = team.task(reviewMinutes=minutes, **rule)
+        assert agent.refused.update_task(id=task, **lowering)["code"] == "forbidden"
+        agent.update_task(id=task, reviewMinutes=40)
+        owner.update_task(id=task, **lowering)
+    agent.update_task(id=team.task(reviewMinutes=minutes), **lowering)
