@@ -12,11 +12,12 @@ _COMMENTS = 3
 
 
 def answered_questions(r: Reading, task: Task) -> list[Item]:
-    """Oldest first. An agent's own word on its question is not among them."""
+    """Oldest first. Not an agent's own word on its question, nor an answer from before the task was reopened."""
     if not task.has_answers:
         return []
     return r.all(
-        "SELECT * FROM items WHERE task = %(task)s AND workspace_id = %(ws)s AND verdict = 'answer' ORDER BY seq",
+        """SELECT * FROM items WHERE task = %(task)s AND workspace_id = %(ws)s AND verdict = 'answer'
+           AND retired_at IS NULL ORDER BY seq""",
         task=task.number,
     )
 

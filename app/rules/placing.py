@@ -19,6 +19,8 @@ KIND_OF = {kind: kind for kind in KINDS} | {
 AWAITING = ("waiting", "verifying", "review")
 NO_FOLLOW_UP = dict.fromkeys(("follow_up", "follow_up_for", "approved_step", "approved_until", "offered_until"))
 
+_RETIRE_ANSWERS = """UPDATE items SET retired_at = %(now)s
+    WHERE task = %(task)s AND workspace_id = %(ws)s AND verdict = 'answer' AND retired_at IS NULL"""
 _RECOUNT = """
     UPDATE tasks t SET
         blockers = (SELECT count(*) FROM dependencies d, LATERAL (
@@ -52,6 +54,8 @@ def place(c: Change, task: Task, state: str, **values: Any) -> None:
     if kind == "done":
         derived |= NO_FOLLOW_UP | {"rework_note": None, "has_answers": False, "fruitless_runs": 0}
         derived |= {"finished_at": c.now, "position": -float(c.next_seq)}  # The latest is on top.
+        if task.has_answers:
+            c.do(_RETIRE_ANSWERS, task=task.number)
     elif task.finished_at:
         derived |= {"finished_at": None, "archived_at": None}
     if kind in ("backlog", "todo"):

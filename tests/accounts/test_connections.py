@@ -134,3 +134,12 @@ def test_counting_and_limiting_add_no_statement_to_an_ordinary_call(agent, confi
     for _ in range(119):
         usage.admit(agent.caller)
     assert not asked
+
+
+def test_history_tells_of_every_task_that_a_disconnection_unassigns(team, owner, agent):
+    finished, planned = team.task(), team.task(assignee=agent.name)
+    agent.complete_task(leaseToken=agent.start_task(id=finished)["leaseToken"], outcome="Done.")
+    owner.disconnect(id=agent.id)
+    for task in (finished, planned):
+        last = owner.get_task_history(id=task)["events"][-1]
+        assert (last["type"], last["name"], "assignee" in owner.fetch(id=task)) == ("unassigned", agent.name, False)

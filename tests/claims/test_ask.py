@@ -102,3 +102,14 @@ def test_rework_keeps_its_place_in_the_queue_through_a_question_that_is_closed(t
     agent.submit_answer(questionId=question, answer="Never mind.")
     team.task(priority="urgent")
     assert agent.start_task()["task"]["id"] == task
+
+
+def test_answers_from_before_a_task_was_reopened_neither_return_nor_force_a_review(team, agent, owner):
+    task = team.task()
+    for question in ("Which colour?", "Which size?"):
+        owner.move_task(id=task, columnId="Todo")
+        token = start(agent, task)
+        owner.resolve_item(itemId=ask(agent, token, question), answer="Any.")
+        assert [each["question"] for each in agent.fetch(id=task)["answers"]] == [question]
+        assert agent.request_input(leaseToken=token, question=question)["answer"] == "Any."
+        assert agent.complete_task(leaseToken=token, outcome="Done.")["state"] == "done"

@@ -39,7 +39,7 @@ class Board(Loop):
             self.put(task, "dropped" if verdict == "drop" else "done")
             return {"state": task.state}
         if verdict == "answer":
-            item.answer, task.is_answered = text, True
+            item.answer = text
         elif verdict == "rework":
             task.rework = text
         elif item.step:
@@ -91,8 +91,7 @@ class Board(Loop):
                 self.force_release(task.run)
             if task.assignee == who:
                 task.assignee = task.assigned_by = None
-                if task.state not in FINISHED:
-                    self.log(OWNER, "unassigned", task)
+                self.log(OWNER, "unassigned", task)
 
     def comment(self, who, task, lease):
         if task.trashed:

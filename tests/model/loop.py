@@ -194,7 +194,9 @@ class Loop:
     def put(self, task, state):
         task.state = state
         if state in FINISHED:
-            task.is_answered, task.rework, task.follow_up, task.fruitless = False, None, False, 0
+            task.rework, task.follow_up, task.fruitless = None, False, 0
+            for item in task.questions:
+                item.retired = True
         if state in ("backlog", "todo", "waiting") and not task.run and task.assigned_by == "claim":
             task.assignee = task.assigned_by = None
 

@@ -29,7 +29,6 @@ class Task:
     trashed: bool = False
     runs: list = field(default_factory=list)
     questions: list = field(default_factory=list)
-    is_answered: bool = False
     rework: str | None = None
     approval: "Approval | None" = None
     follow_up: bool = False
@@ -42,8 +41,7 @@ class Task:
 
     @property
     def answers(self):
-        """Once a reopened task has a new answer, those from before it was finished come with it."""
-        return [item for item in self.questions if item.answer] if self.is_answered else []
+        return [item for item in self.questions if item.answer and not item.retired]
 
     @property
     def is_guarded(self):
@@ -85,6 +83,7 @@ class Item:
     answer: str | None = None
     snoozed_until: int | None = None
     settled: bool = False
+    retired: bool = False
     shown: dict | None = None
     """As Dibs first listed it."""
 
