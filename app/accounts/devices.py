@@ -41,9 +41,11 @@ Proof = Callable[[Sql], object]
 """Refuses if what the person showed has stopped counting."""
 
 
-def sign_in(person_id: str, workspace_id: int | None, user_agent: str = "", proof: Proof | None = None) -> str:
+def sign_in(
+    person_id: str, workspace_id: int | None, user_agent: str = "", proof: Proof | None = None, prefix: str = ""
+) -> str:
     """The secret for the browser's cookie."""
-    secret = new_secret()
+    secret = new_secret(prefix)
     with transaction() as sql:
         sql.insert(
             Device,

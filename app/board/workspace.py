@@ -39,4 +39,8 @@ def update_workspace(c: Change, args: UpdateWorkspace) -> Reply:
         changes = {_NAMES[name]: {"from": getattr(c.workspace, name), "to": value} for name, value in values.items()}
         c.update(Workspace, c.workspace, **values)
         c.event(Happened.WORKSPACE_UPDATED, changes=changes)
-    return {"workspace": lean(**{shown: getattr(c.workspace, name) for name, shown in _NAMES.items()})}
+    return {"workspace": lean(**show_workspace(c.workspace))}
+
+
+def show_workspace(workspace: Workspace) -> Reply:
+    return {shown: getattr(workspace, name) for name, shown in _NAMES.items()}

@@ -17,7 +17,8 @@ from app.page_headers import POLICY
 from app.refusals import invalid
 from app.store.sql import Sql, database
 from app.web import visitor
-from app.web.entry_forms import form_page, posted, unstored
+from app.web.entry_forms import form_page, unstored
+from app.web.saving import posted
 
 routes = Blueprint("consent", __name__)
 

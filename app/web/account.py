@@ -7,8 +7,8 @@ from app.accounts import devices, profile
 from app.accounts.people import load_person
 from app.store.sql import transaction
 from app.web import visitor
-from app.web.entry_forms import posted
 from app.web.outcomes import back
+from app.web.saving import posted
 from app.web.shell import looking
 
 HERE = "/settings/account"

@@ -13,7 +13,9 @@ from app.replies import Reply
 from app.rules.change import change
 from app.settings import settings
 from app.web import visitor
-from app.web.entry_forms import posted, unstored
+from app.web.edits import edits
+from app.web.entry_forms import unstored
+from app.web.saving import posted, refuse_resend
 from app.web.shell import looking
 
 HERE = "/settings/connections"
@@ -69,6 +71,7 @@ def make_token() -> Response:
     caller = visitor.caller()
     args = tokens.NewToken.parse(posted())
     with change(caller) as c:
+        refuse_resend(c, "That token was made, and is shown once.", "If it is lost, disconnect it and start again.")
         token = tokens.make_token(c, str(c.actor.member_id), args)
     return unstored(render_template("accounts/token.html", token=token, made=args, origin=origin_of(request)))
 
@@ -83,8 +86,9 @@ def show_one(connection_id: str) -> str:
 @routes.post("/<connection_id>")
 def update(connection_id: str) -> ResponseReturnValue:
     with change(visitor.caller()) as c:
-        fields = {"mayRelay": False, **posted(), "id": connection_id}  # A box that is not ticked is not sent.
-        connections.update_connection(c, connections.UpdateConnection.parse(fields))
+        now = connections.connection(c, connection_id)
+        changed = edits({"name": now["name"], "scope": now["scope"], "mayRelay": bool(now.get("mayRelay"))}, "name")
+        connections.update_connection(c, connections.UpdateConnection.parse(changed | {"id": connection_id}))
     flash("Saved. It applies from the next call.", "success")
     return redirect(f"{HERE}/{connection_id}", 303)
 

@@ -9,10 +9,6 @@ from flask.typing import ResponseReturnValue
 from app.refusals import Code, Refusal
 
 
-def posted() -> dict[str, str]:
-    return {name: value for name, value in request.form.items() if name not in ("csrf_token", "next")}
-
-
 def form_page(template: str, submit: Callable[[], ResponseReturnValue], **context: Any) -> Response:
     """Show the form, or on a POST submit it. The template gets `typed`, and `errors` by field ("" for the whole)."""
     status, errors, wait = 200, {}, None

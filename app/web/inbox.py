@@ -7,7 +7,6 @@ from flask import Blueprint, flash, make_response, redirect, render_template, re
 from werkzeug import Response
 
 from app.actors import Scope
-from app.dispatch import call
 from app.inbox.overview import Shelf, find_item, overview, waiting_after
 from app.notify import subscriptions
 from app.notify.status import delay
@@ -16,6 +15,7 @@ from app.rules.change import reading
 from app.store.transactions import Reading
 from app.web import visitor
 from app.web.outcomes import by_script
+from app.web.saving import save
 from app.web.shell import looking
 
 routes = Blueprint("inbox", __name__)
@@ -68,7 +68,7 @@ def show(item_id: str | None = None) -> Response:
 
 @routes.post("/inbox/<item_id>")
 def settle(item_id: str) -> Response:
-    reply = resolve(item_id)
+    reply = _resolve(item_id)
     approved = " Its next step is approved." if reply.get("approvedStep") else ""
     flash(SAID[reply["verdict"]].format_map(reply) + approved, "success")
     with reading(visitor.caller()) as r:
@@ -79,7 +79,7 @@ def settle(item_id: str) -> Response:
 @routes.post("/inbox/<item_id>/comment")
 def comment(item_id: str) -> Response:
     """Keeps what someone was typing when another person settled the item."""
-    call(visitor.caller(), "add_comment", {"id": request.form.get("task"), "body": request.form.get("text")})
+    save("add_comment", id=request.form.get("task"), body=request.form.get("text"))
     flash("Added your text to the task as a comment.", "success")
     return _move_on(None)
 
@@ -89,13 +89,13 @@ def _move_on(item_id: str | None) -> Response:
     return show(item_id) if by_script() else redirect(url_for(".show", item_id=item_id), 303)
 
 
-def resolve(item_id: str) -> Reply:
+def _resolve(item_id: str) -> Reply:
     """Text typed beside a tapped option goes with it."""
     form = request.form
     option, text, verdict = form.get("option"), form.get("text"), form.get("verdict", "answer")
     arguments = {"itemId": item_id, "verdict": verdict, "until": form.get("until")}
     arguments |= {"answer": text} if verdict == "answer" and not option else {"answer": option, "note": text}
-    return call(visitor.caller(), "resolve_item", arguments | {"approveNextStep": form.get("approveNextStep")})
+    return save("resolve_item", **arguments, approveNextStep=form.get("approveNextStep"))
 
 
 def _snoozes(r: Reading) -> list[tuple[str, datetime]]:

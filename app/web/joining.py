@@ -8,8 +8,9 @@ from app.accounts.people import Newcomer, load_person
 from app.refusals import Refusal
 from app.store.sql import database
 from app.web import visitor
-from app.web.entry_forms import form_page, posted
+from app.web.entry_forms import form_page
 from app.web.one_time_links import refused
+from app.web.saving import posted
 
 routes = Blueprint("joining", __name__)
 routes.register_error_handler(Refusal, refused)

@@ -7,7 +7,6 @@ from flask.typing import ResponseReturnValue
 
 from app.accounts.throttle import Limit
 from app.days import time_zones
-from app.dispatch import call
 from app.notify import mail, reminders, status, subscriptions
 from app.notify.notices import TOPICS
 from app.notify.preferences import listener
@@ -16,6 +15,7 @@ from app.store.outbox import Failed
 from app.store.sql import database
 from app.web import visitor
 from app.web.outcomes import back
+from app.web.saving import save, sent
 from app.web.shell import looking
 
 routes = Blueprint("notification_settings", __name__)
@@ -41,10 +41,10 @@ def show() -> str:
 
 
 @routes.post(PAGE)
-def save() -> ResponseReturnValue:
-    typed = {name: request.form.get(name) for name in (*TOPICS, "quietFrom", "quietUntil", "timeZone")}
+def choose() -> ResponseReturnValue:
+    typed = sent(*TOPICS, "quietFrom", "quietUntil", "timeZone")
     ticked = {name: name in request.form for name in ("push", "mail", "quiet")}
-    call(visitor.caller(), "set_notifications", typed | ticked)
+    save("set_notifications", **typed, **ticked)
     return back("Saved.", PAGE)
 
 

@@ -13,7 +13,8 @@ from app.store.sql import database
 from app.store.tables.credentials import Link
 from app.store.tables.workspaces import Person
 from app.web import visitor
-from app.web.entry_forms import form_page, posted, unstored
+from app.web.entry_forms import form_page, unstored
+from app.web.saving import posted
 
 routes = Blueprint("one_time_links", __name__)
 

@@ -79,6 +79,8 @@ def _refused(refusal: Refusal) -> ResponseReturnValue:
     headers = {"Retry-After": str(refusal.fields["retryAfterSeconds"])} if refusal.status in (429, 503) else {}
     if by_script():
         return jsonify(refusal.reply() | {"hint": hint, "overrideQuestion": question}), refusal.status, headers
+    if theirs := refusal.fields.get("theirs"):
+        return render_template("conflict.html", refusal=refusal, theirs=theirs, page=came_from()), refusal.status
     framed = refusal.code is not Code.UNAVAILABLE
     return *_trouble(refusal.status, question or refusal.message, hint, framed=framed, override=bool(question)), headers
 

@@ -5,13 +5,13 @@ from flask.typing import ResponseReturnValue
 
 from app.accounts import invitations, members
 from app.actors import Scope
-from app.dispatch import call
 from app.rules.cap import Cap
 from app.rules.change import change
 from app.settings import settings
 from app.web import visitor
-from app.web.entry_forms import posted, unstored
+from app.web.entry_forms import unstored
 from app.web.outcomes import back
+from app.web.saving import posted, refuse_resend, save, sent
 from app.web.shell import looking
 
 HERE = "/settings/people"
@@ -31,25 +31,26 @@ def show() -> str:
 @routes.post("/invitations")
 def invite() -> Response:
     with change(visitor.caller()) as c:
+        refuse_resend(c, "That invitation has been made, and its link is shown once.", "If it is lost, invite again.")
         invitation = invitations.invite(c, invitations.Invite.parse(posted()))
     return unstored(render_template("accounts/invited.html", **invitation, public=settings().url))
 
 
 @routes.post("/invitations/<invitation_id>/withdraw")
 def withdraw(invitation_id: str) -> ResponseReturnValue:
-    call(visitor.caller(), "withdraw_invitation", {"id": invitation_id})
+    save("withdraw_invitation", id=invitation_id)
     return back("Its link no longer works.", HERE)
 
 
 @routes.post("/<member_id>/role")
 def set_role(member_id: str) -> ResponseReturnValue:
-    changed = call(visitor.caller(), "set_role", posted() | {"id": member_id})
+    changed = save("set_role", id=member_id, **sent("role"))
     return back(f"{changed['name']} is now {'an' if changed['role'] == 'owner' else 'a'} {changed['role']}.", HERE)
 
 
 @routes.post("/<member_id>/remove")
 def remove(member_id: str) -> ResponseReturnValue:
-    removed = call(visitor.caller(), "remove_person", {"id": member_id})
+    removed = save("remove_person", id=member_id)
     return back(f"{removed['name']} was removed.", HERE)
 
 

@@ -4,14 +4,13 @@ from flask import Blueprint, flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from app.board.memory import GetContext, get_context, load_memory, show_memory
-from app.dispatch import call
 from app.replies import Reply
 from app.rules.references import find_project
-from app.store.transactions import Reading
-from app.web import visitor
-from app.web.entry_forms import posted
+from app.store.tables.tasks import Project
+from app.store.transactions import Change, Reading
+from app.web.edits import edits, with_clear
 from app.web.outcomes import back
-from app.web.overwrites import edits
+from app.web.saving import posted, save
 from app.web.shell import looking
 
 routes = Blueprint("projects", __name__)
@@ -41,31 +40,28 @@ def show(project_id: str) -> str:
     with looking() as r:
         project = find_project(r, project_id)
         context = _memory(r, project.id)
-    return render_template("projects/project.html", project=project, context=context, names={project.id: None})
+    stored, names = _as_form(project), {project.id: None}
+    return render_template("projects/project.html", project=project, stored=stored, context=context, names=names)
 
 
 @routes.post("/projects")
 def create() -> ResponseReturnValue:
-    project = call(visitor.caller(), "create_project", posted())["project"]
+    project = save("create_project", **posted())["project"]
     return redirect(f"/projects/{project['id']}", 303)
 
 
 @routes.post("/projects/<project_id>")
 def update(project_id: str) -> ResponseReturnValue:
-    """Only what the person changed is sent, and only if nobody else has changed it since their page was drawn."""
-    with looking() as r:
-        project = find_project(r, project_id)
-    values: Reply = {**edits(("name", "description", "repo", "instructions"), vars(project))}
-    if bool(request.form.get("needsReview")) != bool(request.form.get("was.needsReview")):
-        values["needsReview"] = bool(request.form.get("needsReview"))
-    cleared = [name for name, value in values.items() if value == "" and name != "name"]
-    call(visitor.caller(), "update_project", values | {"projectId": project.id, "clear": cleared})
-    return back("Saved.", f"/projects/{project.id}")
+    def edited(c: Change) -> Reply:
+        return with_clear(edits(_as_form(find_project(c, project_id)), "name"))
+
+    save("update_project", edited, projectId=project_id)
+    return back("Saved.", f"/projects/{project_id}")
 
 
 @routes.post("/projects/<project_id>/delete")
 def delete(project_id: str) -> ResponseReturnValue:
-    call(visitor.caller(), "delete_project", {"projectId": project_id})
+    save("delete_project", projectId=project_id)
     flash("The project was deleted. Its tasks are still on the board.", "success")
     return redirect("/projects", 303)
 
@@ -80,27 +76,33 @@ def one_memory(memory_id: str) -> str:
 
 @routes.post("/memory")
 def record() -> ResponseReturnValue:
-    call(visitor.caller(), "record_decision", posted())
+    save("record_decision", **posted())
     return back("Recorded. Agents hear of it when they start a task.", "/projects")
 
 
 @routes.post("/memory/<memory_id>")
 def reword(memory_id: str) -> ResponseReturnValue:
-    with looking() as r:
-        stored = vars(load_memory(r, memory_id, "id"))
-    names = ("content", "trigger")
-    wording = {name: stored[name] for name in names} | edits(names, stored)
-    call(visitor.caller(), "update_memory", wording | {"memoryId": memory_id})
+    def edited(c: Change) -> Reply:
+        memory = load_memory(c, memory_id, "id")
+        stored = {"content": memory.content, "trigger": memory.trigger}
+        return stored | edits(stored, "content")
+
+    save("update_memory", edited, memoryId=memory_id)
     return back("Saved.", "/projects")
 
 
 @routes.post("/memory/<memory_id>/forget")
 def forget(memory_id: str) -> ResponseReturnValue:
-    call(visitor.caller(), "forget_memory", {"memoryId": memory_id})
+    save("forget_memory", memoryId=memory_id)
     if request.form.get("alone"):  # Its own page is gone.
         flash("Forgotten.", "success")
         return redirect("/projects", 303)
     return back("Forgotten.", "/projects")
+
+
+def _as_form(project: Project) -> Reply:
+    texts = {name: getattr(project, name) for name in ("name", "description", "repo", "instructions")}
+    return texts | {"needsReview": project.needs_review}
 
 
 def _memory(r: Reading, project_id: str | None) -> Reply:

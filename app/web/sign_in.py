@@ -11,7 +11,8 @@ from app.accounts.people import Email
 from app.arguments import Args
 from app.settings import settings
 from app.web import visitor
-from app.web.entry_forms import form_page, posted
+from app.web.entry_forms import form_page
+from app.web.saving import posted
 
 routes = Blueprint("sign_in", __name__)
 
@@ -48,6 +49,5 @@ def by_mail() -> Response:
 def sign_out() -> ResponseReturnValue:
     visitor.sign_out()
     response = redirect(visitor.sign_in_page(visitor.next_page()), 303)
-    response.delete_cookie(visitor.cookie_name())
     response.headers["Clear-Site-Data"] = '"storage"'  # Drafts and the offline Inbox.
     return response

@@ -1,6 +1,7 @@
 """What every template can use, and how pages go over the wire."""
 
 import gzip
+import secrets
 import threading
 from collections.abc import MutableMapping
 from typing import Any
@@ -9,7 +10,7 @@ from flask import Flask, Response, request
 from flask.templating import DispatchingJinjaLoader
 from jinja2 import Environment, Template
 
-from app.web import assets, markup, times, widgets
+from app.web import assets, edits, markup, times, widgets
 
 
 class _CompilesOnce(DispatchingJinjaLoader):
@@ -32,12 +33,14 @@ def install(app: Flask) -> None:
     jinja.loader = _CompilesOnce(app)
     jinja.trim_blocks = jinja.lstrip_blocks = True
     jinja.globals.update(asset=assets.asset, icon=widgets.icon, attrs=widgets.attrs, now=times.now)
+    jinja.globals.update(form_key=lambda: secrets.token_hex(8))
     jinja.filters.update(
         markdown=markup.markdown,
         ago=times.ago,
         left=times.left,
         day=times.day,
         duration=times.duration,
+        fingerprint=edits.fingerprint,
         hue=widgets.hue,
         initials=widgets.initials,
         plural=widgets.plural,

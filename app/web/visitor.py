@@ -17,6 +17,7 @@ from app.bearer import hung_up, origin_of
 from app.ids import hashed
 from app.store.secrets import signing_key
 from app.store.sql import transaction
+from app.web import port_keys
 
 COOKIE_LIFE = timedelta(days=400)  # The most that browsers allow. The server signs out idle devices sooner.
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
@@ -24,7 +25,7 @@ _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 
 @cache
 def cookie_name() -> str:
-    """Cookies ignore ports, so each installation has its own name."""
+    """Each installation has its own. On localhost, the port is added."""
     return f"dibs_{hashed(signing_key().hex()).hex()[:8]}"
 
 
@@ -32,7 +33,7 @@ class FormSessions(SecureCookieSessionInterface):
     """The cookie that holds the CSRF token and flashed messages. It lasts as long as a restored tab might."""
 
     def get_cookie_name(self, app: Flask) -> str:
-        return f"{cookie_name()}_forms"
+        return f"{cookie_name()}{port_keys.port_suffix()}_forms"
 
     def get_cookie_secure(self, app: Flask) -> bool:
         return request.is_secure
@@ -46,7 +47,10 @@ class FormSessions(SecureCookieSessionInterface):
 
 def signed_in() -> Visit | None:
     if "visit" not in g:
-        secret = request.cookies.get(cookie_name())
+        secret = _secret()
+        if secret and not port_keys.may_use(secret):
+            secret = None
+            after_this_request(_drop_cookie)  # A browser whose storage was cleared has to sign in again.
         g.visit = devices.visit_of(secret) if secret else None
         if secret and g.visit and g.visit.returning:
             _set_cookie(secret)
@@ -82,13 +86,18 @@ def caller() -> Caller:
 
 def sign_in(person_id: str, workspace_id: int | None = None, proof: Proof | None = None) -> None:
     """Sign this browser in, in place of whoever it was. Follow it with a redirect."""
-    secret = devices.sign_in(person_id, workspace_id, request.user_agent.string, proof)
-    sign_out()
+    secret = devices.sign_in(person_id, workspace_id, request.user_agent.string, proof, port_keys.seal())
+    _end_visit()
     _set_cookie(secret)
 
 
 def sign_out() -> None:
-    secret = request.cookies.get(cookie_name())
+    _end_visit()
+    after_this_request(_drop_cookie)
+
+
+def _end_visit() -> None:
+    secret = _secret()
     if found := secret and devices.visit_of(secret):
         with transaction() as sql:
             devices.sign_out(sql, found.person_id, found.device_id)
@@ -127,9 +136,24 @@ def _void_open_forms() -> None:
     g.pop("csrf_token", None)
 
 
+def _cookie_names() -> tuple[str, str]:
+    return cookie_name() + port_keys.port_suffix(), cookie_name()
+
+
+def _secret() -> str | None:
+    return next(filter(None, map(request.cookies.get, _cookie_names())), None)
+
+
+def _drop_cookie(response: Response) -> Response:
+    for name in set(_cookie_names()) & request.cookies.keys():
+        response.delete_cookie(name)
+    return response
+
+
 def _set_cookie(secret: str) -> None:
     @after_this_request
     def attach(response: Response) -> Response:
+        name = _cookie_names()[0]
         # Safari refuses a Secure cookie on localhost.
-        response.set_cookie(cookie_name(), secret, COOKIE_LIFE, secure=request.is_secure, httponly=True, samesite="Lax")
+        response.set_cookie(name, secret, COOKIE_LIFE, secure=request.is_secure, httponly=True, samesite="Lax")
         return response

@@ -3,12 +3,15 @@
 from flask import Blueprint, render_template
 from flask.typing import ResponseReturnValue
 
+from app.board.workspace import show_workspace
 from app.days import time_zones
-from app.dispatch import call
+from app.replies import Reply
 from app.rules.cap import ITEMS_ALONE, ITEMS_TOGETHER, Cap
-from app.web import visitor
-from app.web.entry_forms import posted
+from app.rules.references import find_column
+from app.store.transactions import Change
+from app.web.edits import edits, with_clear
 from app.web.outcomes import back
+from app.web.saving import posted, save, sent
 from app.web.shell import looking
 from app.web.widgets import plural
 
@@ -23,6 +26,7 @@ def show() -> str:
     return render_template(
         "workspace_settings.html",
         workspace=workspace,
+        stored=show_workspace(workspace),
         cap=cap,
         automatic=(ITEMS_ALONE, ITEMS_TOGETHER),
         zones=[(zone, zone.replace("_", " ")) for zone in time_zones().values()],
@@ -30,25 +34,27 @@ def show() -> str:
 
 
 @routes.post("")
-def save() -> ResponseReturnValue:
-    form = posted()
-    call(visitor.caller(), "update_workspace", form | {"clear": "capItems" if form.get("capItems") == "" else None})
+def update() -> ResponseReturnValue:
+    save("update_workspace", lambda c: with_clear(edits(show_workspace(c.workspace), "name", "timeZone", "capMinutes")))
     return back("Saved.", HERE)
 
 
 @routes.post("/columns")
 def add_column() -> ResponseReturnValue:
-    column = call(visitor.caller(), "create_column", posted())["column"]
+    column = save("create_column", **posted())["column"]
     return back(f"Added {column['name']}.", HERE)
 
 
 @routes.post("/columns/<column_id>")
 def change_column(column_id: str) -> ResponseReturnValue:
-    call(visitor.caller(), "update_column", posted() | {"columnId": column_id})
+    def renamed(c: Change) -> Reply:
+        return edits({"name": find_column(c, column_id)["name"]}, "name")
+
+    save("update_column", renamed, columnId=column_id, **sent("position"))
     return back(None, HERE)
 
 
 @routes.post("/columns/<column_id>/remove")
 def remove_column(column_id: str) -> ResponseReturnValue:
-    gone = call(visitor.caller(), "delete_column", {"columnId": column_id})
+    gone = save("delete_column", columnId=column_id)
     return back(f"Removed. {plural(gone['moved'], 'card')} went to {gone['movedTo']}." if gone["moved"] else None, HERE)

@@ -9,7 +9,8 @@ from app.accounts.workspaces import NewWorkspace, memberships, start_another
 from app.refusals import not_found
 from app.store.sql import database
 from app.web import visitor
-from app.web.entry_forms import form_page, posted
+from app.web.entry_forms import form_page
+from app.web.saving import posted
 
 routes = Blueprint("workspace_switcher", __name__)
 

@@ -1,6 +1,7 @@
 """What the tests of the board's pages share."""
 
 import re
+from html.parser import HTMLParser
 
 import requests
 from playwright.sync_api import expect
@@ -37,6 +38,34 @@ def saved(page, act):
         act()
 
 
+class _Forms(HTMLParser):
+    def __init__(self):
+        super().__init__()
+        self.found, self.open = [], None
+
+    def handle_starttag(self, tag, attrs):
+        attrs = dict(attrs)
+        if tag == "form":
+            self.found.append((attrs.get("action"), {}))
+        elif tag in ("select", "textarea"):
+            self.open = attrs.get("name")
+        elif tag == "option" and "selected" in attrs:
+            self.add(self.open, attrs["value"])
+        elif tag == "input" and (attrs.get("type") not in ("checkbox", "radio") or "checked" in attrs):
+            self.add(attrs.get("name"), attrs.get("value", ""))
+
+    def handle_data(self, data):
+        if self.lasttag == "textarea" and self.open:
+            self.add(self.open, data[1:].replace("\n", "\r\n"))
+
+    def handle_endtag(self, tag):
+        self.open = None if tag in ("select", "textarea") else self.open
+
+    def add(self, name, value):
+        if name and self.found:
+            self.found[-1][1].setdefault(name, []).append(value)
+
+
 class Plain:
     """A browser with no JavaScript, for tests of what the server makes of a form."""
 
@@ -55,6 +84,12 @@ class Plain:
     def edit(self, task, page, **fields):
         """Sends the task's editor as it was drawn on `page`."""
         return self.post(f"/tasks/{task}/edit", fields | {f"was.{n}": self.field(page, f"was.{n}") for n in fields})
+
+    def form(self, path, action, holding="csrf_token"):
+        """The fields of the page's form for that action, as a browser would send it untouched."""
+        forms = _Forms()
+        forms.feed(self.get(path).text)
+        return next(fields for to, fields in forms.found if to == action and holding in fields)
 
     @staticmethod
     def field(page, name):

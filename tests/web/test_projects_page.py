@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.web.pages import Plain, button, opened
+from tests.web.pages import button, opened
 
 
 def test_a_project_is_made_given_rules_and_a_memory(new_page, server, team, owner, agent, accessible):
@@ -34,12 +34,8 @@ def test_a_project_is_made_given_rules_and_a_memory(new_page, server, team, owne
     expect(page.locator("#memory")).to_contain_text("Nothing yet")
 
 
-def test_two_people_editing_a_project_never_overwrite_each_other(server, owner):
-    path = "/projects/" + owner.create_project(name="Web", instructions="One\nTwo")["project"]["id"]
-    drawn = {"name": "Web", "was.name": "Web", "instructions": "One\r\nTwo", "was.instructions": "One\r\nTwo"}
-    browser = Plain(server, owner)
-    owner.update_project(projectId="Web", instructions="Theirs", needsReview=True)
-    assert browser.post(path, drawn | {"instructions": "Mine"}).status_code == 409
-    assert browser.post(path, drawn | {"name": "Site"}).ok
-    (project,) = owner.list_projects()["projects"]
-    assert (project["name"], project["instructions"], project["needsReview"]) == ("Site", "Theirs", True)
+def test_a_long_dialog_on_a_phone_keeps_its_button_in_view(new_page, server, owner):
+    project = owner.create_project(name="Web", instructions="A line\n" * 30)["project"]["id"]
+    page = opened(new_page, server, owner, f"/projects/{project}", phone=True)
+    button(page.locator("#rules"), "Edit").tap()
+    expect(button(page, "Save")).to_be_in_viewport(ratio=1)

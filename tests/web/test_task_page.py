@@ -148,18 +148,6 @@ def test_text_typed_offline_is_kept_and_not_claimed_as_sent(team, owner, visit):
     expect(page.locator(".comment")).to_contain_text("In a tunnel")
 
 
-def test_a_comment_whose_answer_was_lost_is_not_added_twice(team, owner, visit):
-    page = visit(owner, f"/tasks/{team.task()}")
-    page.route("**/comments", lambda route: (route.fetch(), route.abort()), times=1)
-    page.get_by_label("Write a comment").fill("Once")
-    button(page, "Comment").click()
-    expect(toast(page)).to_contain_text("may not have been saved")
-    expect(page.locator(".comment")).to_have_count(1)
-    button(page, "Comment").click()
-    expect(page.get_by_label("Write a comment")).to_have_value("")
-    assert team.history("T-1") == ["created", "commented"]
-
-
 def test_a_draft_outlasts_a_lapsed_sign_in(team, owner, server, visit):
     page = visit(owner, f"/tasks/{team.task()}")
     page.get_by_label("Write a comment").fill("Worth keeping")

@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from app.web.edits import fingerprint
 from tests.web.pages import Plain, button, opened, saved
 
 
@@ -24,8 +25,18 @@ def test_an_owner_sets_the_zone_cap_and_columns(new_page, server, owner, agent, 
     accessible(page)
 
 
+def test_a_phone_shows_the_current_settings_tab(new_page, server, owner):
+    page = opened(new_page, server, owner, "/settings/notifications", phone=True)
+    current = page.locator(".settings > nav [aria-current]")
+    expect(current).to_be_in_viewport(ratio=1)
+    page.set_viewport_size({"width": 1200, "height": 800})
+    page.reload()
+    page.set_viewport_size({"width": 360, "height": 800})  # As when a tablet is turned.
+    expect(current).to_be_in_viewport(ratio=1)
+
+
 def test_a_member_may_change_columns_but_not_the_cap(server, team):
     browser = Plain(server, team.person())
     assert "Only an owner" in browser.get("/settings/workspace").text
     assert browser.post("/settings/workspace", {"capItems": "99"}).status_code == 403
-    assert browser.post("/settings/workspace/columns/todo", {"name": "Ready"}).ok
+    assert browser.post("/settings/workspace/columns/todo", {"name": "Ready", "was.name": fingerprint("Todo")}).ok

@@ -1,3 +1,4 @@
+import "./conflicts.js";
 import "./controls.js";
 import "./drafts.js";
 import "./forms.js";

@@ -1,6 +1,6 @@
 // Moving cards, by dragging, keys or the Move menu, and loading long columns as they scroll.
 import { all, on, onRender } from "./dom.js";
-import { post } from "./forms.js";
+import { keyed, post } from "./forms.js";
 import { focusItem, isTyping } from "./keys.js";
 import { hold, refresh, visit } from "./page.js";
 
@@ -145,7 +145,7 @@ document.addEventListener(
     const body = new URLSearchParams(new FormData(form));
     const field = form.elements.namedItem("title");
     form.reset();
-    if (await post("/tasks", body)) return;
+    if (await keyed(form, post("/tasks", body))) return;
     field.value = [body.get("title"), field.value].filter(Boolean).join(" ");
     field.dispatchEvent(new Event("input", { bubbles: true }));
   },

@@ -53,4 +53,11 @@ on("click", "[data-theme-switch]", () => {
   localStorage.removeItem("dibs-theme");
 });
 
-document.querySelector(".settings > nav [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+// A strip of tabs that is too long for the screen shows its current one, whenever it is laid out afresh.
+const strips = new ResizeObserver((entries) => {
+  for (const { target: strip } of entries) {
+    const [outer, tab] = [strip, strip.querySelector("[aria-current=page]")].map((node) => node?.getBoundingClientRect());
+    if (tab) strip.scrollLeft += tab.x + tab.width / 2 - (outer.x + outer.width / 2);
+  }
+});
+for (const strip of all(".settings > nav, .tabs")) strips.observe(strip);

@@ -8,8 +8,9 @@ const UNSAVED = "[type=password], [type=file], [type=checkbox]:not([data-drafted
 
 on("input", "form[data-draft]", (form) => {
   const typed = [...form.elements].filter((field) => field.name && edited(field) && !field.matches(UNSAVED));
-  // An edit is kept with the text it started from, so that a later change by someone else is still noticed.
-  const bases = typed.map((field) => form.elements.namedItem(`was.${field.name}`)).filter(Boolean);
+  // An edit is kept with the text it started from, so that a later change by someone else is still noticed,
+  // and with its form's key, in case it is sent and the answer is lost.
+  const bases = [...typed.map((field) => `was.${field.name}`), "form_key"].map((name) => form.elements.namedItem(name)).filter(Boolean);
   const draft = Object.fromEntries([...typed, ...bases].map((field) => [field.name, field.value]));
   if (typed.length) localStorage.setItem(keyOf(form), JSON.stringify(draft));
   else localStorage.removeItem(keyOf(form));

@@ -5,7 +5,6 @@ import { toast } from "./toasts.js";
 
 const UNSENT = "Dibs could not be reached, so this may not have been saved. Check your connection and try again.";
 const sending = new WeakSet();
-const unanswered = new Map();
 let previous = Promise.resolve();
 
 function complain(form, text, fieldName) {
@@ -60,16 +59,12 @@ async function show(response, form, override) {
 }
 
 async function send(url, body, form) {
-  // A request whose answer was lost is repeated under the same key, so that it happens once.
-  const request = JSON.stringify([url, [...body].filter(([name]) => name !== "csrf_token")]);
-  if (!unanswered.has(request)) unanswered.set(request, crypto.getRandomValues(new Uint32Array(4)).join("-"));
   const headers = {
-    "Idempotency-Key": unanswered.get(request),
     "X-Dibs-Page": location.pathname + location.search,
+    "X-Dibs-Port-Key": localStorage["dibs-port-key"] ?? "",
     "X-CSRFToken": document.querySelector("[name=csrf_token]")?.value ?? "",
   };
   const response = await fetch(url, { method: "POST", body, headers }).catch(() => null);
-  if (response?.status < 500) unanswered.delete(request);
   if (response) return show(response, form, () => send(url, new URLSearchParams([...body, ["override", "on"]]), form));
   complain(form, UNSENT);
   return false;
@@ -82,6 +77,16 @@ export function post(url, body, form) {
   const sent = previous.then(() => send(url, body, form)).finally(release);
   previous = sent.catch(() => {});
   return sent;
+}
+
+/** Gives the form a new key for whatever it sends next, unless this fails: then a resend must be known as one. */
+export async function keyed(form, sent) {
+  const key = form.elements.namedItem("form_key");
+  const used = key.value;
+  key.value = crypto.getRandomValues(new BigUint64Array(1))[0].toString(16);
+  const accepted = await sent;
+  if (!accepted) key.value = used;
+  return accepted;
 }
 
 on("submit", "form", async (form, event) => {
@@ -103,7 +108,7 @@ on("submit", "form", async (form, event) => {
   sending.add(source);
   form.ariaBusy = "true";
   const body = form.enctype === "multipart/form-data" ? fields : new URLSearchParams(fields);
-  const accepted = await post(url, body, form).finally(() => {
+  const accepted = await keyed(form, post(url, body, form)).finally(() => {
     sending.delete(source);
     form.ariaBusy = null;
   });

@@ -9,6 +9,8 @@ let wanted = false;
 
 function inUse(node) {
   if (node.matches("[data-keep]")) return true;
+  // Text that may already have been sent keeps its key, so that sending it again adds nothing.
+  if (node.matches("[name=form_key]")) return [...node.form.elements].some(edited);
   // An editor keeps its hidden fields too: they say which version the person started from.
   if (node.matches("form[data-editor]")) {
     return Boolean(node.closest("details[open], dialog[open]")) || [...node.elements].some(edited);

@@ -7,18 +7,21 @@ from app.board.sprints import show_sprint
 from app.dispatch import call
 from app.replies import Reply
 from app.rules.references import find_sprint
-from app.web import overwrites, visitor
-from app.web.board.actions import sent, write
+from app.store.transactions import Change
+from app.web import visitor
+from app.web.board.actions import write
 from app.web.board.cards import cards
 from app.web.board.filters import filtered
+from app.web.edits import edits, with_clear
 from app.web.outcomes import back
+from app.web.saving import save, sent
 from app.web.shell import looking
 from app.web.widgets import plural
 
 routes = Blueprint("sprints", __name__, url_prefix="/sprints")
 
 ROWS = 100
-_OPTIONAL = ("goal", "startDate", "endDate")
+_FIELDS = ("name", "goal", "startDate", "endDate")
 _IN_SPRINT = "t.sprint_id = %(sprint)s AND t.trashed_at IS NULL"
 
 
@@ -42,32 +45,28 @@ def page() -> str:
 
 @routes.post("")
 def create() -> ResponseReturnValue:
-    sprint = call(visitor.caller(), "create_sprint", sent("name", *_OPTIONAL))["sprint"]
+    sprint = save("create_sprint", **sent(*_FIELDS))["sprint"]
     return redirect(f"/sprints?show={sprint['id']}", 303)
-
-
-def _do(operation: str, id: str, **more: object) -> Reply:
-    return call(visitor.caller(), operation, {"sprintId": id, **more})
 
 
 @routes.post("/<id>/edit")
 def edit(id: str) -> ResponseReturnValue:
-    """Only what the person changed is written, so that another's change to the rest stands."""
-    with looking() as r:
-        stored = show_sprint(r, find_sprint(r, id))
-    edits = overwrites.edits(("name", *_OPTIONAL), stored)
-    _do("update_sprint", id, **edits, clear=[name for name in _OPTIONAL if edits.get(name) == ""])
+    def edited(c: Change) -> Reply:
+        sprint = show_sprint(c, find_sprint(c, id))
+        return with_clear(edits({name: sprint.get(name) for name in _FIELDS}, "name"))
+
+    save("update_sprint", edited, sprintId=id)
     return back(otherwise="/sprints")
 
 
 @routes.post("/<id>/start")
 def start(id: str) -> ResponseReturnValue:
-    return back(f"{_do('start_sprint', id)['sprint']['name']} has started.", "/sprints")
+    return back(f"{save('start_sprint', sprintId=id)['sprint']['name']} has started.", "/sprints")
 
 
 @routes.post("/<id>/complete")
 def complete(id: str) -> ResponseReturnValue:
-    reply = _do("complete_sprint", id)
+    reply = save("complete_sprint", sprintId=id)
     carried = reply.get("carriedTo")
     moved = f" {plural(reply['carriedOver'], 'unfinished task')} went to {carried['name']}." if carried else ""
     flash(f"{reply['sprint']['name']} is complete.{moved}", "success")
@@ -76,7 +75,7 @@ def complete(id: str) -> ResponseReturnValue:
 
 @routes.post("/<id>/delete")
 def delete(id: str) -> ResponseReturnValue:
-    _do("delete_sprint", id)
+    save("delete_sprint", sprintId=id)
     return redirect("/sprints", 303)
 
 

@@ -6,17 +6,16 @@ from typing import Any
 from flask import Blueprint, flash, render_template, request
 from flask.typing import ResponseReturnValue
 
-from app.dispatch import call
 from app.refusals import Code, Refusal, invalid
-from app.rules.tasks import load_task
-from app.web import visitor
-from app.web.board.actions import write
+from app.store.tables.tasks import Task
+from app.store.transactions import Change
+from app.web.board.actions import update, write
 from app.web.board.cards import cards
 from app.web.board.choices import choices
-from app.web.board.editing import as_arguments
 from app.web.board.filters import asked_number, filtered
-from app.web.board.task import number_in
+from app.web.edits import with_clear
 from app.web.outcomes import back
+from app.web.saving import save
 from app.web.shell import looking
 from app.web.widgets import plural
 
@@ -60,16 +59,11 @@ def edit() -> ResponseReturnValue:
     if not (edits or add or remove):
         raise invalid("columnId", "No change was chosen.", "Choose one, then apply it.")
 
-    def change(id: str) -> None:
-        relabelled: dict[str, Any] = {}
-        if add or remove:
-            with looking() as r:
-                task = load_task(r, number_in(id))
-            labels = [label for label in (*task.labels, add) if label and label != remove]
-            relabelled = {"labels": labels, "expectedVersion": task.version}
-        write("update_task", id=id, **as_arguments(edits), **relabelled)
+    def edited(c: Change, task: Task) -> dict[str, Any]:
+        labels = [label for label in (*task.labels, add) if label and label != remove]
+        return with_clear(edits) | ({"labels": labels} if add or remove else {})
 
-    return _for_each_selected(change, "Changed {}.")
+    return _for_each_selected(lambda id: update(id, edited), "Changed {}.")
 
 
 @routes.post("/list/trash")
@@ -84,22 +78,22 @@ def archive_selected() -> ResponseReturnValue:
 
 @routes.post("/list/restore")
 def restore() -> ResponseReturnValue:
-    return _for_each_selected(lambda id: call(visitor.caller(), "restore_task", {"id": id}), "Restored {}.")
+    return _for_each_selected(lambda id: save("restore_task", id=id), "Restored {}.")
 
 
 @routes.post("/list/purge")
 def purge() -> ResponseReturnValue:
-    return _for_each_selected(lambda id: call(visitor.caller(), "purge_task", {"id": id}), "Deleted {} for good.")
+    return _for_each_selected(lambda id: save("purge_task", id=id), "Deleted {} for good.")
 
 
 @routes.post("/trash")
 def empty_trash() -> ResponseReturnValue:
-    return back(f"Deleted {plural(call(visitor.caller(), 'empty_trash')['purged'], 'task')} for good.", "/trash")
+    return back(f"Deleted {plural(save('empty_trash')['purged'], 'task')} for good.", "/trash")
 
 
 @routes.post("/archive")
 def archive() -> ResponseReturnValue:
-    count = call(visitor.caller(), "archive_done_tasks")["archived"]
+    count = save("archive_done_tasks")["archived"]
     return back(f"Archived {plural(count, 'finished task')}.", "/archive")
 
 

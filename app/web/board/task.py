@@ -7,7 +7,6 @@ from flask import Blueprint, render_template, request
 from app.board.time_logs import ListTimeLogs, list_time_logs
 from app.ids import task_number
 from app.refusals import not_found
-from app.replies import to_json
 from app.rules.tasks import load_task
 from app.store.tables.tasks import Task
 from app.store.transactions import Reading
@@ -16,7 +15,6 @@ from app.web.board.cards import cards, dressed
 from app.web.board.choices import choices
 from app.web.board.filters import asked_number
 from app.web.board.history import history
-from app.web.markup import unticked
 from app.web.shell import looking
 
 routes = Blueprint("task", __name__)
@@ -59,12 +57,8 @@ def page(id: str) -> str:
             "questions": _questions(r, task),
             "history": history(r, task, request.args.get("actor"), rows),
         } | {name: _linked(r, task, condition) for name, condition in _LINKS.items()}
-    was = {name: editing.fingerprint(text) for name, text in values.items()}
-    was["verification"] = editing.fingerprint(to_json(task.verification or []).decode())
-    was["checklist"] = editing.fingerprint(unticked(values["description"]))
-    return render_template(
-        "tasks/task.html", task=card, id=card.id, values=values, was=was, names=editing.NAMES, rows=rows, **context
-    )
+    editors = {"values": values, "seen": editing.as_seen(task), "names": editing.NAMES}
+    return render_template("tasks/task.html", task=card, id=card.id, rows=rows, **editors, **context)
 
 
 def _linked(r: Reading, task: Task, condition: str) -> list[Any]:

@@ -60,7 +60,7 @@ addEventListener("install", (event) => {
 
 addEventListener("activate", (event) => {
   const tidy = async () => {
-    for (const name of await caches.keys()) if (name !== CACHE) await caches.delete(name);
+    for (const name of await caches.keys()) if (name !== CACHE && name.startsWith("dibs:")) await caches.delete(name);
     await registration.navigationPreload?.enable();
     await clients.claim();
     inTurn(copy);

@@ -22,7 +22,8 @@ const setBadge = (count) => count !== undefined && navigator.setAppBadge?.(count
 
 async function send(path, body, headers = {}) {
   const { token } = await (await fetch("/sw/token", { redirect: "error" })).json();
-  return fetch(path, { method: "POST", body, redirect: "error", headers: { ...headers, "X-CSRFToken": token } });
+  const key = (await (await caches.match("/", { cacheName: "dibs-port-key" }))?.text()) ?? "";
+  return fetch(path, { method: "POST", body, redirect: "error", headers: { ...headers, "X-CSRFToken": token, "X-Dibs-Port-Key": key } });
 }
 
 async function answer(push, text) {

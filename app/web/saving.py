@@ -1,0 +1,51 @@
+"""Carrying out a form, once however often it is sent.
+
+Every form is drawn with a `form_key`. The same key with the same contents is a resend, and gets the first reply.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from flask import request
+
+from app.arguments import WriteArgs
+from app.dispatch import call_with
+from app.ids import hashed
+from app.refusals import Code, Refusal
+from app.replies import Reply
+from app.store import idempotency
+from app.store.transactions import Change
+from app.web import visitor
+
+_ENVELOPE = {"csrf_token", "form_key", "port_key", "next", "override"}
+
+
+def posted() -> dict[str, str]:
+    """What the form says, without the fields that any form may carry."""
+    return {name: value for name, value in request.form.items() if name not in _ENVELOPE}
+
+
+def sent(*names: str) -> dict[str, str | None]:
+    return {name: request.form.get(name) for name in names}
+
+
+def save(operation: str, work_out: Callable[[Change], Mapping[str, Any]] | None = None, /, **arguments: Any) -> Reply:
+    """`work_out` gives further arguments from what is stored. It runs under the write's lock, and not for a resend."""
+    key = _key(operation, arguments.get("id"))  # One form may act on many tasks.
+    return call_with(visitor.caller(), operation, lambda c: {**arguments, **(work_out(c) if work_out else {})}, key)
+
+
+def refuse_resend(c: Change, message: str, hint: str) -> None:
+    """For a write whose reply is a secret, which is not kept and so cannot be given again."""
+    once = WriteArgs.parse({"idempotencyKey": _key()})
+    if idempotency.was_used(c, once):
+        raise Refusal(Code.ALREADY_RESOLVED, message, hint)
+    if once.idempotency_key:
+        idempotency.remember(c, request.path, once, None)
+
+
+def _key(*parts: object) -> str | None:
+    if not (drawn := request.form.get("form_key")):
+        return None
+    contents = sorted(pair for pair in request.form.lists() if pair[0] not in _ENVELOPE)
+    return hashed(ascii([drawn, request.path, contents, parts])).hex()
