@@ -5,6 +5,7 @@ import signal
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import count
 from pathlib import Path
+from threading import Event
 
 import click
 
@@ -59,20 +60,29 @@ def run(
             "This token acts as a person, so the command could approve its own work.",
             "Set DIBS_TOKEN to an agent's token, or run `dibs login`.",
         )
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) is not signal.SIG_IGN:
-            signal.signal(number, signal.default_int_handler)
     with mcp_endpoint(server) as endpoint, ThreadPoolExecutor(parallel) as pool:
         argv = [str(Path(program).absolute()), *command[1:]]
         setup = Setup(server, endpoint, argv, Repository.around(Path.cwd()), minutes)
         queue = Queue(setup, {"projectId": project, "labels": labels or None, "ttlSeconds": ttl})
         try:
+            _stop_on_signals(setup.stopping)
             if not _work_through(queue, pool, parallel, once=once, drain=drain):
                 raise click.ClickException("The runner stopped, since other tasks would fail in the same way.")
         except KeyboardInterrupt:
             click.echo("Stopping. Unfinished tasks are given back.", err=True)
         finally:
             setup.stopping.set()
+
+
+def _stop_on_signals(stopping: Event) -> None:
+    def stop(_number: int, _frame: object) -> None:
+        if not stopping.is_set():  # A second signal must not cut the giving back short.
+            stopping.set()
+            raise KeyboardInterrupt
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, stop)
 
 
 def _gemini_is_connected() -> bool:
@@ -88,7 +98,13 @@ def _work_through(queue: Queue, pool: ThreadPoolExecutor, places: int, *, once: 
         if not (started := queue.next(running, drain or once)):
             break
         running.add(pool.submit(Attempt(queue.setup, started).run))
-        if len(busy := [attempt for attempt in running if not attempt.done()]) >= places:
-            wait(busy, return_when=FIRST_COMPLETED)
+        _wait_for_a_place(running, places)
         running = {attempt for attempt in running if not (attempt.done() and attempt.result())}
-    return all(attempt.result() for attempt in wait(running).done)
+    _wait_for_a_place(running, 1)
+    return all(attempt.result() for attempt in running)
+
+
+def _wait_for_a_place(running: set[Future[bool]], places: int) -> None:
+    # In short turns: a signal may reach another thread, and Python then acts on it only once this one wakes.
+    while len(busy := [attempt for attempt in running if not attempt.done()]) >= places:
+        wait(busy, 0.2, FIRST_COMPLETED)

@@ -23,7 +23,7 @@ class Queue:
         """None when there is no more to do, or an attempt has found that this machine cannot do it."""
         # If a reply is lost on the way, asking again under this id returns the same run.
         execution, said = uuid4().hex, None
-        while all(attempt.result() for attempt in running if attempt.done()):
+        while not self.setup.stopping.is_set() and all(attempt.result() for attempt in running if attempt.done()):
             busy = [attempt for attempt in running if not attempt.done()]
             patience = 0 if said is None else RETRY_SECONDS if drain else LONGEST_WAIT
             try:

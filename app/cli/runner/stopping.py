@@ -19,16 +19,21 @@ LOOK_EVERY = 0.5
 
 def stop_family(leader: int, grace: float) -> None:
     """End a process group, and the descendants of its leader: agent clients give each shell command its own group."""
+    family = _family(leader)
+    _signal(leader, family, signal.SIGTERM)
+    deadline = time.monotonic() + grace
+    while time.monotonic() < deadline and any(map(is_alive, family)):
+        time.sleep(0.02)
+    _signal(leader, family + _family(leader), signal.SIGKILL)  # It may have grown meanwhile.
+
+
+def _family(leader: int) -> list[psutil.Process]:
     family: list[psutil.Process] = []
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
             if os.getpgid(process.pid) == leader:
                 family += [process, *process.children(recursive=True)]
-    _signal(leader, family, signal.SIGTERM)
-    deadline = time.monotonic() + grace
-    while time.monotonic() < deadline and any(map(is_alive, family)):
-        time.sleep(0.02)
-    _signal(leader, family, signal.SIGKILL)
+    return family
 
 
 def _signal(leader: int, family: list[psutil.Process], number: int) -> None:

@@ -3,6 +3,7 @@ import os
 import signal
 import socket
 import socketserver
+import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
@@ -103,6 +104,28 @@ def test_a_force_release_stops_every_process_of_that_task_alone(dibs, team, owne
     runner.terminate()
     dibs.finish(runner)
     assert are_gone(second) and owner.fetch(id="T-2")["runs"][0]["note"].startswith("The runner was stopped.")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux takes a thread's id for a process's.")
+def test_the_runner_stops_whichever_of_its_threads_the_signal_reaches(dibs, team, owner):
+    team.task()
+    runner = dibs.start("run", "--", "sh", "-c", "echo pids $$; exec sleep 600")
+    processes(runner)
+    os.kill(max(thread.id for thread in psutil.Process(runner.pid).threads()), signal.SIGTERM)
+    dibs.finish(runner)
+    assert owner.fetch(id="T-1")["runs"][0]["note"].startswith("The runner was stopped.")
+
+
+def test_a_process_that_leaves_the_group_while_the_command_is_being_stopped_ends_too(dibs, team):
+    team.task()
+    parting = "python3 -c 'import os, time; os.setsid(); print(0, os.getpid(), flush=True); time.sleep(600)'"
+    script = f"parting() {{ {parting} & wait; }}; trap parting TERM; echo pids $$; sleep 600 & wait"
+    runner = dibs.start("run", "--", "sh", "-c", script)
+    processes(runner)
+    runner.terminate()
+    straggler = psutil.Process(int(next(line for line in runner.stdout if "| 0 " in line).split()[-1]))
+    dibs.finish(runner)
+    eventually(lambda: are_gone([straggler]))
 
 
 @pytest.mark.parametrize("how, ttl", [(signal.SIGKILL, "1200"), (signal.SIGSTOP, "4")], ids=["killed", "suspended"])
