@@ -9,12 +9,7 @@ from tomlkit.exceptions import TOMLKitError
 
 from app.cli.failures import Json
 
-# A table of ours, with the blank line before it. Comments after its last key are about what follows.
-_OUR_TABLE = re.compile(
-    r"""^(?:\r?\n)?[ \t]*\[[ \t]*mcp_servers\.["']?dibs["']?[ \t]*[.\]].*\n?
-        (?:(?:\s*+\#.*+\n)*+\s*+[^\#\[].*+\n?)*+""",
-    re.MULTILINE | re.VERBOSE,
-)
+_OUR_HEADER = re.compile(r"""[ \t]*\[[ \t]*mcp_servers\.["']?dibs["']?[ \t]*[.\]]""")
 _BOM = "\ufeff"
 
 
@@ -46,14 +41,27 @@ def _meaning(text: str) -> tuple[Json, Json]:
 
 def _as_tables(text: str, entry: Json) -> str:
     # Not through tomlkit, which drops a table's trailing comments and can move later keys into the new table.
-    rest = _OUR_TABLE.sub("", text)
-    if _OUR_TABLE.match(text):
-        rest = rest.lstrip("\r\n")
+    rest = _without_our_tables(text)
     if not entry:
         return rest
     gap = "" if not rest else "\n" if rest.endswith("\n") else "\n\n"
     added = gap + tomlkit.dumps({"mcp_servers": {"dibs": entry}})
     return rest + (added.replace("\n", "\r\n") if "\r\n" in text else added)
+
+
+def _without_our_tables(text: str) -> str:
+    """Each goes with the blank line before it. Comments after its last key are about what follows, and stay."""
+    kept: list[str] = []
+    for table in re.split(r"(?m)^(?=[ \t]*\[)", text):
+        if not _OUR_HEADER.match(table):
+            kept.append(table)
+            continue
+        lines = re.findall(r".*\n|.+", table)
+        last_key = max(at for at, line in enumerate(lines) if line.strip()[:1] not in ("", "#"))
+        before = re.sub(r"(?m)^\r?\n\Z", "", "".join(kept))
+        after = "".join(lines[last_key + 1 :])
+        kept = [before, after if before else after.lstrip("\r\n")]
+    return "".join(kept)
 
 
 def _inline(text: str, entry: Json) -> str:
