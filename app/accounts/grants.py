@@ -9,7 +9,7 @@ from app.accounts.stand_down import stand_down, void_tokens
 from app.accounts.tokens import add_connection, check_grantable, issue_token
 from app.arguments import Args, Name
 from app.ids import hashed, new_secret
-from app.refusals import invalid, unauthorized
+from app.refusals import Code, invalid, unauthorized
 from app.replies import Reply
 from app.settings import settings
 from app.store.events import Happened
@@ -21,6 +21,7 @@ from app.store.transactions import Change
 SCOPES = ("read", "write", "full")
 CODE_LIFE = timedelta(minutes=10)
 REFRESH_LIFE = timedelta(days=90)
+_REUSED = "An old refresh token was used again, by a thief or a long-idle process, so the client must sign in again."
 
 _REPLACEABLE = f"""
     SELECT a.*, w.name AS workspace, g.client_id, u.last_call_at, {SIGNED_IN} AS signed_in
@@ -97,7 +98,8 @@ def refresh(c: Change, token_hash: bytes) -> Reply:
         c.update(RefreshToken, used, used_at=c.now)
     elif used.used_at < c.after(-settings().refresh_grace_seconds):
         # Two parties have held it, and whichever used it first may be a thief.
-        sign_out(c, used.actor_id, c.actor.name, "An old refresh token was used again.")
+        c.event(Happened.REFUSED, code=Code.UNAUTHORIZED, message=_REUSED)
+        sign_out(c, used.actor_id, c.actor.name, _REUSED)
         raise c.despite(unauthorized())
     return _tokens(c, used.actor_id, c.actor.scope.label)
 

@@ -124,6 +124,7 @@ def test_a_refresh_token_reused_after_its_grace_signs_the_connection_out_and_end
     assert [error(client.refresh(tokens)) for tokens in (stale, stale, current)] == ["invalid_grant"] * 3
     assert not works(current["access_token"])
     assert events(team).count("signed_out") == 1
+    assert "old refresh token" in str(owner.list_audit(kind="refused"))
     assert rest("POST", "/lease/renew", lease).json["id"] == task
 
 
