@@ -7,15 +7,18 @@ from app.arguments import Reference, TaskId
 from app.board.fields import written
 from app.board.safeguards import against_move
 from app.catalogue import operation
+from app.ids import hashed
 from app.refusals import invalid
 from app.replies import Reply
 from app.rules.fencing import Permit, TaskWrite, permit, refuse_trashed
+from app.rules.leases import leased_run
 from app.rules.placing import KIND_OF, edit, place, recount
 from app.rules.references import find_column
 from app.rules.runs import Ending, end_run, give_back, live_run, withdraw
 from app.rules.tasks import load_task
 from app.store.events import Happened
 from app.store.tables.base import Json
+from app.store.tables.runs import Run
 from app.store.tables.tasks import ON_BOARD, Task
 from app.store.transactions import Change
 
@@ -33,12 +36,30 @@ class MoveTask(TaskWrite):
 @operation(Scope.WRITE, "POST /tasks/{id}/move")
 def move_task(c: Change, args: MoveTask) -> Reply:
     """Move a task to another column. To work on it or finish it, use start_task and complete_task instead."""
+    if first := repeated_ending(c, args):
+        return first
     task = load_task(c, args.id)
     refuse_trashed(task)
     column = find_column(c, args.column_id)
     allowed = permit(c, task, args, takes_work=takes_work(task, column), objection=against_move(task, column["kind"]))
     relocate(c, task, column, allowed, args.before_id)
-    return written(load_task(c, task.number))
+    return keep_if_ending(c, allowed, args, written(load_task(c, task.number)))
+
+
+def repeated_ending(c: Change, args: TaskWrite) -> Reply | None:
+    """A holder's move can end its run. Sent again, it gets its first reply, and is not a write under a lost lease."""
+    kept = args.lease_token and leased_run(c, args.lease_token).result
+    return kept["reply"] if kept and kept.get("call") == _fingerprint(args) else None
+
+
+def keep_if_ending(c: Change, allowed: Permit, args: TaskWrite, reply: Reply) -> Reply:
+    if (run := allowed.own_run) and run.ended_at:
+        c.update(Run, run, result={"call": _fingerprint(args), "reply": reply})
+    return reply
+
+
+def _fingerprint(args: TaskWrite) -> str:
+    return hashed(args.model_dump_json(exclude={"lease_token", "idempotency_key"})).hex()
 
 
 def takes_work(task: Task, column: Json) -> bool:

@@ -9,7 +9,7 @@ from app.actors import Scope
 from app.arguments import Name, TaskId, comma_separated
 from app.board.fields import VALUE_FIELDS, TaskFields, index_task, to_columns, written
 from app.board.links import add_dependencies, refuse_cycles, require_tasks
-from app.board.move import relocate, takes_work
+from app.board.move import keep_if_ending, relocate, repeated_ending, takes_work
 from app.board.safeguards import against_edit, against_move
 from app.catalogue import operation
 from app.refusals import invalid, set_and_cleared
@@ -39,6 +39,8 @@ class UpdateTask(TaskFields, TaskWrite):
 @operation(Scope.WRITE, "PATCH /tasks/{id}")
 def update_task(c: Change, args: UpdateTask) -> Reply:
     """Change only the fields given; a list replaces the old one. Send leaseToken if you hold the task."""
+    if args.column_id and (first := repeated_ending(c, args)):
+        return first
     task = load_task(c, args.id)
     refuse_trashed(task)
     fields = _with_cleared(args)
@@ -61,7 +63,7 @@ def update_task(c: Change, args: UpdateTask) -> Reply:
         object_to(c, task.number, against_move(task, column["kind"]))  # The edit may have added a safeguard.
         relocate(c, task, column, allowed)
         task = load_task(c, task.number)
-    return written(task)
+    return keep_if_ending(c, allowed, args, written(task))
 
 
 def _with_cleared(args: UpdateTask) -> dict[str, Any]:

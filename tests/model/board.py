@@ -107,6 +107,14 @@ class Board(Loop):
         self.log(who, "updated", task)
 
     def move(self, who, task, lease, column):
+        if lease and lease.last_move == (task, column):
+            return
+        was_own = lease is not None and lease is task.run and who != OWNER
+        self._move(who, task, lease, column)
+        if was_own and lease.ending:
+            lease.last_move = (task, column)
+
+    def _move(self, who, task, lease, column):
         here = "doing" if task.state in WITH_PEOPLE else "done" if task.state in FINISHED else task.state
         gets_round = column != "done" if here == "done" else column == "done" and task.is_guarded
         self._permit(who, task, lease, gets_round=gets_round, takes_work=here != column and column in ("doing", "done"))

@@ -60,6 +60,7 @@ class Run:
     asked: bool = False
     collected: list = field(default_factory=list)
     ending: str | None = None
+    last_move: tuple | None = None
     proposed: str | None = None
     proposal_approved: bool = False
     must_review: bool = False

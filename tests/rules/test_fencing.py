@@ -152,3 +152,14 @@ def test_a_stale_version_is_refused_with_the_current_one(team, agent, rival):
     assert (refusal["code"], refusal["version"]) == ("version_conflict", 2)
     written = agent.update_task(id=task, title="New")["task"]
     assert (written["title"], written["priority"]) == ("New", "high")
+
+
+@pytest.mark.parametrize("operation", ["move_task", "update_task"])
+@pytest.mark.parametrize("column", ["Todo", "Done"])
+def test_repeating_the_move_that_ended_a_run_returns_its_first_result(team, agent, operation, column):
+    task = team.task(dueAt="2030-01-01T12:00:00Z")
+    move = {"id": task, "leaseToken": start(agent, task), "columnId": column}
+    assert agent.expect(True, operation, **move) == agent.expect(True, operation, **move)
+    assert team.history(task) == ["created", "started", "moved"]
+    assert agent.refused.release_task(leaseToken=move["leaseToken"])["code"] == "lease_lost"
+    assert agent.expect(False, operation, **move, expectedVersion=3)["code"] == "lock_expired"
