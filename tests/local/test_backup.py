@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 from app.local.archive import load_archive
 from app.local.backup import backup
+from app.local.failure import Failure
 from tests.local.install import Install
 
 
@@ -75,6 +76,25 @@ def test_the_operators_own_database_is_filled_only_when_empty(saved, tmp_path, s
     with psycopg.connect(empty_database) as connection:
         assert connection.execute("SELECT count(*), count(ended_at) FROM runs").fetchone() == (2, 2)
     assert "already holds" in own.fails("restore", saved.file)
+
+
+def test_a_restore_sends_no_setting_that_postgres_15_lacks(saved, empty_database):
+    with psycopg.connect(empty_database, autocommit=True) as connection:
+        connection.execute(
+            """CREATE FUNCTION refuse() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
+                   ASSERT (SELECT source FROM pg_settings WHERE name = 'transaction_timeout') <> 'session'; END $$;
+               CREATE EVENT TRIGGER as_postgres_15 ON ddl_command_start EXECUTE FUNCTION refuse()"""
+        )
+        load_archive(saved.file, empty_database)
+        assert connection.execute("SELECT count(*) FROM runs").fetchone() == (2,)
+
+
+def test_a_restore_that_postgres_refuses_part_way_leaves_nothing_and_says_why(saved, empty_database):
+    with psycopg.connect(empty_database, autocommit=True) as connection:
+        connection.execute("CREATE TABLE workspaces ()")
+        with pytest.raises(Failure, match='relation "workspaces" already exists'):
+            load_archive(saved.file, empty_database)
+        assert connection.execute("SELECT to_regclass('runs')").fetchone() == (None,)
 
 
 @pytest.mark.parametrize(
