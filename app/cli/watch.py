@@ -10,7 +10,7 @@ from app.cli.failures import Exit, Json, Refused
 from app.cli.output import json_option, report
 from app.cli.server import BREATH, Server
 
-_SAID = ("title", "question", "answer", "outcome", "note", "body", "reason")
+_SAID = ("title", "question", "answer", "outcome", "note", "body", "reason", "name")
 
 
 @click.command()

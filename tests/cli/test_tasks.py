@@ -59,6 +59,7 @@ def test_call_reaches_any_operation_by_name(dibs, team):
 def test_watch_prints_events_as_they_happen(dibs, team, agent):
     task = team.task("Watched")
     watching = dibs.start("watch", "--after", "0")
+    assert next(line for line in watching.stdout if "connected" in line).endswith(": Owner's terminal\n")
     next(line for line in watching.stdout if task in line)
     agent.start_task(id=task)
     assert "T-1    started (Claude Code)" in watching.stdout.readline()
