@@ -4,7 +4,7 @@ import json
 from base64 import b64encode
 from urllib.parse import quote
 
-from flask import Blueprint, Response, flash, redirect, render_template, request
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from app.accounts import connections, tokens
@@ -15,7 +15,8 @@ from app.settings import settings
 from app.web import visitor
 from app.web.edits import edits
 from app.web.entry_forms import unstored
-from app.web.saving import posted, refuse_resend
+from app.web.outcomes import onward
+from app.web.saving import is_resend, posted
 from app.web.shell import looking
 
 HERE = "/settings/connections"
@@ -67,11 +68,12 @@ def _install_link(client: str, url: str) -> str | None:
 
 
 @routes.post("/tokens")
-def make_token() -> Response:
+def make_token() -> ResponseReturnValue:
     caller = visitor.caller()
     args = tokens.NewToken.parse(posted())
     with change(caller) as c:
-        refuse_resend(c, "That token was made, and is shown once.", "If it is lost, disconnect it and start again.")
+        if is_resend(c):
+            return onward(HERE, "That token was made already, and is shown once. If it is lost, disconnect it.")
         token = tokens.make_token(c, str(c.actor.member_id), args)
     return unstored(render_template("accounts/token.html", token=token, made=args, origin=origin_of(request)))
 
@@ -89,13 +91,11 @@ def update(connection_id: str) -> ResponseReturnValue:
         now = connections.connection(c, connection_id)
         changed = edits({"name": now["name"], "scope": now["scope"], "mayRelay": bool(now.get("mayRelay"))}, "name")
         connections.update_connection(c, connections.UpdateConnection.parse(changed | {"id": connection_id}))
-    flash("Saved. It applies from the next call.", "success")
-    return redirect(f"{HERE}/{connection_id}", 303)
+    return onward(f"{HERE}/{connection_id}", "Saved. It applies from the next call.")
 
 
 @routes.post("/<connection_id>/disconnect")
 def disconnect(connection_id: str) -> ResponseReturnValue:
     with change(visitor.caller()) as c:
         gone = connections.disconnect(c, connections.ConnectionId.parse({"id": connection_id}))
-    flash(f"{gone['name']} was disconnected.", "success")
-    return redirect(HERE, 303)
+    return onward(HERE, f"{gone['name']} was disconnected.")

@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from flask import request
-from pydantic.alias_generators import to_snake
 
 from app.ids import hashed
 from app.refusals import Code, Refusal, invalid
+from app.web.wording import listed, spoken
 
 
 def fingerprint(value: object) -> str:
@@ -28,12 +28,12 @@ def edits(stored: Mapping[str, object], *required: str) -> dict[str, Any]:
         if (was is None and name not in request.form) or fingerprint(mine) == was:
             continue
         if name in required and not mine.strip():
-            raise invalid(name, f"The {_spoken(name)} cannot be empty.", "Type one.")
+            raise invalid(name, f"The {spoken(name)} cannot be empty.", "Type one.")
         if fingerprint(now) not in (was, fingerprint(mine)):
-            theirs.append({"name": name, "label": _spoken(name), "text": _text(now), "was": fingerprint(now)})
+            theirs.append({"name": name, "label": spoken(name), "text": _text(now), "was": fingerprint(now)})
         changed[name] = bool(mine) if isinstance(now, bool) else mine if mine.strip() else ""
     if theirs:
-        what = " and ".join(each["label"] for each in theirs)
+        what = listed([each["label"] for each in theirs])
         raise Refusal(Code.VERSION_CONFLICT, f"Someone else changed the {what}.", "Nothing was saved.", theirs=theirs)
     return changed
 
@@ -54,8 +54,3 @@ def _text(value: object) -> str:
     if isinstance(value, list):
         value = ", ".join(sorted(value))
     return ("on" if value is True else str(value or "")).replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _spoken(name: str) -> str:
-    own = {"dueAt": "due date", "dependsOn": "dependencies", "capItems": "cap on items", "capMinutes": "cap on minutes"}
-    return own.get(name) or to_snake(name).removesuffix("_id").replace("_", " ")

@@ -7,6 +7,7 @@ from flask import Response, make_response, render_template, request
 from flask.typing import ResponseReturnValue
 
 from app.refusals import Code, Refusal
+from app.web.wording import field_of, for_people
 
 
 def form_page(template: str, submit: Callable[[], ResponseReturnValue], **context: Any) -> Response:
@@ -18,8 +19,8 @@ def form_page(template: str, submit: Callable[[], ResponseReturnValue], **contex
         except Refusal as refusal:
             if refusal.code not in (Code.INVALID_INPUT, Code.FORBIDDEN, Code.RATE_LIMITED):
                 raise
-            field = refusal.fields.get("field", "")
-            errors = {field if field in request.form else "": _sentence(refusal, field)}
+            field = field_of(refusal)
+            errors = {field if field in request.form else "": " ".join(for_people(refusal)).strip()}
             status, wait = refusal.status, refusal.fields.get("retryAfterSeconds")
     response = unstored(render_template(template, typed=request.form, errors=errors, **context), status)
     response.retry_after = wait
@@ -29,12 +30,3 @@ def form_page(template: str, submit: Callable[[], ResponseReturnValue], **contex
 def unstored(page: str, status: int = 200) -> Response:
     """For a page with a secret in it or in its address."""
     return make_response(page, status, {"Cache-Control": "no-store"})
-
-
-def _sentence(refusal: Refusal, field: str) -> str:
-    if refusal.message == f"{field} is required.":
-        return "Fill this in."
-    if refusal.message.startswith(f"{field}: "):
-        problem = refusal.message.removeprefix(f"{field}: ")
-        return problem[0].upper() + problem[1:]
-    return f"{refusal.message} {refusal.hint}"

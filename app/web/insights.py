@@ -14,7 +14,7 @@ from app.replies import Reply, iso
 from app.spreadsheet import to_csv
 from app.store.transactions import Reading
 from app.web.charts import Chart, columns
-from app.web.shell import looking
+from app.web.shell import looking, shell
 from app.web.times import day
 
 routes = Blueprint("insights", __name__, url_prefix="/insights")
@@ -90,7 +90,6 @@ def _frame(r: Reading, args: PeriodArgs) -> dict[str, Any]:
         return f"{path}?{query}" if query else path
 
     later = period.last + timedelta(args.days)
-    projects = r.all("SELECT id, name FROM projects WHERE workspace_id = %(ws)s ORDER BY lower(name)")
     return {
         "args": args,
         "period": period,
@@ -98,7 +97,7 @@ def _frame(r: Reading, args: PeriodArgs) -> dict[str, Any]:
         "kept": kept,
         "earlier": link(until=period.first - timedelta(1)),
         "later": period.last < today and link(until=later if later < today else None),
-        "projects": [(project.id, project.name) for project in projects],
+        "projects": shell().projects,
     }
 
 

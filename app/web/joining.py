@@ -1,6 +1,6 @@
 """The page behind an invitation."""
 
-from flask import Blueprint, Response, flash, redirect, request
+from flask import Blueprint, Response, request
 from flask.typing import ResponseReturnValue
 
 from app.accounts.invitations import accept, invitation_behind
@@ -10,6 +10,7 @@ from app.store.sql import database
 from app.web import visitor
 from app.web.entry_forms import form_page
 from app.web.one_time_links import refused
+from app.web.outcomes import onward
 from app.web.saving import posted
 
 routes = Blueprint("joining", __name__)
@@ -23,8 +24,7 @@ def join(secret: str) -> Response:
             visitor.switch_to(accept(secret, visit.person_id)[1])
         else:
             visitor.sign_in(*accept(secret, Newcomer.parse(posted()), request.args.get("proof", "")))
-        flash(f"Welcome to {invitation.workspace}.", "success")
-        return redirect("/", 303)
+        return onward("/", f"Welcome to {invitation.workspace}.")
 
     visit = visitor.signed_in()
     with database() as sql:

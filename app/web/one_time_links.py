@@ -1,6 +1,6 @@
 """The pages behind one-time links: first run, sign-in and a new password."""
 
-from flask import Blueprint, Response, flash, redirect, render_template
+from flask import Blueprint, Response, redirect, render_template
 from flask.typing import ResponseReturnValue
 
 from app.accounts.first_run import FirstOwner, set_up
@@ -14,6 +14,7 @@ from app.store.tables.credentials import Link
 from app.store.tables.workspaces import Person
 from app.web import visitor
 from app.web.entry_forms import form_page, unstored
+from app.web.outcomes import onward
 from app.web.saving import posted
 
 routes = Blueprint("one_time_links", __name__)
@@ -55,8 +56,7 @@ def reset(secret: str) -> Response:
     def submit() -> ResponseReturnValue:
         reset_password(secret, Reset.parse(posted()).password)
         visitor.sign_in(person.id)
-        flash("Your password is changed, and your other devices are signed out.", "success")
-        return redirect(visitor.next_page(), 303)
+        return onward(visitor.next_page(), "Your password is changed, and your other devices are signed out.")
 
     _, person = _behind(Purpose.RESET, secret)
     return form_page("accounts/reset.html", submit, person=person)

@@ -1,33 +1,11 @@
-"""What the browser is told after a form, a refusal or an error. Forms come plainly, or from static/js/forms.js."""
+"""Where the browser goes after a form. Forms come plainly, or from static/js/forms.js."""
 
-import re
-from urllib.parse import urlencode, urlsplit, urlunsplit
+from urllib.parse import urlsplit, urlunsplit
 
-from flask import Blueprint, Response, abort, flash, g, jsonify, redirect, render_template, request
+from flask import Blueprint, Response, flash, redirect, request
 from flask.typing import ResponseReturnValue
-from flask_wtf.csrf import CSRFError
-from werkzeug.exceptions import HTTPException
-
-from app.refusals import Code, Refusal
-from app.web.shell import shell
 
 routes = Blueprint("outcomes", __name__)
-
-_TROUBLE = {
-    403: "You can’t do that here",
-    404: "There’s nothing here",
-    413: "That was too large",
-    429: "Slow down a little",
-    500: "Something went wrong",
-    503: "Dibs is busy",
-}
-_ADVICE = {
-    404: "The address may be mistyped, or belong to another workspace.",
-    413: "Send something smaller.",
-    500: "The fault is in the server’s log. Try again in a moment.",
-}
-# A hint that names a tool or an argument, such as list_tasks or dependsOn, is no help at a form.
-_FOR_AGENTS = re.compile(r"\b([a-z]+_(tasks?|sprints?|projects?|logs)|[a-z]+(Id|Key|Token|Date|Minutes|At|On))\b")
 
 
 def by_script() -> bool:
@@ -45,17 +23,14 @@ def came_from(otherwise: str = "/board") -> str:
     return urlunsplit(("", "", "/" + page.path.lstrip("/\\"), page.query, ""))
 
 
-def back(message: str | None = None, otherwise: str = "/board") -> ResponseReturnValue:
+def onward(url: str, message: str | None = None) -> ResponseReturnValue:
     if message:
         flash(message, "success")
-    return redirect(came_from(otherwise), 303)
+    return redirect(url, 303)
 
 
-@routes.before_app_request
-def _refuse_unstorable_path() -> None:
-    """Postgres cannot hold a NUL, so no id has one."""
-    if "\x00" in request.path:
-        abort(404)
+def back(message: str | None = None, otherwise: str = "/board") -> ResponseReturnValue:
+    return onward(came_from(otherwise), message)
 
 
 @routes.after_app_request
@@ -65,46 +40,3 @@ def _leave_page(response: Response) -> Response:
         response.status_code = 204
         response.headers["X-Dibs-Location"] = response.headers.pop("Location")
     return response
-
-
-@routes.app_errorhandler(Refusal)
-def _refused(refusal: Refusal) -> ResponseReturnValue:
-    if refusal.code is Code.UNAUTHORIZED:
-        wanted = request.full_path.rstrip("?") if request.method == "GET" else came_from()
-        return redirect("/sign-in?" + urlencode({"next": wanted}), 303)
-    hint = "" if _FOR_AGENTS.search(refusal.hint) else refusal.hint
-    question = None
-    if refusal.code is Code.LOCKED_BY_OTHER and shell().is_owner:
-        question = f"{refusal.message} Override its run? Moving or trashing the task ends the run. History records it."
-    headers = {"Retry-After": str(refusal.fields["retryAfterSeconds"])} if refusal.status in (429, 503) else {}
-    if by_script():
-        return jsonify(refusal.reply() | {"hint": hint, "overrideQuestion": question}), refusal.status, headers
-    if theirs := refusal.fields.get("theirs"):
-        return render_template("conflict.html", refusal=refusal, theirs=theirs, page=came_from()), refusal.status
-    framed = refusal.code is not Code.UNAVAILABLE
-    return *_trouble(refusal.status, question or refusal.message, hint, framed=framed, override=bool(question)), headers
-
-
-@routes.app_errorhandler(HTTPException)
-def _failed(error: HTTPException) -> ResponseReturnValue:
-    status = error.code or 500
-    message = _ADVICE.get(status) or error.description or error.name
-    if isinstance(error, CSRFError):
-        message = "This page is from an earlier sign-in. Reload it and try again."
-    if by_script():
-        return jsonify(ok=False, message=message), status
-    page, _ = _trouble(status, message, framed=status < 500)
-    return page, status, [(name, value) for name, value in error.get_headers() if name != "Content-Type"]
-
-
-def _trouble(status: int, message: str, hint: str = "", *, framed: bool, override: bool = False) -> tuple[str, int]:
-    """After a plain form, the page offers the browser's own Back, which keeps what was typed."""
-    page = render_template(
-        "error.html",
-        framed=framed and "caller" in g,
-        trouble=_TROUBLE.get(status, "That didn’t work"),
-        message=message,
-        hint=hint,
-        override=override,
-    )
-    return page, status

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from flask import Blueprint, Response, flash, redirect, request
+from flask import Blueprint, Response, request
 from flask.typing import ResponseReturnValue
 
 from app.accounts.devices import device_name
@@ -11,6 +11,7 @@ from app.accounts.people import load_person
 from app.store.sql import database
 from app.web import visitor
 from app.web.entry_forms import form_page
+from app.web.outcomes import onward
 
 routes = Blueprint("pairing", __name__)
 
@@ -24,7 +25,6 @@ def pair() -> Response:
         person_id, workspace_id = spend_code(code, visitor.address(), phone)
         visitor.sign_in(person_id, workspace_id, partial(confirm_code, code))
         with database() as sql:
-            flash(f"Signed in as {load_person(sql, person_id).email}.", "success")
-        return redirect("/settings/phone", 303)
+            return onward("/settings/phone", f"Signed in as {load_person(sql, person_id).email}.")
 
     return form_page("pwa/pair.html", submit, scanned=request.args.get("code", "")[:20])

@@ -1,6 +1,6 @@
 """The People page: roles, invitations, removing and leaving."""
 
-from flask import Blueprint, Response, redirect, render_template
+from flask import Blueprint, redirect, render_template
 from flask.typing import ResponseReturnValue
 
 from app.accounts import invitations, members
@@ -10,8 +10,8 @@ from app.rules.change import change
 from app.settings import settings
 from app.web import visitor
 from app.web.entry_forms import unstored
-from app.web.outcomes import back
-from app.web.saving import posted, refuse_resend, save, sent
+from app.web.outcomes import back, onward
+from app.web.saving import is_resend, posted, save, sent
 from app.web.shell import looking
 
 HERE = "/settings/people"
@@ -29,9 +29,10 @@ def show() -> str:
 
 
 @routes.post("/invitations")
-def invite() -> Response:
+def invite() -> ResponseReturnValue:
     with change(visitor.caller()) as c:
-        refuse_resend(c, "That invitation has been made, and its link is shown once.", "If it is lost, invite again.")
+        if is_resend(c):
+            return onward(HERE, "That invitation was made already, and its link is shown once.")
         invitation = invitations.invite(c, invitations.Invite.parse(posted()))
     return unstored(render_template("accounts/invited.html", **invitation, public=settings().url))
 

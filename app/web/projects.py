@@ -1,6 +1,6 @@
 """The Projects pages: each project's rules, and what it remembers."""
 
-from flask import Blueprint, flash, redirect, render_template, request
+from flask import Blueprint, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from app.board.memory import GetContext, get_context, load_memory, show_memory
@@ -9,7 +9,7 @@ from app.rules.references import find_project
 from app.store.tables.tasks import Project
 from app.store.transactions import Change, Reading
 from app.web.edits import edits, with_clear
-from app.web.outcomes import back
+from app.web.outcomes import back, onward
 from app.web.saving import posted, save
 from app.web.shell import looking
 
@@ -62,8 +62,7 @@ def update(project_id: str) -> ResponseReturnValue:
 @routes.post("/projects/<project_id>/delete")
 def delete(project_id: str) -> ResponseReturnValue:
     save("delete_project", projectId=project_id)
-    flash("The project was deleted. Its tasks are still on the board.", "success")
-    return redirect("/projects", 303)
+    return onward("/projects", "The project was deleted. Its tasks are still on the board.")
 
 
 @routes.get("/memory/<memory_id>")
@@ -95,8 +94,7 @@ def reword(memory_id: str) -> ResponseReturnValue:
 def forget(memory_id: str) -> ResponseReturnValue:
     save("forget_memory", memoryId=memory_id)
     if request.form.get("alone"):  # Its own page is gone.
-        flash("Forgotten.", "success")
-        return redirect("/projects", 303)
+        return onward("/projects", "Forgotten.")
     return back("Forgotten.", "/projects")
 
 

@@ -11,7 +11,6 @@ from flask import request
 from app.arguments import WriteArgs
 from app.dispatch import call_with
 from app.ids import hashed
-from app.refusals import Code, Refusal
 from app.replies import Reply
 from app.store import idempotency
 from app.store.transactions import Change
@@ -35,13 +34,13 @@ def save(operation: str, work_out: Callable[[Change], Mapping[str, Any]] | None 
     return call_with(visitor.caller(), operation, lambda c: {**arguments, **(work_out(c) if work_out else {})}, key)
 
 
-def refuse_resend(c: Change, message: str, hint: str) -> None:
+def is_resend(c: Change) -> bool:
     """For a write whose reply is a secret, which is not kept and so cannot be given again."""
     once = WriteArgs.parse({"idempotencyKey": _key()})
-    if idempotency.was_used(c, once):
-        raise Refusal(Code.ALREADY_RESOLVED, message, hint)
-    if once.idempotency_key:
+    used = idempotency.was_used(c, once)
+    if once.idempotency_key and not used:
         idempotency.remember(c, request.path, once, None)
+    return used
 
 
 def _key(*parts: object) -> str | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from flask import Blueprint, g
 
+from app.accounts.workspaces import memberships
 from app.actors import Scope
 from app.rules.cap import Cap
 from app.rules.change import reading
@@ -14,12 +15,7 @@ from app.web import visitor
 
 routes = Blueprint("shell", __name__)
 
-_OTHER_WORKSPACES = """
-    SELECT w.id, w.name FROM actors mine
-    JOIN actors other ON other.person_id = mine.person_id AND other.kind = 'member' AND other.removed_at IS NULL
-    JOIN workspaces w ON w.id = other.workspace_id
-    WHERE mine.id = %(actor)s AND w.id <> %(ws)s ORDER BY w.name
-"""
+_PROJECTS = "SELECT id, name FROM projects WHERE workspace_id = %(ws)s ORDER BY lower(name)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,9 +25,11 @@ class Shell:
     person: str
     workspace: str
     other_workspaces: list[tuple[int, str]]
+    projects: list[tuple[str, str]]
     can_write: bool
     is_owner: bool
     inbox: int
+    inbox_full: bool
     cursor: int
 
 
@@ -40,14 +38,18 @@ def looking() -> Iterator[Reading]:
     """A reading for a page. The frame is read first, so the page is never older than the cursor that it carries."""
     with reading(visitor.caller()) as r:
         g.now = r.now
+        projects, cap = r.ahead(_PROJECTS), Cap(r)
+        others = [each for each in memberships(r, visitor.visit().person_id) if each.workspace_id != r.workspace.id]
         g.shell = Shell(
             owner=str(r.actor.member_id),
             person=r.actor.name,
             workspace=r.workspace.name,
-            other_workspaces=[(row.id, row.name) for row in r.all(_OTHER_WORKSPACES)],
+            other_workspaces=[(each.workspace_id, each.workspace) for each in others],
+            projects=[(project.id, project.name) for project in projects()],
             can_write=r.actor.scope >= Scope.WRITE,
             is_owner=r.actor.scope is Scope.OWNER,
-            inbox=Cap(r).items,
+            inbox=cap.items,
+            inbox_full=cap.full,
             cursor=r.workspace.last_event,
         )
         yield r

@@ -10,6 +10,7 @@ from app.accounts.passwords import Password, check_password, confirm_password
 from app.accounts.people import Email
 from app.arguments import Args
 from app.settings import settings
+from app.store.sql import database
 from app.web import visitor
 from app.web.entry_forms import form_page
 from app.web.saving import posted
@@ -32,7 +33,10 @@ def with_password() -> ResponseReturnValue:
 
     if request.method == "GET" and visitor.signed_in():
         return redirect(visitor.next_page())
-    return form_page("accounts/sign_in.html", submit, next=visitor.next_page(), mail=bool(settings().smtp_url))
+    with database() as sql:
+        vacant = not sql.value("SELECT EXISTS (SELECT FROM people)")
+    mail = bool(settings().smtp_url)
+    return form_page("accounts/sign_in.html", submit, next=visitor.next_page(), mail=mail, vacant=vacant)
 
 
 @routes.route("/forgot", methods=["GET", "POST"])

@@ -10,7 +10,7 @@ from flask import Flask, Response, request
 from flask.templating import DispatchingJinjaLoader
 from jinja2 import Environment, Template
 
-from app.web import assets, edits, markup, times, widgets
+from app.web import assets, edits, markup, times, widgets, wording
 
 
 class _CompilesOnce(DispatchingJinjaLoader):
@@ -43,6 +43,7 @@ def install(app: Flask) -> None:
         fingerprint=edits.fingerprint,
         hue=widgets.hue,
         initials=widgets.initials,
+        spoken=wording.spoken,
         plural=widgets.plural,
     )
     jinja.tests.update(web_address=widgets.is_web_address)

@@ -2,7 +2,7 @@
 
 import time
 
-from flask import Blueprint, flash, redirect, render_template, request
+from flask import Blueprint, flash, render_template, request
 from flask.typing import ResponseReturnValue
 
 from app.dispatch import call
@@ -16,7 +16,7 @@ from app.store.sql import database
 from app.store.transactions import Change
 from app.web import visitor
 from app.web.edits import edits
-from app.web.outcomes import back
+from app.web.outcomes import back, onward
 from app.web.saving import save, sent
 from app.web.shell import shell
 
@@ -41,8 +41,7 @@ def show_all() -> str:
 def add() -> ResponseReturnValue:
     _require_events()
     hook = save("create_webhook", **sent("url", "format"), events=request.form.getlist("events"))["webhook"]
-    flash("Added. Send a test to see it arrive.", "success")
-    return redirect(f"{PAGE}/{hook['id']}", 303)
+    return onward(f"{PAGE}/{hook['id']}", "Added. Send a test to see it arrive.")
 
 
 @routes.get("/<hook_id>")
@@ -84,8 +83,7 @@ def replace_secret(hook_id: str) -> ResponseReturnValue:
 @routes.post("/<hook_id>/remove")
 def remove(hook_id: str) -> ResponseReturnValue:
     save("remove_webhook", webhookId=hook_id)
-    flash("Removed.", "success")
-    return redirect(PAGE, 303)
+    return onward(PAGE, "Removed.")
 
 
 @routes.post("/<hook_id>/test")

@@ -2,6 +2,7 @@ import pytest
 import requests
 
 from app.accounts import usage
+from app.web.edits import fingerprint
 from tests.accounts.visiting import Visitor, events, rest, shown, site, works
 from tests.steps import at_once, review, start
 from tests.worker import eventually
@@ -82,9 +83,9 @@ def test_members_manage_only_their_own_and_nobody_lets_an_agent_speak_for_anothe
     assert member.refused.update_connection(id=agent.id, name="Mine")["code"] == "forbidden"
     assert owner.refused.update_connection(id=theirs.id, mayRelay=True)["code"] == "forbidden"
     assert owner.refused.disconnect(id=member.member_id)["code"] == "not_found"
-    Visitor(member).post(f"/settings/connections/{theirs.id}", mayRelay="on")
+    Visitor(member).post(f"/settings/connections/{theirs.id}", mayRelay="on", **{"was.mayRelay": fingerprint(False)})
     assert theirs.whoami()["mayRelay"]
-    Visitor(owner).post(f"/settings/connections/{theirs.id}", name="Agent")
+    Visitor(owner).post(f"/settings/connections/{theirs.id}", **{"was.mayRelay": fingerprint(True)})
     assert not theirs.whoami()["mayRelay"]
 
 

@@ -221,3 +221,22 @@ def test_a_chosen_theme_outlasts_the_page(owner, visit):
     page.keyboard.type("dark\n")
     page.reload()
     expect(page.locator("html")).to_have_css("color-scheme", "dark")
+
+
+def test_a_new_task_takes_the_boards_filters_and_can_go_straight_to_its_brief(new_page, server, owner):
+    project = owner.create_project(name="Shop")["project"]["id"]
+    page = opened(new_page, server, owner, "/board?priority=high")
+    page.get_by_label("Project", exact=True).select_option("Shop")
+    expect(page.get_by_label("In project")).to_have_value(project)
+    button(page, "New task").click()
+    page.keyboard.type("Refunds")
+    button(page, "Add and write its brief").click()
+    expect(page.get_by_label("Outcome")).to_be_focused()
+    task = owner.fetch(id="T-1")
+    assert (task["title"], task["projectId"], task["priority"]) == ("Refunds", project, "high")
+
+
+def test_a_phone_opens_on_the_first_column_with_cards(new_page, server, team, owner):
+    team.task()
+    page = opened(new_page, server, owner, "/board", phone=True)
+    expect(page.locator("#T-1")).to_be_in_viewport(ratio=1)

@@ -138,6 +138,30 @@ def test_cards_say_why_they_stand_still(team, owner, agent, browser, server, clo
     assert "Claude Code Quiet" in card(browser, held)
     clock.advance(hours=3)
     assert "Claude Code" not in card(browser, held)
+    assert "Interrupted Its lease ran out." in card(browser, held)
+
+
+def test_the_board_says_when_a_full_inbox_holds_work_up(team, owner, agent, browser):
+    owner.update_workspace(capItems=1)
+    assert "Inbox full" not in browser.get("/board").text
+    agent.request_input(leaseToken=agent.start_task(id=team.task())["leaseToken"], question="Which?")
+    assert "Inbox full" in browser.get("/board").text
+
+
+@pytest.mark.parametrize(
+    ("fields", "said"),
+    [
+        ({"dependsOn": "soon"}, "Dependencies: give a task id such as T-42."),
+        ({"labels": "x" * 90}, "Labels: it should have at most 80 characters."),
+        ({"title": " "}, "The title cannot be empty."),
+    ],
+)
+def test_a_refused_field_is_named_in_a_persons_words(team, browser, fields, said):
+    path = f"/tasks/{team.task()}"
+    (name,) = fields
+    form = browser.form(path, f"{path}/edit", f"was.{name}") | fields
+    refusal = browser.post(f"{path}/edit", form, headers={"X-Dibs-Page": path}).json()
+    assert (refusal["field"], refusal["message"]) == (name, said)
 
 
 def test_a_due_date_is_late_by_the_workspaces_calendar(team, owner, browser, clock):

@@ -32,7 +32,7 @@ def test_the_week_can_be_read_and_followed_into_its_lists(new_page, server, team
     accessible(page)
     page.get_by_label("Project", exact=True).select_option(label="Web")
     page.locator("#runs").get_by_role("link", name="See all 2").click()
-    expect(page.locator(".audit .chip")).to_have_text(["Completed", "Ended by a person"])
+    expect(page.locator(".audit .chip")).to_have_text(["Completed", "Ended early"])
     accessible(page)
     page.get_by_role("link", name="Earlier").click()
     expect(page.get_by_text("None in these days")).to_be_visible()

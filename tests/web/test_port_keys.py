@@ -6,13 +6,14 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.accounts.visiting import PASSWORD, Visitor, give_password
+from tests.web.inbox_items import ask
 from tests.web.pages import Plain, button
 
 
 @pytest.fixture
 def signed_in(new_page, server, team, owner):
     give_password(owner)
-    page = new_page()
+    page = new_page(service_workers="allow")
     page.goto(f"{server.url}/tasks/{team.task()}")
     page.get_by_label("Email").fill(owner.email)
     page.get_by_label("Password").fill(PASSWORD)
@@ -40,6 +41,14 @@ def test_a_program_that_is_handed_the_cookies_can_change_nothing(signed_in, serv
     signed_in.locator("#new-token").get_by_label("Name", exact=True).fill("CI")
     button(signed_in, "Make token").click()
     expect(signed_in.locator("#token")).to_contain_text("dibs_")
+
+
+def test_the_service_worker_has_the_key_for_a_notifications_buttons(signed_in, team, agent):
+    lease, question = ask(team, agent)
+    signed_in.evaluate("navigator.serviceWorker.ready")
+    (worker,) = signed_in.context.service_workers
+    worker.evaluate("(push) => answer(push, 'Yes')", {"itemId": question, "workspace": team.id})
+    assert agent.report_progress(leaseToken=lease)["answers"][0]["answer"] == "Yes"
 
 
 def test_a_browser_that_lost_its_key_is_asked_to_sign_in(signed_in):

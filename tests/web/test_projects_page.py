@@ -7,7 +7,7 @@ def test_a_project_is_made_given_rules_and_a_memory(new_page, server, team, owne
     page = opened(new_page, server, owner, "/projects")
     page.on("dialog", lambda question: question.accept())
     button(page, "New project").click()
-    page.locator("#project-name").fill("Web")
+    page.keyboard.type("Web")
     page.get_by_label("Review every task").check()
     button(page, "Create project").click()
     expect(page.locator("#rules")).to_contain_text("A person reviews every task")

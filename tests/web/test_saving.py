@@ -33,9 +33,7 @@ def test_every_form_that_adds_something_adds_it_once(team, owner, server):
     browser = Plain(server, owner)
     for path, action, typed in ADDING:
         form, before = browser.form(path, action) | typed, events(team)
-        assert browser.post(action, form).ok, action
-        again = browser.post(action, form)
-        assert again.ok or "is shown once" in again.text, action
+        assert [browser.post(action, form).status_code for _ in range(2)] == [200, 200], action
         assert events(team) == before + 1, action
 
 

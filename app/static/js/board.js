@@ -1,5 +1,5 @@
 // Moving cards, by dragging, keys or the Move menu, and loading long columns as they scroll.
-import { all, on, onRender } from "./dom.js";
+import { all, on, onRender, visible } from "./dom.js";
 import { keyed, post } from "./forms.js";
 import { focusItem, isTyping } from "./keys.js";
 import { hold, refresh, visit } from "./page.js";
@@ -104,6 +104,9 @@ on("click", ".column-tabs a", (tab, event) => {
   event.preventDefault();
   document.getElementById(tab.hash.slice(1)).scrollIntoView({ inline: "start", block: "nearest" });
 });
+
+// A phone has room for one column, and an empty one says nothing of the board.
+if (visible(document.querySelector(".column-tabs"))) document.querySelector(".column:has(.card)")?.scrollIntoView({ inline: "start", block: "nearest" });
 
 let chosen;
 on("click", ".card-move", (button) => {

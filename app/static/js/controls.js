@@ -1,14 +1,18 @@
 // Small behaviours of shared components: dialogs, menus, copy boxes and the theme switch.
-import { all, on } from "./dom.js";
+import { all, on, visible } from "./dom.js";
 import { refresh } from "./page.js";
 import { toast } from "./toasts.js";
+
+const firstField = (root) => all("textarea, select, input", root).find(visible);
 
 // The same attributes work with no script in browsers that know them.
 on("click", "button[commandfor]", (button, event) => {
   event.preventDefault();
   const dialog = document.getElementById(button.getAttribute("commandfor"));
-  if (button.getAttribute("command") === "close") dialog.close();
-  else dialog.showModal();
+  if (button.getAttribute("command") === "close") return dialog.close();
+  dialog.showModal();
+  // On a touch screen this would raise a keyboard over a form that has not been read yet.
+  if (matchMedia("(hover)").matches) firstField(dialog)?.focus();
 });
 
 document.addEventListener("click", (event) => {
@@ -29,7 +33,7 @@ on("click", "details[data-editor] [type=reset]", (button) => (button.closest("de
 document.addEventListener("toggle", ({ target }) => target.matches("main[data-live] details[data-editor]:not([open])") && refresh(), true);
 
 on("click", "details[data-editor]:not([open]) > summary", (summary) => {
-  requestAnimationFrame(() => summary.parentNode.querySelector("textarea, select, input:not([type=hidden])")?.focus());
+  requestAnimationFrame(() => firstField(summary.parentNode)?.focus());
 });
 
 on("click", "[data-copy]", async (button) => {

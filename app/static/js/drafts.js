@@ -18,6 +18,7 @@ on("input", "form[data-draft]", (form) => {
 
 on("reset", "form[data-draft]", (form) => localStorage.removeItem(keyOf(form)));
 
+// The server asks for this too, but browsers heed it only over HTTPS and on localhost.
 on("submit", "form[action='/sign-out']", () => {
   for (const key of Object.keys(localStorage)) if (key.startsWith(PREFIX)) localStorage.removeItem(key);
 });

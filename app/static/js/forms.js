@@ -14,8 +14,9 @@ function complain(form, text, fieldName) {
     field.focus();
   }
   // A toast would be behind the dialog's backdrop.
-  if (form?.closest("dialog")) form.prepend(element("p", { className: "error refusal", role: "alert" }, text));
-  else toast(text, "error");
+  if (!form?.closest("dialog")) return toast(text, "error");
+  form.prepend(element("p", { className: "error refusal", role: "alert" }, text));
+  form.firstChild.scrollIntoView({ block: "nearest" });
 }
 
 function finish(form) {
@@ -40,6 +41,8 @@ async function show(response, form, override) {
     // Being sent to sign in, or to choose a workspace, means that nothing was saved: the draft must stay.
     const accepted = !/^\/(sign-in|workspaces)\b/.test(elsewhere);
     if (form && accepted) finish(form);
+    // What this page shows may be gone now, so it is not refreshed on the way out.
+    addEventListener("pageshow", hold(), { once: true });
     location.assign(elsewhere);
     return accepted;
   }
@@ -103,7 +106,7 @@ on("submit", "form", async (form, event) => {
   // Buttons elsewhere on the page may share one form, and each of those is an action of its own.
   const source = event.submitter?.hasAttribute("form") ? event.submitter : form;
   if (sending.has(source)) return;
-  for (const old of all(".refusal", form)) old.remove();
+  for (const old of [...all(".refusal", form), ...all(".toast.error")]) old.remove();
   for (const field of all("[aria-invalid]", form)) field.removeAttribute("aria-invalid");
   sending.add(source);
   form.ariaBusy = "true";

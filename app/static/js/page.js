@@ -8,7 +8,6 @@ let fetching = false;
 let wanted = false;
 
 function inUse(node) {
-  if (node.matches("[data-keep]")) return true;
   // Text that may already have been sent keeps its key, so that sending it again adds nothing.
   if (node.matches("[name=form_key]")) return [...node.form.elements].some(edited);
   // An editor keeps its hidden fields too: they say which version the person started from.
@@ -23,6 +22,7 @@ const callbacks = {
     if (!(old instanceof Element)) return true;
     return !old.isEqualNode(fresh) && !inUse(old);
   },
+  beforeNodeRemoved: (node) => !node.matches?.("dialog[open] .refusal"),
   beforeAttributeUpdated: (name, node) => !(name === "open" && node.matches("details, dialog")),
 };
 

@@ -6,6 +6,7 @@ from typing import Any
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
+from app.refusals import invalid
 from app.replies import Reply
 from app.rules.tasks import load_task
 from app.store.tables.tasks import Task
@@ -14,7 +15,7 @@ from app.web import markup
 from app.web.board.editing import as_form, as_seen
 from app.web.board.task import number_in
 from app.web.edits import edits, refuse_unseen, with_clear
-from app.web.outcomes import back
+from app.web.outcomes import back, onward
 from app.web.saving import save, sent
 
 routes = Blueprint("task_actions", __name__, url_prefix="/tasks")
@@ -43,7 +44,9 @@ def add() -> ResponseReturnValue:
     fields = sent("title", "description", "columnId", "projectId", "sprintId", "parentId", "priority", "assignee")
     fields |= sent("labels") | ({"columnId": "todo"} if "ready" in request.form else {})
     task = save("create_task", **fields)["task"]
-    return back(f"Added {task['id']}.")
+    added = f"Added {task['id']}."
+    # A browser opens the editor that holds the field in the address.
+    return onward(f"/tasks/{task['id']}#field-outcome", added) if "open" in request.form else back(added)
 
 
 @routes.post("/<id>/edit")
@@ -74,6 +77,8 @@ def tick(id: str) -> ResponseReturnValue:
 def add_check(id: str) -> ResponseReturnValue:
     check: dict[str, Any] = sent("type", "url", "status", "absent", "quote", "items")
     check["contains"] = request.form.get("present")  # A field named "contains" would hide its form's DOM method.
+    if check["type"] == "string_check" and not (check["contains"] or check["absent"]):
+        raise invalid("present", "Both fields are empty.", "Fill in one of them, or both.")
     if check["items"]:
         check["items"] = _lines(check["items"])
     update(id, lambda c, task: {"verification": [*(task.verification or []), check]})

@@ -7,7 +7,7 @@ from typing import Any
 
 from app.store.tables.tasks import Task
 from app.store.transactions import Reading
-from app.web.board.editing import NAMES
+from app.web.wording import listed, spoken
 
 # For each type of event: what its actor did, and the field that is quoted below it.
 _SAID = {
@@ -84,7 +84,7 @@ def _line(event: Any) -> Line:
     if source := data.get("source"):
         did = f"{'imported this' if event.type == 'created' else did} from {source}"
     elif event.type == "updated":
-        did = "; ".join(_change(name, change) for name, change in data.get("changes", {}).items()) or "edited this"
+        did = _edited(data.get("changes", {}))
     elif event.type == "moved" and data.get("from") == data.get("to"):
         did = f"reordered this in {data.get('to')}"
     elif event.type == "commented" and data.get("author"):
@@ -98,12 +98,13 @@ def _line(event: Any) -> Line:
     )
 
 
-def _change(name: str, change: dict[str, Any]) -> str:
-    field = {"verification": "checks", "dueAt": "due date", "dependsOn": "dependencies"}.get(name)
-    field = field or NAMES.get(name, name).lower()
-    value = change.get("to")
-    if value is None:
-        return f"cleared the {field}"
-    if name not in _SHOWN_IN_FULL:
-        return f"changed the {field}"
-    return f"set the {field} to “{', '.join(value) if isinstance(value, list) else value}”"
+def _edited(changes: dict[str, Any]) -> str:
+    """Such as: set the priority to “high”; changed the scope and outcome."""
+    said, named = [], defaultdict(list)
+    for name, change in changes.items():
+        value = change.get("to")
+        if value is not None and name in _SHOWN_IN_FULL:
+            said.append(f"set the {spoken(name)} to “{', '.join(value) if isinstance(value, list) else value}”")
+        else:
+            named["cleared" if value is None else "changed"].append(spoken(name))
+    return "; ".join([*said, *(f"{verb} the {listed(names)}" for verb, names in named.items())]) or "edited this"

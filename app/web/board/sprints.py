@@ -1,6 +1,6 @@
 """Planning sprints: one sprint beside the open tasks that are in none."""
 
-from flask import Blueprint, flash, redirect, render_template, request
+from flask import Blueprint, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from app.board.sprints import show_sprint
@@ -13,7 +13,7 @@ from app.web.board.actions import write
 from app.web.board.cards import cards
 from app.web.board.filters import filtered
 from app.web.edits import edits, with_clear
-from app.web.outcomes import back
+from app.web.outcomes import back, onward
 from app.web.saving import save, sent
 from app.web.shell import looking
 from app.web.widgets import plural
@@ -69,8 +69,7 @@ def complete(id: str) -> ResponseReturnValue:
     reply = save("complete_sprint", sprintId=id)
     carried = reply.get("carriedTo")
     moved = f" {plural(reply['carriedOver'], 'unfinished task')} went to {carried['name']}." if carried else ""
-    flash(f"{reply['sprint']['name']} is complete.{moved}", "success")
-    return redirect("/sprints", 303)
+    return onward("/sprints", f"{reply['sprint']['name']} is complete.{moved}")
 
 
 @routes.post("/<id>/delete")

@@ -12,7 +12,7 @@ from app.store.transactions import Reading
 _THESE = "FROM unnest(%(numbers)s::int[]) wanted_task(number), LATERAL ({}) found"
 _TASK = "(SELECT * FROM tasks WHERE workspace_id = %(ws)s AND number = wanted_task.number LIMIT 1) t"
 _LATEST_RUNS = "SELECT found.* " + _THESE.format(
-    """SELECT id, task, holder, ttl_seconds, seen_at, active_at, expires_at, last_note,
+    """SELECT id, task, holder, ttl_seconds, seen_at, active_at, expires_at, last_note, ending,
            CASE WHEN NOT next_step_approved THEN receipt->>'nextStep' END AS next_step
        FROM runs WHERE task = wanted_task.number AND workspace_id = %(ws)s ORDER BY fencing DESC LIMIT 1"""
 )
@@ -83,6 +83,9 @@ def _standing(r: Reading, task: Any, run: Any, item: Any, obstacles: list[str] |
         return Standing("Blocked", "bad", "by " + ", ".join(obstacles))
     if task.follow_up:
         return Standing(_FOLLOW_UPS[task.follow_up], "accent", task.approved_step or task.rework_note)
+    if task.state == "todo" and run and run.ending == "expired":
+        note = f" Last note: {run.last_note}" if run.last_note else ""
+        return Standing("Interrupted", "neutral", f"Its lease ran out.{note}")
     if task.state == "done" and run and run.next_step:
         return Standing("Proposed next step", "accent", run.next_step, proposed_by=run.id)
     return None
