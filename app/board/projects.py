@@ -6,9 +6,10 @@ from pydantic import BeforeValidator, Field
 
 from app.actors import Scope
 from app.arguments import Args, Name, Note, PageArgs, Reference, WriteArgs, comma_separated, text
+from app.board.clearing import edited
 from app.catalogue import operation
 from app.ids import new_id
-from app.refusals import invalid, set_and_cleared
+from app.refusals import invalid
 from app.replies import Reply, clip, lean, page
 from app.rules.fencing import object_to
 from app.rules.references import find_project, repo_columns
@@ -80,10 +81,7 @@ def create_project(c: Change, args: CreateProject) -> Reply:
 def update_project(c: Change, args: UpdateProject) -> Reply:
     """Change only the fields given. Only a person can lift a review rule or change existing instructions."""
     project = find_project(c, args.project_id)
-    values = args.given(_FIELDS)
-    for name in args.clear or []:
-        if values.setdefault(name, None) is not None:
-            raise set_and_cleared(name)
+    values = edited(args, _FIELDS, args.clear, always="name")
     if "repo" in values:
         values |= repo_columns(values["repo"])
     values = {name: value for name, value in values.items() if getattr(project, name) != value}

@@ -7,11 +7,12 @@ from pydantic import Field
 
 from app.actors import Scope
 from app.arguments import Args, Name, Reference, WriteArgs, text
+from app.board.clearing import edited
 from app.board.paging import RankedPageArgs
 from app.catalogue import operation
 from app.days import Day
 from app.ids import new_id
-from app.refusals import invalid, set_and_cleared
+from app.refusals import invalid
 from app.replies import Reply, lean, page
 from app.rules.references import find_sprint
 from app.rules.tasks import SUMMARY_COLUMNS, summary
@@ -91,10 +92,7 @@ def create_sprint(c: Change, args: CreateSprint) -> Reply:
 def update_sprint(c: Change, args: UpdateSprint) -> Reply:
     """Change a sprint's name, goal or dates."""
     sprint = find_sprint(c, args.sprint_id)
-    fields = args.given(set(_COLUMNS))
-    for name in args.clear or []:
-        if fields.setdefault(name.replace("Date", "_date"), None) is not None:
-            raise set_and_cleared(name)
+    fields = edited(args, set(_COLUMNS), args.clear, always="name")
     values = {_COLUMNS[name]: value for name, value in fields.items() if getattr(sprint, _COLUMNS[name]) != value}
     if values:
         c.update(Sprint, sprint, **values)
@@ -121,15 +119,15 @@ def active_sprint(r: Reading) -> Sprint | None:
     return sprint
 
 
-def named_or_active(r: Reading, reference: str | None) -> Sprint:
-    sprint = find_sprint(r, reference) if reference else active_sprint(r)
+def named_or_active(r: Reading, reference: str | None, field: str = "sprintId") -> Sprint:
+    sprint = find_sprint(r, reference, field) if reference else active_sprint(r)
     if sprint is None:
         raise invalid("sprintId", "No sprint is active.", "Start one, or name one in sprintId.")
     return sprint
 
 
 def open_sprint(r: Reading, reference: str | None, field: str) -> Sprint:
-    sprint = named_or_active(r, reference)
+    sprint = named_or_active(r, reference, field)
     if sprint.state == "completed":
         raise invalid(field, f"{sprint.name} is completed.", "Use a planned sprint, or create one.")
     return sprint

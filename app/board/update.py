@@ -3,16 +3,15 @@
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
-from pydantic.alias_generators import to_camel
 
 from app.actors import Scope
 from app.arguments import Name, TaskId, comma_separated
+from app.board.clearing import edited
 from app.board.fields import VALUE_FIELDS, TaskFields, index_task, to_columns, written
 from app.board.links import add_dependencies, refuse_cycles, require_tasks
 from app.board.move import keep_if_ending, relocate, repeated_ending, takes_work
 from app.board.safeguards import against_edit, against_move
 from app.catalogue import operation
-from app.refusals import invalid, set_and_cleared
 from app.replies import Reply, clip
 from app.rules.fencing import TaskWrite, object_to, permit, refuse_trashed
 from app.rules.placing import edit, recount
@@ -24,7 +23,6 @@ from app.store.tables.tasks import Task
 from app.store.transactions import Change
 
 _EDITABLE = VALUE_FIELDS | {"parent_id", "depends_on"}
-_CLEARABLE = {name.replace("_", ""): name for name in _EDITABLE - {"title"}}
 _SEARCHED = {"title", "description", "labels", *BRIEF}
 
 
@@ -43,7 +41,7 @@ def update_task(c: Change, args: UpdateTask) -> Reply:
         return first
     task = load_task(c, args.id)
     refuse_trashed(task)
-    fields = _with_cleared(args)
+    fields = edited(args, _EDITABLE, args.clear, always="title")
     values = to_columns(c, {name: fields[name] for name in fields.keys() & VALUE_FIELDS})
     column = find_column(c, args.column_id) if args.column_id else None
     column = None if column and column["id"] == task.column_id else column
@@ -64,18 +62,6 @@ def update_task(c: Change, args: UpdateTask) -> Reply:
         relocate(c, task, column, allowed)
         task = load_task(c, task.number)
     return keep_if_ending(c, allowed, args, written(task))
-
-
-def _with_cleared(args: UpdateTask) -> dict[str, Any]:
-    fields = args.given(_EDITABLE)
-    for spelling in args.clear or []:
-        name = _CLEARABLE.get(spelling.replace("_", "").lower())
-        if name is None:
-            known = ", ".join(sorted(map(to_camel, _CLEARABLE.values())))
-            raise invalid("clear", f"{spelling} cannot be cleared.", f"Use any of: {known}.")
-        if fields.setdefault(name, None) is not None:
-            raise set_and_cleared(spelling)
-    return fields
 
 
 def _relink(c: Change, task: Task, fields: dict[str, Any]) -> bool:

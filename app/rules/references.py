@@ -52,7 +52,7 @@ def find_project(r: Reading, reference: str) -> Project:
     return matches[0]
 
 
-def find_sprint(r: Reading, reference: str) -> Sprint:
+def find_sprint(r: Reading, reference: str, field: str = "sprintId") -> Sprint:
     matches: list[Sprint] = r.all(
         "SELECT * FROM sprints WHERE workspace_id = %(ws)s AND (id = %(ref)s OR lower(name) = lower(%(ref)s))",
         ref=reference,
@@ -60,7 +60,7 @@ def find_sprint(r: Reading, reference: str) -> Sprint:
     matches = [each for each in matches if each.state != "completed"] or matches
     if len(matches) != 1:
         source = "sprints WHERE workspace_id = %(ws)s AND state <> 'completed'"
-        raise _not_one(r, "sprintId", "sprint", reference, matches, source)
+        raise _not_one(r, field, "sprint", reference, matches, source)
     return matches[0]
 
 

@@ -48,6 +48,7 @@ def test_work_goes_to_the_named_or_the_soonest_planned_sprint(team, agent, sprin
     agent.create_sprint(name="Later", startDate="2040-02-01")
     agent.create_sprint(name="Sooner", startDate="2040-01-01T09:00:00Z")
     team.task(sprintId=sprint["id"])
+    assert agent.refused.complete_sprint(carryTo="Never")["field"] == "carryTo"
     assert agent.complete_sprint(carryTo=choice)["carriedTo"]["name"] == expected
 
 
