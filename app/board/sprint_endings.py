@@ -15,7 +15,7 @@ from app.store.events import Happened
 from app.store.tables.tasks import Sprint, Task
 from app.store.transactions import Change
 
-_IN_SPRINT = "SELECT * FROM tasks WHERE sprint_id = %(id)s"
+_IN_SPRINT = "SELECT number, state, version, run_id, fencing, approved_step FROM tasks WHERE sprint_id = %(id)s"
 
 
 class CompleteSprint(WriteArgs):

@@ -95,7 +95,7 @@ def a_short_project(v: Visit) -> None:
 def sprinting(v: Visit) -> None:
     spare = v.do("create_sprint", name=f"Spare {secrets.token_hex(4)}")["sprint"]["id"]
     v.do("update_sprint", sprintId=spare, goal="Ship.")
-    old = v.do("complete_sprint", has="carriedOver", carryTo=spare)["sprint"]["id"]
+    old = v.do("complete_sprint", has="carriedOver", by=v.owner, carryTo=spare)["sprint"]["id"]
     v.do("start_sprint", sprintId=spare)
     v.do("delete_sprint", sprintId=old)
     v.arrange("update_sprint", sprintId=spare, name="Sprint 79")
