@@ -38,6 +38,8 @@ class SprintFields(Args):
 class ListSprints(RankedPageArgs):
     unlisted = frozenset({"limit"})
 
+    limit: int = Field(10, ge=1, le=200)
+
 
 class CreateSprint(SprintFields, WriteArgs):
     unlisted = frozenset({"idempotencyKey"})

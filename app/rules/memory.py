@@ -19,8 +19,8 @@ _EVERYWHERE = "(SELECT '' UNION ALL SELECT id FROM projects WHERE workspace_id =
 _PAGE = "m.created_at DESC, m.id OFFSET %(offset)s LIMIT %(limit)s"
 _LATEST_ANYWHERE = f"SELECT * FROM memories m WHERE workspace_id = %(ws)s ORDER BY {_PAGE}"
 _NEWEST = f"""SELECT m.* FROM {_HERE}, LATERAL (
-    SELECT * FROM memories WHERE workspace_id = %(ws)s AND {MEMORY_OF} = name {{}} ORDER BY created_at DESC, id LIMIT {{}}
-) m ORDER BY """
+    SELECT * FROM memories WHERE workspace_id = %(ws)s AND {MEMORY_OF} = name {{}}
+    ORDER BY created_at DESC, id LIMIT {{}}) m ORDER BY """
 _LATEST = _NEWEST.format("", "%(offset)s::bigint + %(limit)s") + _PAGE
 _DECIDED = _NEWEST.format("AND kind = 'decision'", _LATEST_DECISIONS) + f"m.created_at DESC LIMIT {_LATEST_DECISIONS}"
 

@@ -81,15 +81,9 @@ class Wish:
             "labels": self.labels,
         }
 
-    def where(self, *, in_order: bool = False) -> str:
-        """`in_order` hides the labels from their index, which would give every task that ever had them, unsorted."""
+    def where(self) -> str:
         place = "t.project_id = %(project)s" if self.project_id else "t.workspace_id = %(ws)s"
-        if not self.labels:
-            return place
-        labelled = "t.labels <> '{}' AND t.labels @> %(labels)s"
-        return (
-            f"{place} AND CASE WHEN {labelled} THEN true END" if in_order else f"{PLAN_AFRESH} {place} AND {labelled}"
-        )
+        return f"{PLAN_AFRESH} {place} AND t.labels <> '{{}}' AND t.labels @> %(labels)s" if self.labels else place
 
 
 def asked_for(r: Reading, number: int, wish: Wish) -> tuple[Task, Unready | None]:
@@ -99,7 +93,7 @@ def asked_for(r: Reading, number: int, wish: Wish) -> tuple[Task, Unready | None
 
 def next_ready(r: Reading, wish: Wish, limit: int = 1) -> list[Task]:
     """Follow-ups first, then by priority, due date and board order."""
-    return r.all(_pick(wish.where(in_order=True), wish.full, limit), **wish.params(r))
+    return r.all(_pick(wish.where(), wish.full, limit), **wish.params(r))
 
 
 @cache

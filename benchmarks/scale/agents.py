@@ -143,7 +143,7 @@ def remembering(v: Visit) -> None:
     v.do("get_context", has="memory")
     v.do("get_context", "of an empty project", projectId="Empty")
     v.do("get_context", "for a task", has="memory", id=16)
-    v.do("get_context", "for a common word", query=COMMON)
+    v.do("get_context", "for a common word", query=COMMON, limit_ms=SEARCH_MS, growth=Growth.WITH_WORK)
     v.do("update_memory", memoryId=memory, content="Decided otherwise.")
     v.do("forget_memory", memoryId=memory)
 

@@ -1,5 +1,6 @@
 """The pages of a signed-in owner."""
 
+from benchmarks.scale.agents import SEARCH_MS
 from benchmarks.scale.seed import COMMON, RARE
 from benchmarks.scale.visit import Growth, Visit
 
@@ -28,8 +29,9 @@ def the_board(v: Visit) -> None:
 
 
 def the_board_filtered(v: Visit) -> None:
-    for query in ("project=Audit", "project=Empty", "label=bug", "label=legacy", "assignee=Colleague", f"q={RARE}"):
+    for query in ("project=Audit", "project=Empty", "label=bug", "label=legacy", "assignee=Colleague"):
         v.page(f"/board?{query}", "Backlog")
+    v.page(f"/board?q={RARE}", "Backlog", growth=Growth.WITH_WORK, limit_ms=SEARCH_MS)
 
 
 def the_inbox(v: Visit) -> None:
@@ -43,8 +45,8 @@ def lists(v: Visit) -> None:
         v.page(path, "/tasks/T-")
     v.page("/trash", "Trash")
     v.page("/sprints", "Sprint 79")
-    v.page(f"/search?q={COMMON}", "/tasks/T-", growth=Growth.WITH_WORK, limit_ms=50)
-    v.page(f"/search/suggest?q={RARE[:3]}", "/tasks/T-", growth=Growth.WITH_WORK, limit_ms=50)
+    v.page(f"/search?q={COMMON}", "/tasks/T-", growth=Growth.WITH_WORK, limit_ms=SEARCH_MS)
+    v.page(f"/search/suggest?q={RARE[:3]}", "/tasks/T-", growth=Growth.WITH_WORK, limit_ms=SEARCH_MS)
 
 
 def details(v: Visit) -> None:

@@ -9,13 +9,14 @@ from flask.typing import ResponseReturnValue
 from app.store.transactions import Reading
 from app.web.board.cards import CARD_COLUMNS, dressed
 from app.web.board.choices import choices
-from app.web.board.filters import asked_number, filtered
+from app.web.board.filters import asked_number, filtered, filters
 from app.web.shell import looking
 
 routes = Blueprint("board", __name__)
 
 ROWS = 50
 MAX_ROWS = 1000
+_COUNTED_WHEN_FILTERED = 200  # A filter has to read each task that it counts.
 
 _CREW = """
     SELECT count(*) AS working, EXISTS (SELECT FROM tasks WHERE workspace_id = %(ws)s AND number <= %(few)s
@@ -63,8 +64,9 @@ def _column(r: Reading, column: dict[str, str], rows: int, where: str, params: d
     source = f"FROM tasks t WHERE {where} AND t.column_id = %(column)s ORDER BY t.position, t.number LIMIT %(limit)s"
     cards = r.all(f"SELECT {CARD_COLUMNS} {source}", column=column["id"], limit=rows + 1, **params)
     count, following = len(cards), None
+    most = max(rows, _COUNTED_WHEN_FILTERED) if filters() else MAX_ROWS
     if count > rows:
         following = cards.pop().number
-        count = r.value(f"SELECT count(*) FROM (SELECT {source}) t", column=column["id"], limit=MAX_ROWS + 1, **params)
-    shown = f"{MAX_ROWS:,}+" if count > MAX_ROWS else f"{count:,}"
+        count = r.value(f"SELECT count(*) FROM (SELECT {source}) t", column=column["id"], limit=most + 1, **params)
+    shown = f"{most:,}+" if count > most else f"{count:,}"
     return Column(column["id"], column["name"], column["kind"], cards, shown, following)

@@ -30,7 +30,7 @@ def page() -> str:
     with looking() as r:
         wanted = request.args.get("show", "").replace("\x00", "")
         shown = show_sprint(r, find_sprint(r, wanted)) if wanted else None
-    sprints = call(visitor.caller(), "list_sprints")["sprints"]
+    sprints = call(visitor.caller(), "list_sprints", {"limit": 50})["sprints"]
     shown = shown or next(iter(sprints), None)
     tasks, unplanned = [], []
     if shown:

@@ -10,9 +10,9 @@ from app.refusals import Code, Refusal, invalid
 from app.store.tables.tasks import Task
 from app.store.transactions import Change
 from app.web.board.actions import update, write
-from app.web.board.cards import cards
 from app.web.board.choices import choices
 from app.web.board.filters import asked_number, filtered
+from app.web.board.sorting import ORDERS, sorted_cards
 from app.web.edits import with_clear
 from app.web.outcomes import back
 from app.web.saving import save
@@ -24,13 +24,6 @@ routes = Blueprint("table", __name__)
 ROWS = 100
 _LAST_PAGE = 10_000
 _REFUSALS_TOLD = 3
-_ORDERS = {
-    "newest": "t.number DESC",
-    "title": "lower(t.title), t.number DESC",
-    "priority": "t.priority, t.number DESC",
-    "due": "t.due_at, t.number DESC",
-    "trashed": "t.trashed_at DESC, t.number DESC",
-}
 
 
 @routes.get("/list", defaults={"shelf": "board"})
@@ -39,11 +32,10 @@ _ORDERS = {
 def table(shelf: str) -> str:
     page = asked_number("page", 1, _LAST_PAGE)
     sort = request.args.get("sort", "")
-    sort = sort if sort in _ORDERS else "trashed" if shelf == "trash" else "newest"
+    sort = sort if sort in ORDERS else "trashed" if shelf == "trash" else "newest"
     with looking() as r:
         where, params = filtered(r, request.args, shelf)
-        rest = f"ORDER BY {_ORDERS[sort]} LIMIT {ROWS + 1} OFFSET %(skip)s"
-        rows = cards(r, where, rest, skip=(page - 1) * ROWS, **params)
+        rows = sorted_cards(r, where, sort, (page - 1) * ROWS, ROWS + 1, **params)
         offered = choices(r)
     return render_template(
         f"lists/{shelf}.html", rows=rows[:ROWS], more=len(rows) > ROWS, page=page, sort=sort, choices=offered
