@@ -33,6 +33,7 @@ class Operation:
     path: str
     tool: bool
     destructive: bool
+    grouped: bool
     shortcut: Callable[[Caller, Any], Reply | None] | None
 
     @property
@@ -49,11 +50,13 @@ def operation(
     *,
     tool: bool = True,
     destructive: bool = False,
+    grouped: bool = False,
     shortcut: Callable[[Caller, Any], Reply | None] | None = None,
 ) -> Callable[[F], F]:
     """Declare `function(transaction, args)` as an operation. Its docstring is what a model reads.
 
     A GET route gets a `Reading` and any other a `Change`. With `tool=False` it is left off MCP.
+    A `grouped` write may share its transaction with others, so it must be quick and leave people and tokens alone.
     A `shortcut` may answer the commonest case without the workspace's lock, or return None.
     """
 
@@ -69,6 +72,7 @@ def operation(
             path=path,
             tool=tool,
             destructive=destructive,
+            grouped=grouped,
             shortcut=shortcut,
         )
         return function

@@ -13,7 +13,7 @@ from app.catalogue import CATALOGUE, NotYet, Operation
 from app.observe.requests import Measured
 from app.refusals import Refusal
 from app.replies import Reply
-from app.rules.change import change, identify, reading
+from app.rules.change import change, grouped_change, identify, reading
 from app.store import idempotency
 from app.store.transactions import Change
 from app.store.watchers import watching
@@ -66,18 +66,24 @@ def _try(caller: Caller, operation: Operation, args: Args) -> Reply | NotYet:
         with reading(caller) as r:
             r.actor.require(operation.scope, operation.name)
             return operation.run(r, args)
+    if operation.grouped:
+        return grouped_change(caller, lambda c: _write(c, operation, args))
     with change(caller) as c:
-        c.actor.require(operation.scope, operation.name)
-        if not isinstance(args, WriteArgs) or args.idempotency_key is None:
-            return operation.run(c, args)
-        if (first := idempotency.recall(c, operation.name, args)) is not None:
-            return first
-        outcome = operation.run(c, args)
-        if not isinstance(outcome, NotYet):
-            idempotency.remember(c, operation.name, args, outcome)
-        elif not isinstance(outcome.for_now, Refusal):
-            idempotency.remember(c, operation.name, args, None)
-        return outcome
+        return _write(c, operation, args)
+
+
+def _write(c: Change, operation: Operation, args: Args) -> Reply | NotYet:
+    c.actor.require(operation.scope, operation.name)
+    if not isinstance(args, WriteArgs) or args.idempotency_key is None:
+        return operation.run(c, args)
+    if (first := idempotency.recall(c, operation.name, args)) is not None:
+        return first
+    outcome = operation.run(c, args)
+    if not isinstance(outcome, NotYet):
+        idempotency.remember(c, operation.name, args, outcome)
+    elif not isinstance(outcome.for_now, Refusal):
+        idempotency.remember(c, operation.name, args, None)
+    return outcome
 
 
 def _wait(caller: Caller, operation: Operation, args: Any) -> Reply:

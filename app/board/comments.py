@@ -22,7 +22,7 @@ class AddComment(LeasedWrite):
     body: Annotated[str, text(10_000)]
 
 
-@operation(Scope.WRITE, "POST /tasks/{id}/comments")
+@operation(Scope.WRITE, "POST /tasks/{id}/comments", grouped=True)
 def add_comment(c: Change, args: AddComment) -> Reply:
     """Comment on any task; no lease is needed. Its holder is told."""
     task = load_task(c, args.id)

@@ -51,7 +51,7 @@ class BulkCreateTasks(LeasedWrite):
     tasks: list[NewTask] = Field(min_length=1, max_length=MAX_AT_ONCE)
 
 
-@operation(Scope.WRITE, "POST /tasks")
+@operation(Scope.WRITE, "POST /tasks", grouped=True)
 def create_task(c: Change, args: CreateTask) -> Reply:
     """Add a task, to Backlog unless columnId says otherwise."""
     carried_lease(c, args, None)

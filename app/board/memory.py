@@ -57,7 +57,7 @@ class UpdateMemory(MemoryWrite):
     """Left out, it is emptied."""
 
 
-@operation(Scope.WRITE, "POST /memory")
+@operation(Scope.WRITE, "POST /memory", grouped=True)
 def record_decision(c: Change, args: RecordDecision) -> Reply:
     """Keep a decision for later runs: in its project's memory, or with no project or task, the workspace's."""
     run = carried_lease(c, args, args.id)

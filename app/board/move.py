@@ -33,7 +33,7 @@ class MoveTask(TaskWrite):
     """The card to put it above. Without one, it goes last."""
 
 
-@operation(Scope.WRITE, "POST /tasks/{id}/move")
+@operation(Scope.WRITE, "POST /tasks/{id}/move", grouped=True)
 def move_task(c: Change, args: MoveTask) -> Reply:
     """Move a task to another column. To work on it or finish it, use start_task and complete_task instead."""
     if first := repeated_ending(c, args):

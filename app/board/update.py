@@ -34,7 +34,7 @@ class UpdateTask(TaskFields, TaskWrite):
     """Names of fields to empty."""
 
 
-@operation(Scope.WRITE, "PATCH /tasks/{id}")
+@operation(Scope.WRITE, "PATCH /tasks/{id}", grouped=True)
 def update_task(c: Change, args: UpdateTask) -> Reply:
     """Change only the fields given; a list replaces the old one. Send leaseToken if you hold the task."""
     if args.column_id and (first := repeated_ending(c, args)):

@@ -35,7 +35,7 @@ class RequestInput(UnderLease):
     """Wait up to 50 s for a result."""
 
 
-@operation(Scope.WRITE, "POST /runs/questions")
+@operation(Scope.WRITE, "POST /runs/questions", grouped=True)
 def request_input(c: Change, args: RequestInput) -> Reply | NotYet:
     """Ask a person (500 characters at most) instead of guessing. Until answered, repeat the call word for word."""
     run = held(c, args.lease_token, args.run_id)

@@ -31,7 +31,7 @@ class CompleteTask(Receipt, UnderLease):
     id: TaskId | None = None
 
 
-@operation(Scope.WRITE, "POST /runs/complete")
+@operation(Scope.WRITE, "POST /runs/complete", grouped=True)
 def complete_task(c: Change, args: CompleteTask) -> Reply:
     """Finish your task with an honest receipt: evidence, what is not done, what you are unsure of. Ends the lease."""
     run, task = run_and_task(c, args.lease_token, args.run_id)

@@ -50,7 +50,7 @@ def _bare_heartbeat(caller: Caller, args: ReportProgress) -> Reply | None:
     return {"expiresAt": run.expires_at} if run else None
 
 
-@operation(Scope.WRITE, "POST /runs/progress", shortcut=_bare_heartbeat)
+@operation(Scope.WRITE, "POST /runs/progress", shortcut=_bare_heartbeat, grouped=True)
 def report_progress(c: Change, args: ReportProgress) -> Reply:
     """Renew your lease, at least every renewEverySeconds. Returns people's answers and new comments."""
     run = held(c, args.lease_token, args.run_id)

@@ -17,7 +17,7 @@ class ReleaseTask(UnderLease):
     note: Note | None = None
 
 
-@operation(Scope.WRITE, "POST /runs/release")
+@operation(Scope.WRITE, "POST /runs/release", grouped=True)
 def release_task(c: Change, args: ReleaseTask) -> Reply:
     """Give a task back unfinished, with a note for whoever takes it next."""
     run, task = run_and_task(c, args.lease_token, args.run_id)

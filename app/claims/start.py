@@ -47,7 +47,7 @@ class StartTask(WriteArgs):
     """Names one script's attempt. Sending it again returns that live run."""
 
 
-@operation(Scope.WRITE, "POST /runs")
+@operation(Scope.WRITE, "POST /runs", grouped=True)
 def start_task(c: Change, args: StartTask) -> Reply | NotYet:
     """Claim a task before working on it. Returns it with a briefing and the leaseToken that later calls need."""
     ttl = _ttl(args)

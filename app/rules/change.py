@@ -1,31 +1,60 @@
 """How a workspace is read and written: always as if every deadline so far had been applied."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 from app.actors import Actor, Caller
 from app.rules.deadlines import catch_up
 from app.rules.fencing import LoggedRefusal
 from app.store.events import Happened
+from app.store.groups import in_turn
 from app.store.pool import borrowed
 from app.store.transactions import Change, Reading, locked
+
+
+T = TypeVar("T")
 
 
 @contextmanager
 def change(caller: Caller) -> Iterator[Change]:
     """Lock the workspace, and commit everything on the way out, or nothing. Do nothing slow inside."""
-    can_catch_up = True
     try:
-        while True:
-            with locked(caller) as c:
-                if not (c.behind and can_catch_up):
-                    yield c
-                    return
-            can_catch_up = catch_up(caller.workspace_id)
+        with _caught_up(caller) as c:
+            yield c
     except LoggedRefusal as refusal:
-        with locked(caller) as c:
-            c.event(Happened.REFUSED, refusal.task, code=refusal.code, message=refusal.message)
+        _log(caller, refusal)
         raise
+
+
+def grouped_change(caller: Caller, work: Callable[[Change], T]) -> T:
+    """As `change`, in one transaction with any others that wait. `work` may be rolled back and run again."""
+
+    def alone() -> T:
+        with _caught_up(caller) as c:
+            return work(c)
+
+    try:
+        return in_turn(caller, work, alone)
+    except LoggedRefusal as refusal:
+        _log(caller, refusal)
+        raise
+
+
+@contextmanager
+def _caught_up(caller: Caller) -> Iterator[Change]:
+    can_catch_up = True
+    while True:
+        with locked(caller) as c:
+            if not (c.behind and can_catch_up):
+                yield c
+                return
+        can_catch_up = catch_up(caller.workspace_id)
+
+
+def _log(caller: Caller, refusal: LoggedRefusal) -> None:
+    with locked(caller) as c:
+        c.event(Happened.REFUSED, refusal.task, code=refusal.code, message=refusal.message)
 
 
 @contextmanager

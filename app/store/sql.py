@@ -76,6 +76,20 @@ class Sql:
 
         return read
 
+    def savepoint(self) -> Callable[[], None]:
+        """Call what comes back to undo all that follows, whether it is still queued or was sent."""
+        self.do("SAVEPOINT part")
+        batch, place = self._queue, len(self._queue)
+
+        def undo() -> None:
+            kept = place if batch is self._queue else 0
+            del self._queue[kept:]
+            self._reads = {at: rows for at, rows in self._reads.items() if at < kept}
+            self._updates.clear()
+            self.do("ROLLBACK TO part")
+
+        return undo
+
     def commit(self) -> None:
         if self.connection.pgconn.transaction_status == TransactionStatus.INERROR:
             raise RuntimeError("A failed statement was ignored.")  # Postgres would take COMMIT for ROLLBACK.

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
@@ -24,17 +24,21 @@ from app.store.tables.workspaces import Workspace
 
 LOCK_SECONDS = 15
 
-STILL_ALLOWED = """
+_ALLOWED = """
     SELECT a.name, a.scope, a.may_relay, m.id AS member_id, m.name AS member_name, m.role
     FROM actors a JOIN actors m ON m.id = a.member_id
-    WHERE a.id = %(actor)s AND a.workspace_id = %(ws)s AND a.removed_at IS NULL AND m.removed_at IS NULL
-      AND (%(token)s::bytea IS NULL OR EXISTS (
-          SELECT FROM tokens WHERE hash = %(token)s AND (expires_at IS NULL OR expires_at > dibs_now())))
+    WHERE a.id = {actor} AND a.workspace_id = %(ws)s AND a.removed_at IS NULL AND m.removed_at IS NULL
+      AND ({token}::bytea IS NULL OR EXISTS (
+          SELECT FROM tokens WHERE hash = {token} AND (expires_at IS NULL OR expires_at > dibs_now())))
 """
+STILL_ALLOWED = _ALLOWED.format(actor="%(actor)s", token="%(token)s")
 _OPEN = f"""
     SELECT w.*, dibs_now() AS now, to_json(a) AS actor
     FROM workspaces w LEFT JOIN ({STILL_ALLOWED}) a ON true WHERE w.id = %(ws)s
 """
+_GUESTS = f"""SELECT (SELECT to_json(a) FROM ({_ALLOWED.format(actor="guest.actor", token="guest.token")}) a) AS actor
+    FROM unnest((SELECT %(actors)b::text[]), (SELECT %(tokens)b::bytea[])) WITH ORDINALITY guest(actor, token, place)
+    ORDER BY place"""
 # The second time-out frees the workspace from a server that froze while holding it.
 _LOCK = f"""SELECT set_config('lock_timeout', '{LOCK_SECONDS}s', true),
     set_config('idle_in_transaction_session_timeout', '30s', true), pg_advisory_xact_lock(%(ws)s)"""
@@ -53,18 +57,22 @@ class Reading(Sql):
 
     def __init__(self, pipeline: Pipeline, caller: Caller) -> None:
         super().__init__(pipeline)
-        self.caller = caller
-        self.known = {"ws": caller.workspace_id, "actor": caller.actor_id}
-        row = self._open()
-        if row is None or (caller.actor_id and row.actor is None):
+        self.known = {"ws": caller.workspace_id}
+        row = self._open(caller)
+        if row is None:
             raise unauthorized()
         self.workspace: Workspace = row
         self.now: datetime = row.now
         self.known["now"] = row.now
-        self.actor = _actor(caller, row.actor) if caller.actor_id else DIBS
+        self._act_as(caller, row.actor)
 
-    def _open(self) -> Any:
-        return self.one(_OPEN, token=self.caller.token_hash)
+    def _open(self, caller: Caller) -> Any:
+        return self.one(_OPEN, actor=caller.actor_id, token=caller.token_hash)
+
+    def _act_as(self, caller: Caller, facts: dict[str, Any] | None) -> None:
+        self.actor = _actor(caller, facts)
+        self.caller = caller
+        self.known["actor"] = caller.actor_id
 
     @property
     def behind(self) -> bool:
@@ -95,7 +103,8 @@ class Reading(Sql):
 class Change(Reading):
     """A transaction under the workspace's lock. Its writes, events and outbox rows commit together."""
 
-    def __init__(self, pipeline: Pipeline, caller: Caller) -> None:
+    def __init__(self, pipeline: Pipeline, caller: Caller, guests: Sequence[Caller] = ()) -> None:
+        self._guests = guests
         super().__init__(pipeline, caller)
         self.kept: Refusal | None = None
         self.silent = False  # While set, nothing is sent: no notification, and no webhook.
@@ -104,10 +113,28 @@ class Change(Reading):
         self._jobs: list[str] = []
         self._counters = self._read_counters()
 
-    def _open(self) -> Any:
+    def _open(self, caller: Caller) -> Any:
         self.do(BEGIN)
         self.do(_LOCK)  # A statement of its own: the next one then sees all that committed before it.
-        return super()._open()
+        if guests := self._guests:
+            actors, tokens = [guest.actor_id for guest in guests], [guest.token_hash for guest in guests]
+            self._guest_facts = self.ahead(_GUESTS, actors=actors, tokens=tokens)
+        return super()._open(caller)
+
+    @contextmanager
+    def part(self, guest: Caller) -> Iterator[None]:
+        """Act as one of the guests. A refusal undoes this part alone."""
+        self._act_as(guest, self._guest_facts()[self._guests.index(guest)].actor)
+        workspace, events, jobs = dict(vars(self.workspace)), len(self._events), len(self._jobs)
+        undo = self.savepoint()
+        try:
+            yield
+        except Refusal as refusal:
+            if refusal is not self.kept:
+                undo()
+                vars(self.workspace).update(workspace)
+                del self._events[events:], self._jobs[jobs:]
+            raise
 
     @property
     def next_seq(self) -> int:
@@ -170,15 +197,15 @@ os.register_at_fork(after_in_child=_turns.clear)
 
 
 @contextmanager
-def locked(caller: Caller) -> Iterator[Change]:
+def locked(caller: Caller, guests: Sequence[Caller] = ()) -> Iterator[Change]:
     turn = _turns[caller.workspace_id]
     if not turn.acquire(timeout=LOCK_SECONDS):
-        raise unavailable("The workspace is busy.")
+        raise busy()
     try:
         with borrowed() as pipeline:
             c = None
             try:
-                c = Change(pipeline, caller)
+                c = Change(pipeline, caller, guests)
                 yield c
             except BaseException as error:
                 if c and error is c.kept:
@@ -191,7 +218,15 @@ def locked(caller: Caller) -> Iterator[Change]:
         turn.release()
 
 
-def _actor(caller: Caller, facts: dict[str, Any]) -> Actor:
+def busy() -> Refusal:
+    return unavailable("The workspace is busy.")
+
+
+def _actor(caller: Caller, facts: dict[str, Any] | None) -> Actor:
+    if caller.actor_id is None:
+        return DIBS
+    if facts is None:
+        raise unauthorized()
     is_person = facts["scope"] == "person"
     return Actor(
         id=caller.actor_id,
