@@ -4,14 +4,14 @@ import importlib
 import pkgutil
 from types import ModuleType
 
-from flask import Blueprint, Flask, Response, request
+from flask import Blueprint, Flask, request
 from flask.sessions import NullSession, SessionInterface
 from werkzeug.exceptions import HTTPException
 
-from app import mcp, rest
-from app.bearer import MAX_BODY_BYTES, refusal_response
+from app import rest
+from app.bearer import MAX_BODY_BYTES, error_response, refusal_response
 from app.bodies import BoundedRequest
-from app.refusals import Code, Refusal, invalid, not_found
+from app.refusals import Refusal
 
 
 class _NoSession(SessionInterface):
@@ -36,26 +36,7 @@ def create_api() -> Flask:
     api.request_class = BoundedRequest
     api.session_interface = _NoSession()
     api.url_map.merge_slashes = False
-    register_blueprints(api, mcp, rest)
+    register_blueprints(api, rest)
     api.register_error_handler(Refusal, lambda refusal: refusal_response(refusal, request))
-    api.register_error_handler(HTTPException, _http_error)
+    api.register_error_handler(HTTPException, lambda error: error_response(error, request))
     return api
-
-
-def _http_error(error: HTTPException) -> Response:
-    match error.code:
-        case 404:
-            refusal = not_found("path", "There is nothing at this address.", "See /api/v1/openapi.json.")
-        case 405:
-            refusal = invalid("method", f"This address takes no {request.method}.", "See /api/v1/openapi.json.")
-        case 413:
-            limit = (request.max_content_length or 0) // 2**20
-            refusal = invalid("body", f"The body is over {limit} MiB.", "Send less at a time.")
-        case 500:
-            refusal = Refusal(Code.UNAVAILABLE, "Dibs met a fault of its own.", "See its log.", retryAfterSeconds=10)
-        case _:
-            refusal = invalid("body", f"{error.name}.", "Correct the request and resend.")
-    response = refusal_response(refusal, request)
-    response.status_code = error.code or 500
-    response.headers.extend((name, value) for name, value in error.get_headers() if name == "Allow")
-    return response

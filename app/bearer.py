@@ -5,13 +5,14 @@ import socket
 from functools import partial
 
 from flask import Request, Response
+from werkzeug.exceptions import HTTPException
 
 from app.accounts.tokens import bearer_of
 from app.accounts.usage import admit
 from app.actors import Caller
 from app.ids import hashed
 from app.observe.requests import refused_at_door
-from app.refusals import Code, Refusal, unauthorized
+from app.refusals import Code, Refusal, invalid, not_found, unauthorized
 from app.replies import fitted
 
 MAX_BODY_BYTES = 4 * 1024 * 1024
@@ -78,4 +79,23 @@ def refusal_response(refusal: Refusal, request: Request) -> Response:
         response.headers["WWW-Authenticate"] = f'{challenge}, error="insufficient_scope", scope="{scope}"'
     if refusal.code in (Code.RATE_LIMITED, Code.UNAVAILABLE):
         response.headers["Retry-After"] = str(refusal.fields["retryAfterSeconds"])
+    return response
+
+
+def error_response(error: HTTPException, request: Request) -> Response:
+    match error.code:
+        case 404:
+            refusal = not_found("path", "There is nothing at this address.", "See /api/v1/openapi.json.")
+        case 405:
+            refusal = invalid("method", f"This address takes no {request.method}.", "See /api/v1/openapi.json.")
+        case 413:
+            limit = (request.max_content_length or 0) // 2**20
+            refusal = invalid("body", f"The body is over {limit} MiB.", "Send less at a time.")
+        case 500:
+            refusal = Refusal(Code.UNAVAILABLE, "Dibs met a fault of its own.", "See its log.", retryAfterSeconds=10)
+        case _:
+            refusal = invalid("body", f"{error.name}.", "Correct the request and resend.")
+    response = refusal_response(refusal, request)
+    response.status_code = error.code or 500
+    response.headers.extend((name, value) for name, value in error.get_headers() if name == "Allow")
     return response

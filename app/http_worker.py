@@ -28,6 +28,9 @@ class ClientSocket(socket.socket):
     """Time spent waiting for the client is a debt, which it pays off in bytes. Too deep in debt, it is dropped."""
 
     debt = 0.0
+    head = b""
+    """A response's head, which waits for the start of its body: two packets would wake the client twice."""
+    awaits_head = False
 
     def recv(self, size: int, flags: int = 0, /) -> bytes:
         while True:
@@ -40,7 +43,10 @@ class ClientSocket(socket.socket):
                 return data
 
     def sendall(self, data: Any, flags: int = 0, /) -> None:
-        left = memoryview(data)
+        if self.awaits_head:
+            self.head, self.awaits_head = data, False
+            return
+        left, self.head = memoryview(self.head + data), b""
         while left:
             try:
                 sent = self.send(left, flags | socket.MSG_DONTWAIT)
@@ -52,6 +58,9 @@ class ClientSocket(socket.socket):
 
     def settimeout(self, seconds: float | None, /) -> None:
         """Gunicorn's own waits, for the rest of a body and for the client to close, run up the debt too."""
+
+    def setblocking(self, flag: bool, /) -> None:
+        """Every read and write says for itself that it does not block."""
 
     def speaks_within(self, milliseconds: int) -> bool:
         poll = select.poll()
@@ -98,6 +107,14 @@ class HttpWorker(ThreadWorker):  # type: ignore[misc]
             # A busy client keeps its thread, which saves two hand-overs through the main loop on every call.
             if not (self.alive and self.nr_conns < self.cfg.threads and conn.sock.speaks_within(LINGER_MILLISECONDS)):
                 return keep
+
+    def handle_request(self, req: Any, conn: Any) -> Any:
+        conn.sock.awaits_head = True
+        try:
+            return super().handle_request(req, conn)
+        finally:
+            conn.sock.awaits_head = False
+            conn.sock.sendall(b"")
 
     def finish_request(self, conn: Any, future: Any) -> None:
         if conn.sock.fileno() < 0:  # Gunicorn would count a closed one off twice.

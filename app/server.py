@@ -12,6 +12,7 @@ from app.api import create_api, register_blueprints
 from app.bearer import MAX_BODY_BYTES
 from app.bodies import BoundedRequest
 from app.gate import guarded
+from app.mcp import endpoint
 from app.observe.requests import observed
 from app.page_headers import with_page_headers
 from app.serving import ensure_serving
@@ -47,6 +48,8 @@ def create_app() -> Flask:
 def _front(api: WSGIApplication, site: WSGIApplication) -> WSGIApplication:
     def front(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         ensure_serving()
-        return (api if environ["PATH_INFO"].startswith("/api/") else site)(environ, start_response)
+        path = environ["PATH_INFO"]
+        door = endpoint.serve if path in endpoint.PATHS else api if path.startswith("/api/") else site
+        return door(environ, start_response)
 
     return front

@@ -1,9 +1,13 @@
 """MCP over Streamable HTTP: stateless, and always plain JSON."""
 
+import logging
+from collections.abc import Iterable
+from http.client import responses
 from typing import Any
 from urllib.parse import urlsplit
+from wsgiref.types import StartResponse, WSGIEnvironment
 
-from flask import Blueprint, Response, request
+from flask import Request
 from mcp.shared.exceptions import MCPError
 from mcp.shared.inbound import (
     ERROR_CODE_HTTP_STATUS,
@@ -13,18 +17,21 @@ from mcp.shared.inbound import (
 )
 from mcp_types import INVALID_REQUEST, METHOD_NOT_FOUND, PARSE_ERROR, PROTOCOL_VERSION_META_KEY
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
+from werkzeug.exceptions import HTTPException, InternalServerError
 
 from app.actors import Caller
-from app.bearer import bearer_caller, decoded, json_response, origin_of
+from app.bearer import MAX_BODY_BYTES, bearer_caller, decoded, error_response, origin_of, refusal_response
+from app.bodies import BoundedRequest
 from app.gate import is_loopback
 from app.mcp.methods import answer
-from app.refusals import forbidden
+from app.refusals import Refusal, forbidden
 from app.replies import to_json
 from app.rules.change import identify
 from app.settings import settings
 
-routes = Blueprint("mcp", __name__)
+log = logging.getLogger(__name__)
 
+PATHS = ("/api/mcp", "/api/mcp/")
 BATCHING_VERSION = "2025-03-26"  # Also what a request with no version header speaks.
 MAX_BATCH = 20
 _ROUTING = {
@@ -36,32 +43,48 @@ _ROUTING = {
 Answer = tuple[dict[str, Any] | None, int]
 
 
-@routes.route("/api/mcp", methods=["POST", "GET", "DELETE"], strict_slashes=False)
-def endpoint() -> Response:
+def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    """Plain WSGI: for one address and no cookies, Flask's routing and contexts would be a sixth of a call."""
+    request = BoundedRequest(environ)
+    request.max_content_length = MAX_BODY_BYTES
+    try:
+        reply, status = _answer(request)
+        body = to_json(reply) if reply else b""
+    except Refusal as refusal:
+        return refusal_response(refusal, request)(environ, start_response)
+    except HTTPException as error:
+        return error_response(error, request)(environ, start_response)
+    except Exception:
+        log.exception("An MCP request failed.")
+        return error_response(InternalServerError(), request)(environ, start_response)
+    headers = [("Content-Type", "application/json"), ("Content-Length", str(len(body)))]
+    start_response(f"{status} {responses[status]}", [*headers, ("Allow", "POST")] if status == 405 else headers)
+    return [] if request.method == "HEAD" else [body]
+
+
+def _answer(request: Request) -> tuple[object, int]:
     environ = request.environ
     if origin := environ.get("HTTP_ORIGIN"):
-        _refuse_foreign(origin)
+        _refuse_foreign(request, origin)
     caller = bearer_caller(request)  # Each message is counted by itself.
-    if environ["REQUEST_METHOD"] != "POST":
+    if request.method != "POST":
         identify(caller)
-        response = _respond(_error(None, INVALID_REQUEST, "Send JSON-RPC by POST.")[0], 405)
-        response.headers["Allow"] = "POST"
-        return response
+        return _error(None, INVALID_REQUEST, "Send JSON-RPC by POST.")[0], 405
     try:
         message = decoded(request)
     except ValueError:
-        return _respond(*_error(None, PARSE_ERROR, "The body is not JSON."))
+        return _error(None, PARSE_ERROR, "The body is not JSON.")
 
     headers = {name: environ[key] for name, key in _ROUTING.items() if key in environ}
     if not isinstance(message, list):
-        return _respond(*_handle(caller, message, headers))
+        return _handle(caller, message, headers)
     if headers.get("mcp-protocol-version", BATCHING_VERSION) != BATCHING_VERSION or not 0 < len(message) <= MAX_BATCH:
-        return _respond(*_error(None, INVALID_REQUEST, f"Only {BATCHING_VERSION} has batches, of 1 to {MAX_BATCH}."))
+        return _error(None, INVALID_REQUEST, f"Only {BATCHING_VERSION} has batches, of 1 to {MAX_BATCH}.")
     replies = [reply for each in message if (reply := _handle(caller, each, headers)[0])]
-    return _respond(replies, 200 if replies else 202)
+    return replies, 200 if replies else 202
 
 
-def _refuse_foreign(origin: str) -> None:
+def _refuse_foreign(request: Request, origin: str) -> None:
     try:
         local = is_loopback(urlsplit(origin).netloc.lower())
     except ValueError:
@@ -119,7 +142,3 @@ def _is_id(value: object) -> bool:
 def _error(request_id: object, code: int, message: str, data: object = None) -> Answer:
     error = {"code": code, "message": message} | ({"data": data} if data else {})
     return {"jsonrpc": "2.0", "id": request_id, "error": error}, ERROR_CODE_HTTP_STATUS.get(code, 400)
-
-
-def _respond(body: object, status: int) -> Response:
-    return json_response(to_json(body) if body else b"", status)

@@ -50,7 +50,8 @@ def _asked(environ: WSGIEnvironment) -> dict[str, str]:
     """The route's pattern, such as `/join/<secret>`, and never the address."""
     rule = getattr(environ.get("werkzeug.request"), "url_rule", None)
     method = environ["REQUEST_METHOD"]
-    return {"method": method if method in _METHODS else "other", "route": rule.rule if rule else "none"}
+    route = rule.rule if rule else "/api/mcp" if _door(environ["PATH_INFO"]) == "mcp" else "none"
+    return {"method": method if method in _METHODS else "other", "route": route}
 
 
 class Measured:

@@ -5,6 +5,7 @@ import re
 from urllib.parse import quote
 
 import pytest
+from werkzeug.routing import Rule
 
 from app.actors import Scope
 from app.dispatch import OPERATIONS
@@ -121,7 +122,7 @@ def test_every_operation_refuses_a_missing_or_dead_credential(shop):
 
 def other_api_routes():
     served = {re.sub(r"\{(\w+)}", r"<\1>", f"{each.method} /api/v1{each.path}") for each in OPERATIONS.values()}
-    return [
+    return [(method, Rule("/api/mcp")) for method in ("POST", "GET", "DELETE")] + [
         (method, rule)
         for method, rule in routes(site().extensions["api"])
         if f"{method} {rule.rule}" not in served and rule.rule not in PUBLIC_API
