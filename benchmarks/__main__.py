@@ -40,7 +40,8 @@ async def side_by_side(products: list[Product], repeats: int, seconds: float) ->
         for product in products[:2]:
             read = await loop.reads(product, 12_000)
             figures.add("List 50 of 12,000, ms", product.name, read["list"])
-            figures.add("Search 12,000, ms", product.name, read["search"])
+            figures.add("Search 12,000 for a word in a sixth of them, ms", product.name, read["search"])
+            figures.add("Search 12,000 for a word in one, ms", product.name, read["rare"])
             figures.add("A list of 50, bytes", product.name, read["list bytes"])
     return figures
 

@@ -71,5 +71,6 @@ async def reads(product: Product, tasks: int) -> dict[str, float]:
         return {
             "list": statistics.median(await timed(lambda _: agent.list_50(), 60)),
             "search": statistics.median(await timed(lambda n: agent.search(WORDS[n % len(WORDS)]), 60)),
+            "rare": statistics.median(await timed(lambda n: agent.search(str(tasks - 1 - n * 97)), 60)),
             "list bytes": await agent.list_50(),
         }

@@ -1,5 +1,6 @@
 """What a connection holds, is owed, and could start."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime, time, timedelta
 from typing import Any
 
@@ -13,7 +14,7 @@ from app.rules.leases import is_quiet
 from app.rules.news import answered_questions, show_answer
 from app.rules.readiness import Wish, next_ready
 from app.rules.references import find_project
-from app.rules.tasks import TASK, summary
+from app.rules.tasks import SUMMARY_COLUMNS, TASK, summary
 from app.store.tables.tasks import ON_BOARD
 from app.store.transactions import Reading
 
@@ -22,6 +23,9 @@ MANY = 25
 SOON = timedelta(days=3)
 _IN_PROJECT = "(%(project)s::text IS NULL OR t.project_id = %(project)s)"
 _TITLE = "LATERAL (SELECT * FROM tasks WHERE workspace_id = x.workspace_id AND number = x.task LIMIT 1) t"
+_WAITING = f"""SELECT x.id, x.task, x.kind, t.title, x.body->>'question' AS question FROM items x, {_TITLE}
+    WHERE x.workspace_id = %(ws)s AND x.settled_at IS NULL AND x.raised_by_id = %(actor)s AND {_IN_PROJECT}
+    ORDER BY x.seq LIMIT {MANY}"""
 
 
 class GetMyWork(Args):
@@ -35,20 +39,21 @@ class GetMyWork(Args):
 def get_my_work(r: Reading, args: GetMyWork) -> Reply | NotYet:
     """Start here: what you hold, answers and follow-ups for you, what is due, and the next ready tasks."""
     project = find_project(r, args.project_id).id if args.project_id else None
-    cap = Cap(r)
-    ready = next_ready(r, Wish(project, full=cap.full, room=cap.has_room), FEW)
-    holding = r.all(
+    cap, waiting, due = Cap(r), r.ahead(_WAITING, project=project), _due(r, project)
+    held = r.ahead(
         f"""SELECT x.*, t.title, t.has_answers FROM runs x, {_TITLE}
             WHERE x.workspace_id = %(ws)s AND x.ended_at IS NULL AND x.actor_id = %(actor)s AND {_IN_PROJECT}
             ORDER BY x.started_at""",
         project=project,
     )
+    ready = next_ready(r, Wish(project, full=cap.full, room=cap.has_room), FEW)
+    holding = held()
     follow_ups, fresh = _follow_ups(r, project, holding)
     reply = lean(
         holding=[_held(r, run) for run in holding],
         followUps=follow_ups,
-        waitingOnPeople=_waiting(r, project),
-        **_due(r, project),
+        waitingOnPeople=[_item(item) for item in waiting()],
+        **{name: [summary(task) for task in tasks()] for name, tasks in due.items()},
         ready=[summary(task) for task in ready],
         canStart=bool(ready) or not cap.full,
         inbox=cap.describe() if not cap.has_room else None,
@@ -97,35 +102,20 @@ def _follow_ups(r: Reading, project: str | None, holding: list[Any]) -> tuple[li
     return shown, fresh
 
 
-def _waiting(r: Reading, project: str | None) -> list[Reply]:
-    items = r.all(
-        f"""SELECT x.id, x.task, x.kind, t.title, x.body->>'question' AS question FROM items x, {_TITLE}
-            WHERE x.workspace_id = %(ws)s AND x.settled_at IS NULL AND x.raised_by_id = %(actor)s AND {_IN_PROJECT}
-            ORDER BY x.seq LIMIT {MANY}""",
-        project=project,
-    )
-    return [
-        lean(
-            id=task_id(x.task),
-            title=x.title,
-            kind=x.kind,
-            question=x.question,
-            questionId=x.question and x.id,
-        )
-        for x in items
-    ]
+def _item(x: Any) -> Reply:
+    return lean(id=task_id(x.task), title=x.title, kind=x.kind, question=x.question, questionId=x.question and x.id)
 
 
-def _due(r: Reading, project: str | None) -> dict[str, list[Reply]]:
+def _due(r: Reading, project: str | None) -> dict[str, Callable[[], list[Any]]]:
     # A due date ends with the workspace's day, wherever the server is.
     today = datetime.combine(r.today, time(), UTC)
     overdue = "t.due_at < CASE WHEN t.due_is_date THEN %(today)s ELSE %(now)s END"
-    mine = f"""{TASK} WHERE t.workspace_id = %(ws)s AND t.finished_at IS NULL AND {ON_BOARD} AND {_IN_PROJECT}
-               AND (t.assignee_id IS NULL OR t.assignee_id IN (%(actor)s, %(member)s))"""
+    mine = f"""SELECT {SUMMARY_COLUMNS} FROM tasks t WHERE {Wish(project).where()} AND {ON_BOARD}
+               AND t.finished_at IS NULL AND (t.assignee_id IS NULL OR t.assignee_id IN (%(actor)s, %(member)s))"""
     late = f"{mine} AND t.due_at < greatest(%(today)s, %(now)s) AND {overdue}"
     soon = f"{mine} AND t.due_at BETWEEN least(%(today)s, %(now)s) AND %(soon)s AND NOT {overdue}"
     params = {"project": project, "member": r.actor.member_id, "today": today, "soon": r.now + SOON}
     return {
-        name: [summary(task) for task in r.all(f"{query} ORDER BY t.due_at LIMIT {FEW}", **params)]
+        name: r.ahead(f"{query} ORDER BY t.due_at LIMIT {FEW}", **params)
         for name, query in (("overdue", late), ("dueSoon", soon))
     }

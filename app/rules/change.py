@@ -12,7 +12,6 @@ from app.store.groups import in_turn
 from app.store.pool import borrowed
 from app.store.transactions import Change, Reading, locked
 
-
 T = TypeVar("T")
 
 

@@ -30,6 +30,8 @@ _RECOUNT = """
                          AND coalesce(s.finished_at, s.trashed_at, s.archived_at) IS NULL)
     WHERE t.workspace_id = %(ws)s AND t.number = ANY({})
 """
+_COUNT_SUBTASK = """UPDATE tasks SET open_subtasks = open_subtasks + %(by)s::int
+    WHERE workspace_id = %(ws)s AND number = %(number)s"""
 _RECOUNT_THESE = _RECOUNT.format("%(numbers)s::int[]")
 _RECOUNT_DEPENDENTS = _RECOUNT.format(
     "ARRAY(SELECT task FROM dependencies WHERE depends_on = %(number)s AND workspace_id = %(ws)s)"
@@ -47,7 +49,7 @@ def edit(c: Change, task: Task, **values: Any) -> None:
 
 def place(c: Change, task: Task, state: str, **values: Any) -> None:
     """Put the task in `state`, and in a column of that kind unless `values` names one."""
-    kind, was = KIND_OF[state], task.state
+    kind, was, was_open = KIND_OF[state], task.state, _is_open(task)
     derived: dict[str, Any] = {}
     if kind != KIND_OF[was]:
         derived["column_id"] = first_column(c, kind)["id"]
@@ -63,8 +65,12 @@ def place(c: Change, task: Task, state: str, **values: Any) -> None:
     edit(c, task, state=state, **(derived | values))
     if task.has_dependents and (state == "done") != (was == "done"):
         c.do(_RECOUNT_DEPENDENTS, number=task.number)
-    if (kind == "done") != (KIND_OF[was] == "done"):
-        recount(c, [task.parent])
+    if task.parent and (by := _is_open(task) - was_open):  # A parent may have thousands, so they are not counted.
+        c.do(_COUNT_SUBTASK, by=by, number=task.parent)
+
+
+def _is_open(task: Task) -> bool:
+    return not (task.finished_at or task.trashed_at or task.archived_at)
 
 
 def without_claimant(task: Task) -> dict[str, None]:

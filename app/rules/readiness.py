@@ -59,6 +59,9 @@ _WHY_NOT_NEXT = _first(_ALWAYS + _UNASKED)
 _COLUMNS = f"{TASK_COLUMNS}, {REVIEW_FORESEEN} AS review_foreseen, {HAS_CONTEXT}"
 _BY_ID = f"""SELECT {_COLUMNS}, {_WHY_NOT_BY_ID} AS unready FROM tasks t
     WHERE workspace_id = %(ws)s AND number = %(number)s"""
+_LABELLED = "t.labels <> '{}' AND t.labels @> %(labels)s"
+# An agent that waits for a label would otherwise read the whole queue at every change.
+_ANY_QUEUED = f"EXISTS (WITH m AS MATERIALIZED (SELECT FROM tasks t WHERE t.queued AND {_LABELLED}) TABLE m)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,9 +84,14 @@ class Wish:
             "labels": self.labels,
         }
 
-    def where(self) -> str:
+    def where(self, *, in_order: bool = False) -> str:
+        """`in_order` hides the labels from their index, which would give every task that ever had them, unsorted."""
         place = "t.project_id = %(project)s" if self.project_id else "t.workspace_id = %(ws)s"
-        return f"{PLAN_AFRESH} {place} AND t.labels <> '{{}}' AND t.labels @> %(labels)s" if self.labels else place
+        if not self.labels:
+            return place
+        if in_order:
+            return f"{place} AND {_ANY_QUEUED} AND CASE WHEN {_LABELLED} THEN true END"
+        return f"{PLAN_AFRESH} {place} AND {_LABELLED}"
 
 
 def asked_for(r: Reading, number: int, wish: Wish) -> tuple[Task, Unready | None]:
@@ -93,7 +101,7 @@ def asked_for(r: Reading, number: int, wish: Wish) -> tuple[Task, Unready | None
 
 def next_ready(r: Reading, wish: Wish, limit: int = 1) -> list[Task]:
     """Follow-ups first, then by priority, due date and board order."""
-    return r.all(_pick(wish.where(), wish.full, limit), **wish.params(r))
+    return r.all(_pick(wish.where(in_order=True), wish.full, limit), **wish.params(r))
 
 
 @cache

@@ -505,7 +505,7 @@ def upgrade() -> None:
     op.create_index(
         "tasks_by_title",
         "tasks",
-        ["workspace_id", sa.literal_column('lower("left"(title, 100))')],
+        ["workspace_id", sa.literal_column('lower("left"(title, 100))'), sa.literal_column("number DESC")],
         postgresql_where=sa.text("trashed_at IS NULL AND archived_at IS NULL"),
     )
     op.create_index("tasks_done", "tasks", ["workspace_id", "finished_at"], postgresql_where=sa.text("state = 'done'"))
@@ -519,6 +519,9 @@ def upgrade() -> None:
     )
     op.create_index(
         "tasks_followed_up", "tasks", ["follow_up_for"], postgresql_where=sa.text("follow_up_for IS NOT NULL")
+    )
+    op.create_index(
+        "tasks_held_back", "tasks", ["project_id"], postgresql_where=sa.text("state = 'todo' AND NOT queued")
     )
     op.create_index(
         "tasks_in_column",
@@ -606,6 +609,14 @@ def upgrade() -> None:
             sa.literal_column("position"),
         ],
         postgresql_where=sa.text("queued"),
+    )
+    op.create_index(
+        "tasks_queued_labelled",
+        "tasks",
+        ["labels"],
+        postgresql_where=sa.text("queued AND labels <> '{}'"),
+        postgresql_using="gin",
+        postgresql_with={"fastupdate": "off"},
     )
     op.create_index(
         "tasks_trashed", "tasks", ["workspace_id", "trashed_at"], postgresql_where=sa.text("trashed_at IS NOT NULL")

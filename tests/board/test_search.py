@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 
 from app.rules.change import change
 from app.store import search_index
-from app.store.words import words
 from tests.team import Team
 
 
@@ -117,6 +116,14 @@ def test_a_word_that_every_task_has_gives_the_newest_in_pages_without_repeats(ow
     assert "Add a word" in reply["cut"]
 
 
+def test_a_title_given_in_full_comes_first_behind_any_number_of_newer_matches(team, owner):
+    owner.bulk_create_tasks(tasks=[{"title": "Common chore"}] * 200)
+    owner.bulk_create_tasks(tasks=[{"title": "Common chore"}] * 200)
+    wanted = team.task("Chore")
+    owner.bulk_create_tasks(tasks=[{"title": "Common chore"}] * 200)
+    assert found(owner, "chore")[:2] == [wanted, "T-601"]
+
+
 @pytest.mark.parametrize(
     "description",
     [
@@ -139,6 +146,6 @@ def test_any_text_can_be_indexed_and_found_by_itself(team, owner):
         task = team.task(f"\\'{text}:*")
         owner.record_decision(content=f"\\'{text}")
         owner.get_context(id=task)
-        assert (task in found(owner, f"\\'{text}:*", limit=200)) == bool(words(text))
+        assert task in found(owner, owner.fetch(id=task)["title"], limit=200)
 
     check()

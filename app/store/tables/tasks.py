@@ -1,7 +1,7 @@
 """Tasks, and what groups and links them."""
 
 from datetime import date, datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import (
     BigInteger,
@@ -37,6 +37,7 @@ ON_BOARD = "trashed_at IS NULL AND archived_at IS NULL"
 QUEUE_OF = "coalesce(assignee_id, '')"
 QUEUE_ORDER = ("(follow_up IS NULL)", "coalesce(priority, 'medium'::priority)", "due_at", "position")
 TITLE_ORDER = 'lower("left"(title, 100))'
+_ALWAYS_MERGED: dict[str, Any] = {"postgresql_using": "gin", "postgresql_with": {"fastupdate": "off"}}
 _DUE = f"due_at IS NOT NULL AND finished_at IS NULL AND {ON_BOARD}"
 
 
@@ -99,7 +100,7 @@ class Task(Base):
             where="queued AND project_id IS NOT NULL",
         ),
         partial("tasks_in_column", "workspace_id", "column_id", "position", "number", where=ON_BOARD),
-        partial("tasks_by_title", "workspace_id", text(TITLE_ORDER), where=ON_BOARD),
+        partial("tasks_by_title", "workspace_id", text(TITLE_ORDER), text("number DESC"), where=ON_BOARD),
         partial("tasks_in_state", "workspace_id", "state", "number", where=ON_BOARD),
         # What these two include lets a project or a sprint be counted without reading its tasks.
         partial(
@@ -123,6 +124,8 @@ class Task(Base):
         _of_those_with("tasks_of_project_in_column", "project_id", "column_id", "position", "number"),
         _of_those_with("tasks_of_assignee_in_column", "assignee_id", "column_id", "position", "number"),
         partial("tasks_labelled", "labels", where="labels <> '{}'", postgresql_using="gin"),
+        partial("tasks_queued_labelled", "labels", where="queued AND labels <> '{}'", **_ALWAYS_MERGED),
+        partial("tasks_held_back", "project_id", where="state = 'todo' AND NOT queued"),
         partial("tasks_by_due", "workspace_id", "due_at", where=f"due_at IS NOT NULL AND {ON_BOARD}"),
         partial("tasks_due", "workspace_id", "due_at", where=_DUE),
         partial("tasks_of_project_due", "project_id", "due_at", where=f"project_id IS NOT NULL AND {_DUE}"),
