@@ -17,40 +17,19 @@ ROWS_FOR_A_CALL = 199
 ROWS_FOR_A_PAGE = 2500  # The menu of labels reads the newest 1,500 tasks.
 ROWS_FOR_SEARCH_OR_BULK = 7000
 MORE_ROWS = {
-    # These count up to a cap, or step over a part of the queue.
-    500: [
-        "complete_task, 2% of the board are its siblings",
-        "move_task, 2% of the board are its siblings",
-        "get_my_work, in a project",
-        "get_my_work, in an empty project",
-        "list_tasks, a common label",
-        "list_tasks, priority low",
+    # These weigh some memories for each word, count up to a cap, or step over a part of the board.
+    600: [
         "start_task, next",
         "start_task, in a project",
         "start_task, by label",
         "start_task, no room for a review",
-    ],
-    2000: [
-        "start_task, all assigned to others",
-        "start_task, a label that none has",
-        "get_context, for a common word",
-        "list_tasks, a project",
-        "list_tasks, an assignee",
+        "list_tasks, a common label",
         "list_sprints",
     ],
-    7000: [
-        "get_board_state",
-        "list_tasks, a project's Todo",
-        "/board",
-        "/board?label=legacy",
-        # No index serves these, since each one more would slow the loop. They read what is not archived, once.
-        "/board?q=zeppelin",
-        "/list?sort=title",
-        "/list?sort=priority",
-        "/list?sort=due",
-    ],
-    12_000: ["list_tasks, priority urgent", "delete_column", "/projects"],
-    30_000: ["/board?label=bug", "/board?assignee=Colleague", "/board?project=Audit", "get_insights, a year"],
+    2000: ["list_tasks, a project", "list_tasks, an assignee"],
+    7000: ["get_board_state", "/board", "/board?label=legacy"],
+    12_000: ["delete_column", "/projects"],
+    30_000: ["/board?label=bug", "get_insights, a year"],
 }
 
 
@@ -99,7 +78,8 @@ def test_no_call_reads_more_of_a_large_board_than_it_needs(survey):
     [
         ("create_task", 3, 8),
         ("start_task, next door", 3, 10),
-        ("start_task, in a project", 6, 14),
+        ("start_task, in a project", 6, 13),
+        ("get_my_work", 5, 10),
         ("report_progress", 1, 1),
         ("report_progress, with a note", 3, 7),
         ("request_input", 5, 12),
