@@ -10,12 +10,12 @@ from app.days import time_zones
 from app.notify import mail, reminders, status, subscriptions
 from app.notify.notices import TOPICS
 from app.notify.preferences import listener
+from app.rules.change import change
 from app.settings import settings
 from app.store.outbox import Failed
-from app.store.sql import database
 from app.web import visitor
 from app.web.outcomes import back
-from app.web.saving import save, sent
+from app.web.saving import is_resend, save, sent
 from app.web.shell import looking
 
 routes = Blueprint("notification_settings", __name__)
@@ -55,8 +55,10 @@ def send_test_mail() -> ResponseReturnValue:
         who = listener(r, r.actor.member_id)
     if not (who and settings().smtp_url):
         abort(404)
-    with database() as sql:
-        TEST_MAILS.take(sql, who.person_id)
+    with change(visitor.caller()) as c:
+        if is_resend(c):
+            return back("That test was sent already.", PAGE)
+        TEST_MAILS.take(c, who.person_id)
     try:
         mail.send(mail.letter(who.email, "Dibs can reach you", "Reminders of what waits in your Inbox will come here."))
     except Failed as failure:

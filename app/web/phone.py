@@ -13,11 +13,12 @@ from app.accounts.throttle import Limit
 from app.gate import is_loopback
 from app.notify import push_service, subscriptions
 from app.notify.status import delay
+from app.rules.change import change
 from app.settings import settings
-from app.store.sql import database
 from app.web import visitor
 from app.web.entry_forms import unstored
 from app.web.outcomes import back
+from app.web.saving import is_resend
 
 routes = Blueprint("phone", __name__, url_prefix="/settings/phone")
 
@@ -53,12 +54,14 @@ def show(**outcome: object) -> Response:
 
 
 @routes.post("")
-def act() -> Response:
+def act() -> ResponseReturnValue:
     """What these two give is shown once, so they answer with the page instead of a redirect."""
     visit = visitor.visit()
     if request.form.get("do") == "test":
-        with database() as sql:
-            TEST_PUSHES.take(sql, visit.person_id)
+        with change(visitor.caller()) as c:
+            if is_resend(c):
+                return back("That test was sent already.", "/settings/phone")
+            TEST_PUSHES.take(c, visit.person_id)
         return show(tested=subscriptions.send_test(visit.person_id))
     code = pairing.new_code(visit)
     qr = segno.make_qr(f"{settings().base_url}/pair?code={code}").svg_data_uri(light="#fff", omitsize=True)

@@ -35,7 +35,7 @@ def save(operation: str, work_out: Callable[[Change], Mapping[str, Any]] | None 
 
 
 def is_resend(c: Change) -> bool:
-    """For a write whose reply is a secret, which is not kept and so cannot be given again."""
+    """For what is no operation, such as making a token. Its reply is not kept, so it cannot be given again."""
     once = WriteArgs.parse({"idempotencyKey": _key()})
     used = idempotency.was_used(c, once)
     if once.idempotency_key and not used:

@@ -37,6 +37,12 @@ def test_every_form_that_adds_something_adds_it_once(team, owner, server):
         assert events(team) == before + 1, action
 
 
+def test_a_test_notification_is_sent_once(owner, server):
+    browser = Plain(server, owner)
+    form = {"do": "test", "form_key": "as drawn"}
+    assert ["sent already" in browser.post("/settings/phone", form).text for _ in range(2)] == [False, True]
+
+
 def test_a_check_whose_answer_was_lost_is_added_once(new_page, server, team, owner):
     page = opened(new_page, server, owner, f"/tasks/{team.task()}")
     lose_next_answer(page, "**/checks")

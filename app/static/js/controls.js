@@ -12,7 +12,7 @@ on("click", "button[commandfor]", (button, event) => {
   if (button.getAttribute("command") === "close") return dialog.close();
   dialog.showModal();
   // On a touch screen this would raise a keyboard over a form that has not been read yet.
-  if (matchMedia("(hover)").matches) firstField(dialog)?.focus();
+  if (!matchMedia("(pointer: coarse)").matches) firstField(dialog)?.focus();
 });
 
 document.addEventListener("click", (event) => {
