@@ -84,6 +84,6 @@ def _keep_as_late(c: Change, task: Task, run: Run, receipt: Json) -> Refusal:
         c.event(Happened.LATE_RECEIPT, task.number, runId=run.id, outcome=clip(receipt["outcome"], 300))
     kept = "Your receipt was kept as a late one."
     if task.state in ("backlog", "todo") and not task.trashed_at and not run.receipt:
-        again = f"call start_task with id {task_id(task.number)}, then complete_task again with the new token"
+        again = f"call start_task with id {task_id(task.number)}, then resend the whole receipt with the new token"
         return lease_lost(run, task, f"{kept} The task is free: {again}.")
     return lease_lost(run, task, f"{kept} Do no more on this task.")

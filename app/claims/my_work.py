@@ -57,6 +57,7 @@ def get_my_work(r: Reading, args: GetMyWork) -> Reply | NotYet:
         ready=[summary(task) for task in ready],
         canStart=bool(ready) or not cap.full,
         inbox=cap.describe() if not cap.has_room else None,
+        hint="The Inbox is full, so no new work is listed. Tell your user." if cap.full and not ready else None,
     )
     return reply if ready or fresh else NotYet(reply, urgent=(str(r.actor.id),))
 

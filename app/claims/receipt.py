@@ -76,7 +76,7 @@ class Receipt(Args):
     """One exact action that needs a person's approval, such as deploying. Do not do it yet. Add needsReview."""
     learnings: list[Learning] | None = Field(None, max_length=20)
     needs_review: bool | None = None
-    """Puts the receipt in the people's Inbox. Set it after rework."""
+    """Asks a person to review it. Set it with nextStep, or after rework."""
     usage: Usage | None = None
 
     def searched(self) -> str:

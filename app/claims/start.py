@@ -49,7 +49,7 @@ class StartTask(WriteArgs):
 
 @operation(Scope.WRITE, "POST /runs", grouped=True)
 def start_task(c: Change, args: StartTask) -> Reply | NotYet:
-    """Claim a task before working on it. Returns it with a briefing and the leaseToken that later calls need."""
+    """Claim a task before working on it. Returns it with any briefing and the leaseToken that later calls need."""
     ttl = _ttl(args)
     if resumed := _resume(c, args, ttl):
         return resumed

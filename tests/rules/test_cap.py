@@ -13,7 +13,8 @@ def test_a_full_inbox_refuses_new_work_but_takes_what_is_under_way(team, agent, 
         assert [refusal[name] for name in ("queueSize", "reserved", "limit", "reviewMinutes")] == [5, 0, 5, 20]
         assert refusal["oldestAgeSeconds"] >= 0
         assert "complete_task" in refusal["allowedCalls"]
-    assert agent.get_my_work()["canStart"] is False
+    work = agent.get_my_work()
+    assert work["canStart"] is False and "Inbox is full" in work["hint"]
     ask(agent, working)
     agent.complete_task(leaseToken=working, outcome="Done.")
     assert len(team.inbox()) == 6
