@@ -68,9 +68,13 @@ async def timed(action: Callable[[int], Awaitable[object]], times: int) -> list[
 
 async def reads(product: Product, tasks: int) -> dict[str, float]:
     async with board(product, tasks, agents=1) as (agent,):
+
+        async def search(word: str, expected: int) -> None:
+            assert await agent.search(word) == expected, f"{product.name} did not find {expected} for {word}"
+
         return {
             "list": statistics.median(await timed(lambda _: agent.list_50(), 60)),
-            "search": statistics.median(await timed(lambda n: agent.search(WORDS[n % len(WORDS)]), 60)),
-            "rare": statistics.median(await timed(lambda n: agent.search(str(tasks - 1 - n * 97)), 60)),
+            "search": statistics.median(await timed(lambda n: search(WORDS[n % len(WORDS)], 50), 60)),
+            "rare": statistics.median(await timed(lambda n: search(f"E{n * 197:05d}", 1), 60)),
             "list bytes": await agent.list_50(),
         }

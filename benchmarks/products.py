@@ -15,7 +15,7 @@ _ENVELOPE = {"io.modelcontextprotocol/protocolVersion": _VERSION, "io.modelconte
 
 
 def title(number: int) -> str:
-    return f"Fix the {WORDS[number % 11]} {WORDS[number // 11 % 11]} fault, case {number}"
+    return f"Fix the {WORDS[number % 11]} {WORDS[number // 11 % 11]} fault, case E{number:05d}"
 
 
 class Agent(Protocol):
@@ -32,7 +32,8 @@ class Agent(Protocol):
     async def list_50(self) -> int:
         """The bytes that a model would read."""
 
-    async def search(self, word: str) -> int: ...
+    async def search(self, word: str) -> int:
+        """How many it found, of 50 asked for."""
 
 
 class Product(Protocol):
@@ -80,8 +81,7 @@ class DibsAgent:
         return self.bytes_read
 
     async def search(self, word: str) -> int:
-        assert (await self.call("search", query=word))["results"]
-        return self.bytes_read
+        return len((await self.call("search", query=word, limit=50))["results"])
 
     async def _finish(self, run: Any) -> object:
         await self.call("report_progress", leaseToken=run["leaseToken"])
@@ -142,8 +142,7 @@ class PeerAgent:
         return self.bytes_read
 
     async def search(self, word: str) -> int:
-        assert await self._open(f"&search={word}")
-        return self.bytes_read
+        return len(await self._open(f"&search={word}"))
 
     async def _open(self, more: str = "") -> list[int]:
         listed = await self.call("GET", f"/tasks?project_id={self.project}&status=open&limit=50{more}")

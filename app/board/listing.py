@@ -10,7 +10,7 @@ from app.replies import Reply, page
 from app.rules.references import find_assignee, find_column, find_project, find_sprint
 from app.rules.tasks import SUMMARY_COLUMNS, summary
 from app.store.pipeline import PLAN_AFRESH
-from app.store.tables.tasks import ON_BOARD
+from app.store.tables.tasks import LABELLED, ON_BOARD
 from app.store.transactions import Reading
 
 _SHELVES = {
@@ -50,7 +50,7 @@ def task_filter(r: Reading, args: ListTasks) -> tuple[str, dict[str, Any]]:
         *(f"t.{name} = %({name})s" for name in params),
     ]
     if args.labels:
-        conditions.append("t.labels <> '{}' AND t.labels @> %(labels)s")
+        conditions.append(LABELLED)
     return " AND ".join(conditions), params | {"labels": args.labels}
 
 

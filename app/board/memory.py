@@ -12,7 +12,7 @@ from app.ids import task_id
 from app.refusals import not_found
 from app.replies import Reply, clip, lean
 from app.rules.fencing import LeasedWrite, carried_lease
-from app.rules.memory import bearing_on, recall, remember, remembered
+from app.rules.memory import bearing_on, recall, remember
 from app.rules.references import find_project
 from app.rules.tasks import load_task
 from app.store import search_index
@@ -64,9 +64,8 @@ def record_decision(c: Change, args: RecordDecision) -> Reply:
     number = args.id if args.id is not None else run.task if run else None
     task = None if number is None else load_task(c, number)
     project_id = find_project(c, args.project_id).id if args.project_id else task.project_id if task else None
-    same = remembered(c, "decision", args.content, args.trigger, project_id)
-    memory_id = same or remember(c, "decision", args.content, trigger=args.trigger, project_id=project_id, task=number)
-    if not same:
+    memory_id, new = remember(c, "decision", args.content, trigger=args.trigger, project_id=project_id, task=number)
+    if new:
         c.event(Happened.DECIDED, number, memoryId=memory_id, projectId=project_id, content=clip(args.content, 300))
     return lean(memoryId=memory_id, projectId=project_id)
 
@@ -80,10 +79,13 @@ def get_context(r: Reading, args: GetContext) -> Reply:
     project_id = project.id if project else None
     if task:
         about = " ".join([args.query or "", task.title, *task.labels, task.description or ""])
-        memories = bearing_on(r, project_id, about, args.offset + args.limit + 1)[args.offset :]
+        memories, cut = bearing_on(r, project_id, about, args.offset + args.limit + 1)
+        reply = args.page("memory", memories[args.offset :], show_memory)
+        if cut and "nextCursor" not in reply:
+            reply["cut"] = "Older ones may match too. Send a query and no id to rank them all."
     else:
         memories = recall(r, project_id, args.query, args.limit + 1, args.offset, everywhere=project is None)
-    reply = args.page("memory", memories, show_memory)
+        reply = args.page("memory", memories, show_memory)
     if project and not args.offset:
         reply["project"] = lean(id=project.id, name=project.name, instructions=project.instructions)
     return reply

@@ -22,7 +22,7 @@ from app.store.words import fold, is_unspaced, words
 
 _MOST_TERMS = 16
 _CANDIDATES = 300  # Only so many matches are ranked, so a word that every task has costs no more than a rare one.
-_FIRST = 50  # Of many matches, the newest so many come first, and only later pages look further.
+_FIRST = 60  # Of many matches, the newest so many come first, and only later pages look further.
 _NEWEST = 1000
 _SMALL_PROJECT = 4000
 _EXCERPT = 160

@@ -80,7 +80,7 @@ def archive_done_tasks(c: Change, args: ArchiveDoneTasks) -> Reply:
     archived = c.all(
         f"""UPDATE tasks SET archived_at = %(now)s, updated_at = %(now)s, version = version + 1
             WHERE workspace_id = %(ws)s AND state IN ('done', 'dropped') AND {ON_BOARD}
-              AND coalesce(finished_at, updated_at) <= %(before)s
+              AND finished_at <= %(before)s
               AND (%(project)s::text IS NULL OR project_id = %(project)s) RETURNING number""",
         before=c.after(-args.older_than_days * 86_400),
         project=project,

@@ -3,6 +3,7 @@
 from app.ids import new_id
 from app.replies import Reply, clip, lean
 from app.store import search_index
+from app.store.search_index import STEMS
 from app.store.tables.history import MEMORY_OF, Memory
 from app.store.transactions import Change, Reading
 from app.store.words import words
@@ -11,9 +12,14 @@ _WORDS_COMPARED = 60
 _LATEST_DECISIONS = 3
 _BRIEFED_CHARACTERS = 1000
 # For each of a task's words, only so many memories of its project and of the workspace are weighed: those with the
-# word in their trigger, then the latest. So a start costs no more as memory grows.
-_WEIGHED_FOR_A_WORD = 30
+# word in their trigger, then the latest. So a start costs no more as memory grows. Its title's words get the most.
+_LEADING_WORDS = 8
+_FOR_A_LEADING_WORD = 200
+_FOR_ANOTHER = 20
 
+_SAME = """SELECT id FROM memories WHERE workspace_id = %(ws)s AND kind = %(kind)s AND content = %(content)s
+    AND md5(content) = md5(%(content)s)
+    AND project_id IS NOT DISTINCT FROM %(project)s AND trigger IS NOT DISTINCT FROM %(trigger)s LIMIT 1"""
 _HERE = "(VALUES (''), (%(project)s::text)) scopes(name)"
 _EVERYWHERE = "(SELECT '' UNION ALL SELECT id FROM projects WHERE workspace_id = %(ws)s) scopes(name)"
 _PAGE = "m.created_at DESC, m.id OFFSET %(offset)s LIMIT %(limit)s"
@@ -25,27 +31,36 @@ _LATEST = _NEWEST.format("", "%(offset)s::bigint + %(limit)s") + _PAGE
 _DECIDED = _NEWEST.format("AND kind = 'decision'", _LATEST_DECISIONS) + f"m.created_at DESC LIMIT {_LATEST_DECISIONS}"
 
 
-def _ranked(scopes: str, each_word: int | str, page: str) -> str:
+def _ranked(scopes: str, most: str, page: str) -> str:
     """A shared word counts for more in a trigger, and for less the more memories have it."""
     best_first = "ORDER BY rank DESC, at DESC, memory_id"
     # The subselect hides the words from the planner, which would otherwise plan this anew for every start.
-    return f"""SELECT m.* FROM (
-        SELECT memory_id, sum(weight) AS rank, max(created_at) AS at
-        FROM unnest((SELECT {search_index.STEMS.format("about")})) word, LATERAL (
-            SELECT memory_id, created_at, (1 + 1.5::float * in_trigger::int) / ln(2 + count(*) OVER ()) AS weight
-            FROM {scopes}, LATERAL (
+    return f"""SELECT m.*, cut FROM (
+        SELECT memory_id, max(created_at) AS at, bool_or(bool_or(having_it >= most)) OVER () AS cut,
+            sum((1 + 1.5::float * in_trigger::int)
+                / ln(2 + CASE WHEN having_it >= most THEN {_FOR_A_LEADING_WORD} ELSE having_it END)) AS rank
+        FROM unnest((SELECT {STEMS.format("about")})) word, LATERAL (SELECT {most} AS most) allowed, LATERAL (
+            SELECT memory_id, created_at, in_trigger, count(*) OVER () AS having_it FROM {scopes}, LATERAL (
                 SELECT * FROM memory_stems WHERE workspace_id = %(ws)s AND stem = word AND scope = name
-                ORDER BY in_trigger DESC, created_at DESC LIMIT {each_word}) s) weighed
+                ORDER BY in_trigger DESC, created_at DESC LIMIT most) s) weighed
         GROUP BY memory_id {best_first} {page}
     ) best, LATERAL (SELECT * FROM memories WHERE id = memory_id LIMIT 1) m {best_first}"""
 
 
+_BEARING = _ranked(
+    _HERE,
+    f"""CASE WHEN (SELECT {STEMS.format("leading")}) @> ARRAY[word]
+        THEN {_FOR_A_LEADING_WORD} ELSE {_FOR_ANOTHER} END""",
+    "LIMIT (SELECT %(limit)s::bigint)",
+)
+
+
 def remember(
     c: Change, kind: str, content: str, *, trigger: str | None, project_id: str | None, task: int | None
-) -> str:
-    """Agents learn the same thing again and again, and it is kept once."""
-    if same := remembered(c, kind, content, trigger, project_id):
-        return same
+) -> tuple[str, bool]:
+    """Its id, and whether it is new: agents learn the same thing again and again, and it is kept once."""
+    if same := c.value(_SAME, kind=kind, content=content, trigger=trigger, project=project_id):
+        return same, False
     memory_id = new_id("m")
     c.insert(
         Memory,
@@ -60,20 +75,7 @@ def remember(
         created_at=c.now,
     )
     search_index.index(c, "memory", memory_id, task, trigger or "", content)
-    return memory_id
-
-
-def remembered(r: Reading, kind: str, content: str, trigger: str | None, project_id: str | None) -> str | None:
-    memory_id: str | None = r.value(
-        """SELECT id FROM memories WHERE workspace_id = %(ws)s AND kind = %(kind)s AND content = %(content)s
-           AND md5(content) = md5(%(content)s)
-           AND project_id IS NOT DISTINCT FROM %(project)s AND trigger IS NOT DISTINCT FROM %(trigger)s LIMIT 1""",
-        kind=kind,
-        content=content,
-        trigger=trigger,
-        project=project_id,
-    )
-    return memory_id
+    return memory_id, True
 
 
 def recall(
@@ -83,20 +85,21 @@ def recall(
     page = {"project": project_id, "limit": limit, "offset": offset}
     if about is None:
         return r.all(_LATEST_ANYWHERE if everywhere else _LATEST, **page)
-    matching = _ranked(_EVERYWHERE if everywhere else _HERE, "ALL", "OFFSET %(offset)s LIMIT %(limit)s")
-    return r.all(matching, about=_compared(about), **page)
+    matching = _ranked(_EVERYWHERE if everywhere else _HERE, "NULL::int", "OFFSET %(offset)s LIMIT %(limit)s")
+    return r.all(matching, about=" ".join(_compared(about)), **page)
 
 
-def _compared(about: str) -> str:
-    return " ".join([word for word in words(about[:2000]) if not (word.isdigit() and len(word) < 3)][:_WORDS_COMPARED])
+def _compared(about: str) -> list[str]:
+    return [word for word in words(about[:2000]) if not (word.isdigit() and len(word) < 3)][:_WORDS_COMPARED]
 
 
-def bearing_on(r: Reading, project_id: str | None, about: str, limit: int) -> list[Memory]:
-    """What matches, then the latest decisions: those bind a task whatever its words."""
-    bearing = _ranked(_HERE, _WEIGHED_FOR_A_WORD, "LIMIT (SELECT %(limit)s::bigint)")
-    matches = r.ahead(bearing, about=_compared(about), project=project_id, limit=limit)
+def bearing_on(r: Reading, project_id: str | None, about: str, limit: int) -> tuple[list[Memory], bool]:
+    """What matches, then the latest decisions, which bind a task whatever its words. Also whether more may match."""
+    compared = _compared(about)
+    leading = " ".join(compared[:_LEADING_WORDS])
+    matches = r.ahead(_BEARING, about=" ".join(compared), leading=leading, project=project_id, limit=limit)
     decisions = r.all(_DECIDED, project=project_id)
-    return list({memory.id: memory for memory in matches() + decisions}.values())
+    return list({memory.id: memory for memory in matches() + decisions}.values()), any(m.cut for m in matches())
 
 
 def relevant(r: Reading, project_id: str | None, about: str, limit: int) -> list[Reply]:
@@ -109,5 +112,5 @@ def relevant(r: Reading, project_id: str | None, about: str, limit: int) -> list
             by=memory.author,
             id=memory.id if len(memory.content) > _BRIEFED_CHARACTERS else None,
         )
-        for memory in bearing_on(r, project_id, about, limit)
+        for memory in bearing_on(r, project_id, about, limit)[0]
     ]

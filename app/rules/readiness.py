@@ -13,7 +13,7 @@ from app.rules.placing import AWAITING
 from app.rules.resources import HOLDERS
 from app.rules.tasks import HAS_CONTEXT, TASK_COLUMNS, found
 from app.store.pipeline import PLAN_AFRESH
-from app.store.tables.tasks import ON_BOARD, QUEUE_OF, QUEUE_ORDER, Task
+from app.store.tables.tasks import LABELLED, ON_BOARD, QUEUE_OF, QUEUE_ORDER, Task
 from app.store.transactions import Reading
 
 
@@ -59,9 +59,8 @@ _WHY_NOT_NEXT = _first(_ALWAYS + _UNASKED)
 _COLUMNS = f"{TASK_COLUMNS}, {REVIEW_FORESEEN} AS review_foreseen, {HAS_CONTEXT}"
 _BY_ID = f"""SELECT {_COLUMNS}, {_WHY_NOT_BY_ID} AS unready FROM tasks t
     WHERE workspace_id = %(ws)s AND number = %(number)s"""
-_LABELLED = "t.labels <> '{}' AND t.labels @> %(labels)s"
 # An agent that waits for a label would otherwise read the whole queue at every change.
-_ANY_QUEUED = f"EXISTS (WITH m AS MATERIALIZED (SELECT FROM tasks t WHERE t.queued AND {_LABELLED}) TABLE m)"
+_ANY_QUEUED = f"EXISTS (WITH m AS MATERIALIZED (SELECT FROM tasks t WHERE t.queued AND {LABELLED}) TABLE m)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,8 +89,8 @@ class Wish:
         if not self.labels:
             return place
         if in_order:
-            return f"{place} AND {_ANY_QUEUED} AND CASE WHEN {_LABELLED} THEN true END"
-        return f"{PLAN_AFRESH} {place} AND {_LABELLED}"
+            return f"{place} AND {_ANY_QUEUED} AND CASE WHEN {LABELLED} THEN true END"
+        return f"{PLAN_AFRESH} {place} AND {LABELLED}"
 
 
 def asked_for(r: Reading, number: int, wish: Wish) -> tuple[Task, Unready | None]:

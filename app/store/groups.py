@@ -10,8 +10,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
-import psycopg
-
 from app.actors import Caller
 from app.refusals import Refusal
 from app.store.transactions import LOCK_SECONDS, Change, busy, locked
@@ -87,23 +85,26 @@ def _dismiss(group: list[_Write], line: list[_Write]) -> None:
 
 
 def _share(group: list[_Write]) -> None:
-    outcomes: list[tuple[Any, Refusal | None]] = []
+    c = None
     try:
         with locked(Caller(group[0].caller.workspace_id), [write.caller for write in group]) as c:
             if c.behind:
                 return
             outcomes = [_part(c, write) for write in group]
     except Exception as error:
-        # One write's fault must not be the others'. But if the commit may have gone through, none may run again.
-        undone = not outcomes or (isinstance(error, psycopg.Error) and error.sqlstate)
-        if undone and not isinstance(error, Refusal):
+        if _is_one_writes_fault(error) and not (c and c.committed):
             log.warning("A group of writes failed, so each is tried alone: %s", type(error).__name__)
             return
-        for write in group:
+        for write in group:  # The commit may have gone through, so none may run again.
             write.error = error
         return
     for write, (result, refusal) in zip(group, outcomes, strict=True):
         write.shared, write.result, write.error = True, result, refusal
+
+
+def _is_one_writes_fault(error: Exception) -> bool:
+    """Rather than the database being away or busy. Those two classes are deadlocks and statements past a limit."""
+    return not isinstance(error, Refusal) or str(getattr(error.__cause__, "sqlstate", "")).startswith(("40", "54"))
 
 
 def _part(c: Change, write: _Write) -> tuple[Any, Refusal | None]:

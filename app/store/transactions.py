@@ -107,6 +107,7 @@ class Change(Reading):
         self._guests = guests
         super().__init__(pipeline, caller)
         self.kept: Refusal | None = None
+        self.committed = False
         self.silent = False  # While set, nothing is sent: no notification, and no webhook.
         self._events: list[dict[str, Any]] = []
         self._topics: set[str] = set()
@@ -187,6 +188,7 @@ class Change(Reading):
         if counters != self._counters:
             self.do(_RECORD, events=Jsonb(self._events), **counters)
         self.commit()
+        self.committed = True
         if self._events or self._topics or self._jobs:
             signals.announce(self.workspace.id, self._topics, self._jobs)
 

@@ -129,6 +129,10 @@ def in_a_crowd(v: Visit) -> None:
         v.do("complete_task", note, leaseToken=lease, outcome="Done.", growth=growth)
         v.do("move_task", note, by=v.owner, id=number, columnId="Backlog", growth=growth)
     v.do("fetch", "2% of the board are its subtasks", has="subtasks", id=v.board.epic)
+    siblings = "2% of the board are its siblings"
+    task = v.do("create_task", siblings, title="One more", parentId=v.board.epic)["task"]["id"]
+    v.do("trash_task", siblings, id=task)
+    v.arrange("purge_task", id=task)
     end = v.board.chain[-1]
     task = v.do("create_task", "at the end of the chain", title="Link", dependsOn=[end])["task"]["id"]
     v.do("update_task", "to depend on the chain", id=task, dependsOn=[end, end - 1])

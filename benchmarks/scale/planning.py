@@ -86,7 +86,7 @@ def a_short_project(v: Visit) -> None:
     tasks = [task["id"] for task in v.do("bulk_create_tasks", has="tasks", tasks=steps)["tasks"]]
     v.arrange("move_task", by=v.owner, id=tasks[0], columnId="Done")
     v.do("archive_done_tasks", has="archived", projectId=project)
-    v.do("delete_project", has="tasks", projectId=project, growth=Growth.WITH_WORK)
+    v.do("delete_project", has="tasks", projectId=project)
     for task in tasks:
         v.arrange("trash_task", id=task)
     v.do("empty_trash", has="purged")

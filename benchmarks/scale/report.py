@@ -43,7 +43,8 @@ def table(watches: dict[int, Stopwatch]) -> str:
     return "\n".join(
         [
             *(f"| {' | '.join(cells)} |" for cells in lines),
-            f"\n{sum(gap <= 1 for gap in gaps)} of the {len(gaps)} rows that have a target meet it. Times are medians "
-            f"in ms; Slowest is on the largest board. {ALLOWED_GROWTH}x is twice the time at {BASELINE:,} tasks.",
+            f"\n{sum(gap <= 1 for gap in gaps)} of the {len(gaps)} rows that have a target meet it. The other "
+            f"{len(rows) - len(gaps)} have more to do on a larger board. Times are medians in ms; "
+            f"Slowest is on the largest board. {ALLOWED_GROWTH}x is twice the time at {BASELINE:,} tasks.",
         ]
     )

@@ -568,7 +568,7 @@ def upgrade() -> None:
         "tasks",
         ["project_id", "due_at"],
         postgresql_where=sa.text(
-            "project_id IS NOT NULL AND due_at IS NOT NULL AND finished_at IS NULL AND trashed_at IS NULL AND archived_at IS NULL"
+            "due_at IS NOT NULL AND finished_at IS NULL AND trashed_at IS NULL AND archived_at IS NULL"
         ),
     )
     op.create_index(

@@ -69,3 +69,30 @@ def test_a_briefing_finds_an_old_memory_by_the_tasks_title_behind_hundreds_of_ne
             remember(c, "learning", f"Lesson {n} about the cache.", trigger=None, project_id=None, task=None)
     briefing = agent.start_task(id=team.task("Write the migration"))["briefing"]
     assert [memory["content"] for memory in briefing["memory"]] == ["Migrations need a lock timeout."]
+
+
+def decide(team, contents):
+    with change(team.dibs) as c:
+        for content in contents:
+            remember(c, "decision", content, trigger=None, project_id=None, task=None)
+
+
+def test_the_memory_with_most_of_the_title_leads_a_briefing_though_each_word_has_many_newer(team, agent):
+    decide(team, ["Invoice migration: never run it without a backup"])
+    decide(team, [f"{word} style number{n}" for word in ("Invoice", "Migration") for n in range(150)])
+    assert briefed(agent, team.task("Invoice migration"))[0] == "Invoice migration: never run it without a backup"
+
+
+def test_a_rare_word_counts_for_more_than_a_common_one(team, agent):
+    decide(team, ["Mind the zeppelin"])
+    decide(team, [f"Invoice style number{n}" for n in range(10)])
+    assert briefed(agent, team.task("Invoice the zeppelin"))[0] == "Mind the zeppelin"
+
+
+def test_a_tasks_context_says_when_older_memories_were_not_weighed(team, agent):
+    task = team.task("Invoice")
+    decide(team, [f"Invoice number{n}" for n in range(10)])
+    assert "cut" not in agent.get_context(id=task)
+    decide(team, [f"Invoice number{n}" for n in range(210)])
+    assert "Send a query" in agent.get_context(id=task, cursor="190")["cut"]
+    assert len(agent.get_context(query="invoice", cursor="190")["memory"]) == 20

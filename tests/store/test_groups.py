@@ -82,12 +82,21 @@ def test_a_deadline_that_has_passed_is_applied_first(team, agent, rival, clock):
     assert (done.result()["code"], started.result()["fencingToken"]) == ("lease_lost", 2)
 
 
+FAULTS = {
+    "in SQL": lambda c: c.do("SELECT 1 / 0"),
+    "a deadlock": lambda c: c.do("DO 'BEGIN RAISE deadlock_detected; END'"),
+    "in a parameter": lambda c: c.do("SELECT %(text)s::text", text="\0"),
+    "in Python": lambda c: 1 / 0,
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
 @pytest.mark.parametrize("place", [0, 1], ids=["before", "last"])
-def test_one_writes_fault_is_not_the_others(team, agent, place):
+def test_one_writes_fault_is_not_the_others(team, agent, place, fault):
     calls = [attempt(agent, "create_task", title="Sound")]
-    calls.insert(place, partial(grouped_change, team.dibs, lambda c: c.do("SELECT 1 / 0")))
+    calls.insert(place, partial(grouped_change, team.dibs, FAULTS[fault]))
     futures = as_one_group(team, *calls)
-    assert isinstance(futures[place].exception(), psycopg.errors.DivisionByZero)
+    assert futures[place].exception()
     assert futures[1 - place].result()["ok"]
     assert titles(team) == [("T-1", "Sound")]
 

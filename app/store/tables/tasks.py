@@ -36,6 +36,7 @@ PRIORITIES = ("urgent", "high", "medium", "low")
 ON_BOARD = "trashed_at IS NULL AND archived_at IS NULL"
 QUEUE_OF = "coalesce(assignee_id, '')"
 QUEUE_ORDER = ("(follow_up IS NULL)", "coalesce(priority, 'medium'::priority)", "due_at", "position")
+LABELLED = "labels <> '{}' AND labels @> %(labels)s"
 TITLE_ORDER = 'lower("left"(title, 100))'
 _ALWAYS_MERGED: dict[str, Any] = {"postgresql_using": "gin", "postgresql_with": {"fastupdate": "off"}}
 _DUE = f"due_at IS NOT NULL AND finished_at IS NULL AND {ON_BOARD}"
@@ -128,7 +129,7 @@ class Task(Base):
         partial("tasks_held_back", "project_id", where="state = 'todo' AND NOT queued"),
         partial("tasks_by_due", "workspace_id", "due_at", where=f"due_at IS NOT NULL AND {ON_BOARD}"),
         partial("tasks_due", "workspace_id", "due_at", where=_DUE),
-        partial("tasks_of_project_due", "project_id", "due_at", where=f"project_id IS NOT NULL AND {_DUE}"),
+        partial("tasks_of_project_due", "project_id", "due_at", where=_DUE),
         partial("tasks_followed_up", "follow_up_for", where="follow_up_for IS NOT NULL"),
         partial("tasks_approved", "workspace_id", "approved_until", where="approved_until IS NOT NULL"),
         partial(
