@@ -100,7 +100,7 @@ def due_columns(due: date | None) -> dict[str, Any]:
 
 
 def task_words(task: Task) -> search_index.Entry:
-    heading = " ".join([task.title, *task.labels, task.source_key or ""])
+    heading = "\n".join([task.title, *task.labels, task.source_key or ""])
     body = "\n".join(getattr(task, name) or "" for name in ("description", *BRIEF))
     return "task", task_id(task.number), task.number, heading, body
 

@@ -1,6 +1,6 @@
 """Search over tasks, receipts, comments and memory."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import SimpleNamespace
 from typing import Annotated, Any
 
@@ -15,14 +15,14 @@ from app.ids import task_id, task_number
 from app.replies import Reply, clip, lean
 from app.rules.references import find_project
 from app.rules.tasks import BRIEF
-from app.store.search_index import Place, lexeme
-from app.store.tables.tasks import ON_BOARD, TITLE_ORDER
+from app.store.search_index import Place, lexeme, whole_title
 from app.store.transactions import Reading
 from app.store.words import fold, is_unspaced, words
 
 _MOST_TERMS = 16
 _CANDIDATES = 300  # Only so many matches are ranked, so a word that every task has costs no more than a rare one.
 _FIRST = 60  # Of many matches, the newest so many come first, and only later pages look further.
+_SAME_TITLE = 5
 _NEWEST = 1000
 _SMALL_PROJECT = 4000
 _EXCERPT = 160
@@ -44,9 +44,7 @@ _SHOWN = "workspace_id = %(ws)s AND trashed_at IS NULL AND (%(project)s::text IS
 _TASK = "number, title, state, source_key, finished_at, archived_at"
 _TASKS = f"""WITH s AS MATERIALIZED ({{}}) SELECT s.kind, s.ref, t.* FROM s,
     LATERAL (SELECT {_TASK} FROM tasks WHERE number = s.task AND {_SHOWN} LIMIT 1) t LIMIT {{}}"""
-_NAMED = f"""SELECT {_TASK} FROM tasks WHERE number = %(number)s::int AND {_SHOWN}
-    UNION ALL (SELECT {_TASK} FROM tasks WHERE {TITLE_ORDER} = lower(%(title)s) AND {ON_BOARD} AND {_SHOWN}
-               ORDER BY number DESC LIMIT {_FIRST})"""
+_BY_ID = f"SELECT {_TASK} FROM tasks WHERE number = %(number)s AND {_SHOWN}"
 _MEMORIES = f"""WITH s AS MATERIALIZED ({_ANY_AGE}) SELECT m.* FROM s, LATERAL (
     SELECT * FROM memories WHERE id = s.ref AND workspace_id = %(ws)s
     AND (%(project)s::text IS NULL OR coalesce(project_id, %(project)s) = %(project)s) LIMIT 1) m LIMIT {_CANDIDATES}"""
@@ -113,48 +111,50 @@ def _forms(term: str) -> list[str]:
 def _ranked(r: Reading, query: str, terms: list[str], project: str | None, wanted: int) -> tuple[list[Any], bool]:
     """The task with that id or title; matches in titles; memory; matches elsewhere. Also whether those are all."""
     number, phrase = task_number(query), " ".join(fold(query).split())
-    named = r.ahead(_NAMED, number=number, title=query, project=project)
-    found: dict[object, Any] = {}
+    by_id = [] if number is None else r.all(_BY_ID, number=number, project=project)
+    found: dict[object, Any] = {task.number: task for task in by_id}
+    if not terms:
+        return by_id, True
 
     def best_first(task: Any) -> tuple[object, ...]:
         title = fold(task.title)
         exact = phrase == title or (task.source_key and phrase == fold(task.source_key))
-        standing = bool(task.archived_at), bool(task.finished_at), -task.number
-        return task.number != number, not exact, phrase not in title, *standing
+        return not exact, phrase not in title, bool(task.archived_at), bool(task.finished_at), -task.number
 
-    for titled in _tasks(r, _query(r, terms, Place.TITLE), project) if terms else [[]]:
-        for task in sorted(named() + titled, key=best_first):
+    for titled in _tasks(r, _query(r, terms, Place.TITLE), project, whole_title(r, query)):
+        for task in sorted(titled, key=best_first):
             found.setdefault(task.number, task)
-        if len(found) >= wanted or not terms:
-            return list(found.values()), not terms
+        if len(found) >= wanted:
+            return list(found.values()), False
 
     remembered = r.ahead(_MEMORIES, query=_query(r, terms, Place.MEMORY), project=project)
-    blocks = list(_tasks(r, _query(r, terms, Place.TITLE, Place.BODY), project))
+    *_, others = _tasks(r, _query(r, terms, Place.TITLE, Place.BODY), project)
     memories = sorted(remembered(), key=lambda memory: (memory.created_at, memory.id), reverse=True)
     found |= {memory.id: memory for memory in memories}
-    for task in sorted(blocks[-1], key=lambda task: (*best_first(task), task.kind != "task", task.ref)):
+    for task in sorted(others, key=lambda task: (*best_first(task), task.kind != "task", task.ref)):
         found.setdefault(task.number, _InText(**vars(task)))
-    return list(found.values()), max(len(titled), len(memories), len(blocks[-1])) < _CANDIDATES
+    return list(found.values()), max(len(titled), len(memories), len(others)) < _CANDIDATES
 
 
-def _tasks(r: Reading, query: str, project: str | None) -> Iterator[list[Any]]:
-    """The newest few if there are many, and then all that will be ranked."""
+def _tasks(r: Reading, query: str, project: str | None, title: str | None = None) -> Iterator[list[Any]]:
+    """All the matches that will be ranked. With a `title` and many matches, first the newest and those so titled."""
 
-    def matches(source: str, most: int) -> list[Any]:
-        return r.all(_TASKS.format(source, most), query=query, project=project)
+    def matches(source: str, most: int, query: str = query) -> Callable[[], list[Any]]:
+        return r.ahead(_TASKS.format(source, most), query=query, project=project)
 
     any_age = _IN_PROJECT if project else _ANY_AGE
     if project and r.value(_IS_SMALL, project=project):
-        yield matches(_WHOLE_PROJECT, _CANDIDATES)
-    elif len(few := matches(any_age, _FIRST)) < _FIRST:
+        yield matches(_WHOLE_PROJECT, _CANDIDATES)()
+    elif len(few := matches(any_age, _FIRST)()) < _FIRST:
         yield few
     else:
         # The word index gives up the oldest first, and people mostly want the newest, so those are read directly.
-        if len(recent := matches(_RECENT, _FIRST)) == _FIRST:
-            yield recent
-            recent = matches(_RECENT, _CANDIDATES)
-        older = matches(any_age, _CANDIDATES) if len(recent) < _CANDIDATES else []
-        yield list({task.ref: task for task in recent + older}.values())
+        named = matches(any_age, _SAME_TITLE, title) if title else list
+        if title and len(newest := matches(_RECENT, _FIRST)()) == _FIRST:
+            yield named() + newest
+        recent = matches(_RECENT, _CANDIDATES)()
+        older = matches(any_age, _CANDIDATES)() if len(recent) < _CANDIDATES else []
+        yield list({task.ref: task for task in named() + recent + older}.values())
 
 
 def _texts(r: Reading, hits: list[Any]) -> dict[str, str]:

@@ -7,6 +7,7 @@ workspace, and finds titles without reading bodies. Postgres parses none of it, 
 from collections.abc import Iterable
 from enum import StrEnum
 
+from app.ids import hashed
 from app.store.tables.history import MEMORY_OF
 from app.store.transactions import Change, Reading
 from app.store.words import words
@@ -15,11 +16,12 @@ NO_TASK = 0
 _MOST_BYTES = 800_000  # A tsvector holds 1 MB.
 
 Entry = tuple[str, str, int | None, str, str]
-"""The arguments of `index`: kind, ref, task, heading and body."""
+"""The arguments of `index`: kind, ref, task, heading and body. A heading's first line is its title."""
 
 
 class Place(StrEnum):
     TITLE = "t"
+    WHOLE_TITLE = "w"
     BODY = "b"
     MEMORY = "m"
 
@@ -76,9 +78,15 @@ def lexeme(r: Reading, place: Place, word: str) -> str:
     return f"{r.workspace.id}{place}_{word}"
 
 
+def whole_title(r: Reading, title: str) -> str:
+    """One word for the title, so that it is found however many others have all of its words."""
+    return lexeme(r, Place.WHOLE_TITLE, hashed(" ".join(words(title))).hex()[:12])
+
+
 def _vector(r: Reading, heading: str, body: str) -> str:
     title, rest = (words(text, indexing=True) if text else [] for text in (heading, body))
-    return _within_limit(f"{_marked(r, Place.TITLE, title)} {_marked(r, Place.BODY, rest)}")
+    whole = whole_title(r, heading.partition("\n")[0]) if heading else ""
+    return _within_limit(f"{whole} {_marked(r, Place.TITLE, title)} {_marked(r, Place.BODY, rest)}")
 
 
 def _marked(r: Reading, place: Place, found: list[str]) -> str:

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from app.rules.change import change
 from app.store import search_index
+from app.store.words import words
 from tests.team import Team
 
 
@@ -146,6 +147,6 @@ def test_any_text_can_be_indexed_and_found_by_itself(team, owner):
         task = team.task(f"\\'{text}:*")
         owner.record_decision(content=f"\\'{text}")
         owner.get_context(id=task)
-        assert task in found(owner, owner.fetch(id=task)["title"], limit=200)
+        assert (task in found(owner, f"\\'{text}:*", limit=200)) == bool(words(text))
 
     check()
