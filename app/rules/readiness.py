@@ -83,14 +83,14 @@ class Wish:
             "labels": self.labels,
         }
 
-    def where(self, *, in_order: bool = False) -> str:
-        """`in_order` hides the labels from their index, which would give every task that ever had them, unsorted."""
+    def where(self) -> str:
         place = "t.project_id = %(project)s" if self.project_id else "t.workspace_id = %(ws)s"
-        if not self.labels:
-            return place
-        if in_order:
-            return f"{place} AND {_ANY_QUEUED} AND CASE WHEN {LABELLED} THEN true END"
-        return f"{PLAN_AFRESH} {place} AND {LABELLED}"
+        return f"{PLAN_AFRESH} {place} AND {LABELLED}" if self.labels else place
+
+    def in_queue(self) -> str:
+        """As `where`, with its values hidden from the planner, so that it keeps one plan: the queue, in order."""
+        place = "t.project_id = (SELECT %(project)s::text)" if self.project_id else "t.workspace_id = (SELECT %(ws)s)"
+        return f"{place} AND {_ANY_QUEUED} AND CASE WHEN {LABELLED} THEN true END" if self.labels else place
 
 
 def asked_for(r: Reading, number: int, wish: Wish) -> tuple[Task, Unready | None]:
@@ -100,7 +100,7 @@ def asked_for(r: Reading, number: int, wish: Wish) -> tuple[Task, Unready | None
 
 def next_ready(r: Reading, wish: Wish, limit: int = 1) -> list[Task]:
     """Follow-ups first, then by priority, due date and board order."""
-    return r.all(_pick(wish.where(in_order=True), wish.full, limit), **wish.params(r))
+    return r.all(_pick(wish.in_queue(), wish.full, limit), **wish.params(r))
 
 
 @cache
