@@ -1,5 +1,6 @@
 """Making tasks."""
 
+from collections import Counter
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
@@ -21,7 +22,7 @@ from app.ids import task_id, task_number
 from app.refusals import Refusal, invalid
 from app.replies import Reply, lean
 from app.rules.fencing import LeasedWrite, carried_lease, object_to, require_lease
-from app.rules.placing import first_column, recount
+from app.rules.placing import count_subtasks, first_column, recount
 from app.rules.references import find_column
 from app.rules.tasks import BRIEF, load_task
 from app.store.events import Happened
@@ -137,9 +138,9 @@ def _insert(c: Change, fields: TaskFields, parent: int | None) -> Task:
 def _link(c: Change, made: list[tuple[Task, list[int]]]) -> None:
     for task, depends_on in made:
         add_dependencies(c, task.number, depends_on)
-    waiting = [task.number for task, depends_on in made if depends_on]
-    parents = {task.parent for task, _ in made if task.parent}
+    for parent, more in Counter(task.parent for task, _ in made if task.state != "done").items():
+        count_subtasks(c, parent, more)
     # A loop needs a way back into the new tasks: from a parent, or from one another.
-    if parents or any(number >= made[0][0].number for _, depends_on in made for number in depends_on):
+    if any(task.parent or max(depends_on, default=0) >= made[0][0].number for task, depends_on in made):
         refuse_cycles(c, [task.number for task, _ in made])
-    recount(c, {*waiting, *parents})
+    recount(c, [task.number for task, depends_on in made if depends_on])

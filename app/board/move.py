@@ -12,7 +12,7 @@ from app.refusals import invalid
 from app.replies import Reply
 from app.rules.fencing import Permit, TaskWrite, permit, refuse_trashed
 from app.rules.leases import leased_run
-from app.rules.placing import KIND_OF, edit, place, recount
+from app.rules.placing import KIND_OF, edit, place
 from app.rules.references import find_column
 from app.rules.runs import Ending, end_run, give_back, live_run, withdraw
 from app.rules.tasks import load_task
@@ -75,13 +75,10 @@ def relocate(c: Change, task: Task, column: Json, allowed: Permit, before: int |
         spot["position"] = float(c.next_seq)
 
     run_id = task.run_id
-    archived = task.archived_at
     if column["id"] == task.column_id or (allowed.own_run and column["kind"] == "doing"):
         edit(c, task, **spot)
     else:
         _change_column(c, task, column["kind"], allowed, spot)
-    if archived:
-        recount(c, [task.parent])
     ended = run_id if task.run_id is None else None
     c.event(
         Happened.MOVED,

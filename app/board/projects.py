@@ -15,6 +15,7 @@ from app.rules.fencing import object_to
 from app.rules.references import find_project, repo_columns
 from app.store import search_index
 from app.store.events import Happened, differences
+from app.store.tables.history import MEMORY_OF
 from app.store.tables.tasks import Project
 from app.store.transactions import Change, Reading
 
@@ -100,9 +101,10 @@ def update_project(c: Change, args: UpdateProject) -> Reply:
 def delete_project(c: Change, args: OneProject) -> Reply:
     """Delete a project and its memory. Its tasks stay, in no project."""
     project = find_project(c, args.project_id)
-    forgotten = c.all("SELECT id FROM memories WHERE workspace_id = %(ws)s AND project_id = %(id)s", id=project.id)
+    forgotten = c.all(
+        f"DELETE FROM memories WHERE workspace_id = %(ws)s AND {MEMORY_OF} = %(id)s RETURNING id", id=project.id
+    )
     search_index.unindex_memories(c, [memory.id for memory in forgotten])
-    c.do("DELETE FROM memories WHERE workspace_id = %(ws)s AND project_id = %(id)s", id=project.id)
     tasks = c.all(
         """UPDATE tasks SET project_id = NULL, version = version + 1, updated_at = %(now)s
            WHERE project_id = %(id)s RETURNING number""",

@@ -11,7 +11,7 @@ from app.catalogue import operation
 from app.ids import task_id
 from app.replies import Reply
 from app.rules.fencing import Permit, TaskWrite, needs_lease, object_to, permit, refuse_trashed, require_lease
-from app.rules.placing import AWAITING, edit, place, recount
+from app.rules.placing import AWAITING, edit, place
 from app.rules.references import find_project
 from app.rules.runs import Ending, end_run, withdraw
 from app.rules.tasks import load_task
@@ -56,7 +56,6 @@ def restore_task(c: Change, args: RestoreTask) -> Reply:
         permit(c, task, args)
         c.event(Happened.RESTORED, task.number, **{"from": "trash" if task.trashed_at else "archive"})
         edit(c, task, trashed_at=None, archived_at=None)
-        recount(c, [task.parent])
     return written(task)
 
 
@@ -102,5 +101,4 @@ def _shelve(c: Change, task: Task, allowed: Permit, happened: Happened, **values
         place(c, task, "todo", **values)
     else:
         edit(c, task, **values)
-    recount(c, [task.parent])
     c.event(happened, task.number, endedRun=run_id, override=allowed.override)

@@ -14,7 +14,7 @@ from app.board.safeguards import against_edit, against_move
 from app.catalogue import operation
 from app.replies import Reply, clip
 from app.rules.fencing import TaskWrite, object_to, permit, refuse_trashed
-from app.rules.placing import edit, recount
+from app.rules.placing import amend, edit, recount
 from app.rules.references import find_column
 from app.rules.resources import resource_conflict
 from app.rules.tasks import BRIEF, describe, load_task
@@ -71,12 +71,11 @@ def _relink(c: Change, task: Task, fields: dict[str, Any]) -> bool:
         return False
     require_tasks(c, depends_on, "dependsOn")
     require_tasks(c, [] if parent is None else [parent], "parentId")
-    old_parent = task.parent
-    c.update(Task, task, parent=parent)
+    amend(c, task, parent=parent)
     c.do("DELETE FROM dependencies WHERE task = %(task)s AND workspace_id = %(ws)s", task=task.number)
     add_dependencies(c, task.number, depends_on)
     refuse_cycles(c, [task.number])
-    recount(c, {task.number, parent, old_parent})
+    recount(c, [task.number])
     return True
 
 

@@ -30,7 +30,7 @@ _RECOUNT = """
                          AND coalesce(s.finished_at, s.trashed_at, s.archived_at) IS NULL)
     WHERE t.workspace_id = %(ws)s AND t.number = ANY({})
 """
-_COUNT_SUBTASK = """UPDATE tasks SET open_subtasks = open_subtasks + %(by)s::int
+_COUNT_SUBTASKS = """UPDATE tasks SET open_subtasks = open_subtasks + %(by)s::int
     WHERE workspace_id = %(ws)s AND number = %(number)s"""
 _RECOUNT_THESE = _RECOUNT.format("%(numbers)s::int[]")
 _RECOUNT_DEPENDENTS = _RECOUNT.format(
@@ -44,12 +44,31 @@ def first_column(r: Reading, kind: str) -> Json:
 
 def edit(c: Change, task: Task, **values: Any) -> None:
     """Write fields that a caller can see, so the version moves on."""
-    c.update(Task, task, version=task.version + 1, updated_at=c.now, **values)
+    amend(c, task, version=task.version + 1, updated_at=c.now, **values)
+
+
+def amend(c: Change, task: Task, **values: Any) -> None:
+    """Write fields, and tell a parent that this gives or costs an open subtask."""
+    was = _holds_up(task)
+    c.update(Task, task, **values)
+    if (now := _holds_up(task)) != was:
+        count_subtasks(c, was, -1)
+        count_subtasks(c, now, 1)
+
+
+def _holds_up(task: Task) -> int | None:
+    return None if task.finished_at or task.trashed_at or task.archived_at else task.parent
+
+
+def count_subtasks(c: Change, parent: int | None, more: int) -> None:
+    """A parent may have thousands, so they are not counted afresh."""
+    if parent:
+        c.do(_COUNT_SUBTASKS, by=more, number=parent)
 
 
 def place(c: Change, task: Task, state: str, **values: Any) -> None:
     """Put the task in `state`, and in a column of that kind unless `values` names one."""
-    kind, was, was_open = KIND_OF[state], task.state, _is_open(task)
+    kind, was = KIND_OF[state], task.state
     derived: dict[str, Any] = {}
     if kind != KIND_OF[was]:
         derived["column_id"] = first_column(c, kind)["id"]
@@ -65,12 +84,6 @@ def place(c: Change, task: Task, state: str, **values: Any) -> None:
     edit(c, task, state=state, **(derived | values))
     if task.has_dependents and (state == "done") != (was == "done"):
         c.do(_RECOUNT_DEPENDENTS, number=task.number)
-    if task.parent and (by := _is_open(task) - was_open):  # A parent may have thousands, so they are not counted.
-        c.do(_COUNT_SUBTASK, by=by, number=task.parent)
-
-
-def _is_open(task: Task) -> bool:
-    return not (task.finished_at or task.trashed_at or task.archived_at)
 
 
 def without_claimant(task: Task) -> dict[str, None]:

@@ -81,8 +81,6 @@ def _update(c: Change, entry: Entry, task: Task, source: str) -> None:
         place(c, task, state, **values)
     else:
         edit(c, task, **values)
-    if "archived_at" in values:
-        recount(c, [task.parent])
     c.event(Happened.UPDATED, task.number, source=source, state=state, changes=_changes(entry))
 
 

@@ -116,12 +116,16 @@ def test_archiving_takes_only_finished_tasks_which_still_meet_dependencies(team,
 def test_counts_of_blockers_and_subtasks_survive_any_shelving(team, owner, seed):
     dice = random.Random(seed)
     tasks = [team.task() for _ in range(10)]
-    for _ in range(120):
+    part = {"title": "Part", "parentId": "whole"}
+    for _ in range(160):
         one, other = dice.sample(tasks, 2)
         operation, arguments = dice.choice(
             [
                 ("update_task", {"id": one, "parentId": other}),
+                ("update_task", {"id": one, "clear": ["parentId"]}),
                 ("update_task", {"id": one, "dependsOn": [other]}),
+                ("create_task", {"title": "Part", "parentId": one, "columnId": dice.choice(["Todo", "Done"])}),
+                ("bulk_create_tasks", {"tasks": [part, part, {"title": "Whole", "ref": "whole", "dependsOn": [one]}]}),
                 ("move_task", {"id": one, "columnId": dice.choice(["Todo", "Done"])}),
                 *((name, {"id": one}) for name in ("trash_task", "archive_task", "restore_task", "purge_task")),
                 ("archive_done_tasks", {}),
