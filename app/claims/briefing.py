@@ -8,20 +8,25 @@ from app.store.tables.runs import Run
 from app.store.tables.tasks import Task
 from app.store.transactions import Change
 
+_PROJECT = "SELECT name, repo, instructions FROM projects WHERE id = %(id)s"
+_LATEST_COMMENTS = "SELECT * FROM comments WHERE task = %(task)s AND workspace_id = %(ws)s ORDER BY seq DESC LIMIT 5"
+
 
 def briefing(c: Change, task: Task, run: Run) -> Reply:
     heard = news(c, task, run)
+    project = c.ahead(_PROJECT, id=task.project_id) if task.project_id else None
+    comments = c.ahead(_LATEST_COMMENTS, task=task.number) if task.has_comments else None
+    about = f"{task.title} {' '.join(task.labels)} {task.description or ''}"
+    memory = relevant(c, task.project_id, about, 5) if task.has_memory else None
     return lean(
         approvedStep=run.step,
         reworkNote=task.rework_note,
         answers=heard.get("answers"),
         previousRun=_previous_run(c, run) if run.fencing > 1 else None,
         dependencies=_dependencies(c, task) if task.depends_on else None,
-        project=_project(c, task) if task.project_id else None,
-        comments=_latest_comments(c, task) if task.has_comments else None,
-        memory=relevant(c, task.project_id, f"{task.title} {' '.join(task.labels)} {task.description or ''}", 5)
-        if task.has_memory
-        else None,
+        project=lean(**vars(project()[0])) if project else None,
+        comments=[show_comment(comment) for comment in reversed(comments())] if comments else None,
+        memory=memory,
     )
 
 
@@ -71,13 +76,3 @@ def _dependencies(c: Change, task: Task) -> list[Reply]:
         )
         for row in rows
     ]
-
-
-def _project(c: Change, task: Task) -> Reply:
-    project = c.one("SELECT * FROM projects WHERE id = %(id)s", id=task.project_id)
-    return lean(name=project.name, repo=project.repo, instructions=project.instructions)
-
-
-def _latest_comments(c: Change, task: Task) -> list[Reply]:
-    latest = "SELECT * FROM comments WHERE task = %(task)s AND workspace_id = %(ws)s ORDER BY seq DESC LIMIT 5"
-    return [show_comment(comment) for comment in reversed(c.all(latest, task=task.number))]

@@ -78,7 +78,7 @@ def test_no_call_reads_more_of_a_large_board_than_it_needs(survey):
     [
         ("create_task", 3, 8),
         ("start_task, next door", 3, 10),
-        ("start_task, in a project", 6, 13),
+        ("start_task, in a project", 5, 13),
         ("get_my_work", 5, 10),
         ("report_progress", 1, 1),
         ("report_progress, with a note", 3, 7),
