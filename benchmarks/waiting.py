@@ -29,8 +29,8 @@ async def live_stream(url: str, cookie: str) -> AsyncIterator[asyncio.StreamRead
         writer.close()
 
 
-def cookie_of(crew: Crew) -> str:
-    return f"{cookie_name()}={sign_in(crew.person_id, crew.workspace_id)}"
+def cookie_of(crew: Crew, url: str) -> str:
+    return f"{cookie_name(urlsplit(url).netloc)}={sign_in(crew.person_id, crew.workspace_id)}"
 
 
 async def answer_to_agent(url: str, times: int) -> list[float]:
@@ -56,7 +56,7 @@ async def answer_to_agent(url: str, times: int) -> list[float]:
 async def change_to_board(url: str, times: int) -> list[float]:
     """Milliseconds from sending a change to an open board's stream announcing it."""
     crew, taken = new_crew(1), []
-    agent, cookie = DibsAgent(url, crew.agents[0]), cookie_of(crew)
+    agent, cookie = DibsAgent(url, crew.agents[0]), cookie_of(crew, url)
     for _ in range(times):
         async with live_stream(url, cookie) as stream:
             await asyncio.sleep(_SETTLE_SECONDS)
@@ -71,13 +71,16 @@ async def change_to_board(url: str, times: int) -> list[float]:
 async def cycle_beside_idlers(url: str, idlers: int, seconds: float) -> float:
     """Half are agents' long polls and half open boards, all on the busy workspace, so every change concerns them."""
     crew, numbers = new_crew(AGENTS), itertools.count()
-    cookie = cookie_of(crew)
+    cookie = cookie_of(crew, url)
 
     async def poll(token: str) -> None:
         agent = DibsAgent(url, token)
         try:
             while True:
+                began = time.monotonic()
                 await agent.call("start_task", allow="nothing_ready", waitSeconds=50)
+                if time.monotonic() - began < 49:
+                    return
         finally:
             agent.wire.close()
 

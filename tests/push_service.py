@@ -49,9 +49,8 @@ class Browser:
 
     def subscribe(self, member):
         """As the browser that has the member's `cookies`."""
-        (secret,) = member.cookies.values()
         with database() as sql:
-            self.device_id = sql.value("SELECT id FROM devices WHERE hash = %(hash)s", hash=hashed(secret))
+            self.device_id = sql.value("SELECT id FROM devices WHERE hash = %(hash)s", hash=hashed(member.secret))
         subscriptions.subscribe(self.device_id, self.subscription)
         return self
 

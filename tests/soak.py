@@ -86,13 +86,17 @@ class Load:
     def streams(self, http):
         """It hangs up, as a closed tab does."""
         until = time.monotonic() + 30
-        with closing(http.get(f"{self.url}/live", cookies=self.team.owner.cookies, stream=True, timeout=60)) as stream:
+        with closing(
+            http.get(f"{self.url}/live", cookies=self.team.owner.cookies(self.url), stream=True, timeout=60)
+        ) as stream:
             assert stream.headers["Content-Type"].startswith("text/event-stream")
             any(time.monotonic() > until for _ in stream.iter_content(None))
 
     def pages(self, http):
         path = PAGES[self.done["pages"] % len(PAGES)]
-        page = requests.get(self.url + path, cookies=self.team.owner.cookies, allow_redirects=False, timeout=60)
+        page = requests.get(
+            self.url + path, cookies=self.team.owner.cookies(self.url), allow_redirects=False, timeout=60
+        )
         assert page.status_code == 200, path
 
     def scrapes(self, http):

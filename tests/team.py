@@ -4,6 +4,7 @@ import json
 import secrets
 from dataclasses import dataclass
 from functools import cached_property, partial
+from urllib.parse import urlsplit
 
 from app.accounts import devices
 from app.accounts.tokens import add_connection, issue_token
@@ -73,12 +74,16 @@ class Member(Client):
     email: str
 
     @cached_property
-    def cookies(self):
-        return {cookie_name(): devices.sign_in(self.person_id, self.caller.workspace_id)}
+    def secret(self):
+        """What their browser's cookie holds."""
+        return devices.sign_in(self.person_id, self.caller.workspace_id)
+
+    def cookies(self, url="http://localhost"):
+        return {cookie_name(urlsplit(url).netloc): self.secret}
 
     def sign_in(self, page, server):
         page.context.add_cookies(
-            [{"name": name, "value": value, "url": server.url} for name, value in self.cookies.items()]
+            [{"name": name, "value": value, "url": server.url} for name, value in self.cookies(server.url).items()]
         )
         return page
 

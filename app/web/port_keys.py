@@ -12,10 +12,10 @@ from app.gate import is_loopback
 from app.ids import hashed
 
 
-def port_suffix() -> str:
+def port_suffix(host: str) -> str:
     """For a cookie's name, so that a restored copy on another port does not take its place."""
-    port = request.host.rpartition(":")[2]
-    return f"_{port}" if is_loopback(request.host) and port.isdigit() else ""
+    port = host.rpartition(":")[2]
+    return f"_{port}" if is_loopback(host) and port.isdigit() else ""
 
 
 def seal() -> str:

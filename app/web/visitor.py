@@ -3,12 +3,13 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from functools import cache, partial
+from functools import partial
 from ipaddress import IPv6Address, IPv6Network
 from urllib.parse import urlencode
 
 from flask import Flask, Response, abort, after_this_request, g, redirect, request, session
 from flask.sessions import SecureCookieSessionInterface, SessionMixin
+from flask_wtf.csrf import generate_csrf
 
 from app.accounts import devices
 from app.accounts.devices import Proof, Visit
@@ -23,17 +24,16 @@ COOKIE_LIFE = timedelta(days=400)  # The most that browsers allow. The server si
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 
 
-@cache
-def cookie_name() -> str:
+def cookie_name(host: str) -> str:
     """Each installation has its own. On localhost, the port is added."""
-    return f"dibs_{hashed(signing_key().hex()).hex()[:8]}"
+    return f"dibs_{hashed(signing_key().hex()).hex()[:8]}{port_keys.port_suffix(host)}"
 
 
 class FormSessions(SecureCookieSessionInterface):
     """The cookie that holds the CSRF token and flashed messages. It lasts as long as a restored tab might."""
 
     def get_cookie_name(self, app: Flask) -> str:
-        return f"{cookie_name()}{port_keys.port_suffix()}_forms"
+        return f"{cookie_name(request.host)}_forms"
 
     def get_cookie_secure(self, app: Flask) -> bool:
         return request.is_secure
@@ -134,26 +134,22 @@ def _void_open_forms() -> None:
     """T-1 in another tab now means another task, so that tab's forms must stop working."""
     session.pop("csrf_token", None)
     g.pop("csrf_token", None)
-
-
-def _cookie_names() -> tuple[str, str]:
-    return cookie_name() + port_keys.port_suffix(), cookie_name()
+    generate_csrf()  # Left to the next page and the service worker, each would make its own and void the other's.
 
 
 def _secret() -> str | None:
-    return next(filter(None, map(request.cookies.get, _cookie_names())), None)
+    return request.cookies.get(cookie_name(request.host))
 
 
 def _drop_cookie(response: Response) -> Response:
-    for name in set(_cookie_names()) & request.cookies.keys():
-        response.delete_cookie(name)
+    response.delete_cookie(cookie_name(request.host))
     return response
 
 
 def _set_cookie(secret: str) -> None:
     @after_this_request
     def attach(response: Response) -> Response:
-        name = _cookie_names()[0]
+        name = cookie_name(request.host)
         # Safari refuses a Secure cookie on localhost.
         response.set_cookie(name, secret, COOKIE_LIFE, secure=request.is_secure, httponly=True, samesite="Lax")
         return response

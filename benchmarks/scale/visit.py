@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 import orjson
 
@@ -111,7 +111,8 @@ class Visit:
     ) -> str:
         """`note` stands for a path that differs from board to board."""
         with self.measure(Case("Page", note or path, "", growth, limit_ms)):
-            status, body = self.send("GET", path, {"Cookie": self.cookie, "Accept-Encoding": "gzip"}, None)
+            headers = {"Host": urlsplit(self.url).netloc, "Cookie": self.cookie, "Accept-Encoding": "gzip"}
+            status, body = self.send("GET", path, headers, None)
         text = (gzip.decompress(body) if body.startswith(b"\x1f\x8b") else body).decode()
         assert status == 200 and shows in text, f"{path} answered {status}, without {shows!r}"
         self.reached.add(path.partition("?")[0])
@@ -130,7 +131,7 @@ def arrive(board: Seeded, url: str, send: Send, measure: Callable[[Case], Abstra
         token = issue_token(c, present["Agent 1"].id)
     agent = Who(Caller(board.workspace_id, present["Agent 1"].id, hashed(token)), token)
     member = present["Owner"]
-    cookie = f"{cookie_name()}={devices.sign_in(member.person_id, board.workspace_id)}"
+    cookie = f"{cookie_name(urlsplit(url).netloc)}={devices.sign_in(member.person_id, board.workspace_id)}"
     return Visit(board, url, send, measure, _connect(board, member.id, "Terminal", "person"), agent, member.id, cookie)
 
 

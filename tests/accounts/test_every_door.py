@@ -99,7 +99,7 @@ def dead_credentials(shop):
     shop.owner.disconnect(id=revoked.id)
     shop.owner.remove_person(id=member.member_id)
     shop.rows("UPDATE tokens SET expires_at = dibs_now() WHERE actor_id = %(id)s RETURNING 1", id=expired.id)
-    cookie = "; ".join(f"{name}={value}" for name, value in shop.owner.cookies.items())
+    cookie = "; ".join(f"{name}={value}" for name, value in shop.owner.cookies().items())
     return [{}, {"Authorization": "Bearer dibs_guess"}, {"Cookie": cookie}] + [
         client.headers for client in (revoked, expired, member)
     ]

@@ -83,7 +83,7 @@ def test_oauth_over_plain_http_is_refused_with_the_way_out(owner, configure):
     http, under = Visitor(app=create_app()).http, {"base_url": "http://dibs.example.com"}
     for path in ("/oauth/token", "/oauth/revoke"):
         assert http.post(path, json={}, **under).json["error"] == "insecure_transport"
-    for name, value in owner.cookies.items():
+    for name, value in owner.cookies().items():
         http.set_cookie(name, value, domain="dibs.example.com")
     assert "connect with a token" in http.get("/oauth/authorize", **under).text
 

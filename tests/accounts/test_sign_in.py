@@ -137,7 +137,7 @@ def test_a_sign_in_under_way_does_not_outlive_a_new_password(owner, monkeypatch,
     give_password(owner)
     path, fields = {
         "password": ("/sign-in", {"email": owner.email, "password": PASSWORD}),
-        "pairing code": ("/pair", {"code": pairing.new_code(visit_of(*owner.cookies.values()))}),
+        "pairing code": ("/pair", {"code": pairing.new_code(visit_of(owner.secret))}),
         "link": (link_for(Purpose.SIGN_IN, owner), {}),
     }[way]
     monkeypatch.setattr("app.accounts.devices.sign_in", after_a_reset)
@@ -178,7 +178,7 @@ def test_with_no_mail_server_the_page_names_the_command(services):
 def test_signing_out_kills_the_cookie_itself(owner):
     visitor, copy = Visitor(owner), Visitor(owner)
     visitor.post("/sign-out")
-    assert (visitor.http.get_cookie(cookie_name()), copy.signed_in) == (None, False)
+    assert (visitor.http.get_cookie(cookie_name("localhost")), copy.signed_in) == (None, False)
 
 
 def test_signing_out_ends_the_devices_live_stream(team, owner):
@@ -238,6 +238,18 @@ def test_a_form_from_before_a_switch_cannot_act_in_the_other_workspace(team, own
     assert "terminal" not in visitor.get("/settings/connections").text.lower().split("<main")[1].split("<dialog")[0]
     visitor.post("/workspaces/switch", workspace=team.id)
     assert "Owner&#39;s terminal" in visitor.get("/settings/connections").text
+
+
+def test_requests_that_race_after_a_sign_in_leave_each_others_forms_working(owner):
+    page, worker = Visitor(), Visitor()
+    page.sign_in(give_password(owner).email)
+    device, forms = cookie_name("localhost"), cookie_name("localhost") + "_forms"
+    for name in (device, forms):
+        worker.http.set_cookie(name, page.http.get_cookie(name).value)
+    token = page.csrf()
+    worker.get("/offline")
+    page.http.set_cookie(forms, worker.http.get_cookie(forms).value)  # Its reply comes last.
+    assert page.post("/sign-out", csrf_token=token).status_code == 303
 
 
 def test_nobody_switches_into_a_strangers_workspace_and_only_owners_start_one(team):

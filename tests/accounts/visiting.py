@@ -41,7 +41,7 @@ class Visitor:
     def __init__(self, person=None, app=None):
         self.http = (app or site()).test_client()
         self.http.environ_base["REMOTE_ADDR"] = str(IPv6Address(b"\x20\x01\x0d\xb8" + secrets.token_bytes(12)))
-        for name, value in (person.cookies if person else {}).items():
+        for name, value in (person.cookies() if person else {}).items():
             self.http.set_cookie(name, value)
 
     def get(self, path, **options):

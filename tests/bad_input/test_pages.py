@@ -23,7 +23,7 @@ ENDLESS = ("/live", "/assets/")
 def signed_in(shop):
     """On a device of its own, since a form may have signed the last one out."""
     visitor = Visitor()
-    visitor.http.set_cookie(cookie_name(), devices.sign_in(shop.owner.person_id, shop.id))
+    visitor.http.set_cookie(cookie_name("localhost"), devices.sign_in(shop.owner.person_id, shop.id))
     return visitor
 
 

@@ -104,7 +104,7 @@ def test_others_are_told_why_a_page_is_not_for_them(server, team, owner):
     owner.update_webhook(webhookId=hook["id"], paused=True)
 
     def get(who, path):
-        return requests.get(f"{server.url}/settings/{path}", cookies=who.cookies)
+        return requests.get(f"{server.url}/settings/{path}", cookies=who.cookies(server.url))
 
     member = team.person()
     assert "Only owners see webhooks" in get(member, "webhooks").text
@@ -136,7 +136,10 @@ def test_a_link_opens_its_task_in_its_own_workspace(server, team, owner):
         add_member(c, person_by_email(c, owner.email, "Owner"), "member")
     for each, title in ((team, "Here"), (other, "Over there")):
         each.task(title)
-    opened = requests.get(f"{server.url}/tasks/T-1?workspace={other.id}", cookies=owner.cookies)
+    opened = requests.get(f"{server.url}/tasks/T-1?workspace={other.id}", cookies=owner.cookies(server.url))
     assert (opened.url, "Over there" in opened.text) == (f"{server.url}/tasks/T-1", True)
     for stranger in (foreign.id, 10**30):
-        assert requests.get(f"{server.url}/tasks/T-1?workspace={stranger}", cookies=owner.cookies).status_code == 404
+        assert (
+            requests.get(f"{server.url}/tasks/T-1?workspace={stranger}", cookies=owner.cookies(server.url)).status_code
+            == 404
+        )

@@ -13,9 +13,9 @@ from mcp.client.streamable_http import streamable_http_client
 from tests.sdk import use
 
 
-def approve(address, person):
+def approve(address, cookies):
     with requests.Session() as browser:
-        browser.cookies.update(person.cookies)
+        browser.cookies.update(cookies)
         page = browser.get(address)
         fields = re.findall(r'type="(?:hidden|text)" name="(csrf_token|workspace|name)" value="(.*?)"', page.text)
         browser.post(page.url, {name: unescape(value) for name, value in fields} | {"scope": "write"})
@@ -27,7 +27,7 @@ def test_the_sdk_signs_in_works_and_refreshes_by_itself(team, owner, server, clo
     async def work():
         async def open_url(address):
             asked.append(address)
-            group.start_soon(anyio.to_thread.run_sync, approve, address, owner)
+            group.start_soon(anyio.to_thread.run_sync, approve, address, owner.cookies(server.url))
 
         async with (
             anyio.create_task_group() as group,

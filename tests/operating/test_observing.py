@@ -60,7 +60,7 @@ def test_logs_hold_no_secret_and_nothing_that_a_user_wrote(watched, team, owner,
     assert fault.status_code == 500
     assert "CheckViolation staged" in line_of(watched, fault)["error"]
     assert "/join/<secret>" in [line.get("route") for line in lines(watched)]
-    for secret in (PRIVATE, lease, agent.token, *owner.cookies.values()):
+    for secret in (PRIVATE, lease, agent.token, owner.secret):
         assert secret not in watched.log.read_text()
 
 
@@ -86,7 +86,10 @@ def test_by_default_requests_log_nothing_and_there_are_no_metrics(server, agent)
 
 def test_metrics_need_their_own_token(watched, owner):
     for headers in ({}, owner.headers, {"Authorization": "Bearer é"}, {"Authorization": "Basic YTpi"}):
-        assert requests.get(f"{watched.url}/metrics", headers=headers, cookies=owner.cookies).status_code == 401
+        assert (
+            requests.get(f"{watched.url}/metrics", headers=headers, cookies=owner.cookies(watched.url)).status_code
+            == 401
+        )
 
 
 def test_calls_add_up_across_processes_and_outlive_them(watched, agent):

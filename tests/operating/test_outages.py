@@ -18,9 +18,10 @@ from tests.steps import at_once
 from tests.worker import eventually
 
 SET_THE_SCENE = """
+import sys
 from tests.team import Team
 team = Team()
-print(team.agent().token, team.owner.token, *team.owner.cookies.popitem())
+print(team.agent().token, team.owner.token, *team.owner.cookies(sys.argv[1]).popitem())
 """
 
 
@@ -30,11 +31,14 @@ def own(tmp_path_factory):
     with running_services(folder / "data") as services:
         addresses = {"DATABASE_URL": services.database_url, "REDIS_URL": services.redis_url}
         with running_server(folder, DIBS_METRICS_TOKEN=METRICS_TOKEN, **addresses) as server:
-            made = subprocess.check_output([sys.executable, "-c", SET_THE_SCENE], cwd=ROOT, env=os.environ | addresses)
+            command = [sys.executable, "-c", SET_THE_SCENE, server.url]
+            made = subprocess.check_output(command, cwd=ROOT, env=os.environ | addresses)
             agent, owner, cookie, secret = made.decode().split()
             server.services = services
             server.agent = SimpleNamespace(headers={"Authorization": f"Bearer {agent}"})
-            server.owner = SimpleNamespace(headers={"Authorization": f"Bearer {owner}"}, cookies={cookie: secret})
+            server.owner = SimpleNamespace(
+                headers={"Authorization": f"Bearer {owner}"}, cookies=lambda url: {cookie: secret}
+            )
             yield server
             assert "Traceback" not in server.log.read_text()
 

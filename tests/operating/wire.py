@@ -24,7 +24,9 @@ def reply_of(response):
 
 
 def page(server, person, path, **headers):
-    return requests.get(server.url + path, cookies=person.cookies, headers=headers, allow_redirects=False, timeout=60)
+    return requests.get(
+        server.url + path, cookies=person.cookies(server.url), headers=headers, allow_redirects=False, timeout=60
+    )
 
 
 def metric(server, name, **labels):
@@ -41,9 +43,9 @@ def connection(server, data=""):
     return client
 
 
-def head(line, **headers):
+def head(line, host="localhost", **headers):
     fields = "".join(f"{name.replace('_', '-')}: {value}\r\n" for name, value in headers.items())
-    return f"{line} HTTP/1.1\r\nHost: localhost\r\n{fields}\r\n"
+    return f"{line} HTTP/1.1\r\nHost: {host}\r\n{fields}\r\n"
 
 
 def waiter(server, agent):
@@ -53,5 +55,5 @@ def waiter(server, agent):
 
 
 def stream(server, person):
-    ((name, value),) = person.cookies.items()
-    return connection(server, head("GET /live", Cookie=f"{name}={value}"))
+    ((name, value),) = person.cookies(server.url).items()
+    return connection(server, head("GET /live", urlsplit(server.url).netloc, Cookie=f"{name}={value}"))

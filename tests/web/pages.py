@@ -72,7 +72,7 @@ class Plain:
     def __init__(self, server, person):
         self.url = server.url
         self.session = requests.Session()
-        self.session.cookies.update(person.cookies)
+        self.session.cookies.update(person.cookies(server.url))
         self.token = self.field(self.get("/list").text, "csrf_token")
 
     def get(self, path, **options):

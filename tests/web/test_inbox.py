@@ -283,7 +283,7 @@ def test_long_and_hostile_text_stays_text(team, visit, accessible, shots):
 def test_a_viewer_reads_but_cannot_settle(team, agent, server):
     _, question = ask(team, agent)
     browser = requests.Session()
-    browser.cookies.update(team.person("Viewer", "viewer").cookies)
+    browser.cookies.update(team.person("Viewer", "viewer").cookies(server.url))
     html = browser.get(f"{server.url}/inbox").text
     assert QUESTION in html
     assert 'name="option"' not in html
@@ -295,10 +295,10 @@ def test_a_viewer_reads_but_cannot_settle(team, agent, server):
 @pytest.mark.parametrize("item_id", [None, "i_missing"])
 def test_another_workspaces_item_is_not_found(team, agent, server, item_id):
     _, question = ask(team, agent)
-    reply = requests.get(f"{server.url}/inbox/{item_id or question}", cookies=Team().owner.cookies)
+    reply = requests.get(f"{server.url}/inbox/{item_id or question}", cookies=Team().owner.cookies(server.url))
     assert reply.status_code == 404
     assert "This item is not here" in reply.text
 
 
 def test_a_nul_in_an_items_address_is_not_found(owner, server):
-    assert requests.get(f"{server.url}/inbox/%00", cookies=owner.cookies).status_code == 404
+    assert requests.get(f"{server.url}/inbox/%00", cookies=owner.cookies(server.url)).status_code == 404

@@ -41,7 +41,7 @@ def test_the_week_can_be_read_and_followed_into_its_lists(new_page, server, team
 def test_exports_keep_text_as_text_and_a_viewer_may_have_them(server, team, agent, rival):
     a_week(team, agent, rival)
     browser = Plain(server, team.owner)
-    browser.session.cookies.update(team.person("Viewer", "viewer").cookies)
+    browser.session.cookies.update(team.person("Viewer", "viewer").cookies(server.url))
 
     def rows(name):
         return list(csv.DictReader(io.StringIO(browser.get(f"/insights/{name}").content.decode("utf-8-sig"))))

@@ -14,7 +14,7 @@ from app.web.phone import reach
 
 @pytest.fixture
 def desk(owner):
-    return devices.visit_of(*owner.cookies.values())
+    return devices.visit_of(owner.secret)
 
 
 @pytest.fixture
@@ -81,6 +81,6 @@ def test_whether_a_phone_can_reach_the_server_follows_from_its_address(configure
 
 
 def test_a_server_with_no_address_says_so_and_offers_no_code(owner, server):
-    page = requests.get(f"{server.url}/settings/phone", cookies=owner.cookies).text
+    page = requests.get(f"{server.url}/settings/phone", cookies=owner.cookies(server.url)).text
     assert "A phone cannot reach this server" in page
     assert "Show a pairing code" not in page

@@ -241,7 +241,7 @@ def test_a_notification_from_another_workspace_is_answered_and_opened(team, owne
     stranger = Team()
     _, not_theirs = ask(stranger, stranger.agent())
     phone = requests.Session()
-    phone.cookies.update(owner.cookies)
+    phone.cookies.update(owner.cookies(server.url))
     phone.headers["X-CSRFToken"] = phone.get(f"{server.url}/sw/token").json()["token"]
 
     def answer(workspace, item):

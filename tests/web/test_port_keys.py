@@ -30,7 +30,7 @@ def comment(page):
 def test_a_program_that_is_handed_the_cookies_can_change_nothing(signed_in, server, team):
     cookies = {cookie["name"]: cookie["value"] for cookie in signed_in.context.cookies()}
     for fields in ({}, {"port_key": "a guess"}):
-        other = Plain(server, SimpleNamespace(cookies=cookies))
+        other = Plain(server, SimpleNamespace(cookies=lambda url: cookies))
         assert other.post("/tasks/T-1/trash", fields, allow_redirects=False).headers["Location"] == "/sign-in"
     comment(signed_in)
     expect(signed_in.locator(".comment")).to_have_count(1)

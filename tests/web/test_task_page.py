@@ -151,7 +151,7 @@ def test_text_typed_offline_is_kept_and_not_claimed_as_sent(team, owner, visit):
 def test_a_draft_outlasts_a_lapsed_sign_in(team, owner, server, visit):
     page = visit(owner, f"/tasks/{team.task()}")
     page.get_by_label("Write a comment").fill("Worth keeping")
-    page.context.clear_cookies(name=next(iter(owner.cookies)))
+    page.context.clear_cookies(name=next(iter(owner.cookies(server.url))))
     button(page, "Comment").click()
     page.wait_for_url("**/sign-in*")
     owner.sign_in(page, server).goto(f"{server.url}/tasks/T-1")
