@@ -14,7 +14,7 @@ from pathlib import Path
 from app.accounts.tokens import add_connection, issue_token
 from app.accounts.workspaces import add_member, create_workspace, person_by_email
 from app.actors import Caller
-from app.local.reach import reach
+from app.local.reach import only_settings, reach
 from app.rules.change import change
 from app.store.sql import transaction
 
@@ -43,10 +43,12 @@ def free_port() -> int:
 
 
 @contextmanager
-def dibs_up(data: Path) -> Iterator[Stack]:
+def dibs_up(data: Path, **settings: str) -> Iterator[Stack]:
+    """While it runs, this process too has these settings and none of the shell's."""
     port, began = free_port(), time.perf_counter()
     command = [sys.executable, "-m", "app.cli", "up", "--data", str(data), "--port", str(port)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    own = only_settings(PYTHONDONTWRITEBYTECODE="", **settings)
+    with own, subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             if not any("/api/mcp" in line for line in process.stdout or ()):
                 raise SystemExit("dibs up did not start.")

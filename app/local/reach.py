@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
 import click
@@ -40,6 +40,12 @@ def environment(values: dict[str, str]) -> Iterator[None]:
         yield
     finally:
         _set(before)
+
+
+def only_settings(**own: str) -> AbstractContextManager[None]:
+    """For a throwaway instance. The shell may name a real database or mail server, which it must never touch."""
+    inherited = [name for name in os.environ if name.startswith("DIBS_") and name != "DIBS_CACHE"]
+    return environment(dict.fromkeys([*inherited, "DATABASE_URL", "REDIS_URL"], "") | own)
 
 
 def _set(values: dict[str, str]) -> None:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from multiprocessing.managers import BaseManager
 from operator import methodcaller
-from pathlib import Path
 
 import click
 
@@ -24,7 +23,7 @@ PATIENCE = 15
 
 
 class Apart(BaseManager):
-    Site: Callable[[int, Path | None], Site]
+    Site: Callable[[int], Site]
 
 
 Apart.register("Site", Site)
@@ -33,14 +32,13 @@ Apart.register("Site", Site)
 @click.command()
 @click.option("--size", "sizes", type=click.Choice(SIZES), multiple=True, help="Only this size. Repeat for more.")
 @click.option("--only", default="", metavar="PATTERN", help="Only the stories whose names match, such as `listing`.")
-@click.option("--data", type=click.Path(path_type=Path), help="Keep the seeded boards here, and use them again.")
-def main(sizes: tuple[str, ...], only: str, data: Path | None) -> None:
+def main(sizes: tuple[str, ...], only: str) -> None:
     """Time every operation, page and client command on boards of growing size."""
     sites = {}
     with ExitStack() as stack:
         for size in sorted(map(int, sizes or SIZES)):
             click.echo(f"Seeding {size:,} tasks.", err=True)
-            largest = sites[size] = stack.enter_context(Apart()).Site(size, data)
+            largest = sites[size] = stack.enter_context(Apart()).Site(size)
             stack.callback(largest.close)
         click.echo("Timing.", err=True)
         _tell_stories(sites.values(), only)

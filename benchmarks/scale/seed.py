@@ -18,7 +18,7 @@ from app.rules.change import change
 from app.rules.placing import recount
 from app.store import search_index
 from app.store.pool import connect
-from app.store.sql import database, transaction
+from app.store.sql import transaction
 from app.store.tables.history import Memory
 from app.store.transactions import Change
 
@@ -63,19 +63,10 @@ def prose(chance: random.Random, length: int) -> str:
     return " ".join(chance.choices(_WORDS, cum_weights=_ZIPF, k=length)).capitalize()
 
 
-def seeded(size: int) -> Seeded:
-    """The workspace of this size, made unless an earlier run left it. `size` is a multiple of 100."""
-    with database() as sql:
-        found = sql.value("SELECT id FROM workspaces WHERE name = %(name)s AND last_task > 0", name=f"Board of {size}")
-    return Seeded(found, size) if found else _seed(size)
-
-
 def add_neighbours(count: int = 200) -> None:
     """Many tiny workspaces, so that the planner's average one is nothing like the largest."""
-    with database() as sql:
-        there = sql.value("SELECT count(*) FROM workspaces WHERE name = 'Neighbour'")
     chance = random.Random(1)
-    for _ in range(there, count):
+    for _ in range(count):
         with transaction() as sql:
             dibs = Caller(create_workspace(sql, "Neighbour"))
         call(dibs, "create_project", {"name": "Home"})
@@ -89,7 +80,8 @@ def settle() -> None:
         connection.execute("VACUUM ANALYZE")
 
 
-def _seed(size: int) -> Seeded:
+def seeded(size: int) -> Seeded:
+    """`size` is a multiple of 100."""
     with transaction() as sql:
         board = Seeded(create_workspace(sql, f"Board of {size}"), size)
     with change(Caller(board.workspace_id)) as c:

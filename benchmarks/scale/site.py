@@ -10,7 +10,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from app.local.reach import environment, reach
+from app.local.reach import reach
 from app.server import create_app
 from benchmarks.scale import commands, coverage
 from benchmarks.scale.report import Stopwatch
@@ -22,21 +22,20 @@ from benchmarks.stack import dibs_up
 class Site:
     """It sets scenes through the database that this process points at, so each needs a process to itself."""
 
-    def __init__(self, size: int, data: Path | None) -> None:
-        self._stack = stack = ExitStack()
-        self._home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        # The one webhook points back at this server. A shell's own database must never be seeded.
-        own = {"DIBS_OUTBOUND_ALLOW": "127.0.0.1", "DATABASE_URL": "", "REDIS_URL": "", "PYTHONDONTWRITEBYTECODE": ""}
-        stack.enter_context(environment(own))
-        server = stack.enter_context(dibs_up((data or self._home) / str(size)))
-        stack.enter_context(reach(server.data))
-        self._app = create_app()
-        gc.freeze()
-        add_neighbours()
-        board = seeded(size)
-        settle()
+    def __init__(self, size: int) -> None:
         self._watch = Stopwatch()
-        self._visit = arrive(board, server.url, _over_http(server.url), self._watch)
+        with ExitStack() as stack:
+            self._home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            # The one webhook points back at this server.
+            server = stack.enter_context(dibs_up(self._home / "data", DIBS_OUTBOUND_ALLOW="127.0.0.1"))
+            stack.enter_context(reach(server.data))
+            self._app = create_app()
+            gc.freeze()
+            add_neighbours()
+            board = seeded(size)
+            settle()
+            self._visit = arrive(board, server.url, _over_http(server.url), self._watch)
+            self._stack = stack.pop_all()
 
     def tell(self, story: Callable[[Visit], None], door: str | None) -> None:
         """With no door, it is a rehearsal and is not timed."""

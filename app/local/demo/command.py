@@ -1,6 +1,5 @@
 """`dibs demo`."""
 
-import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,7 +11,7 @@ from app.local.demo.stage import read_story, set_stage, wait_for_audience
 from app.local.demo.staging import HOST, staging_site
 from app.local.folder import DataFolder
 from app.local.instance import running_instance, until_stopped
-from app.local.reach import environment, reach
+from app.local.reach import only_settings, reach
 
 CURTAIN_SECONDS = 30
 _BANNER = """
@@ -38,7 +37,7 @@ def demo(port: int, url: str | None, speed: float) -> None:
     with (
         until_stopped(),
         TemporaryDirectory(prefix="dibs-demo-") as data,
-        environment(_own_settings()),
+        only_settings(DIBS_OUTBOUND_ALLOW=HOST, DIBS_SWEEP_SECONDS="2"),
         staging_site(read_story("")["pages"]) as staging,
         running_instance(DataFolder.at(Path(data)), "127.0.0.1", port, url) as instance,
         reach(Path(data)),
@@ -58,10 +57,3 @@ def demo(port: int, url: str | None, speed: float) -> None:
         wait_for_audience(CURTAIN_SECONDS / speed)
         play.begin(agents, story["chores"], story["project"]["name"])
         instance.supervise()
-
-
-def _own_settings() -> dict[str, str]:
-    """The shell may name a real database or mail server, which a demo must never touch."""
-    inherited = [name for name in os.environ if name.startswith("DIBS_") and name != "DIBS_CACHE"]
-    cleared = dict.fromkeys([*inherited, "DATABASE_URL", "REDIS_URL"], "")
-    return cleared | {"DIBS_OUTBOUND_ALLOW": HOST, "DIBS_SWEEP_SECONDS": "2"}
