@@ -2,6 +2,7 @@
 
 import difflib
 import os
+from contextlib import suppress
 from functools import cache
 from ipaddress import ip_network
 from typing import Annotated, Literal
@@ -93,11 +94,12 @@ class Settings(BaseSettings):
     @field_validator("smtp_url")
     @classmethod
     def _names_a_mail_server(cls, url: str) -> str:
-        parts = urlsplit(url or "smtp://none")
-        if parts.scheme not in ("smtp", "smtps", "smtp+insecure") or not parts.hostname or parts.path.strip("/"):
-            raise ValueError("give smtp://user:password@host:587 or smtps://..., with the password percent-encoded")
-        _ = parts.port  # Raises if it is no port number.
-        return url
+        with suppress(ValueError):  # The parser's own message may quote the password.
+            parts = urlsplit(url or "smtp://none")
+            rest = parts.path.strip("/") or parts.query or parts.fragment
+            if parts.scheme in ("smtp", "smtps", "smtp+insecure") and parts.hostname and parts.port != 0 and not rest:
+                return url
+        raise ValueError("give smtp://user:password@host:587 or smtps://..., with the password percent-encoded")
 
     @property
     def base_url(self) -> str:

@@ -153,3 +153,11 @@ def test_mail_leaves_the_machine_only_encrypted_unless_the_operator_says(configu
 def test_a_bad_mail_setting_is_refused_at_start(services, url):
     with pytest.raises(ValidationError, match="smtp_url"):
         Settings(smtp_url=url)
+
+
+@pytest.mark.parametrize("password", ["hunter#2", "hunter?2", "[hunter]", "123#hunter"])
+def test_the_refusal_of_a_mail_setting_keeps_its_password(services, password):
+    with pytest.raises(ValidationError) as refused:
+        Settings(smtp_url=f"smtp://me:{password}@example.com")
+    (error,) = refused.value.errors()
+    assert "percent-encoded" in error["msg"] and "hunter" not in error["msg"]
