@@ -12,6 +12,7 @@ T = TypeVar("T")
 MAX_CHARACTERS = 20_000
 COUNT_CAP = 100
 _PAGE_CHARACTERS = 18_000
+_FETCH_PAGES_IT = "Text ending in … is cut; fetch pages it."
 # Tried in turn on a reply that is too long: (characters a text, entries a list).
 _TIGHTER = ((8000, 200), (3000, 200), (1000, 200), (300, 50), (120, 20), (60, 5), (60, 1))
 
@@ -50,13 +51,13 @@ def page(name: str, rows: Sequence[T], limit: int, show: Callable[[T], Reply], c
     return {name: shown}
 
 
-def fitted(reply: Reply, limit: int = MAX_CHARACTERS) -> tuple[Reply, str]:
+def fitted(reply: Reply, limit: int = MAX_CHARACTERS, note: str = _FETCH_PAGES_IT) -> tuple[Reply, str]:
     """The reply and its JSON, shortened and marked `cut` if it would pass `limit`."""
     result, text = reply, to_json(reply).decode()
     for characters, entries in _TIGHTER:
         if len(text) <= limit:
             break
-        result = {**_shorten(reply, characters, entries), "cut": "Text ending in … is cut; fetch pages it."}
+        result = {**_shorten(reply, characters, entries), "cut": note}
         text = to_json(result).decode()
     return result, text
 

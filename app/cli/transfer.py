@@ -14,9 +14,8 @@ from app.cli.failures import Json, Refused
 from app.cli.output import json_option, report
 from app.cli.server import Server
 from app.cli.terminal import printable
+from app.transfer.limits import ANY_SIZE, MAX_FILE_BYTES, too_large
 
-MAX_FILE_BYTES = 100 * 1024 * 1024
-_ANY_SIZE = "An export of Dibs, of any size, goes through `dibs admin import` on the server."
 _TIMEOUT = 600
 _LOOK_SECONDS = 0.4
 _NO_WORKER_SECONDS = 30
@@ -52,8 +51,7 @@ def import_(file: IO[bytes], **options: Any) -> None:
     """
     data = file.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:  # The server would refuse it too, but by hanging up on the upload.
-        hint = f"Zip it, or export it in parts. {_ANY_SIZE}"
-        raise Refused.because("invalid_input", "The file is larger than 100 MB.", hint)
+        raise Refused(too_large().reply())
     server = replace(Server.configured(), timeout=_TIMEOUT)
     server.call("GET", "/me")  # For the same reason, a bad token is found out first.
     reply = server.upload("/imports", data, {name: value or None for name, value in options.items()})
@@ -82,7 +80,7 @@ def _follow(server: Server, reply: Json) -> Json:
 
 def summary(reply: Json) -> str:
     counts = ", ".join(f"{reply[name]:,} {name}" for name in ("created", "updated", "skipped"))
-    lines = [f"{reply['source']}: {counts}, {len(reply['warnings'])} warnings."]
+    lines = [f"{reply['source']}: {counts}, {reply.get('warningCount', 0):,} warnings."]
     if added := reply.get("added"):
         lines.append("With " + ", ".join(f"{each['what']}: {each['count']:,}" for each in added) + ".")
     blocks = {
@@ -92,6 +90,7 @@ def summary(reply: Json) -> str:
     }
     for heading, block in blocks.items():
         lines += ["", heading, *block] if block else []
+    lines += ["", reply["cut"]] if "cut" in reply else []
     lines += ["", "This was a dry run: nothing has changed."] if reply["dryRun"] else []
     return "\n".join(map(printable, lines))
 
@@ -118,4 +117,4 @@ def export(file: Path | None, kind: str | None) -> None:
     if file and file != Path("-"):
         click.echo(f"Exported to {click.format_filename(file)}.", err=True)
     if size > MAX_FILE_BYTES:
-        click.echo(f"It is larger than the 100 MB that `dibs import` takes. {_ANY_SIZE}", err=True)
+        click.echo(f"It is larger than the 100 MB that `dibs import` takes. {ANY_SIZE}", err=True)

@@ -41,4 +41,4 @@ def export_workspace() -> Response:
 
 
 def _reply(upload: Upload) -> str:
-    return fitted({"ok": True, **uploads.outcome(upload)})[1]
+    return fitted({"ok": True, **uploads.outcome(upload)}, note="The report is long, so its lists are cut.")[1]

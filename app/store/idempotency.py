@@ -9,6 +9,7 @@ from app.arguments import WriteArgs
 from app.refusals import invalid
 from app.replies import Reply, to_json
 from app.store.lease_tokens import lease_token
+from app.store.sql import Sql
 from app.store.tables.plumbing import IdempotencyKey
 from app.store.transactions import Change, Reading
 
@@ -61,3 +62,8 @@ def remember(c: Change, name: str, args: WriteArgs, reply: Reply | None) -> None
         fingerprint=_fingerprint(name, args),
         reply=None if reply is None else to_json(reply).decode(),
     )
+
+
+def forget(sql: Sql, actor_id: str, key: str) -> None:
+    """For a write that is refused after its key was kept. A refusal never uses up a key."""
+    sql.do("DELETE FROM idempotency_keys WHERE actor_id = %(actor)s AND key = %(key)s", actor=actor_id, key=key)

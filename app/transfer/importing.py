@@ -7,8 +7,7 @@ from app.actors import Actor, Caller, Scope
 from app.refusals import Code
 from app.replies import Reply
 from app.rules.change import change, reading
-from app.rules.fencing import LoggedRefusal
-from app.settings import settings
+from app.rules.fencing import LoggedRefusal, breaches_are_refused, log_breach, needs_lease
 from app.store.transactions import Change, Reading
 from app.transfer import drafts
 from app.transfer.backlog import Backlog
@@ -74,6 +73,10 @@ def _allowed(r: Reading, plan: Plan | Arrival) -> Plan | Arrival:
         if project.id in projects:
             message = f"The file puts finished tasks in {project.name}, whose work needs review."
             raise LoggedRefusal(None, Code.FORBIDDEN, message, hint)
-    if settings().lock_enforcement == "enforce":
-        raise LoggedRefusal(None, Code.LOCK_REQUIRED, "The file puts tasks in Done, which needs a lease.", hint)
+    if needs_lease(r, takes_work=False):
+        message = "The file puts tasks in Done, which needs a lease."
+        if breaches_are_refused():
+            raise LoggedRefusal(None, Code.LOCK_REQUIRED, message, hint)
+        if isinstance(r, Change):
+            log_breach(r, None, Code.LOCK_REQUIRED, message)
     return plan

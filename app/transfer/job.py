@@ -11,6 +11,7 @@ from app.actors import Caller
 from app.arguments import UNSTORABLE
 from app.refusals import Code, Refusal
 from app.replies import Reply
+from app.store import idempotency
 from app.store.outbox import Job, handles
 from app.store.sql import database, transaction
 from app.store.tables.transfer import Upload
@@ -90,5 +91,7 @@ def _finish(upload: Upload, state: str, result: Reply) -> None:
             state=state,
             result=Jsonb(_storable(result)),
         )
+        if finished and state == "refused" and (key := upload.options.get("idempotencyKey")):
+            idempotency.forget(sql, upload.actor_id, key)
         if finished and not upload.is_large:
             sql.do("DELETE FROM outbox WHERE kind = 'import' AND payload ->> 'id' = %(id)s", id=upload.id)

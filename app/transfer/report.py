@@ -30,6 +30,7 @@ class Report:
             "skipped": self.skipped,
             "warnings": self.warnings[:_LISTED] + ([f"And {more:,} more warnings."] if more > 0 else []),
         } | lean(
+            warningCount=len(self.warnings) or None,
             added=[{"what": what, "count": count} for what, count in self.added.items() if count],
             statuses=self.statuses[: 5 * _LISTED],
             leftOut=[lean(what=what, count=count or None) for what, count in sorted(self.left_out.items())],

@@ -62,10 +62,8 @@ def again(caller: Caller, upload_id: str, options: Options) -> Upload:
 
 
 def _under_the_same_key(r: Reading, call: str, options: Options) -> Upload | None:
-    """As with any write, one that was refused is tried afresh."""
     first = options.idempotency_key and idempotency.recall(r, call, options)
-    standing = f"SELECT {_SHOWN} FROM uploads WHERE id = %(id)s AND state <> 'refused'"
-    return r.one(standing, id=first["id"]) if first else None
+    return r.one(f"SELECT {_SHOWN} FROM uploads WHERE id = %(id)s", id=first["id"]) if first else None
 
 
 def _queue(c: Change, upload: Upload, options: Options) -> Upload:

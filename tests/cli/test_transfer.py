@@ -24,6 +24,13 @@ def test_a_write_token_previews_imports_and_imports_again(dibs, team, tmp_path):
     ]
 
 
+def test_a_report_that_is_cut_says_so_and_counts_every_warning(dibs, tmp_path):
+    rows = "".join(f"Task {n} {'long ' * 30},Status {n} {'long ' * 30},{'soon ' * 30}{n}\n" for n in range(300))
+    printed = dibs("import", saved(tmp_path, f"Title,Status,Due\n{rows}"), "--dry-run")
+    assert "300 created, 0 updated, 0 skipped, 300 warnings." in printed
+    assert "its lists are cut" in printed
+
+
 def test_an_ambiguous_file_names_the_option_that_settles_it(dibs, agent, tmp_path):
     file = saved(tmp_path, "Title,Due\nCall,01/02/2026\n")
     assert "--date-order" in dibs("import", file, code=1)

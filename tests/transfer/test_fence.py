@@ -2,7 +2,7 @@ import pytest
 
 from tests.team import Team
 from tests.transfer import samples
-from tests.transfer.moving import counts, exported, imported, refused
+from tests.transfer.moving import count, counts, exported, imported, refused
 
 OPEN = "ID,Title,Status,Priority\n1,Plan,Open,Low\n"
 
@@ -30,6 +30,9 @@ def test_an_agents_import_meets_the_lease_as_any_edit_does(configure, mode, fini
 def test_an_agent_brings_work_that_was_finished_elsewhere_unless_leases_are_enforced(team, agent, configure):
     imported(agent, "Title,Status\nPlan,Done\n")
     assert team.state("T-1") == "done"
+    configure(lock_enforcement="warn")
+    imported(agent, "Title,Status\nDraw,Done\n")
+    assert count(team, "events", "type = 'warned'") == 1
     configure(lock_enforcement="enforce")
     assert refused(agent, "Title,Status\nBuild,Done\n").code == "lock_required"
 

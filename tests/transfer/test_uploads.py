@@ -5,7 +5,7 @@ from app.transfer import job as import_job
 from app.transfer import uploads
 from app.transfer.options import Options
 from tests.transfer import samples
-from tests.transfer.moving import count, imported
+from tests.transfer.moving import count, imported, refused
 
 
 def test_a_file_is_kept_only_while_it_may_be_needed(team, owner, clock):
@@ -20,6 +20,13 @@ def test_a_file_is_kept_only_while_it_may_be_needed(team, owner, clock):
     clock.advance(hours=25)
     uploads.forget_old_uploads()
     assert count(team, "uploads") == 0
+
+
+def test_a_refused_file_leaves_its_key_for_the_corrected_one(team, owner):
+    refused(owner, "Colour,Size\n1,2\n", idempotencyKey="k", titleColumn="Title")
+    first = imported(owner, "Title\nPlan\n", idempotencyKey="k")
+    assert imported(owner, "Title\nPlan\n", idempotencyKey="k") == first
+    assert first["created"] == count(team, "tasks") == 1
 
 
 def test_a_waiting_import_ends_with_its_connection(team, owner, agent):
