@@ -22,7 +22,7 @@ from app.ids import task_id, task_number
 from app.refusals import Refusal, invalid
 from app.replies import Reply, lean
 from app.rules.fencing import LeasedWrite, carried_lease, object_to, require_lease
-from app.rules.placing import count_subtasks, first_column, recount
+from app.rules.placing import count_subtasks, first_column, holds_up, recount
 from app.rules.references import find_column
 from app.rules.tasks import BRIEF, load_task
 from app.store.events import Happened
@@ -31,7 +31,9 @@ from app.store.transactions import Change
 
 MAX_AT_ONCE = 200
 _TITLES_UP_TO = 25  # Beyond this, the reply names tasks by id and ref alone.
-_UNSET: dict[str, Any] = {"labels": [], "description": None, "source_key": None} | dict.fromkeys(BRIEF)
+_UNSET: dict[str, Any] = {"labels": []} | dict.fromkeys(
+    ("description", "source_key", "finished_at", "trashed_at", "archived_at", *BRIEF)
+)
 
 Ref = Annotated[str, text(60)]
 
@@ -138,7 +140,7 @@ def _insert(c: Change, fields: TaskFields, parent: int | None) -> Task:
 def _link(c: Change, made: list[tuple[Task, list[int]]]) -> None:
     for task, depends_on in made:
         add_dependencies(c, task.number, depends_on)
-    for parent, more in Counter(task.parent for task, _ in made if task.state != "done").items():
+    for parent, more in Counter(holds_up(task) for task, _ in made).items():
         count_subtasks(c, parent, more)
     # A loop needs a way back into the new tasks: from a parent, or from one another.
     if any(task.parent or max(depends_on, default=0) >= made[0][0].number for task, depends_on in made):

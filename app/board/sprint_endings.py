@@ -7,7 +7,7 @@ from app.actors import Scope
 from app.arguments import Reference, WriteArgs
 from app.board.sprints import SPRINT_ORDER, OneSprint, add_sprint, named_or_active, open_sprint, show_sprint
 from app.catalogue import operation
-from app.refusals import Refusal, invalid
+from app.refusals import Code, Refusal, invalid
 from app.replies import Reply, lean
 from app.rules.fencing import TaskWrite, permit
 from app.rules.references import find_sprint
@@ -67,7 +67,8 @@ def _permit_carrying(c: Change, task: Task) -> None:
     try:
         permit(c, task, TaskWrite())
     except Refusal as refusal:
-        refusal.hint = "Completing the sprint would carry that task over. Try again later, or ask a person."
+        way_out = "Ask" if refusal.code is Code.LOCK_REQUIRED else "Try again once it is finished or released, or ask"
+        refusal.hint = f"Completing the sprint would carry that task over. {way_out} a person."
         raise
 
 

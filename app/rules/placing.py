@@ -49,14 +49,15 @@ def edit(c: Change, task: Task, **values: Any) -> None:
 
 def amend(c: Change, task: Task, **values: Any) -> None:
     """Write fields, and tell a parent that this gives or costs an open subtask."""
-    was = _holds_up(task)
+    was = holds_up(task)
     c.update(Task, task, **values)
-    if (now := _holds_up(task)) != was:
+    if (now := holds_up(task)) != was:
         count_subtasks(c, was, -1)
         count_subtasks(c, now, 1)
 
 
-def _holds_up(task: Task) -> int | None:
+def holds_up(task: Task) -> int | None:
+    """The parent that waits for this task, if one does."""
     return None if task.finished_at or task.trashed_at or task.archived_at else task.parent
 
 
