@@ -58,9 +58,9 @@ def dibs_up(data: Path, **settings: str) -> Iterator[Stack]:
 
 
 @contextmanager
-def fresh_stack() -> Iterator[Stack]:
+def fresh_stack(**settings: str) -> Iterator[Stack]:
     """This process can reach its database too, to set the scene."""
-    with tempfile.TemporaryDirectory() as folder, dibs_up(Path(folder, "data")) as stack, reach(stack.data):
+    with tempfile.TemporaryDirectory() as folder, dibs_up(Path(folder, "data"), **settings) as stack, reach(stack.data):
         yield stack
 
 

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import statistics
 import threading
 import time
@@ -131,8 +130,8 @@ def runs(process, word):
 
 
 def soak(minutes):
-    os.environ.update(DIBS_OUTBOUND_ALLOW="127.0.0.1", DIBS_METRICS_TOKEN=METRICS_TOKEN)
-    with running_endpoint() as endpoint, fresh_stack() as stack:
+    own = {"DIBS_OUTBOUND_ALLOW": "127.0.0.1", "DIBS_METRICS_TOKEN": METRICS_TOKEN}
+    with running_endpoint() as endpoint, fresh_stack(**own) as stack:
         team = Team()
         team.task("Mend the parser", columnId="Backlog")
         team.owner.create_webhook(url=endpoint.page("/hook"))
