@@ -51,7 +51,8 @@ def test_the_authorization_server_conforms(machine, server, owner, tmp_path):
     client = OAuthClient(redirect_uris=["http://127.0.0.1/callback"])
     options = ["--url", server.url, "--client-id", client.id, "--port", str(port), "-o", tmp_path / "results"]
     suite = machine.start("node", NEXT, "authorization", *options, "--resource", f"{server.url}/api/mcp")
-    approve(next(found[0] for line in suite.stdout if (found := re.search(r"http\S+/authorize\?\S+", line))), owner)
+    address = next(found[0] for line in suite.stdout if (found := re.search(r"http\S+/authorize\?\S+", line)))
+    approve(address, owner.cookies(server.url))
     assert "authorization-code-grant: 0 passed" not in suite.communicate()[0]
     assert_conforms(tmp_path / "results")
 
