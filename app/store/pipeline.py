@@ -54,7 +54,7 @@ class Pipeline:
         self._prepares = prepares
         self._adapter = Transformer(connection)
         self._prepared: dict[object, bytes] = {}
-        self._columns: dict[str, list[str]] = {}
+        self._columns: dict[object, list[str]] = {}
         self._named = 0
         self._poll = select.poll()
         self._heard_at = time.monotonic()
@@ -100,9 +100,11 @@ class Pipeline:
         """Each has the statement's columns as attributes."""
         if not result.ntuples:
             return []
-        if statement not in self._columns:
-            self._columns[statement] = [(result.fname(column) or b"").decode() for column in range(result.nfields)]
-        names = self._columns[statement]
+        # A migration may add or drop a column under `*`, and Postgres objects only for a statement prepared before it.
+        shape = (statement, result.nfields, result.nfields and result.fname(result.nfields - 1))
+        if shape not in self._columns:
+            self._columns[shape] = [(result.fname(column) or b"").decode() for column in range(result.nfields)]
+        names = self._columns[shape]
         self._adapter.set_pgresult(result)
         rows = self._adapter.load_rows(0, result.ntuples, tuple)
         self._adapter.set_pgresult(None)
