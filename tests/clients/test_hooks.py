@@ -245,3 +245,22 @@ def test_what_follows_a_presets_name_lets_the_client_edit_and_commit(machine, se
         machine.run("dibs", "run", "--once", "--", "claude", *allowing, env=env)
     (commit,) = team.inbox()[0]["receipt"]["artifacts"]
     assert team.state(task) == "review" and "swept" in machine.run("git", "show", commit["uri"])
+
+
+@pytest.mark.parametrize("opened", [False, True])
+def test_codex_commits_only_where_git_is_opened_to_it(opened, machine, set_up, server, team, agent):
+    team.task()
+
+    def script():
+        yield Shell("touch swept && git add swept && git commit -m Sweep")
+        yield "I swept the yard."
+
+    make_repository(machine)
+    git = machine.run("git", "rev-parse", "--absolute-git-dir").strip()
+    with Model(script()) as model:
+        set_up("codex", model, connect=False)
+        env = model.env | {"DIBS_URL": server.url, "DIBS_TOKEN": agent.token}
+        allowing = ["--sandbox", "workspace-write", *["--add-dir", git] * opened]
+        machine.run("dibs", "run", "--once", "--", "codex", *allowing, env=env)
+    receipt = team.inbox()[0]["receipt"]
+    assert (receipt["outcome"], len(receipt.get("artifacts", []))) == ("I swept the yard.", opened)

@@ -89,12 +89,13 @@ class Attempt:
             folder = worktree.path / setup.repository.subfolder
             folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix="dibs-run-") as files:
-            launch = prepare(setup.command, setup.server.url, setup.endpoint, handover, Path(files))
+            launch = prepare(setup.command, setup.server.url, setup.endpoint, handover, Path(files), folder)
             command = Command(launch, folder, self.heartbeat.grace, self._allowed_until(), self._show)
             try:
                 failure = self._watch(command)
             finally:
                 tail = command.stop(self.heartbeat.grace)
+            tail = tail if failure else launch.last_message() or tail
         return failure, printable(self._without_secrets(tail)).strip()[-TAIL_CHARACTERS:]
 
     def _allowed_until(self) -> float:
