@@ -557,6 +557,14 @@ def upgrade() -> None:
         postgresql_where=sa.text("priority IS NOT NULL AND trashed_at IS NULL AND archived_at IS NULL"),
     )
     op.create_index(
+        "tasks_open_by_priority",
+        "tasks",
+        ["workspace_id", "priority", sa.literal_column("number DESC")],
+        postgresql_where=sa.text(
+            "priority IS NOT NULL AND finished_at IS NULL AND trashed_at IS NULL AND archived_at IS NULL"
+        ),
+    )
+    op.create_index(
         "tasks_of_project",
         "tasks",
         ["project_id", "state", "number"],

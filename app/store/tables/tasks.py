@@ -137,6 +137,11 @@ class Task(Base):
             *("workspace_id", "priority", text("number DESC")),
             where=f"priority IS NOT NULL AND {ON_BOARD}",
         ),
+        partial(
+            "tasks_open_by_priority",
+            *("workspace_id", "priority", text("number DESC")),
+            where=f"priority IS NOT NULL AND finished_at IS NULL AND {ON_BOARD}",
+        ),
         partial("tasks_done", "workspace_id", "finished_at", where="state = 'done'"),
         partial("tasks_trashed", "workspace_id", "trashed_at", where="trashed_at IS NOT NULL"),
         partial("tasks_archived", "workspace_id", "number", where="archived_at IS NOT NULL"),

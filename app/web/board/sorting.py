@@ -1,5 +1,6 @@
 """The orders in which a table can show tasks."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from app.store.tables.tasks import TITLE_ORDER
@@ -14,16 +15,27 @@ ORDERS = {
     "due": f"due_at, {_NEWEST}",
     "trashed": f"trashed_at DESC, {_NEWEST}",
 }
-# Their indexes leave out the tasks that have none, so those are read apart.
-_OPTIONAL = {"priority": "priority", "due": "due_at"}
+# These say what to do next, so finished tasks go last. Their indexes leave out tasks that have no such value.
+_URGENCY = {"priority": "priority", "due": "due_at"}
 
 
 def sorted_cards(r: Reading, where: str, sort: str, skip: int, limit: int, **params: Any) -> list[Any]:
-    order, column = ORDERS[sort], _OPTIONAL.get(sort)
-    parts = {f"{column} IS NOT NULL": order, f"{column} IS NULL": _NEWEST} if column else {"true": order}
-    firsts = " UNION ALL ".join(
-        f"(SELECT {CARD_COLUMNS} FROM tasks t WHERE {where} AND {part} ORDER BY {by} LIMIT %(end)s)"
-        for part, by in parts.items()
-    )
-    statement = f"SELECT * FROM ({firsts}) t ORDER BY {order} OFFSET %(skip)s LIMIT {limit:d}"
-    return dressed(r, r.all(statement, skip=skip, end=skip + limit, **params))
+    rows: list[Any] = []
+    for part, order in _parts(sort):
+        these = f"FROM tasks t WHERE {where} AND {part}"
+        found = r.all(
+            f"SELECT {CARD_COLUMNS} {these} ORDER BY {order} OFFSET %(skip)s LIMIT {limit:d}", skip=skip, **params
+        )
+        if len(rows := rows + found) >= limit:
+            break
+        skip = 0 if found or not skip else skip - r.value(f"SELECT count(*) {these}", **params)
+    return dressed(r, rows[:limit])
+
+
+def _parts(sort: str) -> Iterator[tuple[str, str]]:
+    if not (column := _URGENCY.get(sort)):
+        yield "true", ORDERS[sort]
+        return
+    for state in ("finished_at IS NULL", "finished_at IS NOT NULL"):
+        yield f"{state} AND {column} IS NOT NULL", ORDERS[sort]
+        yield f"{state} AND {column} IS NULL", _NEWEST
