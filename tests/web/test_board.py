@@ -223,17 +223,24 @@ def test_a_chosen_theme_outlasts_the_page(owner, visit):
     expect(page.locator("html")).to_have_css("color-scheme", "dark")
 
 
-def test_a_new_task_takes_the_boards_filters_and_can_go_straight_to_its_brief(new_page, server, owner):
+def test_a_new_task_takes_the_boards_filters_and_can_go_straight_to_its_brief(new_page, server, owner, shots):
     project = owner.create_project(name="Shop")["project"]["id"]
     page = opened(new_page, server, owner, "/board?priority=high")
     page.get_by_label("Project", exact=True).select_option("Shop")
     expect(page.get_by_label("In project")).to_have_value(project)
     button(page, "New task").click()
     page.keyboard.type("Refunds")
+    page.get_by_label("Ready for an agent").check()
     button(page, "Add and write its brief").click()
     expect(page.get_by_label("Outcome")).to_be_focused()
     task = owner.fetch(id="T-1")
     assert (task["title"], task["projectId"], task["priority"]) == ("Refunds", project, "high")
+    assert task["state"] == "backlog"  # No agent is handed it without its brief.
+    page.keyboard.type("Refunds reach the card.")
+    shots(page, "brief-of-a-new-task")
+    page.locator("#edit-brief").get_by_role("button", name="Save").click()
+    expect(page.locator("#brief .facts")).to_contain_text("Refunds reach the card.")
+    assert owner.fetch(id="T-1")["state"] == "todo"
 
 
 def test_a_phone_opens_on_the_first_column_with_cards(new_page, server, team, owner):

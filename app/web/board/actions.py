@@ -42,11 +42,18 @@ def _lines(text: str) -> list[str]:
 @routes.post("")
 def add() -> ResponseReturnValue:
     fields = sent("title", "description", "columnId", "projectId", "sprintId", "parentId", "priority", "assignee")
-    fields |= sent("labels") | ({"columnId": "todo"} if "ready" in request.form else {})
-    task = save("create_task", **fields)["task"]
-    added = f"Added {task['id']}."
+    fields |= sent("labels") | _made_ready()
+    if "open" not in request.form:
+        return back(f"Added {save('create_task', **fields)['task']['id']}.")
+    # In Todo, an agent could take it before its brief is written.
+    ready = "?ready=on" if "ready" in request.form else ""
+    id = save("create_task", **fields | {"columnId": "backlog"})["task"]["id"]
     # A browser opens the editor that holds the field in the address.
-    return onward(f"/tasks/{task['id']}#field-outcome", added) if "open" in request.form else back(added)
+    return onward(f"/tasks/{id}{ready}#field-outcome", f"Added {id}.")
+
+
+def _made_ready() -> dict[str, str]:
+    return {"columnId": "todo"} if "ready" in request.form else {}
 
 
 @routes.post("/<id>/edit")
@@ -55,7 +62,7 @@ def edit(id: str) -> ResponseReturnValue:
         changed = edits(as_form(c, task), "title")
         if changed.get("resources"):
             changed["resources"] = _lines(changed["resources"])
-        return with_clear(changed)
+        return with_clear(changed) | (_made_ready() if task.state == "backlog" else {})
 
     update(id, edited)
     return _back(id)
