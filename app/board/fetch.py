@@ -66,6 +66,7 @@ def _fields(r: Reading, task: Task) -> Reply:
     waiting = open_items(r, task) if task.state in ("waiting", "review") else []
     return describe(task) | lean(
         column=next(column["name"] for column in r.workspace.columns if column["id"] == task.column_id),
+        project=task.project_id and r.value("SELECT name FROM projects WHERE id = %(id)s", id=task.project_id),
         blockedBy=blockers(r, task) if task.blockers else None,
         subtasks=[summary(each) for each in subtasks[:_SUBTASKS]],
         moreSubtasks="list_tasks with parentId pages them." if len(subtasks) > _SUBTASKS else None,

@@ -16,7 +16,7 @@ _IN_HEADING = ("id", "kind", "taskId", "title", "raisedBy", "createdAt")
 _REASONS = {
     "task": "the task needs review",
     "project": "the project needs review",
-    "receipt": "the agent asked for review",
+    "receipt": "the receipt asks for review",
 }
 
 

@@ -9,6 +9,8 @@ from app.cli.outline import outline
 from app.cli.output import json_option, report
 from app.cli.server import Server
 
+_SAID_ELSEWHERE = ("id", "title", "description", "text", "projectId")
+
 
 @click.command()
 @click.argument("task_id", metavar="ID")
@@ -16,7 +18,7 @@ from app.cli.server import Server
 def show(task_id: str) -> None:
     """Show a task with its runs, receipt and comments."""
     task = whole_task(Server.configured(), task_id)
-    fields = {name: value for name, value in task.items() if name not in ("id", "title", "description", "text")}
+    fields = {name: value for name, value in task.items() if name not in _SAID_ELSEWHERE}
     text = "" if task["text"] == task["title"] else task["text"]
     report(task, f"{task['id']}  {task['title']}\n{outline(fields)}\n\n{text}".rstrip())
 

@@ -23,7 +23,10 @@ def approval(c: Change, step: str, proposer_id: str | None) -> dict[str, Any]:
     }
 
 
-def after_restore(c: Change, why: str = "Dibs was restored from a backup.", first_task: int = 0) -> None:
+_RESTORED = "Dibs was restored from a backup. This work may have been finished since, so check before redoing it."
+
+
+def after_restore(c: Change, why: str = _RESTORED, first_task: int = 0) -> None:
     """The world has moved on since the backup: no run is live, and no approval is known to be unspent."""
     live = "SELECT * FROM runs WHERE workspace_id = %(ws)s AND ended_at IS NULL AND task >= %(first)s"
     approved = f"{TASK} WHERE t.workspace_id = %(ws)s AND t.approved_until IS NOT NULL AND t.number >= %(first)s"

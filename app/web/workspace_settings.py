@@ -1,6 +1,6 @@
 """The workspace's settings page: its name, time zone, cap and columns."""
 
-from flask import Blueprint, render_template
+from flask import Blueprint, redirect, render_template
 from flask.typing import ResponseReturnValue
 
 from app.board.workspace import show_workspace
@@ -9,6 +9,7 @@ from app.replies import Reply
 from app.rules.cap import ITEMS_ALONE, ITEMS_TOGETHER, Cap
 from app.rules.references import find_column
 from app.store.transactions import Change
+from app.web import visitor
 from app.web.edits import edits, with_clear
 from app.web.outcomes import back
 from app.web.saving import posted, save, sent
@@ -17,6 +18,12 @@ from app.web.widgets import plural
 
 HERE = "/settings/workspace"
 routes = Blueprint("workspace_settings", __name__, url_prefix=HERE)
+routes.record_once(lambda state: state.app.add_url_rule("/settings", view_func=settings))
+
+
+def settings() -> ResponseReturnValue:
+    visitor.caller()
+    return redirect(HERE)
 
 
 @routes.get("")

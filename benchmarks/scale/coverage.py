@@ -15,7 +15,7 @@ def missed_pages(site: Flask, reached: set[str]) -> list[str]:
     routes = site.url_map.bind("localhost")
     seen = {routes.match(path, return_rule=True)[0].rule for path in reached if path.startswith("/")}
     pages = {rule.rule for rule in site.url_map.iter_rules() if "GET" in (rule.methods or ())}
-    return sorted(page for page in pages - seen - {"/"} if not page.startswith(UNMEASURED))
+    return sorted(page for page in pages - seen - {"/", "/settings"} if not page.startswith(UNMEASURED))
 
 
 def missed_commands(reached: set[str]) -> list[str]:

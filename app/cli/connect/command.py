@@ -39,6 +39,7 @@ def connect(name: str, url: str | None, token: str | None, remove: bool, dry_run
     elif client is None:
         click.echo("Pushes from a worktree whose lease is lost will be refused.")
     else:
-        click.echo(f"Dibs is added. Restart {client.title}{'' if token else f', and {client.sign_in}'}.")
+        signing_in = "" if token else f" If it is not signed in yet, {client.sign_in}."
+        click.echo(f"Dibs is added. Restart {client.title}.{signing_in}")
         if name == "codex":
             click.echo("Codex runs no hook until you trust it: type `/hooks` in Codex.")
