@@ -114,7 +114,8 @@ def _next(c: Change, args: StartTask, cap: Cap) -> Task | Refusal:
     if not best:
         return cap.refusal() if cap.full else turned_down.nothing_ready(c, wish)
     if _cap_bites(cap, best[0]):
-        best = next_ready(c, replace(wish, full=cap.full, room=False))
+        all_need_review = bool(wish.project_id) and best[0].project_needs_review  # Then its queue need not be read.
+        best = next_ready(c, replace(wish, full=cap.full or all_need_review, room=False))
     return best[0] if best else cap.refusal()
 
 

@@ -60,7 +60,11 @@ _COLUMNS = f"{TASK_COLUMNS}, {REVIEW_FORESEEN} AS review_foreseen, {HAS_CONTEXT}
 _BY_ID = f"""SELECT {_COLUMNS}, {_WHY_NOT_BY_ID} AS unready FROM tasks t
     WHERE workspace_id = %(ws)s AND number = %(number)s"""
 # An agent that waits for a label would otherwise read the whole queue at every change.
-_ANY_QUEUED = f"EXISTS (WITH m AS MATERIALIZED (SELECT FROM tasks t WHERE t.queued AND {LABELLED}) TABLE m)"
+# The label index lists every match before it gives the first, so a common label is sought at the queue's head.
+_ANY_QUEUED = f"""(EXISTS (SELECT FROM (
+        SELECT workspace_id, labels FROM tasks t WHERE t.workspace_id = (SELECT %(ws)s) AND t.queued
+        ORDER BY {QUEUE_OF}, {", ".join(QUEUE_ORDER)} LIMIT 20) t WHERE {LABELLED})
+    OR EXISTS (WITH m AS MATERIALIZED (SELECT FROM tasks t WHERE t.queued AND {LABELLED}) TABLE m))"""
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,7 +22,6 @@ MORE_ROWS = {
         "start_task, next",
         "start_task, in a project",
         "start_task, by label",
-        "start_task, no room for a review",
         "list_tasks, a common label",
         "list_sprints",
     ],

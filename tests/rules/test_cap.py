@@ -79,3 +79,17 @@ def test_an_agent_cannot_make_room_by_lowering_a_reviews_minutes(team, owner, ag
         agent.update_task(id=task, reviewMinutes=40)
         owner.update_task(id=task, **lowering)
     agent.update_task(id=team.task(reviewMinutes=minutes), **lowering)
+
+
+def test_a_reviewed_project_with_no_room_hands_out_only_its_approved_step(team, agent, owner):
+    owner.create_project(name="Reviewed", needsReview=True)
+    task = team.task(projectId="Reviewed")
+    agent.complete_task(leaseToken=start(agent, task), outcome="Built.", nextStep="Deploy.")
+    owner.resolve_item(itemId=team.inbox()[0]["id"], verdict="accept")
+    for _ in range(5):
+        start(agent, team.task(projectId="Reviewed"))
+    team.task(projectId="Reviewed", priority="urgent")
+    unreviewed = team.task()
+    assert agent.start_task(projectId="Reviewed")["task"]["id"] == task
+    assert agent.attempt("start_task", projectId="Reviewed")["code"] == "attention_queue_full"
+    assert agent.start_task()["task"]["id"] == unreviewed
