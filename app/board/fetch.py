@@ -14,6 +14,7 @@ from app.rules.items import open_items
 from app.rules.leases import is_quiet
 from app.rules.news import answered_questions, show_answer, show_comment
 from app.rules.readiness import blockers
+from app.rules.references import find_project
 from app.rules.tasks import SUMMARY_COLUMNS, describe, load_task, summary
 from app.store.tables.runs import Run
 from app.store.tables.tasks import Task
@@ -66,7 +67,7 @@ def _fields(r: Reading, task: Task) -> Reply:
     waiting = open_items(r, task) if task.state in ("waiting", "review") else []
     return describe(task) | lean(
         column=next(column["name"] for column in r.workspace.columns if column["id"] == task.column_id),
-        project=task.project_id and r.value("SELECT name FROM projects WHERE id = %(id)s", id=task.project_id),
+        project=task.project_id and find_project(r, task.project_id).name,
         blockedBy=blockers(r, task) if task.blockers else None,
         subtasks=[summary(each) for each in subtasks[:_SUBTASKS]],
         moreSubtasks="list_tasks with parentId pages them." if len(subtasks) > _SUBTASKS else None,

@@ -62,7 +62,7 @@ _BY_ID = f"""SELECT {_COLUMNS}, {_WHY_NOT_BY_ID} AS unready FROM tasks t
 # An agent that waits for a label would otherwise read the whole queue at every change.
 # The label index lists every match before it gives the first, so a common label is sought at the queue's head.
 _ANY_QUEUED = f"""(EXISTS (SELECT FROM (
-        SELECT workspace_id, labels FROM tasks t WHERE t.workspace_id = (SELECT %(ws)s) AND t.queued
+        SELECT labels FROM tasks t WHERE t.workspace_id = (SELECT %(ws)s) AND t.queued
         ORDER BY {QUEUE_OF}, {", ".join(QUEUE_ORDER)} LIMIT 20) t WHERE {LABELLED})
     OR EXISTS (WITH m AS MATERIALIZED (SELECT FROM tasks t WHERE t.queued AND {LABELLED}) TABLE m))"""
 

@@ -42,14 +42,13 @@ def _lines(text: str) -> list[str]:
 @routes.post("")
 def add() -> ResponseReturnValue:
     fields = sent("title", "description", "columnId", "projectId", "sprintId", "parentId", "priority", "assignee")
-    fields |= sent("labels") | _made_ready()
-    if "open" not in request.form:
-        return back(f"Added {save('create_task', **fields)['task']['id']}.")
+    brief_next = "open" in request.form
     # In Todo, an agent could take it before its brief is written.
-    ready = "?ready=on" if "ready" in request.form else ""
-    id = save("create_task", **fields | {"columnId": "backlog"})["task"]["id"]
+    fields |= sent("labels") | ({"columnId": "backlog"} if brief_next else _made_ready())
+    id = save("create_task", **fields)["task"]["id"]
+    added, ready = f"Added {id}.", "?ready=on" if "ready" in request.form else ""
     # A browser opens the editor that holds the field in the address.
-    return onward(f"/tasks/{id}{ready}#field-outcome", f"Added {id}.")
+    return onward(f"/tasks/{id}{ready}#field-outcome", added) if brief_next else back(added)
 
 
 def _made_ready() -> dict[str, str]:
