@@ -6,23 +6,39 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from app import accounts, board, claims, inbox, notify, transfer
-from app.actors import Caller
-from app.arguments import Args, WriteArgs
-from app.catalogue import CATALOGUE, NotYet, Operation
-from app.observe.requests import Measured
-from app.refusals import Refusal
-from app.replies import Reply
-from app.rules.change import change, grouped_change, identify, reading
-from app.store import idempotency
-from app.store.transactions import Change
-from app.store.watchers import watching
+from app.change import change, grouped_change, identify, reading
+from app.core.actors import Caller
+from app.core.arguments import Args, WriteArgs
+from app.core.catalogue import CATALOGUE, NotYet, Operation
+from app.core.observe.requests import Measured
+from app.core.refusals import Refusal
+from app.core.replies import Reply
+from app.db import idempotency
+from app.db.transactions import Change
+from app.db.watchers import watching
 
 # Waiters are woken by every change. Looking this often as well finds those who have hung up.
 _LOOK_SECONDS = 25
 
-for _package in (claims, inbox, board, accounts, notify, transfer):
-    for _module in pkgutil.walk_packages(_package.__path__, f"{_package.__name__}."):
+# The folders whose modules declare operations, jobs and chores. MCP lists tools in this order.
+FEATURES = (
+    "claims",
+    "inbox",
+    "tasks",
+    "search",
+    "projects",
+    "sprints",
+    "memory",
+    "workspace",
+    "insights",
+    "checks",
+    "accounts",
+    "notify",
+    "transfer",
+)
+
+for _feature in FEATURES:
+    for _module in pkgutil.walk_packages(importlib.import_module(f"app.{_feature}").__path__, f"app.{_feature}."):
         importlib.import_module(_module.name)
 
 OPERATIONS = CATALOGUE  # Whole, now that every module has declared its own.

@@ -7,19 +7,19 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from flask import Flask
 from flask_wtf import CSRFProtect
 
-from app import oauth, web
-from app.api import create_api, register_blueprints
-from app.bearer import MAX_BODY_BYTES
-from app.bodies import BoundedRequest
-from app.gate import guarded
-from app.mcp import endpoint
-from app.observe.requests import observed
-from app.page_headers import with_page_headers
-from app.serving import ensure_serving
-from app.settings import unknown_settings
-from app.store import orm
-from app.store.secrets import signing_key
-from app.web import templating, visitor
+from app.core.observe.requests import observed
+from app.core.settings import unknown_settings
+from app.db import orm
+from app.db.secrets import signing_key
+from app.http import oauth, pages
+from app.http.api import create_api, register_blueprints
+from app.http.bearer import MAX_BODY_BYTES
+from app.http.bodies import BoundedRequest
+from app.http.gate import guarded
+from app.http.mcp import endpoint
+from app.http.page_headers import with_page_headers
+from app.http.pages import templating, visitor
+from app.http.serving import ensure_serving
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ def create_app() -> Flask:
     orm.attach(site)
     CSRFProtect(site)
     templating.install(site)
-    register_blueprints(site, web, oauth)
+    register_blueprints(site, pages, oauth)
     api = site.extensions["api"] = create_api()
     front = _front(api.wsgi_app, with_page_headers(site.wsgi_app))
     site.wsgi_app = observed(guarded(front))  # type: ignore[assignment]

@@ -16,7 +16,7 @@ import click
 import psutil
 import requests
 
-from app.replies import to_json
+from app.core.replies import to_json
 from benchmarks import loop, waiting
 from benchmarks.chart import chart
 from benchmarks.figures import Figures

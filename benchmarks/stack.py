@@ -13,10 +13,10 @@ from pathlib import Path
 
 from app.accounts.tokens import add_connection, issue_token
 from app.accounts.workspaces import add_member, create_workspace, person_by_email
-from app.actors import Caller
+from app.change import change
+from app.core.actors import Caller
+from app.db.sql import transaction
 from app.local.reach import only_settings, reach
-from app.rules.change import change
-from app.store.sql import transaction
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
 
 from app.accounts.devices import sign_in
-from app.web.visitor import cookie_name
+from app.http.pages.visitor import cookie_name
 from benchmarks.loop import AGENTS, rate
 from benchmarks.products import DibsAgent
 from benchmarks.stack import Crew, new_crew

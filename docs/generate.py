@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from app.actors import Scope
-from app.catalogue import Operation
+from app.core.actors import Scope
+from app.core.catalogue import Operation
+from app.core.schemas import Schema, full_schema
+from app.core.settings import Settings
 from app.dispatch import OPERATIONS
-from app.schemas import Schema, full_schema
-from app.settings import Settings
 
 DOCS = Path(__file__).parent
 MARK = "<!-- The rest is written by `uv run python -m docs.generate`. -->"

@@ -1,8 +1,8 @@
-"""Alembic's entry point. `app.store.migrate` supplies the connection."""
+"""Alembic's entry point. `app.db.migrate` supplies the connection."""
 
 from alembic import context
 
-from app.store.orm import db
+from app.db.orm import db
 
 context.configure(
     connection=context.config.attributes["connection"],

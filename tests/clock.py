@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from app.store.sql import database, transaction
+from app.db.sql import database, transaction
 
 
 class Clock:

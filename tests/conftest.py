@@ -10,10 +10,10 @@ import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
+from app.core.settings import settings
+from app.db import watchers
+from app.db.migrate import migrate
 from app.local.services import running_services
-from app.settings import settings
-from app.store import watchers
-from app.store.migrate import migrate
 from tests.clock import Clock
 from tests.gunicorn import running_server
 from tests.team import Team

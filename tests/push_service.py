@@ -15,10 +15,10 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
-from app.ids import hashed
-from app.notify import subscriptions
-from app.notify.push_service import public_key
-from app.store.sql import database
+from app.core.ids import hashed
+from app.db.sql import database
+from app.notify.push import subscriptions
+from app.notify.push.service import public_key
 
 
 def encoded(raw):

@@ -11,9 +11,9 @@ from contextlib import closing
 import psutil
 import requests
 
+from app.db import signals
+from app.db.sql import database
 from app.dispatch import OPERATIONS
-from app.store import signals
-from app.store.sql import database
 from benchmarks.stack import fresh_stack
 from tests.endpoint import running_endpoint
 from tests.push_service import Browser

@@ -9,14 +9,14 @@ from urllib.parse import urlsplit
 from app.accounts import devices
 from app.accounts.tokens import add_connection, issue_token
 from app.accounts.workspaces import add_member, create_workspace, person_by_email
-from app.actors import Caller
+from app.change import change, reading
+from app.core.actors import Caller
+from app.core.ids import hashed
+from app.core.refusals import Refusal
+from app.core.replies import fitted
+from app.db.sql import transaction
 from app.dispatch import call
-from app.ids import hashed
-from app.refusals import Refusal
-from app.replies import fitted
-from app.rules.change import change, reading
-from app.store.sql import transaction
-from app.web.visitor import cookie_name
+from app.http.pages.visitor import cookie_name
 
 
 @dataclass

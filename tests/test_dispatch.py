@@ -4,8 +4,8 @@ from threading import Event
 
 import pytest
 
-from app.rules.change import change
-from app.store.watchers import Watcher
+from app.change import change
+from app.db.watchers import Watcher
 from tests.steps import ask, at_once, review, start
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 SERVING_UNTIL_THE_END = """
 import atexit, threading
-from app.serving import ensure_serving
+from app.http.serving import ensure_serving
 
 def test_a_call_in_this_process(services):
     ensure_serving()

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from app.store import signals
-from app.store.sql import database
+from app.db import signals
+from app.db.sql import database
 from tests.gunicorn import ROOT
 from workers.jobs import deliver
 

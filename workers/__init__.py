@@ -2,7 +2,7 @@
 
 import logging
 
-from app.observe import logs
+from app.core.observe import logs
 
 
 def start_logging() -> None:

@@ -4,10 +4,10 @@ import os
 import signal
 import threading
 
-from app.settings import settings
-from app.store import signals
+from app.core.settings import settings
+from app.db import signals
 from workers import queue, rows, schedule, start_logging
-from workers.turns import turns
+from workers.concurrency import turns
 
 GRACE_SECONDS = 2
 

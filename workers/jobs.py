@@ -9,11 +9,11 @@ from dataclasses import asdict
 import orjson
 
 import app.dispatch  # noqa: F401  It imports every module that declares a handler.
-from app.observe.logs import about
-from app.refusals import Refusal
-from app.store.outbox import HANDLERS, Failed, Job, NotNow
+from app.core.observe.logs import about
+from app.core.refusals import Refusal
+from app.db.outbox import HANDLERS, Failed, Job, NotNow
 from workers import rows
-from workers.turns import turns
+from workers.concurrency import turns
 
 log = logging.getLogger(__name__)
 LONGEST_RETRY_AFTER = 3600
@@ -72,7 +72,7 @@ def _run(job: Job) -> str:
 
 def _in_own_process(job: Job) -> None:
     """If that process dies, the row's hold lapses and it is taken again."""
-    with subprocess.Popen([sys.executable, "-m", "workers.alone"], stdin=subprocess.PIPE) as child:
+    with subprocess.Popen([sys.executable, "-m", "workers.job_process"], stdin=subprocess.PIPE) as child:
         assert child.stdin
         child.stdin.write(orjson.dumps(asdict(job), option=orjson.OPT_APPEND_NEWLINE))
         child.stdin.flush()

@@ -14,9 +14,9 @@ from rq.queue import Queue
 from rq.timeouts import TimerDeathPenalty
 from rq.worker import SimpleWorker
 
-from app.refusals import Refusal
-from app.settings import settings
-from app.store.outbox import QUEUE
+from app.core.refusals import Refusal
+from app.core.settings import settings
+from app.db.outbox import QUEUE
 
 log = logging.getLogger(__name__)
 # Postgres or Redis is away, or Redis has forgotten the job. The outbox has not.

@@ -6,8 +6,8 @@ from typing import Any
 
 from psycopg.errors import UniqueViolation
 
-from app.store.outbox import Job
-from app.store.sql import database
+from app.db.outbox import Job
+from app.db.sql import database
 
 HOLD = timedelta(seconds=15)
 _DUE = """run_at <= dibs_now() AND (held_until <= dibs_now() OR held_until IS NULL AND NOT EXISTS (

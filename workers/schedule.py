@@ -4,13 +4,13 @@ import logging
 import threading
 import time
 
-from app.ids import new_id
-from app.refusals import Refusal
-from app.settings import settings
-from app.store import signals, worker_pulse
+from app.core.ids import new_id
+from app.core.refusals import Refusal
+from app.core.settings import settings
+from app.db import signals, worker_pulse
 from workers import jobs, rows, sweep
+from workers.concurrency import THREADS_A_KIND, turns
 from workers.queue import in_thread
-from workers.turns import THREADS_A_KIND, turns
 
 LOOK_SECONDS = 1
 log = logging.getLogger(__name__)

@@ -4,11 +4,11 @@ import logging
 from datetime import timedelta
 
 import app.dispatch  # noqa: F401  It imports every module that declares a chore.
-from app.refusals import Refusal
-from app.rules.deadlines import catch_up
-from app.store import idempotency
-from app.store.outbox import CHORES, chore
-from app.store.sql import database
+from app.claims.rules.deadlines import catch_up
+from app.core.refusals import Refusal
+from app.db import idempotency
+from app.db.outbox import CHORES, chore
+from app.db.sql import database
 
 log = logging.getLogger(__name__)
 

@@ -2,17 +2,17 @@
 
 from typing import Any, Literal
 
+from app.accounts.offboarding import remove, stand_down
 from app.accounts.people import Label
-from app.accounts.stand_down import remove, stand_down
-from app.actors import Scope, effective_scope
-from app.arguments import Name, PageArgs, WriteArgs
-from app.catalogue import operation
-from app.ids import task_id
-from app.refusals import Refusal, forbidden, invalid, not_found
-from app.replies import Reply, lean, page
-from app.store.events import Happened
-from app.store.tables.workspaces import ActorRow
-from app.store.transactions import Change, Reading
+from app.core.actors import Scope, effective_scope
+from app.core.arguments import Name, PageArgs, WriteArgs
+from app.core.catalogue import operation
+from app.core.ids import task_id
+from app.core.refusals import Refusal, forbidden, invalid, not_found
+from app.core.replies import Reply, lean, page
+from app.db.events import Happened
+from app.db.tables.workspaces import ActorRow
+from app.db.transactions import Change, Reading
 
 SIGNED_IN = """(EXISTS (SELECT FROM tokens WHERE actor_id = a.id AND coalesce(expires_at > dibs_now(), true))
     OR EXISTS (SELECT FROM oauth_refresh_tokens WHERE actor_id = a.id AND expires_at > dibs_now()))"""

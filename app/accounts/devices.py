@@ -6,10 +6,10 @@ from datetime import timedelta
 
 from sqlalchemy import select, text
 
-from app.ids import hashed, new_id, new_secret
-from app.store.orm import db
-from app.store.sql import Sql, database, transaction
-from app.store.tables.credentials import Device
+from app.core.ids import hashed, new_id, new_secret
+from app.db.orm import db
+from app.db.sql import Sql, database, transaction
+from app.db.tables.credentials import Device
 
 IDLE_LIMIT = timedelta(days=90)
 _IN_USE = f"seen_at > dibs_now() - interval '{IDLE_LIMIT.days} days'"

@@ -4,10 +4,10 @@ from app.accounts.links import Purpose, spend
 from app.accounts.passwords import hash_password
 from app.accounts.people import Label, Newcomer, register
 from app.accounts.workspaces import add_member, create_workspace
-from app.actors import Caller
-from app.days import time_zones
-from app.rules.change import change
-from app.store.sql import transaction
+from app.change import change
+from app.core.actors import Caller
+from app.core.days import time_zones
+from app.db.sql import transaction
 
 
 class FirstOwner(Newcomer):

@@ -4,19 +4,19 @@ from datetime import timedelta
 from typing import Any, Literal
 
 from app.accounts.connections import SIGNED_IN
+from app.accounts.offboarding import stand_down, void_tokens
 from app.accounts.people import Label
-from app.accounts.stand_down import stand_down, void_tokens
 from app.accounts.tokens import add_connection, check_grantable, issue_token
-from app.arguments import Args, Name
-from app.ids import hashed, new_secret
-from app.refusals import Code, invalid, unauthorized
-from app.replies import Reply
-from app.settings import settings
-from app.store.events import Happened
-from app.store.sql import Sql
-from app.store.tables.oauth import AuthorizationCode, RefreshToken
-from app.store.tables.workspaces import ActorRow
-from app.store.transactions import Change
+from app.core.arguments import Args, Name
+from app.core.ids import hashed, new_secret
+from app.core.refusals import Code, invalid, unauthorized
+from app.core.replies import Reply
+from app.core.settings import settings
+from app.db.events import Happened
+from app.db.sql import Sql
+from app.db.tables.oauth import AuthorizationCode, RefreshToken
+from app.db.tables.workspaces import ActorRow
+from app.db.transactions import Change
 
 SCOPES = ("read", "write", "full")
 CODE_LIFE = timedelta(minutes=10)

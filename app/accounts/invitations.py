@@ -10,19 +10,19 @@ from app.accounts.passwords import hash_password
 from app.accounts.people import Email, Newcomer, load_person, register
 from app.accounts.throttle import Limit
 from app.accounts.workspaces import add_member
-from app.actors import Caller, Scope
-from app.arguments import Args, Name, WriteArgs
-from app.catalogue import operation
-from app.ids import new_id
-from app.refusals import forbidden, invalid, not_found
-from app.replies import Reply
-from app.rules.change import change
-from app.settings import settings
-from app.store.events import Happened
-from app.store.secrets import signed
-from app.store.sql import Sql, database
-from app.store.tables.credentials import Invitation
-from app.store.transactions import Change, Reading
+from app.change import change
+from app.core.actors import Caller, Scope
+from app.core.arguments import Args, Name, WriteArgs
+from app.core.catalogue import operation
+from app.core.ids import new_id
+from app.core.refusals import forbidden, invalid, not_found
+from app.core.replies import Reply
+from app.core.settings import settings
+from app.db.events import Happened
+from app.db.secrets import signed
+from app.db.sql import Sql, database
+from app.db.tables.credentials import Invitation
+from app.db.transactions import Change, Reading
 
 # A refusal says that an address has an account, so even the invited may not try addresses without end.
 _TRIES = Limit("tries with this invitation", 20, timedelta(hours=1))

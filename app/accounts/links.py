@@ -3,11 +3,11 @@
 from datetime import timedelta
 from enum import StrEnum
 
-from app.ids import hashed, new_secret
-from app.refusals import Refusal, not_found
-from app.settings import settings
-from app.store.sql import Sql, transaction
-from app.store.tables.credentials import Link
+from app.core.ids import hashed, new_secret
+from app.core.refusals import Refusal, not_found
+from app.core.settings import settings
+from app.db.sql import Sql, transaction
+from app.db.tables.credentials import Link
 
 
 class Purpose(StrEnum):

@@ -7,11 +7,11 @@ from urllib.parse import urlencode
 from app.accounts.links import Purpose, issue
 from app.accounts.people import Email, find_person
 from app.accounts.throttle import Limit
-from app.arguments import Args
-from app.refusals import invalid
-from app.settings import settings
-from app.store import outbox, signals
-from app.store.sql import database, transaction
+from app.core.arguments import Args
+from app.core.refusals import invalid
+from app.core.settings import settings
+from app.db import outbox, signals
+from app.db.sql import database, transaction
 
 _FROM_ADDRESS = Limit("links asked for from this address", 30, timedelta(hours=1))
 _TO_PERSON = Limit("links asked for", 5, timedelta(hours=1))

@@ -2,15 +2,15 @@
 
 from typing import Literal
 
-from app.accounts.stand_down import remove, stand_down
-from app.actors import Scope
-from app.arguments import Name, PageArgs, WriteArgs
-from app.catalogue import operation
-from app.refusals import invalid, not_found
-from app.replies import Reply, page
-from app.store.events import Happened
-from app.store.tables.workspaces import ActorRow
-from app.store.transactions import Change, Reading
+from app.accounts.offboarding import remove, stand_down
+from app.core.actors import Scope
+from app.core.arguments import Name, PageArgs, WriteArgs
+from app.core.catalogue import operation
+from app.core.refusals import invalid, not_found
+from app.core.replies import Reply, page
+from app.db.events import Happened
+from app.db.tables.workspaces import ActorRow
+from app.db.transactions import Change, Reading
 
 Role = Literal["owner", "member", "viewer"]
 

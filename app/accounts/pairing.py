@@ -8,9 +8,9 @@ from typing import Any
 
 from app.accounts.devices import Visit
 from app.accounts.throttle import Limit
-from app.ids import hashed
-from app.refusals import Refusal, invalid
-from app.store.sql import Sql, database
+from app.core.ids import hashed
+from app.core.refusals import Refusal, invalid
+from app.db.sql import Sql, database
 
 GOOD_FOR = timedelta(minutes=10)
 LENGTH = 8

@@ -12,10 +12,10 @@ from pydantic import AfterValidator, Field
 from app.accounts.devices import sign_out_others
 from app.accounts.links import Purpose, spend
 from app.accounts.throttle import Limit
-from app.ids import new_secret
-from app.refusals import Refusal, invalid
-from app.store.sql import Sql, database, transaction
-from app.store.tables.workspaces import Person
+from app.core.ids import new_secret
+from app.core.refusals import Refusal, invalid
+from app.db.sql import Sql, database, transaction
+from app.db.tables.workspaces import Person
 
 SHORTEST = 10
 _QUARTER_HOUR = timedelta(minutes=15)

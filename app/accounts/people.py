@@ -6,11 +6,11 @@ from typing import Annotated
 from pydantic import AfterValidator
 
 from app.accounts.passwords import NewPassword
-from app.arguments import Args, text
-from app.ids import new_id
-from app.refusals import Refusal, invalid
-from app.store.sql import Sql
-from app.store.tables.workspaces import Person
+from app.core.arguments import Args, text
+from app.core.ids import new_id
+from app.core.refusals import Refusal, invalid
+from app.db.sql import Sql
+from app.db.tables.workspaces import Person
 
 _EMAIL = re.compile(r'[^\s@<>(),;:"\\\[\]]+@[^\s@<>(),;:"\\\[\]]+')
 

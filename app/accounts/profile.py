@@ -9,12 +9,12 @@ from app.accounts.passwords import NewPassword, Password, check_password, hash_p
 from app.accounts.people import Email, Label, email_taken, load_person
 from app.accounts.throttle import Limit
 from app.accounts.workspaces import memberships
-from app.actors import Caller
-from app.arguments import Args
-from app.refusals import Code, Refusal, invalid
-from app.rules.change import change
-from app.store.events import Happened
-from app.store.sql import database, transaction
+from app.change import change
+from app.core.actors import Caller
+from app.core.arguments import Args
+from app.core.refusals import Code, Refusal, invalid
+from app.db.events import Happened
+from app.db.sql import database, transaction
 
 # A refusal says that an address has an account.
 _NEW_ADDRESSES = Limit("changes of address", 10, timedelta(hours=1))

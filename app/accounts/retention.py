@@ -1,8 +1,8 @@
 """Forgetting credentials that can no longer be used."""
 
 from app.accounts.devices import IDLE_LIMIT
-from app.store.outbox import chore
-from app.store.sql import database
+from app.db.outbox import chore
+from app.db.sql import database
 
 _DEAD = (
     "links WHERE expires_at < dibs_now()",

@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 from datetime import timedelta
 
-from app.ids import hashed
-from app.refusals import Code, Refusal
-from app.store.sql import Sql
+from app.core.ids import hashed
+from app.core.refusals import Code, Refusal
+from app.db.sql import Sql
 
 _TAKE = """
     INSERT INTO throttles AS t VALUES (%(key)s, %(count)s, dibs_now() + %(window)s)

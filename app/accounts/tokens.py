@@ -7,17 +7,17 @@ from typing import Literal
 from pydantic import Field
 
 from app.accounts.people import Label
-from app.actors import Scope
-from app.arguments import Args
-from app.catalogue import operation
-from app.ids import hashed, new_id, new_secret
-from app.refusals import forbidden, unauthorized
-from app.replies import Reply, lean
-from app.store.events import Happened
-from app.store.sql import database
-from app.store.tables.credentials import Token
-from app.store.tables.workspaces import ActorRow
-from app.store.transactions import Change, Reading
+from app.core.actors import Scope
+from app.core.arguments import Args
+from app.core.catalogue import operation
+from app.core.ids import hashed, new_id, new_secret
+from app.core.refusals import forbidden, unauthorized
+from app.core.replies import Reply, lean
+from app.db.events import Happened
+from app.db.sql import database
+from app.db.tables.credentials import Token
+from app.db.tables.workspaces import ActorRow
+from app.db.transactions import Change, Reading
 
 
 def add_connection(c: Change, member_id: str, name: str, scope: str, *, may_relay: bool = False) -> str:

@@ -6,11 +6,11 @@ from collections import Counter
 from datetime import timedelta
 
 from app.accounts.throttle import Limit
-from app.actors import Caller
-from app.refusals import unauthorized
-from app.settings import settings
-from app.store.sql import database
-from app.store.transactions import STILL_ALLOWED
+from app.core.actors import Caller
+from app.core.refusals import unauthorized
+from app.core.settings import settings
+from app.db.sql import database
+from app.db.transactions import STILL_ALLOWED
 
 _BATCHES = 100  # So a process can be ahead of the shared count by a hundredth of the limit, at most.
 _REMEMBERED_TOKENS = 10_000

@@ -6,16 +6,16 @@ from psycopg.types.json import Jsonb
 
 from app.accounts.links import void_welcome_links
 from app.accounts.people import Label, load_person
-from app.actors import Caller
-from app.arguments import Args
-from app.ids import new_id
-from app.refusals import forbidden, invalid
-from app.rules.change import change
-from app.rules.placing import DEFAULT_COLUMNS
-from app.store.events import Happened
-from app.store.sql import Sql, transaction
-from app.store.tables.workspaces import ActorRow, Person
-from app.store.transactions import Change
+from app.change import change
+from app.core.actors import Caller
+from app.core.arguments import Args
+from app.core.ids import new_id
+from app.core.refusals import forbidden, invalid
+from app.db.events import Happened
+from app.db.sql import Sql, transaction
+from app.db.tables.workspaces import ActorRow, Person
+from app.db.transactions import Change
+from app.tasks.rules.placing import DEFAULT_COLUMNS
 
 
 def create_workspace(sql: Sql, name: str, time_zone: str = "UTC") -> int:

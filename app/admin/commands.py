@@ -13,16 +13,16 @@ from app.accounts.members import SetRole, set_role
 from app.accounts.people import Email, Label, find_person
 from app.accounts.tokens import NewToken, make_token
 from app.accounts.workspaces import add_member, create_workspace, memberships, person_by_email
-from app.actors import Caller
-from app.arguments import Args
+from app.change import change
 from app.cli.transfer import summary
+from app.core.actors import Caller
+from app.core.arguments import Args
+from app.core.refusals import Refusal
+from app.db.sql import Sql, database, transaction
+from app.db.tables.workspaces import Person
 from app.local.failure import Failure
 from app.local.reach import data_option, reach
 from app.local.upgrade import upgrade
-from app.refusals import Refusal
-from app.rules.change import change
-from app.store.sql import Sql, database, transaction
-from app.store.tables.workspaces import Person
 from app.transfer.workspace.any_size import import_export
 
 _MEMBERS = "actors m WHERE m.kind = 'member' AND m.removed_at IS NULL"

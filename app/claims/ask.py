@@ -4,25 +4,25 @@ from typing import Annotated
 
 from pydantic import Field
 
-from app.actors import Scope
-from app.arguments import Answer, Name, WaitSeconds, text
-from app.catalogue import NotYet, operation
 from app.claims.lease_args import UnderLease
-from app.refusals import forbidden, invalid
-from app.replies import Reply
-from app.rules.answers import answer, carry_on, first_result, keep_result, load_item
-from app.rules.fencing import LeasedWrite
-from app.rules.items import open_item, settle
-from app.rules.leases import renew
-from app.rules.news import mark_collected, show_answer
-from app.rules.placing import place
-from app.rules.runs import held
-from app.rules.tasks import load_task
-from app.settings import settings
-from app.store import idempotency
-from app.store.events import Happened
-from app.store.tables.runs import Item, Run
-from app.store.transactions import Change
+from app.claims.rules.fencing import LeasedWrite
+from app.claims.rules.leases import renew
+from app.claims.rules.runs import held
+from app.core.actors import Scope
+from app.core.arguments import Answer, Name, WaitSeconds, text
+from app.core.catalogue import NotYet, operation
+from app.core.refusals import forbidden, invalid
+from app.core.replies import Reply
+from app.core.settings import settings
+from app.db import idempotency
+from app.db.events import Happened
+from app.db.tables.runs import Item, Run
+from app.db.transactions import Change
+from app.inbox.rules.answers import answer, carry_on, first_result, keep_result, load_item
+from app.inbox.rules.items import open_item, settle
+from app.inbox.rules.news import mark_collected, show_answer
+from app.tasks.rules.loading import load_task
+from app.tasks.rules.placing import place
 
 MAX_OPEN_QUESTIONS = 3
 

@@ -1,12 +1,12 @@
 """All that a fresh agent needs to know about a task, beyond the task itself."""
 
-from app.ids import task_id
-from app.replies import Reply, clip, lean
-from app.rules.memory import relevant
-from app.rules.news import news, show_comment
-from app.store.tables.runs import Run
-from app.store.tables.tasks import Task
-from app.store.transactions import Change
+from app.core.ids import task_id
+from app.core.replies import Reply, clip, lean
+from app.db.tables.runs import Run
+from app.db.tables.tasks import Task
+from app.db.transactions import Change
+from app.inbox.rules.news import news, show_comment
+from app.memory.rules import relevant
 
 _PROJECT = "SELECT name, repo, instructions FROM projects WHERE id = %(id)s"
 _LATEST_COMMENTS = "SELECT * FROM comments WHERE task = %(task)s AND workspace_id = %(ws)s ORDER BY seq DESC LIMIT 5"

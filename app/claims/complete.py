@@ -1,26 +1,26 @@
 """Finishing a run with a receipt."""
 
-from app.actors import Scope
-from app.arguments import TaskId
-from app.catalogue import operation
 from app.claims.lease_args import UnderLease
 from app.claims.receipt import Receipt
-from app.ids import task_id
-from app.refusals import Refusal, invalid
-from app.replies import Reply, clip, lean
-from app.rules.items import withdraw_items
-from app.rules.leases import lease_lost
-from app.rules.memory import remember
-from app.rules.news import answered_questions, show_answer
-from app.rules.placing import NO_FOLLOW_UP
-from app.rules.receipts import route
-from app.rules.runs import Ending, end_run, run_and_task
-from app.store import search_index
-from app.store.events import Happened
-from app.store.tables.base import Json
-from app.store.tables.runs import Run
-from app.store.tables.tasks import Task
-from app.store.transactions import Change
+from app.claims.rules.leases import lease_lost
+from app.claims.rules.receipts import route
+from app.claims.rules.runs import Ending, end_run, run_and_task
+from app.core.actors import Scope
+from app.core.arguments import TaskId
+from app.core.catalogue import operation
+from app.core.ids import task_id
+from app.core.refusals import Refusal, invalid
+from app.core.replies import Reply, clip, lean
+from app.db import search_index
+from app.db.events import Happened
+from app.db.tables.base import Json
+from app.db.tables.runs import Run
+from app.db.tables.tasks import Task
+from app.db.transactions import Change
+from app.inbox.rules.items import withdraw_items
+from app.inbox.rules.news import answered_questions, show_answer
+from app.memory.rules import remember
+from app.tasks.rules.placing import NO_FOLLOW_UP
 
 _RECEIPT_FIELDS = set(Receipt.model_fields)
 

@@ -1,17 +1,17 @@
 """A hook's renewal. It shows that the agent's process lives, not that its model is working."""
 
-from app.actors import Caller
-from app.arguments import Args
+from app.change import change
 from app.claims.progress import beat
-from app.ids import task_id
-from app.replies import Reply, lean
-from app.rules.change import change
-from app.rules.items import open_items
-from app.rules.leases import renew, renew_every
-from app.rules.news import news
-from app.rules.runs import held
-from app.rules.tasks import load_task
-from app.store.tables.runs import Run
+from app.claims.rules.leases import renew, renew_every
+from app.claims.rules.runs import held
+from app.core.actors import Caller
+from app.core.arguments import Args
+from app.core.ids import task_id
+from app.core.replies import Reply, lean
+from app.db.tables.runs import Run
+from app.inbox.rules.items import open_items
+from app.inbox.rules.news import news
+from app.tasks.rules.loading import load_task
 
 
 class RenewLease(Args):

@@ -1,6 +1,6 @@
 """The arguments that every call under a lease shares."""
 
-from app.arguments import Name, WriteArgs
+from app.core.arguments import Name, WriteArgs
 
 
 class UnderLease(WriteArgs):

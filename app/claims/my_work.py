@@ -4,19 +4,19 @@ from collections.abc import Callable
 from datetime import UTC, datetime, time, timedelta
 from typing import Any
 
-from app.actors import Scope
-from app.arguments import Args, Reference, WaitSeconds
-from app.catalogue import NotYet, operation
-from app.ids import task_id
-from app.replies import Reply, clip, lean
-from app.rules.cap import Cap
-from app.rules.leases import is_quiet
-from app.rules.news import answered_questions, show_answer
-from app.rules.readiness import Wish, next_ready
-from app.rules.references import find_project
-from app.rules.tasks import SUMMARY_COLUMNS, TASK, summary
-from app.store.tables.tasks import ON_BOARD
-from app.store.transactions import Reading
+from app.claims.rules.leases import is_quiet
+from app.claims.rules.readiness import Wish, next_ready
+from app.core.actors import Scope
+from app.core.arguments import Args, Reference, WaitSeconds
+from app.core.catalogue import NotYet, operation
+from app.core.ids import task_id
+from app.core.replies import Reply, clip, lean
+from app.db.tables.tasks import ON_BOARD
+from app.db.transactions import Reading
+from app.inbox.rules.cap import Cap
+from app.inbox.rules.news import answered_questions, show_answer
+from app.tasks.rules.loading import SUMMARY_COLUMNS, TASK, summary
+from app.tasks.rules.references import find_project
 
 FEW = 5
 MANY = 25

@@ -2,20 +2,20 @@
 
 from typing import Any
 
-from app.actors import Caller, Scope
-from app.arguments import Name, Note
-from app.catalogue import operation
 from app.claims.lease_args import UnderLease
-from app.replies import Reply, lean
-from app.rules.leases import renew
-from app.rules.news import news
-from app.rules.runs import held
-from app.rules.tasks import load_task
-from app.store.events import Happened
-from app.store.lease_tokens import run_id_of
-from app.store.sql import database
-from app.store.tables.runs import Run
-from app.store.transactions import STILL_ALLOWED, Change
+from app.claims.rules.leases import renew
+from app.claims.rules.runs import held
+from app.core.actors import Caller, Scope
+from app.core.arguments import Name, Note
+from app.core.catalogue import operation
+from app.core.replies import Reply, lean
+from app.db.events import Happened
+from app.db.lease_tokens import run_id_of
+from app.db.sql import database
+from app.db.tables.runs import Run
+from app.db.transactions import STILL_ALLOWED, Change
+from app.inbox.rules.news import news
+from app.tasks.rules.loading import load_task
 
 _HEARTBEAT = f"""
     UPDATE runs SET expires_at = greatest(expires_at, dibs_now() + make_interval(secs => ttl_seconds)),

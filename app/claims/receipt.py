@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from app.arguments import Args, Note, text
-from app.replies import clip, to_json
+from app.core.arguments import Args, Note, text
+from app.core.replies import clip, to_json
 
 _URI_CHARACTERS = 2000
 _ENTRIES = 200

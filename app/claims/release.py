@@ -1,16 +1,16 @@
 """Giving a task back."""
 
-from app.actors import Scope
-from app.arguments import Note
-from app.catalogue import operation
 from app.claims.lease_args import UnderLease
-from app.ids import task_id
-from app.replies import Reply
-from app.rules.leases import lease_lost
-from app.rules.runs import Ending, give_back, run_and_task
-from app.store.events import Happened
-from app.store.tables.runs import Run
-from app.store.transactions import Change
+from app.claims.rules.leases import lease_lost
+from app.claims.rules.runs import Ending, give_back, run_and_task
+from app.core.actors import Scope
+from app.core.arguments import Note
+from app.core.catalogue import operation
+from app.core.ids import task_id
+from app.core.replies import Reply
+from app.db.events import Happened
+from app.db.tables.runs import Run
+from app.db.transactions import Change
 
 
 class ReleaseTask(UnderLease):

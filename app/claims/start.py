@@ -5,27 +5,27 @@ from datetime import timedelta
 
 from pydantic import Field
 
-from app.actors import Scope
-from app.arguments import Labels, Name, Reference, TaskId, WaitSeconds, WriteArgs
-from app.catalogue import NotYet, operation
-from app.claims import turned_down
+from app.claims import refusals
 from app.claims.briefing import briefing
-from app.ids import new_id
-from app.refusals import Refusal, invalid
-from app.replies import Reply, lean
-from app.rules.cap import Cap
-from app.rules.leases import renew, renew_every
-from app.rules.placing import NO_FOLLOW_UP, place
-from app.rules.readiness import Unready, Wish, asked_for, next_ready
-from app.rules.references import find_project
-from app.rules.runs import Ending, give_back
-from app.rules.tasks import describe
-from app.settings import settings
-from app.store.events import Happened
-from app.store.lease_tokens import lease_token
-from app.store.tables.runs import Run
-from app.store.tables.tasks import Task
-from app.store.transactions import Change
+from app.claims.rules.leases import renew, renew_every
+from app.claims.rules.readiness import Unready, Wish, asked_for, next_ready
+from app.claims.rules.runs import Ending, give_back
+from app.core.actors import Scope
+from app.core.arguments import Labels, Name, Reference, TaskId, WaitSeconds, WriteArgs
+from app.core.catalogue import NotYet, operation
+from app.core.ids import new_id
+from app.core.refusals import Refusal, invalid
+from app.core.replies import Reply, lean
+from app.core.settings import settings
+from app.db.events import Happened
+from app.db.lease_tokens import lease_token
+from app.db.tables.runs import Run
+from app.db.tables.tasks import Task
+from app.db.transactions import Change
+from app.inbox.rules.cap import Cap
+from app.tasks.rules.loading import describe
+from app.tasks.rules.placing import NO_FOLLOW_UP, place
+from app.tasks.rules.references import find_project
 
 
 class StartTask(WriteArgs):
@@ -90,8 +90,8 @@ def _by_id(c: Change, number: int, cap: Cap, *, take_over: bool) -> Task | Refus
         if run.actor_id == c.actor.id and c.now - run.seen_at >= timedelta(seconds=renew_every(run)):
             return _take_over(c, task, run)
     if unready is Unready.CLOSED:
-        raise turned_down.not_startable(task)  # No wait would mend that.
-    return turned_down.task(c, task, unready, cap) if unready else task
+        raise refusals.not_startable(task)  # No wait would mend that.
+    return refusals.task(c, task, unready, cap) if unready else task
 
 
 def _take_over(c: Change, task: Task, run: Run) -> Task:
@@ -99,7 +99,7 @@ def _take_over(c: Change, task: Task, run: Run) -> Task:
     asking = task.state == "waiting"
     give_back(c, task, run, Ending.TAKEN_OVER)
     if task.state == "waiting" and (run.step or not asking):
-        raise c.despite(turned_down.not_startable(task))  # It is stuck now, and a person must look first.
+        raise c.despite(refusals.not_startable(task))  # It is stuck now, and a person must look first.
     return task
 
 
@@ -107,12 +107,12 @@ def _next(c: Change, args: StartTask, cap: Cap) -> Task | Refusal:
     if args.take_over:
         raise invalid("id", "takeOver needs the task's id.", "get_my_work lists what this connection holds.")
     wish = Wish(args.project_id and find_project(c, args.project_id).id, args.labels)
-    repositories = None if wish.project_id else c.ahead(turned_down.PROJECTS_WITH_REPOSITORIES)
+    repositories = None if wish.project_id else c.ahead(refusals.PROJECTS_WITH_REPOSITORIES)
     best = next_ready(c, wish)
     if repositories:
-        turned_down.unless_one_repository(repositories())
+        refusals.unless_one_repository(repositories())
     if not best:
-        return cap.refusal() if cap.full else turned_down.nothing_ready(c, wish)
+        return cap.refusal() if cap.full else refusals.nothing_ready(c, wish)
     if _cap_bites(cap, best[0]):
         all_need_review = bool(wish.project_id) and best[0].project_needs_review  # Then its queue need not be read.
         best = next_ready(c, replace(wish, full=cap.full or all_need_review, room=False))

@@ -1,13 +1,13 @@
 """What waits for people."""
 
-from app.actors import Scope
-from app.arguments import PageArgs
-from app.catalogue import operation
-from app.ids import task_id
-from app.replies import Reply, lean, page
-from app.rules.cap import Cap
-from app.store.tables.runs import Item
-from app.store.transactions import Reading
+from app.core.actors import Scope
+from app.core.arguments import PageArgs
+from app.core.catalogue import operation
+from app.core.ids import task_id
+from app.core.replies import Reply, lean, page
+from app.db.tables.runs import Item
+from app.db.transactions import Reading
+from app.inbox.rules.cap import Cap
 
 
 class ListInbox(PageArgs):

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from app.rules.cap import Cap
-from app.store.transactions import Reading
+from app.db.transactions import Reading
+from app.inbox.rules.cap import Cap
 
 Shelf = Literal["waiting", "later", "settled"]
 SHOWN = 30

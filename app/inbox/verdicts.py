@@ -3,22 +3,22 @@
 from datetime import timedelta
 from typing import Literal
 
-from app.actors import Scope
-from app.arguments import Answer, Moment, Name, Note, WriteArgs
-from app.catalogue import operation
-from app.ids import task_id
-from app.refusals import invalid
-from app.replies import Reply
-from app.rules.answers import answer, carry_on, first_result, keep_result, load_item
-from app.rules.approvals import approval
-from app.rules.items import settle
-from app.rules.placing import place
-from app.rules.runs import withdraw
-from app.rules.tasks import load_task
-from app.store.events import Happened
-from app.store.tables.runs import Item
-from app.store.tables.tasks import Task
-from app.store.transactions import Change
+from app.claims.rules.runs import withdraw
+from app.core.actors import Scope
+from app.core.arguments import Answer, Moment, Name, Note, WriteArgs
+from app.core.catalogue import operation
+from app.core.ids import task_id
+from app.core.refusals import invalid
+from app.core.replies import Reply
+from app.db.events import Happened
+from app.db.tables.runs import Item
+from app.db.tables.tasks import Task
+from app.db.transactions import Change
+from app.inbox.approvals import approval
+from app.inbox.rules.answers import answer, carry_on, first_result, keep_result, load_item
+from app.inbox.rules.items import settle
+from app.tasks.rules.loading import load_task
+from app.tasks.rules.placing import place
 
 LATER = timedelta(hours=4)
 LATEST = timedelta(days=366)

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import click
 
+from app.core.settings import settings
+from app.db.migrate import current_revision
 from app.local.archive import dated_name, write_archive
 from app.local.failure import Failure
 from app.local.folder import DataFolder
 from app.local.postgres import cluster_path
 from app.local.reach import data_option, reach
 from app.local.upgrade import plain_database_errors
-from app.settings import settings
-from app.store.migrate import current_revision
 
 
 @click.command()

@@ -11,12 +11,12 @@ import redis
 from gunicorn.app.wsgiapp import WSGIApplication
 
 from app.accounts.links import welcome_link
+from app.core.settings import BadSetting, settings
+from app.db.sql import database
 from app.local.failure import Failure
 from app.local.folder import DataFolder
 from app.local.job_worker import ArbiterWithJobs
 from app.local.upgrade import upgrade
-from app.settings import BadSetting, settings
-from app.store.sql import database
 
 
 def load() -> ArbiterWithJobs:

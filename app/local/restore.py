@@ -8,7 +8,12 @@ import click
 import psycopg
 from psycopg.conninfo import make_conninfo
 
-from app.actors import Caller
+from app.change import change
+from app.core.actors import Caller
+from app.core.settings import settings
+from app.db.migrate import current_revision, migrate
+from app.db.sql import database
+from app.inbox.approvals import after_restore
 from app.local.archive import check_archive, dated_name, load_archive, write_archive
 from app.local.failure import Failure
 from app.local.folder import DataFolder
@@ -16,11 +21,6 @@ from app.local.postgres import is_embedded
 from app.local.reach import data_option, environment, reach
 from app.local.supervision import paused
 from app.local.upgrade import plain_database_errors
-from app.rules.approvals import after_restore
-from app.rules.change import change
-from app.settings import settings
-from app.store.migrate import current_revision, migrate
-from app.store.sql import database
 
 
 @click.command()

@@ -9,11 +9,11 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from sqlalchemy.exc import DBAPIError
 
+from app.core.settings import settings
+from app.db import migrate as schema
 from app.local.archive import dated_name, write_archive
 from app.local.failure import Failure
 from app.local.folder import DataFolder
-from app.settings import settings
-from app.store import migrate as schema
 
 
 def upgrade(data: Path | None) -> None:

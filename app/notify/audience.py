@@ -1,11 +1,14 @@
 """Who hears of an item or an expired run. Each way of telling gets its own outbox row, and fails alone."""
 
-from app.notify import notices, push, reminders, webhook_events
+from app.db import signals
+from app.db.outbox import Job, handles
+from app.db.sql import Sql, transaction
+from app.notify import notices
+from app.notify.mail import reminders
 from app.notify.notices import Notice
 from app.notify.preferences import Listener, listeners
-from app.store import signals
-from app.store.outbox import Job, handles
-from app.store.sql import Sql, transaction
+from app.notify.push import channel as push
+from app.notify.webhooks import events as webhook_events
 
 
 @handles("item_opened")

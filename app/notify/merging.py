@@ -4,10 +4,10 @@ from typing import Any
 
 from psycopg.types.json import Jsonb
 
+from app.db.outbox import Job
+from app.db.sql import Sql, transaction
 from app.notify import notices
 from app.notify.preferences import Listener
-from app.store.outbox import Job
-from app.store.sql import Sql, transaction
 
 
 def others_in_lane(sql: Sql, job: Job) -> list[Any]:

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from app.ids import task_id
-from app.replies import clip
-from app.store.sql import Sql
+from app.core.ids import task_id
+from app.core.replies import clip
+from app.db.sql import Sql
 
 TOPICS = {"question": "Questions", "review": "Reviews", "stuck": "Stuck tasks", "expired": "Expired runs"}
 

@@ -7,15 +7,15 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, StringConstraints
 
-from app.actors import Scope
-from app.arguments import Args, Name, WriteArgs
-from app.catalogue import operation
-from app.days import known_zone
+from app.core.actors import Scope
+from app.core.arguments import Args, Name, WriteArgs
+from app.core.catalogue import operation
+from app.core.days import known_zone
+from app.core.refusals import invalid
+from app.core.replies import Reply, lean
+from app.db.sql import Sql
+from app.db.transactions import Change, Reading
 from app.notify.notices import TOPICS
-from app.refusals import invalid
-from app.replies import Reply, lean
-from app.store.sql import Sql
-from app.store.transactions import Change, Reading
 
 Audience = Literal["mine", "all", "off"]
 

@@ -4,14 +4,14 @@ import time
 from functools import lru_cache
 from typing import Any
 
-from app.actors import Scope
-from app.arguments import Args
-from app.catalogue import operation
-from app.replies import Reply, lean
-from app.settings import settings
-from app.store import signals, worker_pulse
-from app.store.sql import database
-from app.store.transactions import Reading
+from app.core.actors import Scope
+from app.core.arguments import Args
+from app.core.catalogue import operation
+from app.core.replies import Reply, lean
+from app.core.settings import settings
+from app.db import signals, worker_pulse
+from app.db.sql import database
+from app.db.transactions import Reading
 
 _NO_WORKER = "Notifications and checks are delayed: the worker is not running. They go out when it is back."
 _NO_REDIS = "Notifications and live updates are a little delayed: Redis cannot be reached. Nothing is lost."

@@ -5,8 +5,8 @@ from typing import Any
 from psycopg.types.json import Jsonb
 from sqlalchemy.dialects.postgresql import JSONB
 
-from app.store.tables.base import Base
-from app.store.transactions import Change
+from app.db.tables.base import Base
+from app.db.transactions import Change
 
 
 def copy_into(c: Change, table: type[Base], rows: list[dict[str, Any]]) -> None:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any
 
-from app.board.fields import due_columns
-from app.replies import iso
-from app.store.transactions import Reading
+from app.core.replies import iso
+from app.db.transactions import Reading
+from app.tasks.fields import due_columns
 from app.transfer.backlog import Backlog, Comment, Item
 
 MAX_DESCRIPTION = 100_000

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from app.board.safeguards import against_edit, against_move
-from app.refusals import Code
-from app.rules.fencing import breaches_are_refused, log_breach, needs_lease
-from app.rules.placing import AWAITING, KIND_OF
-from app.store.events import Happened
-from app.store.tables.tasks import Task
-from app.store.transactions import Change, Reading
+from app.claims.rules.fencing import breaches_are_refused, log_breach, needs_lease
+from app.core.refusals import Code
+from app.db.events import Happened
+from app.db.tables.tasks import Task
+from app.db.transactions import Change, Reading
+from app.tasks.rules.placing import AWAITING, KIND_OF
+from app.tasks.safeguards import against_edit, against_move
 
 _NO_LEASE = "An agent needs a lease for that change, so a person must import it."
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from app.ids import new_id
-from app.store.transactions import Reading
+from app.core.ids import new_id
+from app.db.transactions import Reading
 from app.transfer.backlog import Backlog, Stage
 
 

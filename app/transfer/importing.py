@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 
-from app.actors import Actor, Caller, Scope
-from app.refusals import Code
-from app.replies import Reply
-from app.rules.change import change, reading
-from app.rules.fencing import LoggedRefusal, breaches_are_refused, log_breach, needs_lease
-from app.store.transactions import Change, Reading
+from app.change import change, reading
+from app.claims.rules.fencing import LoggedRefusal, breaches_are_refused, log_breach, needs_lease
+from app.core.actors import Actor, Caller, Scope
+from app.core.refusals import Code
+from app.core.replies import Reply
+from app.db.transactions import Change, Reading
 from app.transfer import drafts
 from app.transfer.backlog import Backlog
 from app.transfer.options import Options

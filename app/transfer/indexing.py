@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from app.actors import Caller
-from app.board.fields import task_words
+from app.change import change
 from app.claims.receipt import Receipt
-from app.rules.change import change
-from app.store import search_index
+from app.core.actors import Caller
+from app.db import search_index
+from app.tasks.fields import task_words
 
 _AT_ONCE = 250
 _OF_TASKS = "WHERE workspace_id = %(ws)s AND {} = ANY(%(numbers)s::int[])"

@@ -7,15 +7,15 @@ from typing import Any
 
 from psycopg.types.json import Jsonb
 
-from app.actors import Caller
-from app.arguments import UNSTORABLE
-from app.refusals import Code, Refusal
-from app.replies import Reply
-from app.store import idempotency
-from app.store.outbox import Job, handles
-from app.store.sql import database, transaction
-from app.store.tables.transfer import Upload
-from app.store.transactions import Change
+from app.core.actors import Caller
+from app.core.arguments import UNSTORABLE
+from app.core.refusals import Code, Refusal
+from app.core.replies import Reply
+from app.db import idempotency
+from app.db.outbox import Job, handles
+from app.db.sql import database, transaction
+from app.db.tables.transfer import Upload
+from app.db.transactions import Change
 from app.transfer.importing import import_file
 from app.transfer.indexing import index_tasks
 from app.transfer.options import Options

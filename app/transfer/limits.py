@@ -1,6 +1,6 @@
 """How much one import takes, and the refusal for a file that cannot be imported."""
 
-from app.refusals import Refusal, invalid
+from app.core.refusals import Refusal, invalid
 
 MEGABYTE = 1024 * 1024
 MAX_FILE_BYTES = 100 * MEGABYTE

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
-from app.store.tables.transfer import Origin
-from app.store.transactions import Reading
+from app.db.tables.transfer import Origin
+from app.db.transactions import Reading
 from app.transfer.backlog import Backlog, Item, quoted
 from app.transfer.limits import unreadable
 

@@ -3,11 +3,11 @@
 from collections import Counter
 from typing import NamedTuple
 
-from app.refusals import Code, Refusal, invalid
-from app.replies import Reply
-from app.rules.placing import first_column
-from app.rules.references import find_column
-from app.store.transactions import Reading
+from app.core.refusals import Code, Refusal, invalid
+from app.core.replies import Reply
+from app.db.transactions import Reading
+from app.tasks.rules.placing import first_column
+from app.tasks.rules.references import find_column
 from app.transfer.backlog import Item, Stage, quoted
 
 DROPPED = "dropped"

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
-from app.arguments import Name, WriteArgs
+from app.core.arguments import Name, WriteArgs
 
 DateOrder = Literal["day-first", "month-first"]
 

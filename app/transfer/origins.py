@@ -4,10 +4,10 @@ from collections import defaultdict
 from datetime import datetime, timedelta
 from typing import Any
 
-from app.replies import iso
-from app.store.tables.base import Json
-from app.store.tables.transfer import Origin
-from app.store.transactions import Reading
+from app.core.replies import iso
+from app.db.tables.base import Json
+from app.db.tables.transfer import Origin
+from app.db.transactions import Reading
 from app.transfer.backlog import Backlog, Item
 from app.transfer.drafts import fingerprint
 

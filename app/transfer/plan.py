@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from app.ids import task_id
-from app.rules.tasks import TASK
-from app.store.tables.base import Json
-from app.store.tables.tasks import Task
-from app.store.tables.transfer import Origin
-from app.store.transactions import Reading
+from app.core.ids import task_id
+from app.db.tables.base import Json
+from app.db.tables.tasks import Task
+from app.db.tables.transfer import Origin
+from app.db.transactions import Reading
+from app.tasks.rules.loading import TASK
 from app.transfer import links, origins
 from app.transfer.backlog import Backlog, Comment
 from app.transfer.drafts import Draft

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from app.replies import Reply, lean
+from app.core.replies import Reply, lean
 
 _LISTED = 100
 

@@ -4,16 +4,16 @@ from contextlib import suppress
 from datetime import timedelta
 from hashlib import sha256
 
-from app.actors import Caller
-from app.ids import new_id
-from app.refusals import Code, Refusal, invalid, not_found
-from app.replies import Reply
-from app.rules.change import change, reading
-from app.store import idempotency
-from app.store.outbox import chore
-from app.store.sql import database, transaction
-from app.store.tables.transfer import Upload
-from app.store.transactions import Change, Reading
+from app.change import change, reading
+from app.core.actors import Caller
+from app.core.ids import new_id
+from app.core.refusals import Code, Refusal, invalid, not_found
+from app.core.replies import Reply
+from app.db import idempotency
+from app.db.outbox import chore
+from app.db.sql import database, transaction
+from app.db.tables.transfer import Upload
+from app.db.transactions import Change, Reading
 from app.transfer.importing import authorize
 from app.transfer.job import carry_out
 from app.transfer.limits import MAX_FILE_BYTES, MEGABYTE, too_large

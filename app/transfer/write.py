@@ -4,14 +4,14 @@ from typing import Any
 
 from pydantic.alias_generators import to_camel
 
-from app.ids import new_id, task_id
-from app.replies import clip
-from app.rules.placing import KIND_OF, edit, place, recount
-from app.store.events import Happened
-from app.store.tables.history import Comment
-from app.store.tables.tasks import Dependency, Project, Sprint, Task
-from app.store.tables.transfer import Origin
-from app.store.transactions import Change
+from app.core.ids import new_id, task_id
+from app.core.replies import clip
+from app.db.events import Happened
+from app.db.tables.history import Comment
+from app.db.tables.tasks import Dependency, Project, Sprint, Task
+from app.db.tables.transfer import Origin
+from app.db.transactions import Change
+from app.tasks.rules.placing import KIND_OF, edit, place, recount
 from app.transfer import origins
 from app.transfer.bulk import copy_into
 from app.transfer.links import Kind

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from app.accounts.tokens import bearer_of
-from app.actors import Caller
-from app.ids import hashed
-from app.rules.change import change
+from app.change import change
+from app.core.actors import Caller
+from app.core.ids import hashed
 from benchmarks.scale.seed import COMMON, RARE
 from benchmarks.scale.visit import Growth, Visit, Who
 from benchmarks.stack import new_crew

@@ -14,7 +14,7 @@ from flask import Flask
 from psycopg.errors import Diagnostic
 from psycopg.pq.abc import PGresult
 
-from app.store.pipeline import Pipeline, Statement
+from app.db.pipeline import Pipeline, Statement
 from benchmarks.scale.visit import Case, Send
 
 GROWING = {"tasks", "dependencies", "runs", "items", "events", "comments", "memories", "search_texts", "time_logs"}

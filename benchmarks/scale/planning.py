@@ -5,8 +5,8 @@ from typing import Any
 
 from app.accounts.invitations import Invite, invite, open_invitations
 from app.accounts.workspaces import add_member, person_by_email
-from app.board.insights.audit import LISTS
-from app.rules.change import change
+from app.change import change
+from app.insights.audit import LISTS
 from benchmarks.scale.visit import Growth, Visit
 
 FILTERS: dict[str, dict[str, Any]] = {

@@ -10,17 +10,17 @@ from psycopg import ClientCursor
 
 from app.accounts.tokens import add_connection
 from app.accounts.workspaces import add_member, create_workspace, person_by_email
-from app.actors import Caller
-from app.board.projects import ProjectFields, add_project
+from app.change import change
+from app.core.actors import Caller
+from app.core.ids import new_id
+from app.db import search_index
+from app.db.pool import connect
+from app.db.sql import transaction
+from app.db.tables.history import Memory
+from app.db.transactions import Change
 from app.dispatch import call
-from app.ids import new_id
-from app.rules.change import change
-from app.rules.placing import recount
-from app.store import search_index
-from app.store.pool import connect
-from app.store.sql import transaction
-from app.store.tables.history import Memory
-from app.store.transactions import Change
+from app.projects.operations import ProjectFields, add_project
+from app.tasks.rules.placing import recount
 
 COMMON, RARE = "invoice", "zeppelin"
 # The first has only a person's tasks, the second needs review, and the third has none.

@@ -13,12 +13,12 @@ import orjson
 
 from app.accounts import devices
 from app.accounts.tokens import add_connection, issue_token
-from app.actors import Caller
+from app.change import change
+from app.core.actors import Caller
+from app.core.ids import hashed
+from app.core.replies import to_json
 from app.dispatch import OPERATIONS, call
-from app.ids import hashed
-from app.replies import to_json
-from app.rules.change import change
-from app.web.visitor import cookie_name
+from app.http.pages.visitor import cookie_name
 from benchmarks.scale.seed import Seeded
 
 Send = Callable[[str, str, dict[str, str], bytes | None], tuple[int, bytes]]

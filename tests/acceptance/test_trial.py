@@ -13,10 +13,10 @@ from mcp.client.oauth import BrowserAuth
 from mcp.client.streamable_http import streamable_http_client
 from playwright.sync_api import expect
 
+from tests.http.pages.pages import button, saved, titles
 from tests.local.install import DIBS, Install
 from tests.sdk import use
 from tests.transfer.samples import LINEAR
-from tests.web.pages import button, saved, titles
 
 PASSWORD = "a long enough password"
 # Pairing is offered only with a public address. Nothing calls it.

@@ -2,7 +2,7 @@ import pytest
 import requests
 
 from app.accounts import usage
-from app.web.edits import fingerprint
+from app.http.pages.edits import fingerprint
 from tests.accounts.visiting import Visitor, events, rest, shown, site, works
 from tests.steps import at_once, review, start
 from tests.worker import eventually

@@ -7,9 +7,9 @@ from urllib.parse import quote
 import pytest
 from werkzeug.routing import Rule
 
-from app.actors import Scope
+from app.core.actors import Scope
+from app.core.settings import settings
 from app.dispatch import OPERATIONS
-from app.settings import settings
 from tests.accounts.visiting import Visitor, site
 from tests.accounts.workshop import Workshop
 from tests.endpoint import running_endpoint

@@ -2,7 +2,7 @@ import pytest
 from werkzeug import Request, Response
 from werkzeug.test import Client
 
-from app.gate import guarded
+from app.http.gate import guarded
 from app.server import create_app
 from tests.accounts.visiting import Visitor, site
 

@@ -4,9 +4,9 @@ import requests
 from playwright.sync_api import expect
 
 from app.accounts import links
-from app.store.sql import transaction
+from app.db.sql import transaction
 from tests.accounts.visiting import PASSWORD, new_email, path_of, rest, works
-from tests.oauth.client import OAuthClient
+from tests.http.oauth.client import OAuthClient
 from tests.steps import start
 
 

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from app.rules.cap import Cap
-from app.rules.change import reading
+from app.change import reading
+from app.inbox.rules.cap import Cap
 from tests.accounts.visiting import PASSWORD, Visitor, events, new_email, path_of, shown, works
 from tests.steps import at_once, start
 from tests.team import Team

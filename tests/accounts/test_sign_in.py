@@ -8,8 +8,8 @@ from app.accounts.devices import device_name, sign_in, visit_of
 from app.accounts.links import Purpose, sign_in_link
 from app.accounts.passwords import set_password
 from app.accounts.retention import forget_dead_credentials
-from app.store.sql import transaction
-from app.web.visitor import cookie_name
+from app.db.sql import transaction
+from app.http.pages.visitor import cookie_name
 from tests.accounts.visiting import PASSWORD, Visitor, events, give_password, new_email, path_of
 from tests.steps import at_once
 from tests.team import Team

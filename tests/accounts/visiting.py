@@ -7,8 +7,8 @@ from html import unescape
 from ipaddress import IPv6Address
 
 from app.accounts.passwords import hash_password, set_password
+from app.db.sql import transaction
 from app.server import create_app
-from app.store.sql import transaction
 
 ORIGIN = "http://localhost"
 PASSWORD = "correct horse battery"

@@ -3,9 +3,9 @@
 import secrets
 from html.parser import HTMLParser
 
+from app.core.ids import task_id
+from app.db.tables.base import Base
 from app.dispatch import OPERATIONS
-from app.ids import task_id
-from app.store.tables.base import Base
 from tests.accounts.visiting import Visitor
 from tests.steps import ask, review, start
 from tests.team import Team

@@ -3,8 +3,9 @@ import traceback
 
 import pytest
 
-from app.notify import addresses, outbound
-from app.store.sql import database
+from app.core.outbound import addresses
+from app.core.outbound import client as outbound
+from app.db.sql import database
 from tests.accounts.workshop import Workshop
 from tests.worker import forget_other_work
 

@@ -2,7 +2,7 @@
 
 import random
 
-from app.refusals import Refusal
+from app.core.refusals import Refusal
 from tests.bad_input.odd import ROUNDS, VALUES
 from tests.transfer.moving import imported, refused
 from tests.transfer.readers.test_files import with_changed_bytes

@@ -5,11 +5,11 @@ import json
 import pytest
 import requests
 
-from app.arguments import MAX_DEPTH, MAX_VALUES
-from app.bearer import MAX_BODY_BYTES
+from app.core.arguments import MAX_DEPTH, MAX_VALUES
+from app.core.refusals import Refusal
+from app.core.schemas import full_schema
 from app.dispatch import OPERATIONS
-from app.refusals import Refusal
-from app.schemas import full_schema
+from app.http.bearer import MAX_BODY_BYTES
 from app.transfer.limits import MAX_FILE_BYTES
 from tests.accounts.visiting import Visitor
 from tests.gunicorn import running_server

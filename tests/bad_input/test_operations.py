@@ -11,10 +11,10 @@ from hypothesis import Phase, given, settings
 from hypothesis.errors import Unsatisfiable
 from schemathesis import GenerationMode
 
+from app.core.refusals import Code
+from app.core.replies import MAX_CHARACTERS, to_json
 from app.dispatch import OPERATIONS
-from app.refusals import Code
-from app.replies import MAX_CHARACTERS, to_json
-from app.rest.openapi import document
+from app.http.rest.openapi import document
 from tests.accounts.visiting import site
 from tests.bad_input.odd import ROUNDS, VALUES
 from tests.steps import ask, review, start

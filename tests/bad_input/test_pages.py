@@ -10,7 +10,7 @@ import pytest
 from werkzeug.datastructures import ImmutableMultiDict
 
 from app.accounts import devices
-from app.web.visitor import cookie_name
+from app.http.pages.visitor import cookie_name
 from tests.accounts.visiting import Visitor, site
 from tests.bad_input.odd import ROUNDS, TEXTS, WORST
 

@@ -1,6 +1,6 @@
 from datetime import UTC, datetime
 
-from app.rules.change import change
+from app.change import change
 from tests.steps import start
 
 

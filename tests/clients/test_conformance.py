@@ -9,8 +9,8 @@ import pytest
 
 from tests.clients.harness import FOLDER
 from tests.gunicorn import running_server
-from tests.oauth.client import OAuthClient
-from tests.oauth.test_sdk_client import approve
+from tests.http.oauth.client import OAuthClient
+from tests.http.oauth.test_sdk_client import approve
 from tests.team import Team
 
 MODULES = Path(FOLDER) / "node_modules"

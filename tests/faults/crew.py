@@ -3,7 +3,7 @@
 import json
 import sys
 
-from app.store.migrate import migrate
+from app.db.migrate import migrate
 from tests.team import Team
 
 CONNECTIONS = 16

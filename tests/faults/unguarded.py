@@ -7,9 +7,9 @@ from collections import defaultdict
 import orjson
 from rq import Queue
 
-from app.rules import fencing, leases, runs
-from app.store import idempotency, outbox, transactions
-from app.store.sql import transaction
+from app.claims.rules import fencing, leases, runs
+from app.db import idempotency, outbox, transactions
+from app.db.sql import transaction
 from workers.jobs import deliver
 
 # Two changes that overlap would collide on their events' numbers, which would stand in for the lock.

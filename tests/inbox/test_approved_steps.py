@@ -1,7 +1,7 @@
 import pytest
 
-from app.rules.approvals import after_restore
-from app.rules.change import change
+from app.change import change
+from app.inbox.approvals import after_restore
 from tests.steps import finish, item_of, review, start
 
 

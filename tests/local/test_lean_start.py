@@ -5,7 +5,7 @@ USE = """
 import sys
 from app.local.lean_start import defer
 defer("mcp")
-import app.mcp.endpoint
+import app.http.mcp.endpoint
 assert "mcp.client" not in sys.modules
 from mcp import Client
 assert Client.__module__.startswith("mcp.client")

@@ -2,10 +2,10 @@ import shutil
 
 import pytest
 
+from app.db import migrate as schema
 from app.local.archive import check_archive
 from app.local.failure import Failure
 from app.local.upgrade import upgrade
-from app.store import migrate as schema
 
 
 @pytest.fixture

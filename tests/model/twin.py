@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 from hypothesis import note
 
-from app.store import uptime
-from app.store.sql import database, transaction
+from app.db import uptime
+from app.db.sql import database, transaction
 from tests.model.board import RELAY, Board
 from tests.model.things import OWNER, Refused
 from tests.team import Team

@@ -7,7 +7,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from app.notify import outbound
+from app.core.outbound import client as outbound
 
 
 @pytest.fixture

@@ -5,11 +5,11 @@ import pytest
 from aiosmtpd.smtp import AuthResult
 from pydantic import ValidationError
 
-from app.notify import mail, reminders
-from app.rules.change import change
-from app.rules.deadlines import catch_up
-from app.settings import Settings
-from app.store.outbox import Failed
+from app.change import change
+from app.claims.rules.deadlines import catch_up
+from app.core.settings import Settings
+from app.db.outbox import Failed
+from app.notify.mail import reminders, smtp
 from tests.mailbox import running_mailbox
 from tests.worker import deliver_all
 
@@ -115,7 +115,7 @@ def test_a_letter_leaves_no_secret_behind_and_its_subject_stays_one_header(team,
 
 
 def test_a_title_cannot_smuggle_a_header_in_an_encoded_word(mailbox):
-    mail.send(mail.letter("a@example.com", "é =?utf-8?q?x=0D=0AX-Smuggled:_yes?=", "Text"))
+    smtp.send(smtp.letter("a@example.com", "é =?utf-8?q?x=0D=0AX-Smuggled:_yes?=", "Text"))
     letter = mailbox.next()
     assert (letter["X-Smuggled"], letter["Subject"]) == (None, "é = ?utf-8?q?x=0D=0AX-Smuggled:_yes?=")
 
@@ -126,27 +126,27 @@ def test_it_signs_in_over_tls(configure, certificate):
 
     with running_mailbox(ssl_context=certificate, authenticator=check, auth_require_tls=False) as box:
         configure(smtp_url=f"smtps://me%40example.com:p%40ss%2Fword@127.0.0.1:{box.port}")
-        mail.send(mail.letter("a@example.com", "Hello", "Text"))
+        smtp.send(smtp.letter("a@example.com", "Hello", "Text"))
         assert box.next()["From"] == "Dibs <me@example.com>"
         configure(smtp_url=f"smtps://me:wrong@127.0.0.1:{box.port}")
         with pytest.raises(Failed, match="535"):
-            mail.send(mail.letter("a@example.com", "Hello", "Text"))
+            smtp.send(smtp.letter("a@example.com", "Hello", "Text"))
 
 
 def test_mail_leaves_the_machine_only_encrypted_unless_the_operator_says(configure, mailbox, certificate, monkeypatch):
-    monkeypatch.setattr(mail, "THIS_MACHINE", ())
-    letter = mail.letter("a@example.com", "Hello", "Text")
+    monkeypatch.setattr(smtp, "THIS_MACHINE", ())
+    letter = smtp.letter("a@example.com", "Hello", "Text")
     with pytest.raises(Failed, match="STARTTLS"):
-        mail.send(letter)
+        smtp.send(letter)
     configure(smtp_url=f"smtp+insecure://127.0.0.1:{mailbox.port}")
-    mail.send(letter)
+    smtp.send(letter)
     with running_mailbox(tls_context=certificate, require_starttls=True) as box:
         configure(smtp_url=box.url)
-        mail.send(letter)
+        smtp.send(letter)
         assert (len(box.drain()), len(mailbox.drain())) == (1, 1)
-        monkeypatch.setattr(mail, "tls", lambda: ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))  # It trusts nobody.
+        monkeypatch.setattr(smtp, "tls", lambda: ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))  # It trusts nobody.
         with pytest.raises(Failed, match="certificate"):
-            mail.send(letter)
+            smtp.send(letter)
 
 
 @pytest.mark.parametrize("url", ["mail.example.com", "http://example.com", "smtp://me:a/b@example.com", "smtp://h:x"])

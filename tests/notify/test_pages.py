@@ -3,8 +3,8 @@ import requests
 from playwright.sync_api import expect
 
 from app.accounts.workspaces import add_member, person_by_email
-from app.notify.reminders import unsubscribe_token
-from app.rules.change import change
+from app.change import change
+from app.notify.mail.reminders import unsubscribe_token
 from tests.gunicorn import running_server
 from tests.team import Team
 

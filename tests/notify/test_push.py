@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.accounts import devices
-from app.notify import subscriptions
+from app.claims.rules.deadlines import catch_up
+from app.core.refusals import Refusal
+from app.db.sql import transaction
 from app.notify.preferences import Listener
-from app.refusals import Refusal
-from app.rules.deadlines import catch_up
-from app.store.sql import transaction
+from app.notify.push import subscriptions
 from tests.accounts.visiting import Visitor
 from tests.worker import deliver_all
 
@@ -126,7 +126,7 @@ def test_a_snoozed_item_returns_to_its_person_and_to_whoever_snoozed_it(team, pu
 
 
 def test_a_burst_becomes_one_summary_of_what_still_waits(team, owner, browser, ask, clock, monkeypatch):
-    monkeypatch.setattr("app.notify.push.BURST", timedelta(minutes=10))  # However slow the machine is.
+    monkeypatch.setattr("app.notify.push.channel.BURST", timedelta(minutes=10))  # However slow the machine is.
     for _ in range(3):
         ask()
         deliver_all(team)
@@ -142,7 +142,7 @@ def test_a_burst_becomes_one_summary_of_what_still_waits(team, owner, browser, a
 
 
 def test_three_questions_in_a_row_go_at_once_and_a_fourth_follows_as_itself(team, browser, ask, clock, monkeypatch):
-    monkeypatch.setattr("app.notify.push.BURST", timedelta(minutes=10))
+    monkeypatch.setattr("app.notify.push.channel.BURST", timedelta(minutes=10))
     for _ in range(3):
         item = ask()
         deliver_all(team)

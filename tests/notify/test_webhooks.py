@@ -3,8 +3,8 @@ import json
 import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
 
-from app.notify.webhook_delivery import forget_old_deliveries
-from app.rules.deadlines import catch_up
+from app.claims.rules.deadlines import catch_up
+from app.notify.webhooks.delivery import forget_old_deliveries
 from tests.team import Team
 from tests.worker import deliver_all
 
@@ -149,7 +149,7 @@ def test_a_webhook_that_stays_dead_is_paused_and_its_owner_told(team, owner, end
 
 
 def test_a_backlog_behind_a_dead_webhook_cannot_grow_for_ever(team, owner, endpoint, add, clock, monkeypatch):
-    monkeypatch.setattr("app.notify.webhook_delivery.BACKLOG", 2)
+    monkeypatch.setattr("app.notify.webhooks.delivery.BACKLOG", 2)
     add(events=["history.created"])
     endpoint.page("/hook", status=503)
     owner.bulk_create_tasks(tasks=[{"title": "A task"}] * 3)

@@ -11,7 +11,7 @@ import psutil
 import pytest
 import requests
 
-from app.store.watchers import MAX_WATCHERS
+from app.db.watchers import MAX_WATCHERS
 from tests.gunicorn import running_server
 from tests.operating.wire import METRICS_TOKEN, connection, head, metric, reply_of, rest, stream, tool, waiter
 from tests.steps import at_once, start

@@ -10,10 +10,10 @@ import psycopg
 import pytest
 import requests
 
-from app.observe.logs import Lines
-from app.store import outbox
-from app.store.outbox import HANDLERS, Handler
-from app.store.sql import transaction
+from app.core.observe.logs import Lines
+from app.db import outbox
+from app.db.outbox import HANDLERS, Handler
+from app.db.sql import transaction
 from tests.operating.wire import connection, metric, page, rest, stream, tool, waiter
 from tests.steps import ask, at_once, start
 from tests.worker import eventually

@@ -9,11 +9,11 @@ from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-from app.actors import Caller
-from app.rules.change import change
-from app.rules.placing import recount
+from app.change import change
+from app.core.actors import Caller
+from app.db.migrate import migrate
 from app.server import create_app
-from app.store.migrate import migrate
+from app.tasks.rules.placing import recount
 from benchmarks.scale import agents, coverage, pages, planning
 from benchmarks.scale.meter import Meter, in_process
 from benchmarks.scale.seed import add_neighbours, seeded, settle

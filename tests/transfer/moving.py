@@ -5,7 +5,7 @@ import json
 import pytest
 from flask import Flask
 
-from app.refusals import Refusal
+from app.core.refusals import Refusal
 from app.transfer import uploads
 from app.transfer.options import Options
 from app.transfer.workspace.export import Export, download

@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from app.refusals import Refusal
+from app.core.refusals import Refusal
 from app.transfer.options import Options
 from app.transfer.readers.recognise import read
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.rules.change import change
+from app.change import change
 from app.transfer import write
 from app.transfer.links import Kind, cuts
 from tests.team import Team

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from datetime import datetime
 
-from app.rules.tasks import due
+from app.tasks.rules.loading import due
 from app.transfer.readers.archive import Archive
 from tests.team import Team
 from tests.transfer.moving import count, counts, imported, refused

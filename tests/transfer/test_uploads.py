@@ -1,6 +1,6 @@
 import pytest
 
-from app.store.outbox import HANDLERS
+from app.db.outbox import HANDLERS
 from app.transfer import job as import_job
 from app.transfer import uploads
 from app.transfer.options import Options

@@ -7,10 +7,10 @@ from dataclasses import asdict, replace
 
 import pytest
 
-from app.rules.change import change
-from app.store import outbox
-from app.store.outbox import HANDLERS, Handler, NotNow
-from app.store.sql import database
+from app.change import change
+from app.db import outbox
+from app.db.outbox import HANDLERS, Handler, NotNow
+from app.db.sql import database
 from tests.gunicorn import ROOT
 from tests.worker import deliver_all, forget_other_work
 from workers import jobs, rows, sweep
@@ -110,7 +110,7 @@ def test_one_kinds_backlog_hides_no_other_kind(send):
 
 
 def test_a_kind_that_has_used_its_places_leaves_the_rest_for_later(team, handle, send, monkeypatch):
-    monkeypatch.setattr("workers.turns.THREADS_A_KIND", 1)
+    monkeypatch.setattr("workers.concurrency.THREADS_A_KIND", 1)
     started, release = threading.Event(), threading.Event()
     handle(lambda job: started.set() or release.wait())
     first, second = send(), send()
@@ -136,7 +136,7 @@ def test_that_process_ends_with_its_worker(team, agent, endpoint, monkeypatch):
     task = team.task(verification=[{"type": "http", "url": endpoint.hang("/slow")}])
     agent.complete_task(leaseToken=agent.start_task(id=task)["leaseToken"], outcome="Done.")
     monkeypatch.setenv("DIBS_OUTBOUND_ALLOW", "127.0.0.1")
-    with subprocess.Popen([sys.executable, "-m", "workers.alone"], stdin=subprocess.PIPE, cwd=ROOT) as child:
+    with subprocess.Popen([sys.executable, "-m", "workers.job_process"], stdin=subprocess.PIPE, cwd=ROOT) as child:
         child.stdin.write(json.dumps(asdict(rows.take(left(team)[0].id))).encode() + b"\n")
         child.stdin.flush()
         endpoint.next("/slow", 60)

@@ -3,10 +3,10 @@
 import pytest
 from rq import Queue, Worker
 
+from app.db import signals
+from app.db.outbox import QUEUE
+from app.db.sql import database
 from app.notify import status
-from app.store import signals
-from app.store.outbox import QUEUE
-from app.store.sql import database
 from tests.worker import eventually, forget_other_work, running_worker
 
 

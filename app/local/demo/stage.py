@@ -9,10 +9,10 @@ from typing import Any
 from app.accounts.links import sign_in_link
 from app.accounts.tokens import add_connection, issue_token
 from app.accounts.workspaces import add_member, create_workspace, person_by_email
-from app.actors import Caller
+from app.change import change
+from app.core.actors import Caller
+from app.db.sql import database, transaction
 from app.dispatch import call
-from app.rules.change import change
-from app.store.sql import database, transaction
 
 AGENTS = ("Scripted builder", "Scripted fixer", "Scripted writer", "Scripted tester", "Scripted crasher")
 

@@ -1,4 +1,4 @@
-// The key that ties a sign-in on localhost to this port: see app/web/port_keys.py. It blocks, so no form goes without it.
+// The key that ties a sign-in on localhost to this port: see app/http/pages/port_keys.py. It blocks, so no form goes without it.
 {
   const key = () => (localStorage["dibs-port-key"] ??= crypto.getRandomValues(new BigUint64Array(2)).join("-"));
   const kept = key();

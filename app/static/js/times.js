@@ -1,4 +1,4 @@
-// Keeps relative times and lease bars moving. The words match app/web/times.py.
+// Keeps relative times and lease bars moving. The words match app/http/pages/times.py.
 import { all, on } from "./dom.js";
 
 const UNITS = [[365 * 86400, "y"], [30 * 86400, "mo"], [86400, "d"], [3600, "h"], [60, "min"], [1, "s"]];

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container
 
-from app.spreadsheet import unguard
+from app.core.spreadsheet import unguard
 from app.transfer.backlog import Backlog, Comment, Item, Stage, quoted
 from app.transfer.limits import unreadable
 from app.transfer.options import Options

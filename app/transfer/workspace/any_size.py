@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from app.actors import Caller
-from app.replies import Reply
-from app.rules.change import change
+from app.change import change
+from app.core.actors import Caller
+from app.core.replies import Reply
 from app.transfer import drafts
 from app.transfer.backlog import Backlog
 from app.transfer.importing import authorize

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from app.ids import task_id
-from app.replies import iso
-from app.rules.placing import DEFAULT_COLUMNS, KIND_OF
-from app.store.transactions import Reading
+from app.core.ids import task_id
+from app.core.replies import iso
+from app.db.transactions import Reading
+from app.tasks.rules.placing import DEFAULT_COLUMNS, KIND_OF
 from app.transfer import origins
 from app.transfer.report import Report
 from app.transfer.workspace.document import Document, Row

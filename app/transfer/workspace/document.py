@@ -14,16 +14,16 @@ from pydantic.alias_generators import to_camel
 from sqlalchemy import ARRAY, Column, Enum
 from sqlalchemy.dialects.postgresql import JSONB
 
-from app.arguments import Labels, Name
-from app.board.checks import Check
-from app.board.columns import MAX_COLUMNS, ColumnName
-from app.board.fields import Title
+from app.checks.kinds import Check
 from app.claims.receipt import Receipt
-from app.ids import task_id
-from app.refusals import Refusal
-from app.rules.placing import KIND_OF, KINDS
+from app.core.arguments import Labels, Name
+from app.core.ids import task_id
+from app.core.refusals import Refusal
+from app.tasks.fields import Title
+from app.tasks.rules.placing import KIND_OF, KINDS
 from app.transfer.limits import MAX_TASKS, too_many_tasks, unreadable
 from app.transfer.workspace.sections import SECTIONS, VERSION, Section
+from app.workspace.columns import MAX_COLUMNS, ColumnName
 
 Row = dict[str, Any]
 Count = Annotated[int, Field(ge=0, le=10**9)]

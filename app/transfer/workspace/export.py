@@ -11,14 +11,14 @@ from flask import Response, send_file
 from psycopg.rows import dict_row
 from pydantic.alias_generators import to_camel
 
-from app.actors import Caller
-from app.arguments import Args
-from app.ids import task_id
-from app.replies import iso, lean
-from app.rules.change import reading
-from app.rules.tasks import BRIEF, TASK_COLUMNS, due
-from app.spreadsheet import to_csv
-from app.store.transactions import Reading
+from app.change import reading
+from app.core.actors import Caller
+from app.core.arguments import Args
+from app.core.ids import task_id
+from app.core.replies import iso, lean
+from app.core.spreadsheet import to_csv
+from app.db.transactions import Reading
+from app.tasks.rules.loading import BRIEF, TASK_COLUMNS, due
 from app.transfer.workspace.sections import FORMAT, SECTIONS, VERSION
 
 _MEDIA_TYPES = {"json": "application/json", "csv": "text/csv"}

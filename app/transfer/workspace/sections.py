@@ -6,12 +6,12 @@ from typing import Any
 
 from sqlalchemy import Column
 
-from app.store.tables.base import Base
-from app.store.tables.history import Comment, Event, Memory
-from app.store.tables.runs import Item, Run
-from app.store.tables.tasks import Dependency, Project, Sprint, Task
-from app.store.tables.time_logs import TimeLog
-from app.store.tables.transfer import Origin
+from app.db.tables.base import Base
+from app.db.tables.history import Comment, Event, Memory
+from app.db.tables.runs import Item, Run
+from app.db.tables.tasks import Dependency, Project, Sprint, Task
+from app.db.tables.time_logs import TimeLog
+from app.db.tables.transfer import Origin
 
 FORMAT = "dibs-workspace"
 VERSION = 1

@@ -5,17 +5,17 @@ from zoneinfo import available_timezones
 
 import psycopg
 
-from app.actors import Scope
-from app.board.links import refuse_cycles
-from app.rules.approvals import after_restore
-from app.rules.placing import recount
-from app.rules.receipts import CHECK_SECONDS
-from app.rules.references import repo_columns
-from app.rules.resources import resource_key
-from app.store import search_index
-from app.store.events import Happened
-from app.store.tables.workspaces import Workspace
-from app.store.transactions import Change
+from app.claims.rules.receipts import CHECK_SECONDS
+from app.core.actors import Scope
+from app.db import search_index
+from app.db.events import Happened
+from app.db.tables.workspaces import Workspace
+from app.db.transactions import Change
+from app.inbox.approvals import after_restore
+from app.tasks.links import refuse_cycles
+from app.tasks.rules.placing import recount
+from app.tasks.rules.references import repo_columns
+from app.tasks.rules.resources import resource_key
 from app.transfer.bulk import copy_into
 from app.transfer.drafts import signed
 from app.transfer.workspace.arrival import Arrival, ref

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from app.refusals import Refusal
+from app.core.refusals import Refusal
 from app.transfer import backlog as backlog_module
 from app.transfer.readers import archive
 from tests.transfer import samples

@@ -11,8 +11,8 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import app.server  # noqa: F401  It loads every table.
-from app.refusals import Refusal
-from app.store.tables.base import Base
+from app.core.refusals import Refusal
+from app.db.tables.base import Base
 from app.transfer.workspace.sections import LEFT_OUT, SECTIONS
 from tests.team import Team
 from tests.transfer import samples

@@ -1,1 +1,0 @@
-"""Operations that plan work: tasks, projects, sprints, comments and memory."""

@@ -1,0 +1,1 @@
+"""Checks that the server runs on a task's receipt."""

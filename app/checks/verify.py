@@ -1,0 +1,161 @@
+"""Running a task's checks against its receipt and the web."""
+
+import codecs
+import html
+import re
+import unicodedata
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from email.message import Message
+from functools import partial
+
+from app.change import change
+from app.claims.rules.receipts import conclude
+from app.core.actors import Caller
+from app.core.outbound import client as outbound
+from app.core.replies import clip
+from app.db.outbox import Job, handles
+from app.db.sql import database
+from app.db.tables.base import Json
+from app.tasks.rules.loading import load_task
+
+SECONDS = 20
+MAX_BYTES = 2 * 1024 * 1024
+REDIRECTS = 5
+AT_ONCE = 5
+
+_PENDING = """SELECT r.* FROM runs r JOIN tasks t ON (t.workspace_id, t.number) = (r.workspace_id, r.task)
+              WHERE r.id = %(id)s AND t.fencing = r.fencing AND t.verify_by IS NOT NULL"""
+# Patterns rather than a parser: they take linear time on any page, however it is nested.
+_UNSEEN = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style|template)\b.*?(?:</\1\s*>|\Z)", re.DOTALL | re.IGNORECASE)
+_INLINE_TAG = re.compile(r"</?(?:a|abbr|b|cite|code|em|i|kbd|mark|q|s|small|span|strong|su[bp]|u|wbr)\b[^<>]*>", re.I)
+_TAG = re.compile(r"<[a-zA-Z/!?][^<>]*>")
+_TYPOGRAPHY = str.maketrans("‘’“”‐‑–—−", "''\"\"-----", "\u00ad\u200b\ufeff")
+
+
+class _Fails(Exception):
+    """Its text says why."""
+
+
+@handles("checks", retry_seconds=(5, 30, 120))
+def run_checks(job: Job) -> None:
+    with database() as sql:
+        run = sql.one(_PENDING, id=job.payload["run"])
+    if run is None:
+        return
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        results = list(pool.map(partial(judge, run.receipt), run.checks))
+    with change(Caller(job.workspace_id)) as c:
+        if run := c.one(_PENDING, id=run.id):
+            conclude(c, load_task(c, run.task), run, results)
+
+
+def judge(receipt: Json, check: Json) -> Json:
+    """The check, with `passed` and `detail`."""
+    try:
+        match check["type"]:
+            case "http":
+                detail = _http(check)
+            case "citation":
+                detail = _citation(check)
+            case _:
+                detail = _wording(check, receipt)
+    except (_Fails, outbound.Unreachable) as failure:
+        return check | {"passed": False, "detail": str(failure)}
+    return check | {"passed": True, "detail": detail}
+
+
+def _http(check: Json) -> str:
+    response = _get(check["url"], check.get("status"))
+    if not (phrases := _listed(check.get("contains"))):
+        return f"It answered {response.status}."
+    source = _decoded(response)
+    visible = " ".join(_visible(response, source).split())
+    if missing := [phrase for phrase in phrases if phrase not in source and phrase not in visible]:
+        raise _Fails(f"{_part(response)} does not contain {_quoted(missing)}.")
+    return f"It answered {response.status} and contains {_quoted(phrases)}."
+
+
+def _citation(check: Json) -> str:
+    response = _get(check["url"], None)
+    if response.body.startswith(b"%PDF"):
+        raise _Fails("It is a PDF, and only web pages and text can be read.")
+    quote = _plain(check["quote"])
+    if not quote or quote not in _plain(_visible(response, _decoded(response))):
+        raise _Fails(f"{_part(response)} does not say {_quoted([check['quote']])}.")
+    return f"The page says {_quoted([check['quote']])}."
+
+
+def _wording(check: Json, receipt: Json) -> str:
+    wording = "\n".join(map(_plain, _receipt_texts(receipt)))  # No phrase matches across two entries.
+
+    def says(phrase: str) -> bool:
+        return _plain(phrase) in wording
+
+    def sentence(lacks: list[str], has: list[str]) -> str:
+        parts = [f"{verb} {_quoted(phrases)}" for verb, phrases in (("says", has), ("does not say", lacks)) if phrases]
+        return f"The receipt {' and '.join(parts)}."
+
+    wanted, unwanted = _listed(check.get("contains")), _listed(check.get("absent"))
+    missing, present = [each for each in wanted if not says(each)], [each for each in unwanted if says(each)]
+    if missing or present:
+        raise _Fails(sentence(missing, present))
+    return sentence(unwanted, wanted)
+
+
+def _receipt_texts(receipt: Json) -> Iterator[str]:
+    for name in ("outcome", "claims", "notDone", "unknowns", "nextStep"):
+        yield from _listed(receipt.get(name))
+    yield from (artifact["uri"] for artifact in receipt.get("artifacts") or ())
+
+
+def _get(url: str, status: int | None) -> outbound.Response:
+    expects_redirect = status is not None and 300 <= status < 400
+    response = outbound.request(
+        "GET", url, seconds=SECONDS, max_bytes=MAX_BYTES, redirects=0 if expects_redirect else REDIRECTS
+    )
+    if not (response.status == status if status else response.ok):
+        raise _Fails(f"It answered {response.status}, not {status or 'a success'}.")
+    return response
+
+
+def _content_type(response: outbound.Response) -> Message:
+    header = Message()
+    header["Content-Type"] = response.headers.get("Content-Type", "text/html")
+    return header
+
+
+def _decoded(response: outbound.Response) -> str:
+    with suppress(LookupError, ValueError):
+        charset = codecs.lookup(_content_type(response).get_content_charset("utf-8")).name
+        if charset != "punycode":  # No page is written in it, and decoding it takes quadratic time.
+            return response.body.decode(charset, errors="replace")
+    raise _Fails("It names a character set that cannot be read.")
+
+
+def _visible(response: outbound.Response, source: str) -> str:
+    if not _content_type(response).get_content_subtype().endswith(("html", "xml")):
+        return source
+    # `unescape` would raise on a character number with thousands of digits.
+    source = re.sub(r"&#\d{9,}", "", source)
+    return html.unescape(_TAG.sub(" ", _INLINE_TAG.sub("", _UNSEEN.sub("", source))))
+
+
+def _plain(text: str) -> str:
+    """Letter case, line breaks and the shape of quotes and dashes do not change what a text says."""
+    # In pieces, since normalising a long run of accents takes quadratic time.
+    pieces = (unicodedata.normalize("NFKD", text[start : start + 200]) for start in range(0, len(text), 200))
+    return " ".join("".join(pieces).translate(_TYPOGRAPHY).casefold().split())
+
+
+def _part(response: outbound.Response) -> str:
+    return f"The first {MAX_BYTES // 2**20} MB of the page" if response.cut else "The page"
+
+
+def _listed(value: str | list[str] | None) -> list[str]:
+    return [value] if isinstance(value, str) else value or []
+
+
+def _quoted(phrases: list[str]) -> str:
+    return clip(", ".join(f"“{clip(phrase, 200)}”" for phrase in phrases), 600)

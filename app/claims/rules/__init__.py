@@ -1,0 +1,1 @@
+"""Rules about leases and runs that other features share."""

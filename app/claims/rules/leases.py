@@ -1,0 +1,64 @@
+"""What a lease token is good for."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from app.core.ids import task_id
+from app.core.refusals import Code, Refusal, invalid, not_found
+from app.db.lease_tokens import run_id_of
+from app.db.tables.runs import Run
+from app.db.tables.tasks import Task
+from app.db.transactions import Change
+
+QUIET_AFTER = timedelta(minutes=30)
+
+_REASONS = {
+    "expired": ("lock_expired", "Your lease on {} expired."),
+    "released": ("released", "You released {}."),
+    "completed": ("completed", "This run has already completed {}."),
+    "forced": ("forced", "Your run on {} was ended for you."),
+    "taken_over": ("stale_lock", "Another process took over your run on {}."),
+}
+
+
+def renew_every(run: Run) -> int:
+    return max(1, run.ttl_seconds // 4)
+
+
+def is_quiet(run: Run, now: datetime) -> bool:
+    """Only hooks have kept it alive for a long while."""
+    return now - run.active_at >= QUIET_AFTER and run.seen_at > run.active_at
+
+
+def leased_run(c: Change, token: str, run_id: str | None = None) -> Run:
+    """The run that the token names, live or not. Its row is locked against a bare heartbeat."""
+    named = run_id_of(token)
+    if named is None:
+        raise invalid("leaseToken", "That is not a lease token.", "Send leaseToken exactly as start_task gave it.")
+    if run_id not in (None, named):
+        raise invalid("runId", "runId is not this lease's run.", "Leave runId out: the token names the run.")
+    run: Run | None = c.one("SELECT * FROM runs WHERE id = %(id)s FOR NO KEY UPDATE", id=named)
+    if run is None or run.workspace_id != c.workspace.id:
+        raise not_found("leaseToken", "No run here has that lease.", "Call start_task for a new one.")
+    return run
+
+
+def renew(c: Change, run: Run, *, seconds: int = 0, by_hook: bool = False, **values: Any) -> None:
+    """A renewal never moves the deadline earlier."""
+    expires_at = max(run.expires_at, c.after(max(seconds, run.ttl_seconds)))
+    active_at = run.active_at if by_hook else c.now
+    c.update(Run, run, expires_at=expires_at, seen_at=c.now, active_at=active_at, graced=False, **values)
+
+
+def why_lost(run: Run, task: Task) -> tuple[str, str]:
+    """The reason's code, and a sentence."""
+    reason, sentence = _REASONS[str(run.ending)]
+    if task.fencing > run.fencing:
+        reason, sentence = "stale_lock", "A newer run has taken {}."
+    because = f" Reason: {run.end_note}" if reason == "forced" and run.end_note else ""
+    return reason, sentence.format(task_id(task.number)) + because
+
+
+def lease_lost(run: Run, task: Task, hint: str = "Stop working on it. Call start_task for more work.") -> Refusal:
+    reason, sentence = why_lost(run, task)
+    return Refusal(Code.LEASE_LOST, sentence, hint, id=task_id(task.number), reason=reason)

@@ -1,0 +1,142 @@
+"""Why a task cannot be started. The pick, the refusal and the counts all derive from this one list."""
+
+from collections import Counter
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache
+from typing import Any
+
+from app.core.ids import task_id
+from app.core.replies import COUNT_CAP, Reply, capped, lean
+from app.db.pipeline import PLAN_AFRESH
+from app.db.tables.tasks import LABELLED, ON_BOARD, QUEUE_OF, QUEUE_ORDER, Task
+from app.db.transactions import Reading
+from app.inbox.rules.cap import REVIEW_FORESEEN
+from app.tasks.rules.loading import HAS_CONTEXT, TASK_COLUMNS, found
+from app.tasks.rules.placing import AWAITING
+from app.tasks.rules.resources import HOLDERS
+
+
+class Unready(StrEnum):
+    HELD = "held"
+    WAITING = "waitingOnPeople"
+    CLOSED = "closed"
+    ASSIGNED = "assignedToOthers"
+    INBOX_FULL = "inboxFull"
+    BLOCKED = "blocked"
+    RESOURCE = "resourceHeld"
+    BACKLOG = "inBacklog"
+    SUBTASKS = "openSubtasks"
+    OFFERED = "offeredToAnother"
+
+
+_AWAITING = f"t.state IN {AWAITING}"
+# In order: the first that holds is the reason.
+_ALWAYS = (
+    (Unready.HELD, "t.run_id IS NOT NULL"),
+    (Unready.CLOSED, "coalesce(t.finished_at, t.trashed_at, t.archived_at) IS NOT NULL"),
+    (Unready.WAITING, _AWAITING),
+    (Unready.ASSIGNED, "t.assignee_id <> ALL(%(may_take)s)"),
+    (Unready.INBOX_FULL, f"t.approved_step IS NULL AND (%(full)s OR NOT %(room)s AND {REVIEW_FORESEEN})"),
+    (Unready.BLOCKED, "t.blockers > 0"),
+    (Unready.RESOURCE, f"t.resource_keys <> '{{}}' AND EXISTS ({HOLDERS})"),
+)
+# These keep a task from being handed out, but not from being asked for by id.
+_UNASKED = (
+    (Unready.BACKLOG, "t.state = 'backlog'"),
+    (Unready.ASSIGNED, "t.state = 'doing'"),
+    (Unready.SUBTASKS, "t.open_subtasks > 0"),
+    (Unready.OFFERED, "t.offered_until > %(now)s AND t.follow_up_for <> %(actor)s"),
+)
+
+
+def _first(reasons: tuple[tuple[Unready, str], ...]) -> str:
+    return f"CASE {' '.join(f'WHEN {holds} THEN {reason.value!r}' for reason, holds in reasons)} END"
+
+
+_WHY_NOT_BY_ID = _first(_ALWAYS)
+_WHY_NOT_NEXT = _first(_ALWAYS + _UNASKED)
+_COLUMNS = f"{TASK_COLUMNS}, {REVIEW_FORESEEN} AS review_foreseen, {HAS_CONTEXT}"
+_BY_ID = f"""SELECT {_COLUMNS}, {_WHY_NOT_BY_ID} AS unready FROM tasks t
+    WHERE workspace_id = %(ws)s AND number = %(number)s"""
+# An agent that waits for a label would otherwise read the whole queue at every change.
+# The label index lists every match before it gives the first, so a common label is sought at the queue's head.
+_ANY_QUEUED = f"""(EXISTS (SELECT FROM (
+        SELECT labels FROM tasks t WHERE t.workspace_id = (SELECT %(ws)s) AND t.queued
+        ORDER BY {QUEUE_OF}, {", ".join(QUEUE_ORDER)} LIMIT 20) t WHERE {LABELLED})
+    OR EXISTS (WITH m AS MATERIALIZED (SELECT FROM tasks t WHERE t.queued AND {LABELLED}) TABLE m))"""
+
+
+@dataclass(frozen=True, slots=True)
+class Wish:
+    """What a caller is looking for, and whether the Inbox can take it."""
+
+    project_id: str | None = None
+    labels: list[str] | None = None
+    full: bool = False
+    room: bool = True
+
+    def params(self, r: Reading, *, by_id: bool = False) -> dict[str, Any]:
+        # A person's connections may start that person's tasks, but are never handed them.
+        may_take = [r.actor.self_id, r.actor.member_id] if by_id else [r.actor.self_id]
+        return {
+            "may_take": may_take,
+            "full": self.full,
+            "room": self.room,
+            "project": self.project_id,
+            "labels": self.labels,
+        }
+
+    def where(self) -> str:
+        place = "t.project_id = %(project)s" if self.project_id else "t.workspace_id = %(ws)s"
+        return f"{PLAN_AFRESH} {place} AND {LABELLED}" if self.labels else place
+
+    def in_queue(self) -> str:
+        """As `where`, with its values hidden from the planner, so that it keeps one plan: the queue, in order."""
+        place = "t.project_id = (SELECT %(project)s::text)" if self.project_id else "t.workspace_id = (SELECT %(ws)s)"
+        return f"{place} AND {_ANY_QUEUED} AND CASE WHEN {LABELLED} THEN true END" if self.labels else place
+
+
+def asked_for(r: Reading, number: int, wish: Wish) -> tuple[Task, Unready | None]:
+    row = r.one(_BY_ID, number=number, **wish.params(r, by_id=True))
+    return found(row, number), row.unready and Unready(row.unready)
+
+
+def next_ready(r: Reading, wish: Wish, limit: int = 1) -> list[Task]:
+    """Follow-ups first, then by priority, due date and board order."""
+    return r.all(_pick(wish.in_queue(), wish.full, limit), **wish.params(r))
+
+
+@cache
+def _pick(where: str, full: bool, limit: int) -> str:
+    # Only an approved step can start on a full Inbox, and those have an index of their own.
+    source = "t.approved_until IS NOT NULL" if full else "t.queued"
+    # As a boolean, the filter does not look so selective that Postgres would rather sort the whole queue.
+    ready = f"{where} AND {source} AND CASE WHEN {_WHY_NOT_NEXT} IS NULL THEN true END"
+    best = f"ORDER BY {', '.join(QUEUE_ORDER)} LIMIT {limit:d}"
+    # The best of the caller's own queue and of nobody's, so that what is assigned to others is never read.
+    return f"""SELECT {_COLUMNS} FROM (VALUES (''), ((%(may_take)s::text[])[1])) queues(whose),
+               LATERAL (SELECT * FROM tasks t WHERE {QUEUE_OF} = whose AND {ready} {best}) t {best}"""
+
+
+def why_nothing(r: Reading, wish: Wish) -> dict[str, int | str]:
+    """Counts of unfinished tasks by reason, from a bounded sample of each part of the board."""
+    parts = ["t.queued", "t.state = 'todo' AND NOT t.queued", "t.state = 'doing'", _AWAITING]
+    sample = " UNION ALL ".join(
+        f"(SELECT {reason} AS reason FROM tasks t WHERE {wish.where()} AND {part} AND {ON_BOARD} LIMIT {COUNT_CAP + 1})"
+        for reason, part in [
+            *((_WHY_NOT_NEXT, part) for part in parts),
+            (f"'{Unready.BACKLOG}'", "t.state = 'backlog'"),
+        ]
+    )
+    counts = Counter(row.reason for row in r.all(sample, **wish.params(r)) if row.reason)
+    return {reason: capped(count) for reason, count in counts.items()}
+
+
+def blockers(r: Reading, task: Task) -> list[Reply]:
+    rows = r.all(
+        """SELECT number, title, state, trashed_at FROM tasks
+           WHERE workspace_id = %(ws)s AND number = ANY(%(numbers)s::int[]) AND state <> 'done' ORDER BY number""",
+        numbers=task.depends_on,
+    )
+    return [lean(id=task_id(b.number), title=b.title, state=b.state, trashedAt=b.trashed_at) for b in rows]

@@ -1,0 +1,90 @@
+"""How a run ends. Every way out frees the task or puts it before a person."""
+
+from enum import StrEnum, auto
+from typing import Any
+
+from app.claims.rules.leases import lease_lost, leased_run
+from app.db.events import Happened
+from app.db.lease_tokens import run_id_of
+from app.db.tables.runs import Run
+from app.db.tables.tasks import Task
+from app.db.transactions import Change, Reading
+from app.inbox.rules.items import Stuck, file_stuck, withdraw_items
+from app.tasks.rules.loading import TASK, load_task
+from app.tasks.rules.placing import NO_FOLLOW_UP, place, without_claimant
+
+MAX_FRUITLESS_RUNS = 3
+_TASK_OF_RUN = f"{TASK} WHERE t.workspace_id = %(ws)s AND t.number = (SELECT task FROM runs WHERE id = %(run)s)"
+
+
+class Ending(StrEnum):
+    COMPLETED = auto()
+    RELEASED = auto()
+    EXPIRED = auto()
+    FORCED = auto()
+    TAKEN_OVER = auto()
+
+
+def latest_run(r: Reading, task: Task) -> Run:
+    """Only for a task that has had one."""
+    run: Run = r.one(
+        "SELECT * FROM runs WHERE task = %(task)s AND workspace_id = %(ws)s AND fencing = %(fencing)s",
+        task=task.number,
+        fencing=task.fencing,
+    )
+    return run
+
+
+def live_run(r: Reading, task: Task) -> Run | None:
+    return latest_run(r, task) if task.run_id else None
+
+
+def run_and_task(c: Change, token: str, run_id: str | None = None) -> tuple[Run, Task]:
+    """The run that the token names, live or not, and its task, in one round trip."""
+    tasks = c.ahead(_TASK_OF_RUN, run=run_id_of(token))
+    return leased_run(c, token, run_id), tasks()[0]
+
+
+def held(c: Change, token: str, run_id: str | None = None) -> Run:
+    """The live run that the token names. The loop's own calls are fenced here, in every mode."""
+    run = leased_run(c, token, run_id)
+    if run.ended_at:
+        raise lease_lost(run, load_task(c, run.task))
+    return run
+
+
+def end_run(c: Change, task: Task, run: Run, ending: Ending, note: str | None = None, **values: Any) -> None:
+    """The caller places the task."""
+    ended_at = run.expires_at if ending is Ending.EXPIRED else c.now
+    c.update(Run, run, ended_at=ended_at, ending=ending.value, end_note=note, **values)
+    c.update(Task, task, run_id=None)
+    c.wake(run.id)
+
+
+def give_back(c: Change, task: Task, run: Run, ending: Ending, note: str | None = None) -> None:
+    """End a run that has no receipt."""
+    end_run(c, task, run, ending, note)
+    c.update(Task, task, fruitless_runs=0 if run.asked else task.fruitless_runs + 1)
+    follow_up = "rework" if task.rework_note else "answer" if task.has_answers else None
+    if run.step:
+        file_stuck(c, task, run, Stuck.STEP_INTERRUPTED, step=run.step)
+    elif task.state == "waiting":
+        place(c, task, "waiting", follow_up=follow_up, **without_claimant(task))
+    elif task.fruitless_runs >= MAX_FRUITLESS_RUNS:
+        file_stuck(c, task, run, Stuck.ATTEMPTS)
+    else:
+        place(c, task, "todo", follow_up=follow_up)
+
+
+def force_end(c: Change, task: Task, run: Run, why: str) -> None:
+    """End a run over its holder's head. Its next call is told why."""
+    c.event(Happened.FORCE_RELEASED, task.number, runId=run.id, holder=run.holder, reason=why)
+    give_back(c, task, run, Ending.FORCED, why)
+
+
+def withdraw(c: Change, task: Task, why: str) -> None:
+    """A person has taken the task in hand: its run, items, pending checks and approval all end."""
+    if run := live_run(c, task):
+        end_run(c, task, run, Ending.FORCED, why)
+    withdraw_items(c, task)
+    c.update(Task, task, verify_by=None, fruitless_runs=0, **NO_FOLLOW_UP)

@@ -1,0 +1,115 @@
+"""Writes that queue for one workspace share a transaction: one lock, one record of events and one flush.
+
+The first in line carries out everyone's, in order. Nobody hears an outcome, not even a refusal, before the commit.
+"""
+
+import logging
+import os
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, cast
+
+from app.core.actors import Caller
+from app.core.refusals import Refusal
+from app.db.transactions import LOCK_SECONDS, Change, busy, locked
+
+T = TypeVar("T")
+MOST = 32  # Each has a savepoint, and Postgres slows down past 64 in a transaction.
+log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True, eq=False)
+class _Write:
+    caller: Caller
+    work: Callable[[Change], Any]
+    called: threading.Lock = field(default_factory=threading.Lock)
+    """Released when it is first in line, or when its group has ended."""
+    taken: bool = False
+    shared: bool = False
+    result: Any = None
+    error: BaseException | None = None
+
+
+_guard = threading.Lock()
+_lines: dict[int, list[_Write]] = {}
+os.register_at_fork(after_in_child=_lines.clear)
+
+
+def in_turn(caller: Caller, work: Callable[[Change], T], alone: Callable[[], T]) -> T:
+    """`work` in a shared transaction. `alone` if no other write is waiting, or if the group came to nothing."""
+    write = _Write(caller, work)
+    write.called.acquire()
+    with _guard:
+        line = _lines.setdefault(caller.workspace_id, [])
+        line.append(write)
+        first = line[0] is write
+    if not first:
+        _wait(write, line)
+    if not write.taken:
+        group = _take(line)
+        try:
+            if len(group) == 1:
+                return alone()
+            _share(group)
+        finally:
+            _dismiss(group, line)
+    if write.error:
+        raise write.error
+    return cast(T, write.result) if write.shared else alone()
+
+
+def _wait(write: _Write, line: list[_Write]) -> None:
+    while not write.called.acquire(timeout=LOCK_SECONDS):
+        with _guard:
+            if not write.taken and line[0] is not write:
+                line.remove(write)
+                raise busy()
+
+
+def _take(line: list[_Write]) -> list[_Write]:
+    with _guard:
+        group = line[:MOST]
+        for write in group:
+            write.taken = True
+    return group
+
+
+def _dismiss(group: list[_Write], line: list[_Write]) -> None:
+    with _guard:
+        del line[: len(group)]
+        if not line:
+            del _lines[group[0].caller.workspace_id]
+        for write in line[:1] + group[1:]:
+            write.called.release()
+
+
+def _share(group: list[_Write]) -> None:
+    c = None
+    try:
+        with locked(Caller(group[0].caller.workspace_id), [write.caller for write in group]) as c:
+            if c.behind:
+                return
+            outcomes = [_part(c, write) for write in group]
+    except Exception as error:
+        if _is_one_writes_fault(error) and not (c and c.committed):
+            log.warning("A group of writes failed, so each is tried alone: %s", type(error).__name__)
+            return
+        for write in group:  # The commit may have gone through, so none may run again.
+            write.error = error
+        return
+    for write, (result, refusal) in zip(group, outcomes, strict=True):
+        write.shared, write.result, write.error = True, result, refusal
+
+
+def _is_one_writes_fault(error: Exception) -> bool:
+    """Rather than the database being away or busy. Those two classes are deadlocks and statements past a limit."""
+    return not isinstance(error, Refusal) or str(getattr(error.__cause__, "sqlstate", "")).startswith(("40", "54"))
+
+
+def _part(c: Change, write: _Write) -> tuple[Any, Refusal | None]:
+    try:
+        with c.part(write.caller):
+            return write.work(c), None
+    except Refusal as refusal:
+        return None, refusal

@@ -1,0 +1,69 @@
+"""Remembering a write's reply under the caller's key, in the write's own transaction."""
+
+from datetime import timedelta
+from hashlib import sha256
+
+import orjson
+
+from app.core.arguments import WriteArgs
+from app.core.refusals import invalid
+from app.core.replies import Reply, to_json
+from app.db.lease_tokens import lease_token
+from app.db.sql import Sql
+from app.db.tables.plumbing import IdempotencyKey
+from app.db.transactions import Change, Reading
+
+GOOD_FOR = timedelta(days=1)
+
+
+def _fingerprint(name: str, args: WriteArgs) -> bytes:
+    # How long a caller will wait is no part of what it asks for.
+    return sha256(to_json([name, args.model_dump(exclude={"wait_seconds"})])).digest()
+
+
+def _kept(c: Reading, args: WriteArgs) -> IdempotencyKey | None:
+    row: IdempotencyKey | None = c.one(
+        """SELECT fingerprint, reply FROM idempotency_keys
+           WHERE actor_id = %(actor)s AND key = %(key)s AND created_at > %(since)s""",
+        key=args.idempotency_key,
+        since=c.now - GOOD_FOR,
+    )
+    return row
+
+
+def was_used(c: Change, args: WriteArgs) -> bool:
+    """For an operation that runs again under its key, because its first call had no final reply."""
+    return args.idempotency_key is not None and _kept(c, args) is not None
+
+
+def recall(c: Reading, name: str, args: WriteArgs) -> Reply | None:
+    row = _kept(c, args)
+    if row and row.fingerprint != _fingerprint(name, args):
+        raise invalid(
+            "idempotencyKey",
+            "That idempotencyKey was used with other arguments.",
+            "Use a new key for a new call.",
+        )
+    reply: Reply | None = orjson.loads(row.reply) if row and row.reply else None
+    if reply and "leaseToken" in reply:
+        reply["leaseToken"] = lease_token(reply["runId"])
+    return reply
+
+
+def remember(c: Change, name: str, args: WriteArgs, reply: Reply | None) -> None:
+    if reply and "leaseToken" in reply:
+        reply = {**reply, "leaseToken": None}  # Never stored: it can be derived again.
+    c.do(
+        """INSERT INTO idempotency_keys (actor_id, key, workspace_id, fingerprint, reply, created_at)
+           VALUES (%(actor)s, %(key)s, %(ws)s, %(fingerprint)s, %(reply)s, %(now)s)
+           ON CONFLICT (actor_id, key) DO UPDATE
+           SET fingerprint = excluded.fingerprint, reply = excluded.reply, created_at = excluded.created_at""",
+        key=args.idempotency_key,
+        fingerprint=_fingerprint(name, args),
+        reply=None if reply is None else to_json(reply).decode(),
+    )
+
+
+def forget(sql: Sql, actor_id: str, key: str) -> None:
+    """For a write that is refused after its key was kept. A refusal never uses up a key."""
+    sql.do("DELETE FROM idempotency_keys WHERE actor_id = %(actor)s AND key = %(key)s", actor=actor_id, key=key)

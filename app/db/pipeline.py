@@ -1,0 +1,163 @@
+"""Sending several statements to Postgres in one message, prepared.
+
+A cursor costs more Python than most of these statements cost Postgres, and its pipeline stops to poll after each
+one, all while a workspace's lock is held. So this uses psycopg's libpq and adaptation layers directly.
+"""
+
+import re
+import select
+import time
+from collections.abc import Sequence
+from functools import lru_cache
+from types import SimpleNamespace
+from typing import Any
+
+import psycopg
+from psycopg.adapt import PyFormat, Transformer
+from psycopg.errors import FeatureNotSupported, InvalidSqlStatementName, ReadOnlySqlTransaction, error_from_result
+from psycopg.pq import ExecStatus
+from psycopg.pq.abc import PGresult
+
+from app.db.frozen import heard, is_frozen
+
+Statement = tuple[str, dict[str, Any]]
+
+# A prepared statement soon settles on one plan, made for the average workspace and the average filter. With this
+# anywhere in it, it is planned for its own values each time: for filters that may match most of a board or none of it.
+PLAN_AFRESH = "/* afresh */"
+MAX_PREPARED = 500
+ANSWER_SECONDS = 120
+_QUIET_SECONDS = 1
+_WARM_SECONDS = 0.05  # No Postgres restarts faster than this.
+# A migration changed a prepared statement's columns, a pooler lost the statement, or the server became a standby.
+_CURED_BY_RECONNECTING = (FeatureNotSupported, InvalidSqlStatementName, ReadOnlySqlTransaction)
+_AFRESH = PLAN_AFRESH.encode()
+_PLACEHOLDER = re.compile(r"%\((\w+)\)([sbt])|%%")
+
+
+@lru_cache(maxsize=2048)
+def _numbered(statement: str) -> tuple[bytes, tuple[str, ...], list[PyFormat]]:
+    """The statement with `$1` for `%(name)s`, and the names in that order."""
+    formats = {name: PyFormat(letter) for name, letter in _PLACEHOLDER.findall(statement) if name}
+    names = tuple(formats)
+    text = _PLACEHOLDER.sub(lambda found: f"${names.index(found[1]) + 1}" if found[1] else "%", statement)
+    return text.encode(), names, list(formats.values())
+
+
+class Pipeline:
+    """One connection, and what has been prepared on it."""
+
+    def __init__(self, connection: psycopg.Connection[Any], *, prepares: bool) -> None:
+        self.connection = connection
+        self.loans = 0
+        """How often the pool has had it back."""
+        self._prepares = prepares
+        self._adapter = Transformer(connection)
+        self._prepared: dict[object, bytes] = {}
+        self._columns: dict[object, list[str]] = {}
+        self._named = 0
+        self._poll = select.poll()
+        self._heard_at = time.monotonic()
+
+    @property
+    def worn(self) -> bool:
+        """One-off statements have piled up, and the connection is better replaced."""
+        return max(self._named, len(self._columns)) > MAX_PREPARED
+
+    @property
+    def dropped(self) -> bool:
+        """Between exchanges Postgres has nothing to say but goodbye, so this needs no round trip."""
+        if time.monotonic() - self._heard_at < _WARM_SECONDS:
+            return False
+        self._poll.register(self.connection.pgconn.socket, select.POLLIN)
+        return bool(self._poll.poll(0))
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def exchange(self, statements: Sequence[Statement]) -> list[PGresult]:
+        """Run them in order, stopping at the first that fails."""
+        bound = [self._bind(*statement) for statement in statements]
+        try:
+            preparing = self._send(bound)
+            results = self._receive()
+        except BaseException:
+            self.close()  # Nobody knows how much of the exchange is still on the wire.
+            raise
+        self._heard_at = heard()
+        for index, result in enumerate(results):
+            if result.status == ExecStatus.FATAL_ERROR:
+                error = error_from_result(result)
+                if isinstance(error, _CURED_BY_RECONNECTING):
+                    self.close()
+                    raise psycopg.OperationalError("The connection is out of date.") from error
+                raise error
+            if index in preparing:
+                self._prepared.update([preparing[index]])
+        return [result for index, result in enumerate(results) if index not in preparing] if preparing else results
+
+    def rows(self, statement: str, result: PGresult) -> list[Any]:
+        """Each has the statement's columns as attributes."""
+        if not result.ntuples:
+            return []
+        # A migration may add or drop a column under `*`, and Postgres objects only for a statement prepared before it.
+        shape = (statement, result.nfields, result.nfields and result.fname(result.nfields - 1))
+        if shape not in self._columns:
+            self._columns[shape] = [(result.fname(column) or b"").decode() for column in range(result.nfields)]
+        names = self._columns[shape]
+        self._adapter.set_pgresult(result)
+        rows = self._adapter.load_rows(0, result.ntuples, tuple)
+        self._adapter.set_pgresult(None)
+        return [SimpleNamespace(**dict(zip(names, row, strict=True))) for row in rows]
+
+    def _bind(self, statement: str, params: dict[str, Any]) -> tuple[bytes, Any, Any, Any]:
+        text, names, formats = _numbered(statement)
+        values = self._adapter.dump_sequence([params[name] for name in names], formats)
+        return text, values, self._adapter.types, self._adapter.formats
+
+    def _send(self, bound: list[tuple[bytes, Any, Any, Any]]) -> dict[int, tuple[object, bytes]]:
+        """Returns what is being prepared, by the place of its result."""
+        pg = self.connection.pgconn
+        pg.enter_pipeline_mode()
+        preparing: dict[int, tuple[object, bytes]] = {}
+        fresh: dict[object, bytes] = {}
+        for index, (text, values, types, formats) in enumerate(bound):
+            if not self._prepares or _AFRESH in text:
+                pg.send_query_params(text, values, types, formats)
+                continue
+            key = (text, types)
+            name = self._prepared.get(key) or fresh.get(key)
+            if name is None:
+                self._named += 1
+                name = fresh[key] = b"dibs_%d" % self._named
+                preparing[index + len(preparing)] = (key, name)
+                pg.send_prepare(name, text, types)
+            pg.send_query_prepared(name, values, formats)
+        pg.pipeline_sync()
+        while pg.flush():
+            self._wait(select.POLLIN | select.POLLOUT)
+        return preparing
+
+    def _receive(self) -> list[PGresult]:
+        pg = self.connection.pgconn
+        results: list[PGresult] = []
+        while True:
+            while pg.is_busy():
+                self._wait(select.POLLIN)
+            if (result := pg.get_result()) is None:  # Between one statement's results and the next's.
+                if self.connection.closed:
+                    raise psycopg.OperationalError("The connection was lost.")
+            elif result.status == ExecStatus.PIPELINE_SYNC:
+                pg.exit_pipeline_mode()
+                return results
+            else:
+                results.append(result)
+
+    def _wait(self, events: int) -> None:
+        pg = self.connection.pgconn
+        self._poll.register(pg.socket, events)
+        until = time.monotonic() + ANSWER_SECONDS
+        while not self._poll.poll(_QUIET_SECONDS * 1000):
+            if (is_frozen() or time.monotonic() > until) and not self._poll.poll(0):
+                raise psycopg.OperationalError("Postgres did not answer.")
+        pg.consume_input()

@@ -1,0 +1,102 @@
+"""Attempts at tasks, and what they leave for people."""
+
+from datetime import datetime
+
+from sqlalchemy import BigInteger, CheckConstraint, Index, text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from app.db.tables.base import Base, Json, Key, Off, Ref, Words, of_task, one_of, partial
+
+
+class Run(Base):
+    """No index covers a column that a heartbeat writes, so a heartbeat touches one page."""
+
+    __tablename__ = "runs"
+    __table_args__ = (
+        of_task(),
+        one_of("ending", "completed", "released", "expired", "forced", "taken_over"),
+        CheckConstraint("(ended_at IS NULL) = (ending IS NULL)", name="ends_once"),
+        # One holder, even if every lock were gone.
+        partial("runs_one_live", "workspace_id", "task", where="ended_at IS NULL", unique=True),
+        # A fencing token is never given twice.
+        Index("runs_fencing", "task", "workspace_id", "fencing", unique=True),
+        partial("runs_ended", "workspace_id", "ended_at", where="ended_at IS NOT NULL"),
+    )
+
+    id: Mapped[Key]
+    workspace_id: Mapped[int] = mapped_column(BigInteger)
+    task: Mapped[int]
+    fencing: Mapped[int]
+    actor_id: Mapped[Ref | None]
+    holder: Mapped[str]
+    execution_id: Mapped[str | None]
+    step: Mapped[str | None]  # The approved step that this run spent.
+
+    ttl_seconds: Mapped[int]
+    started_at: Mapped[datetime]
+    expires_at: Mapped[datetime]
+    seen_at: Mapped[datetime]  # Any sign of life.
+    active_at: Mapped[datetime]  # A sign of life from the agent itself, not a hook.
+    graced: Mapped[Off]  # Extended for an outage since its last renewal.
+    branch: Mapped[str | None]
+    last_note: Mapped[str | None]
+
+    asked: Mapped[Off]
+    has_news: Mapped[Off]  # A renewal has answers or comments to carry.
+    collected: Mapped[Words]  # Questions whose answers it has been given.
+    comments_seen: Mapped[int] = mapped_column(BigInteger, server_default=text("0"))
+
+    ended_at: Mapped[datetime | None]
+    ending: Mapped[str | None]
+    end_note: Mapped[str | None]
+    result: Mapped[Json | None]  # The reply to the call that ended it, for a retry.
+    receipt: Mapped[Json | None]
+    late_receipt: Mapped[Json | None]
+    review: Mapped[Json | None]  # Why a person must see the receipt, as far as was known when it came.
+    checks: Mapped[list[Json] | None]  # The task's checks; each gains `passed` and `detail` once run.
+    next_step_approved: Mapped[Off]
+
+
+class Item(Base):
+    """What waits for a person. Its body never changes."""
+
+    __tablename__ = "items"
+    __table_args__ = (
+        of_task(),
+        one_of("kind", "question", "review", "stuck"),
+        CheckConstraint("(settled_at IS NULL) = (verdict IS NULL)", name="settles_once"),
+        Index("items_of_task", "task", "workspace_id", "seq"),
+        partial("items_open", "workspace_id", "seq", where="settled_at IS NULL"),
+        partial("items_settled", "workspace_id", "settled_at", where="settled_at IS NOT NULL"),
+        # A person is asked for one verdict on a task at a time.
+        partial(
+            "items_one_verdict",
+            "task",
+            "workspace_id",
+            where="settled_at IS NULL AND kind <> 'question'",
+            unique=True,
+        ),
+    )
+
+    id: Mapped[Key]
+    workspace_id: Mapped[int] = mapped_column(BigInteger)
+    task: Mapped[int]
+    seq: Mapped[int] = mapped_column(BigInteger)  # Orders items as history does.
+    run_id: Mapped[Ref | None]
+    kind: Mapped[str]
+    body: Mapped[Json]
+    minutes: Mapped[int]
+    raised_by_id: Mapped[Ref | None]
+    raised_by: Mapped[str]
+    created_at: Mapped[datetime]
+    snoozed_until: Mapped[datetime | None]
+
+    settled_at: Mapped[datetime | None]
+    # A person's verdict or `answer`; `closed` is an agent's own word; `withdrawn` is nobody's.
+    verdict: Mapped[str | None]
+    answer: Mapped[str | None]  # The answer, or the verdict's note.
+    settled_by_id: Mapped[Ref | None]
+    settled_by: Mapped[str | None]
+    relayed_by: Mapped[str | None]
+    retired_at: Mapped[datetime | None]  # An answer is passed on until its task is finished.
+    result: Mapped[Json | None]  # The reply to the call that settled it, for a retry.

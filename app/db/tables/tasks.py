@@ -1,0 +1,214 @@
+"""Tasks, and what groups and links them."""
+
+from datetime import date, datetime
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import (
+    BigInteger,
+    CheckConstraint,
+    Computed,
+    Enum,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Index,
+    text,
+)
+from sqlalchemy.orm import Mapped, mapped_column
+
+from app.db.tables.base import Base, Json, Key, Now, Off, Ref, Words, WorkspaceId, Zero, of_task, one_of, partial
+
+PRIORITIES = ("urgent", "high", "medium", "low")
+
+# Queries repeat these word for word, which is what lets Postgres use the queue's indexes.
+ON_BOARD = "trashed_at IS NULL AND archived_at IS NULL"
+QUEUE_OF = "coalesce(assignee_id, '')"
+QUEUE_ORDER = ("(follow_up IS NULL)", "coalesce(priority, 'medium'::priority)", "due_at", "position")
+LABELLED = "labels <> '{}' AND labels @> %(labels)s"
+TITLE_ORDER = 'lower("left"(title, 100))'
+_ALWAYS_MERGED: dict[str, Any] = {"postgresql_using": "gin", "postgresql_with": {"fastupdate": "off"}}
+_DUE = f"due_at IS NOT NULL AND finished_at IS NULL AND {ON_BOARD}"
+
+
+def _of_those_with(name: str, column: str, *order: str) -> Index:
+    return partial(name, column, *order, where=f"{column} IS NOT NULL AND {ON_BOARD}")
+
+
+class Project(Base):
+    __tablename__ = "projects"
+    __table_args__ = (Index("projects_name", "workspace_id", text("lower(name)"), unique=True),)
+
+    id: Mapped[Key]
+    workspace_id: Mapped[WorkspaceId]
+    name: Mapped[str]
+    description: Mapped[str | None]
+    repo: Mapped[str | None]
+    repo_key: Mapped[str | None]  # The same for every spelling of the repository's address.
+    needs_review: Mapped[Off]
+    instructions: Mapped[str | None]
+    created_at: Mapped[Now]
+
+
+class Sprint(Base):
+    __tablename__ = "sprints"
+    __table_args__ = (
+        one_of("state", "planned", "active", "completed"),
+        Index("sprints_of_workspace", "workspace_id"),
+        partial("sprints_one_active", "workspace_id", where="state = 'active'", unique=True),
+    )
+
+    id: Mapped[Key]
+    workspace_id: Mapped[WorkspaceId]
+    name: Mapped[str]
+    goal: Mapped[str | None]
+    state: Mapped[str] = mapped_column(server_default="planned")
+    starts_on: Mapped[date | None]
+    ends_on: Mapped[date | None]
+    created_at: Mapped[Now]
+    completed_at: Mapped[datetime | None]
+
+
+class Task(Base):
+    __tablename__ = "tasks"
+    __table_args__ = (
+        one_of("state", "backlog", "todo", "doing", "waiting", "verifying", "review", "done", "dropped"),
+        CheckConstraint("run_id IS NULL OR state IN ('doing', 'waiting')", name="held_only_in_doing"),
+        ForeignKeyConstraint(
+            ["workspace_id", "parent"],
+            ["tasks.workspace_id", "tasks.number"],
+            deferrable=True,
+            initially="DEFERRED",
+        ),
+        # The next ready task is the first entry of one of these two, however much of Todo is blocked or another's.
+        partial("tasks_queue", "workspace_id", text(QUEUE_OF), *map(text, QUEUE_ORDER), where="queued"),
+        partial(
+            "tasks_project_queue",
+            "project_id",
+            text(QUEUE_OF),
+            *map(text, QUEUE_ORDER),
+            where="queued AND project_id IS NOT NULL",
+        ),
+        partial("tasks_in_column", "workspace_id", "column_id", "position", "number", where=ON_BOARD),
+        partial("tasks_by_title", "workspace_id", text(TITLE_ORDER), text("number DESC"), where=ON_BOARD),
+        partial("tasks_in_state", "workspace_id", "state", "number", where=ON_BOARD),
+        # What these two include lets a project or a sprint be counted without reading its tasks.
+        partial(
+            "tasks_of_project",
+            "project_id",
+            "state",
+            "number",
+            where="project_id IS NOT NULL",
+            postgresql_include=["trashed_at", "archived_at"],
+        ),
+        partial(
+            "tasks_of_sprint",
+            "sprint_id",
+            "number",
+            where="sprint_id IS NOT NULL",
+            postgresql_include=["state", "trashed_at"],
+        ),
+        partial("tasks_of_parent", "parent", "workspace_id", "number", where="parent IS NOT NULL"),
+        partial("tasks_of_assignee", "assignee_id", "number", where="assignee_id IS NOT NULL"),
+        # A column of a board that is filtered by project or assignee.
+        _of_those_with("tasks_of_project_in_column", "project_id", "column_id", "position", "number"),
+        _of_those_with("tasks_of_assignee_in_column", "assignee_id", "column_id", "position", "number"),
+        partial("tasks_labelled", "labels", where="labels <> '{}'", postgresql_using="gin"),
+        partial("tasks_queued_labelled", "labels", where="queued AND labels <> '{}'", **_ALWAYS_MERGED),
+        partial("tasks_held_back", "project_id", where="state = 'todo' AND NOT queued"),
+        partial("tasks_by_due", "workspace_id", "due_at", where=f"due_at IS NOT NULL AND {ON_BOARD}"),
+        partial("tasks_due", "workspace_id", "due_at", where=_DUE),
+        partial("tasks_of_project_due", "project_id", "due_at", where=_DUE),
+        partial("tasks_followed_up", "follow_up_for", where="follow_up_for IS NOT NULL"),
+        partial("tasks_approved", "workspace_id", "approved_until", where="approved_until IS NOT NULL"),
+        partial(
+            "tasks_of_priority",
+            *("workspace_id", "priority", text("number DESC")),
+            where=f"priority IS NOT NULL AND {ON_BOARD}",
+        ),
+        partial(
+            "tasks_open_by_priority",
+            *("workspace_id", "priority", text("number DESC")),
+            where=f"priority IS NOT NULL AND finished_at IS NULL AND {ON_BOARD}",
+        ),
+        partial("tasks_done", "workspace_id", "finished_at", where="state = 'done'"),
+        partial("tasks_trashed", "workspace_id", "trashed_at", where="trashed_at IS NOT NULL"),
+        partial("tasks_archived", "workspace_id", "number", where="archived_at IS NOT NULL"),
+    )
+
+    workspace_id: Mapped[WorkspaceId] = mapped_column(primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    version: Mapped[int] = mapped_column(server_default=text("1"))
+    title: Mapped[str]
+    description: Mapped[str | None]
+    state: Mapped[str]
+    column_id: Mapped[Ref]
+    position: Mapped[float]
+    project_id: Mapped[Ref | None] = mapped_column(ForeignKey("projects.id"))
+    sprint_id: Mapped[Ref | None] = mapped_column(ForeignKey("sprints.id"))
+    parent: Mapped[int | None]
+    priority: Mapped[str | None] = mapped_column(Enum(*PRIORITIES, name="priority"))
+    labels: Mapped[Words]
+    assignee_id: Mapped[Ref | None] = mapped_column(ForeignKey("actors.id"))
+    assigned_by: Mapped[str | None]  # person, agent, drag or claim: it decides whether the assignment lasts.
+    due_at: Mapped[datetime | None]
+    due_is_date: Mapped[Off]  # Then due_at is that date's last second in UTC.
+    estimate_minutes: Mapped[int | None]
+    source_key: Mapped[str | None]  # Its key and status in the tracker that it was imported from.
+    source_status: Mapped[str | None]
+
+    outcome: Mapped[str | None]
+    scope: Mapped[str | None]
+    done_check: Mapped[str | None]
+    evidence: Mapped[str | None]
+    stop_at: Mapped[str | None]
+    resources: Mapped[Words]
+    resource_keys: Mapped[Words]  # Two resources overlap when one's key begins with the other's.
+    needs_review: Mapped[Off]
+    review_minutes: Mapped[int | None]
+    verification: Mapped[list[Json] | None]
+
+    blockers: Mapped[Zero]  # Dependencies that are not done.
+    open_subtasks: Mapped[Zero]
+    queued: Mapped[bool] = mapped_column(
+        Computed(f"state = 'todo' AND blockers = 0 AND open_subtasks = 0 AND {ON_BOARD}", persisted=True)
+    )
+    run_id: Mapped[Ref | None]  # The live run.
+    fencing: Mapped[Zero]  # Runs so far.
+    fruitless_runs: Mapped[Zero]  # Runs in a row that ended with no receipt and no question.
+    has_answers: Mapped[Off]
+    follow_up: Mapped[str | None]  # answer, rework, step or retry: why it is first in the queue.
+    follow_up_for: Mapped[Ref | None]
+    rework_note: Mapped[str | None]
+    approved_step: Mapped[str | None]
+    approved_until: Mapped[datetime | None]
+    offered_until: Mapped[datetime | None]  # Until then, only follow_up_for is handed the step.
+    verify_by: Mapped[datetime | None]
+
+    created_at: Mapped[Now]
+    updated_at: Mapped[Now]
+    finished_at: Mapped[datetime | None]
+    archived_at: Mapped[datetime | None]
+    trashed_at: Mapped[datetime | None]
+
+    if TYPE_CHECKING:  # Added to the row by `rules.tasks.TASK`.
+        assignee: str | None
+        depends_on: list[int]
+        has_dependents: bool
+        project_needs_review: bool
+        # Added by `rules.readiness`.
+        review_foreseen: bool
+        has_comments: bool
+        has_memory: bool
+
+
+class Dependency(Base):
+    __tablename__ = "dependencies"
+    __table_args__ = (
+        of_task(),
+        of_task("depends_on"),
+        CheckConstraint("task <> depends_on", name="not_on_itself"),
+        Index("dependencies_reversed", "depends_on", "workspace_id"),
+    )
+
+    task: Mapped[int] = mapped_column(primary_key=True)
+    workspace_id: Mapped[int] = mapped_column(BigInteger, primary_key=True)
+    depends_on: Mapped[int] = mapped_column(primary_key=True)

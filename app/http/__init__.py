@@ -1,0 +1,1 @@
+"""The web server: MCP, REST, OAuth and pages. They only translate."""

@@ -1,0 +1,68 @@
+"""The pages behind one-time links: first run, sign-in and a new password."""
+
+from flask import Blueprint, Response, redirect, render_template
+from flask.typing import ResponseReturnValue
+
+from app.accounts.first_run import FirstOwner, set_up
+from app.accounts.links import Purpose, look_at, spend
+from app.accounts.passwords import NewPassword, reset_password
+from app.accounts.people import load_person
+from app.core.arguments import Args
+from app.core.refusals import Code, Refusal
+from app.db.sql import database
+from app.db.tables.credentials import Link
+from app.db.tables.workspaces import Person
+from app.http.pages import visitor
+from app.http.pages.accounts.entry_forms import form_page, unstored
+from app.http.pages.outcomes import onward
+from app.http.pages.saving import posted
+
+routes = Blueprint("one_time_links", __name__)
+
+
+class Reset(Args):
+    password: NewPassword
+
+
+@routes.errorhandler(Refusal)
+def refused(refusal: Refusal) -> Response:
+    page = render_template("accounts/dead_link.html", refusal=refusal, dead=refusal.code is Code.NOT_FOUND)
+    return unstored(page, refusal.status)
+
+
+@routes.route("/welcome/<secret>", methods=["GET", "POST"])
+def welcome(secret: str) -> Response:
+    def submit() -> ResponseReturnValue:
+        visitor.sign_in(*set_up(secret, FirstOwner.parse(posted())))
+        return redirect("/", 303)
+
+    with database() as sql:
+        look_at(sql, Purpose.WELCOME, secret)
+    return form_page("accounts/welcome.html", submit)
+
+
+@routes.route("/sign-in/<secret>", methods=["GET", "POST"])
+def sign_in(secret: str) -> Response:
+    def submit() -> ResponseReturnValue:
+        visitor.sign_in(person.id, link.workspace_id, lambda sql: spend(sql, Purpose.SIGN_IN, secret))
+        return redirect(visitor.next_page(), 303)
+
+    link, person = _behind(Purpose.SIGN_IN, secret)
+    return form_page("accounts/sign_in_link.html", submit, person=person)
+
+
+@routes.route("/reset/<secret>", methods=["GET", "POST"])
+def reset(secret: str) -> Response:
+    def submit() -> ResponseReturnValue:
+        reset_password(secret, Reset.parse(posted()).password)
+        visitor.sign_in(person.id)
+        return onward(visitor.next_page(), "Your password is changed, and your other devices are signed out.")
+
+    _, person = _behind(Purpose.RESET, secret)
+    return form_page("accounts/reset.html", submit, person=person)
+
+
+def _behind(purpose: Purpose, secret: str) -> tuple[Link, Person]:
+    with database() as sql:
+        link = look_at(sql, purpose, secret)
+        return link, load_person(sql, link.person_id)

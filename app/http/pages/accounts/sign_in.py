@@ -1,0 +1,57 @@
+"""Signing in with a password, asking for a mailed link, and signing out."""
+
+from functools import partial
+
+from flask import Blueprint, Response, redirect, render_template, request
+from flask.typing import ResponseReturnValue
+
+from app.accounts.mailed_links import LinkRequest, ask_for_link
+from app.accounts.passwords import Password, check_password, confirm_password
+from app.accounts.people import Email
+from app.core.arguments import Args
+from app.core.settings import settings
+from app.db.sql import database
+from app.http.pages import visitor
+from app.http.pages.accounts.entry_forms import form_page
+from app.http.pages.saving import posted
+
+routes = Blueprint("sign_in", __name__)
+
+
+class SignIn(Args):
+    email: Email
+    password: Password
+
+
+@routes.route("/sign-in", methods=["GET", "POST"])
+def with_password() -> ResponseReturnValue:
+    def submit() -> ResponseReturnValue:
+        args = SignIn.parse(posted())
+        person = check_password(args.email, args.password, visitor.address())
+        visitor.sign_in(person.id, proof=partial(confirm_password, person))
+        return redirect(visitor.next_page(), 303)
+
+    if request.method == "GET" and visitor.signed_in():
+        return redirect(visitor.next_page())
+    with database() as sql:
+        vacant = not sql.value("SELECT EXISTS (SELECT FROM people)")
+    mail = bool(settings().smtp_url)
+    return form_page("accounts/sign_in.html", submit, next=visitor.next_page(), mail=mail, vacant=vacant)
+
+
+@routes.route("/forgot", methods=["GET", "POST"])
+def by_mail() -> Response:
+    def submit() -> ResponseReturnValue:
+        args = LinkRequest.parse(posted())
+        ask_for_link(args, visitor.address(), visitor.next_page())
+        return render_template("accounts/mailed.html", email=args.email)
+
+    return form_page("accounts/forgot.html", submit, next=visitor.next_page(), mail=bool(settings().smtp_url))
+
+
+@routes.post("/sign-out")
+def sign_out() -> ResponseReturnValue:
+    visitor.sign_out()
+    response = redirect(visitor.sign_in_page(visitor.next_page()), 303)
+    response.headers["Clear-Site-Data"] = '"storage"'  # Drafts and the offline Inbox.
+    return response

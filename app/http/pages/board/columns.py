@@ -1,0 +1,72 @@
+"""The board."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from flask import Blueprint, redirect, render_template, request
+from flask.typing import ResponseReturnValue
+
+from app.db.transactions import Reading
+from app.http.pages.board.cards import CARD_COLUMNS, dressed
+from app.http.pages.board.choices import choices
+from app.http.pages.board.filters import asked_number, filtered, filters
+from app.http.pages.shell import looking
+
+routes = Blueprint("board", __name__)
+
+ROWS = 50
+MAX_ROWS = 1000
+_COUNTED_WHEN_FILTERED = 200  # A filter has to read each task that it counts.
+
+_CREW = """
+    SELECT count(*) AS working, EXISTS (SELECT FROM tasks WHERE workspace_id = %(ws)s AND number <= %(few)s
+                                        AND fencing > 0) AS begun
+    FROM runs WHERE workspace_id = %(ws)s AND ended_at IS NULL
+"""
+_FEW_TASKS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    id: str
+    name: str
+    kind: str
+    cards: list[Any]
+    count: str
+    next: int | None
+    """The first task that is not shown."""
+
+
+@routes.get("/")
+def home() -> ResponseReturnValue:
+    return redirect("/inbox" if "Mobi" in request.user_agent.string else "/board")
+
+
+@routes.get("/board")
+def board() -> str:
+    rows = asked_number("rows", ROWS, MAX_ROWS)
+    with looking() as r:
+        where, params = filtered(r, request.args)
+        columns = [_column(r, column, rows, where, params) for column in r.workspace.columns]
+        dressed(r, [card for column in columns for card in column.cards])
+        crew = r.one(_CREW, few=_FEW_TASKS)
+        context = {
+            "choices": choices(r),
+            "working": crew.working,
+            "welcome": r.workspace.last_task <= _FEW_TASKS and not crew.begun,
+            "mcp_url": r.link("/api/mcp"),
+        }
+    more = min(rows + ROWS, MAX_ROWS) if rows < MAX_ROWS else None
+    return render_template("board/board.html", columns=columns, more=more, **context)
+
+
+def _column(r: Reading, column: dict[str, str], rows: int, where: str, params: dict[str, Any]) -> Column:
+    source = f"FROM tasks t WHERE {where} AND t.column_id = %(column)s ORDER BY t.position, t.number LIMIT %(limit)s"
+    cards = r.all(f"SELECT {CARD_COLUMNS} {source}", column=column["id"], limit=rows + 1, **params)
+    count, following = len(cards), None
+    most = max(rows, _COUNTED_WHEN_FILTERED) if filters() else MAX_ROWS
+    if count > rows:
+        following = cards.pop().number
+        count = r.value(f"SELECT count(*) FROM (SELECT {source}) t", column=column["id"], limit=most + 1, **params)
+    shown = f"{most:,}+" if count > most else f"{count:,}"
+    return Column(column["id"], column["name"], column["kind"], cards, shown, following)

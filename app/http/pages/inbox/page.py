@@ -1,0 +1,109 @@
+"""The Inbox page, and the verdicts given on it."""
+
+from datetime import datetime, time, timedelta
+from typing import cast, get_args
+
+from flask import Blueprint, flash, make_response, redirect, render_template, request, url_for
+from werkzeug import Response
+
+from app.change import reading
+from app.core.actors import Scope
+from app.core.replies import Reply
+from app.db.transactions import Reading
+from app.http.pages import visitor
+from app.http.pages.outcomes import by_script
+from app.http.pages.saving import save
+from app.http.pages.shell import looking
+from app.inbox.overview import Shelf, find_item, overview, waiting_after
+from app.notify.push import subscriptions
+from app.notify.status import delay
+
+routes = Blueprint("inbox", __name__)
+
+MORNING = time(9)
+LAST_PAGE = 1_000_000
+SAID = {
+    "answer": "Answered the question on {taskId}.",
+    "accept": "Accepted {taskId}.",
+    "rework": "Sent {taskId} back with your note.",
+    "retry": "{taskId} is back in Todo.",
+    "done": "Marked {taskId} done.",
+    "later": "Put {taskId} off until later.",
+    "drop": "Dropped {taskId}.",
+}
+
+
+@routes.get("/inbox")
+@routes.get("/inbox/<item_id>")
+def show(item_id: str | None = None) -> Response:
+    # A notification may be about any of the person's workspaces.
+    if workspace := request.args.get("workspace", type=int):
+        visitor.switch_to(workspace)
+    shelf = cast(Shelf, request.args["show"] if request.args.get("show") in get_args(Shelf) else "waiting")
+    number = 1 if shelf == "waiting" else min(max(request.args.get("page", 1, int), 1), LAST_PAGE)
+    with looking() as r:
+        inbox = overview(r, shelf, number)
+        if number > 1 and not inbox.items:
+            return redirect(url_for(".show", item_id=item_id, show=shelf))
+        listed = {item.id: item for item in inbox.items}
+        if item_id:
+            current = listed.get(item_id) or (find_item(r, item_id) if item_id.isprintable() else None)
+        else:
+            current = inbox.items[0] if inbox.items and shelf == "waiting" else None
+    gone = bool(item_id) and not current
+    page = render_template(
+        "inbox/page.html",
+        inbox=inbox,
+        shelf=shelf,
+        number=number,
+        current=current,
+        gone=gone,
+        may_settle=r.actor.scope >= Scope.PERSON,
+        snoozes=_snoozes(r),
+        delay=delay(),
+        gets_push=not inbox.items and subscriptions.of_person(visitor.visit().person_id),
+    )
+    return make_response(page, 404 if gone else 200, {"X-Dibs-Workspace": r.workspace.id})
+
+
+@routes.post("/inbox/<item_id>")
+def settle(item_id: str) -> Response:
+    reply = _resolve(item_id)
+    approved = " Its next step is approved." if reply.get("approvedStep") else ""
+    flash(SAID[reply["verdict"]].format_map(reply) + approved, "success")
+    with reading(visitor.caller()) as r:
+        following = waiting_after(r, item_id)
+    return _move_on(following)
+
+
+@routes.post("/inbox/<item_id>/comment")
+def comment(item_id: str) -> Response:
+    """Keeps what someone was typing when another person settled the item."""
+    save("add_comment", id=request.form.get("task"), body=request.form.get("text"))
+    flash("Added your text to the task as a comment.", "success")
+    return _move_on(None)
+
+
+def _move_on(item_id: str | None) -> Response:
+    """A script gets the next item in the same reply."""
+    return show(item_id) if by_script() else redirect(url_for(".show", item_id=item_id), 303)
+
+
+def _resolve(item_id: str) -> Reply:
+    """Text typed beside a tapped option goes with it."""
+    form = request.form
+    option, text, verdict = form.get("option"), form.get("text"), form.get("verdict", "answer")
+    arguments = {"itemId": item_id, "verdict": verdict, "until": form.get("until")}
+    arguments |= {"answer": text} if verdict == "answer" and not option else {"answer": option, "note": text}
+    return save("resolve_item", **arguments, approveNextStep=form.get("approveNextStep"))
+
+
+def _snoozes(r: Reading) -> list[tuple[str, datetime]]:
+    local = r.now.astimezone(r.zone).replace(microsecond=0)
+    tomorrow = datetime.combine(local.date() + timedelta(days=1), MORNING, local.tzinfo)
+    return [
+        ("For 1 hour", r.after(3600)),
+        ("For 4 hours", r.after(4 * 3600)),
+        ("Until tomorrow morning", tomorrow),
+        ("Until Monday", tomorrow + timedelta(days=-tomorrow.weekday() % 7)),
+    ]

@@ -1,0 +1,110 @@
+"""A task's history in sentences."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from app.db.tables.tasks import Task
+from app.db.transactions import Reading
+from app.http.pages.wording import listed, spoken
+
+# For each type of event: what its actor did, and the field that is quoted below it.
+_SAID = {
+    "created": ("added this to {column}", None),
+    "moved": ("moved this from {from} to {to}", None),
+    "commented": ("commented", None),
+    "trashed": ("moved this to the trash", None),
+    "restored": ("restored this", None),
+    "archived": ("archived this", None),
+    "unlinked": ("removed its link to a task that was deleted for good", None),
+    "unassigned": ("unassigned {name}", "reason"),
+    "time_logged": ("logged {minutes} min", "note"),
+    "time_removed": ("took back {minutes} min logged by {of}", None),
+    "decided": ("recorded a decision", "content"),
+    "refused": ("was refused", "message"),
+    "warned": ("wrote past the lease", "message"),
+    "started": ("called dibs: run {fencingToken}", "step"),
+    "progress": ("reported progress", "note"),
+    "asked": ("asked", "question"),
+    "completed": ("handed in a receipt", None),
+    "released": ("gave this back", "note"),
+    "expired": ("ended the run of {holder}: its lease ran out", None),
+    "force_released": ("ended the run of {holder}", "reason"),
+    "late_receipt": ("sent a receipt after losing the lease", None),
+    "checked": ("ran the checks: {passed} passed, {failed} failed", None),
+    "answered": ("answered", "answer"),
+    "question_closed": ("closed its own question", "ownWord"),
+    "accepted": ("accepted the work", "note"),
+    "step_approved": ("approved the next step", "step"),
+    "rework": ("sent this back", "note"),
+    "retried": ("asked for another try", "note"),
+    "marked_done": ("marked this done", "note"),
+    "dropped": ("dropped this", "note"),
+    "snoozed": ("put this off until later", "note"),
+    "returned": ("brought this back to the Inbox", None),
+    "stuck": ("found this stuck, and asked for a person", None),
+}
+_SHOWN_IN_FULL = {"title", "priority", "assignee", "labels", "dueAt", "parentId", "dependsOn"}
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    seq: int
+    type: str
+    actor: str
+    at: datetime
+    did: str
+    quote: str | None
+    marks: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    lines: list[Line]
+    actors: list[str]
+
+
+def history(r: Reading, task: Task, actor: str | None, rows: int) -> History:
+    of_task = "FROM events WHERE task = %(task)s AND workspace_id = %(ws)s"
+    actors = [row.actor for row in r.all(f"SELECT DISTINCT actor {of_task} ORDER BY 1", task=task.number)]
+    events = r.all(
+        f"SELECT * {of_task} AND actor = coalesce(%(by)s, actor) ORDER BY seq DESC LIMIT %(rows)s",
+        task=task.number,
+        by=actor if actor in actors else None,
+        rows=rows,
+    )
+    return History([_line(event) for event in events], actors)
+
+
+def _line(event: Any) -> Line:
+    data = event.data or {}
+    did, quoted = _SAID.get(event.type, (event.type.replace("_", " "), None))
+    did = did.format_map(defaultdict(lambda: "…", data))
+    if source := data.get("source"):
+        did = f"{'imported this' if event.type == 'created' else did} from {source}"
+    elif event.type == "updated":
+        did = _edited(data.get("changes", {}))
+    elif event.type == "moved" and data.get("from") == data.get("to"):
+        did = f"reordered this in {data.get('to')}"
+    elif event.type == "commented" and data.get("author"):
+        did = f"imported a comment by {data['author']}"
+    elif data.get("takenOver"):
+        did = "took over its own silent run"
+    marks = {"override": "Override", "endedRun": "Ended the run", "relayed": f"Relayed for {data.get('by')}"}
+    marks["importedBy"] = f"Imported by {data.get('importedBy')}"
+    return Line(
+        event.seq, event.type, event.actor, event.at, did, data.get(quoted), [marks[m] for m in marks if data.get(m)]
+    )
+
+
+def _edited(changes: dict[str, Any]) -> str:
+    """Such as: set the priority to “high”; changed the scope and outcome."""
+    said, named = [], defaultdict(list)
+    for name, change in changes.items():
+        value = change.get("to")
+        if value is not None and name in _SHOWN_IN_FULL:
+            said.append(f"set the {spoken(name)} to “{', '.join(value) if isinstance(value, list) else value}”")
+        else:
+            named["cleared" if value is None else "changed"].append(spoken(name))
+    return "; ".join([*said, *(f"{verb} the {listed(names)}" for verb, names in named.items())]) or "edited this"

@@ -1,0 +1,82 @@
+"""One task's page."""
+
+from typing import Any
+
+from flask import Blueprint, render_template, request
+
+from app.core.ids import task_number
+from app.core.refusals import not_found
+from app.db.tables.tasks import Task
+from app.db.transactions import Reading
+from app.http.pages.board.cards import cards, dressed
+from app.http.pages.board.choices import choices
+from app.http.pages.board.filters import asked_number
+from app.http.pages.shell import looking
+from app.http.pages.tasks import editing
+from app.http.pages.tasks.history import history
+from app.tasks.rules.loading import load_task
+from app.tasks.time_logs import ListTimeLogs, list_time_logs
+
+routes = Blueprint("task", __name__)
+
+_RECENT = 50
+_MOST = 5000
+_RELATED = 100
+_OF_TASK = "task = %(task)s AND workspace_id = %(ws)s"
+_LINKS = {
+    "subtasks": "t.parent = %(task)s AND t.trashed_at IS NULL",
+    "depends_on": f"t.number = ANY(ARRAY(SELECT depends_on FROM dependencies WHERE {_OF_TASK}))",
+    "blocks": """t.trashed_at IS NULL AND t.number = ANY(ARRAY(
+        SELECT task FROM dependencies WHERE depends_on = %(task)s AND workspace_id = %(ws)s))""",
+}
+
+
+def number_in(id: str) -> int:
+    number = task_number(id)
+    if number is None:
+        raise not_found("id", "That is not a task’s id.", "An id looks like T-42.")
+    return number
+
+
+@routes.get("/tasks/<id>")
+def page(id: str) -> str:
+    rows = asked_number("rows", _RECENT, _MOST)
+    with looking() as r:
+        task = load_task(r, number_in(id))
+        values = editing.as_form(r, task)
+        (card,) = dressed(r, [task])
+        context = {
+            "columns": r.workspace.columns,
+            "url": r.link(f"/tasks/{card.id}"),
+            "choices": choices(r),
+            "sprint": r.one("SELECT id, name FROM sprints WHERE id = %(id)s", id=task.sprint_id),
+            "parent": task.parent and load_task(r, task.parent),
+            "runs": _latest(r, task, "runs", "fencing", rows),
+            "comments": _comments(r, task, rows),
+            "time": list_time_logs(r, ListTimeLogs.parse({"id": task.number})),
+            "questions": _questions(r, task),
+            "history": history(r, task, request.args.get("actor"), rows),
+        } | {name: _linked(r, task, condition) for name, condition in _LINKS.items()}
+    editors = {"values": values, "seen": editing.as_seen(task), "names": editing.NAMES}
+    return render_template("tasks/task.html", task=card, id=card.id, rows=rows, **editors, **context)
+
+
+def _linked(r: Reading, task: Task, condition: str) -> list[Any]:
+    return cards(r, f"t.workspace_id = %(ws)s AND {condition}", f"ORDER BY t.number LIMIT {_RELATED}", task=task.number)
+
+
+def _latest(r: Reading, task: Task, table: str, order: str, rows: int) -> list[Any]:
+    return r.all(f"SELECT * FROM {table} WHERE {_OF_TASK} ORDER BY {order} DESC LIMIT %(n)s", task=task.number, n=rows)
+
+
+def _comments(r: Reading, task: Task, rows: int) -> list[Any]:
+    return r.all(
+        f"""SELECT c.*, (SELECT kind = 'connection' FROM actors WHERE id = c.author_id) AS by_agent
+            FROM comments c WHERE {_OF_TASK} ORDER BY seq DESC, created_at DESC LIMIT %(n)s""",
+        task=task.number,
+        n=rows,
+    )[::-1]
+
+
+def _questions(r: Reading, task: Task) -> list[Any]:
+    return r.all(f"SELECT * FROM items WHERE {_OF_TASK} AND kind = 'question' ORDER BY seq", task=task.number)

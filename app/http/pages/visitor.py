@@ -1,0 +1,155 @@
+"""Who is at the browser. Pages ask here, and are sent to sign in if it is nobody."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from ipaddress import IPv6Address, IPv6Network
+from urllib.parse import urlencode
+
+from flask import Flask, Response, abort, after_this_request, g, redirect, request, session
+from flask.sessions import SecureCookieSessionInterface, SessionMixin
+from flask_wtf.csrf import generate_csrf
+
+from app.accounts import devices
+from app.accounts.devices import Proof, Visit
+from app.core.actors import Caller
+from app.core.ids import hashed
+from app.db.secrets import signing_key
+from app.db.sql import transaction
+from app.http.bearer import hung_up, origin_of
+from app.http.pages import port_keys
+
+COOKIE_LIFE = timedelta(days=400)  # The most that browsers allow. The server signs out idle devices sooner.
+_OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
+
+
+def cookie_name(host: str) -> str:
+    """Each installation has its own. On localhost, the port is added."""
+    return f"dibs_{hashed(signing_key().hex()).hex()[:8]}{port_keys.port_suffix(host)}"
+
+
+class FormSessions(SecureCookieSessionInterface):
+    """The cookie that holds the CSRF token and flashed messages. It lasts as long as a restored tab might."""
+
+    def get_cookie_name(self, app: Flask) -> str:
+        return f"{cookie_name(request.host)}_forms"
+
+    def get_cookie_secure(self, app: Flask) -> bool:
+        return request.is_secure
+
+    def get_cookie_samesite(self, app: Flask) -> str:
+        return "Lax"
+
+    def get_expiration_time(self, app: Flask, session: SessionMixin) -> datetime:
+        return datetime.now(UTC) + COOKIE_LIFE
+
+
+def signed_in() -> Visit | None:
+    if "visit" not in g:
+        secret = _secret()
+        if secret and not port_keys.may_use(secret):
+            secret = None
+            after_this_request(_drop_cookie)  # A browser whose storage was cleared has to sign in again.
+        g.visit = devices.visit_of(secret) if secret else None
+        if secret and g.visit and g.visit.returning:
+            _set_cookie(secret)
+        if g.visit and g.visit.moved:
+            _void_open_forms()
+    found: Visit | None = g.visit
+    return found
+
+
+def visit() -> Visit:
+    """The device and its person, who may be in no workspace."""
+    if not (found := signed_in()):
+        abort(redirect(sign_in_page(request.full_path.rstrip("?") if request.method == "GET" else "/")))
+    return found
+
+
+def sign_in_page(then: str) -> str:
+    return "/sign-in" if then == "/" else "/sign-in?" + urlencode({"next": then})
+
+
+def caller() -> Caller:
+    """Pass it to `dispatch.call`, `reading` or `change`."""
+    if "caller" not in g:
+        found = visit()
+        if found.workspace_id is None or (found.moved and request.method == "POST"):
+            abort(redirect("/workspaces"))
+        g.caller = Caller(
+            found.workspace_id, found.member_id, origin=origin_of(request), hung_up=partial(hung_up, request.environ)
+        )
+    known: Caller = g.caller
+    return known
+
+
+def sign_in(person_id: str, workspace_id: int | None = None, proof: Proof | None = None) -> None:
+    """Sign this browser in, in place of whoever it was. Follow it with a redirect."""
+    secret = devices.sign_in(person_id, workspace_id, request.user_agent.string, proof, port_keys.seal())
+    _end_visit()
+    _set_cookie(secret)
+
+
+def sign_out() -> None:
+    _end_visit()
+    after_this_request(_drop_cookie)
+
+
+def _end_visit() -> None:
+    secret = _secret()
+    if found := secret and devices.visit_of(secret):
+        with transaction() as sql:
+            devices.sign_out(sql, found.person_id, found.device_id)
+    _void_open_forms()
+
+
+def switch_to(workspace_id: int) -> bool:
+    """Open another of the person's workspaces on this device; false if it is not theirs."""
+    if visit().workspace_id == workspace_id:
+        return True
+    if not devices.open_workspace(visit(), workspace_id):
+        return False
+    _void_open_forms()
+    for name in ("visit", "caller"):
+        g.pop(name, None)
+    return True
+
+
+def address() -> str:
+    """Whom a throttle counts. One IPv6 subscriber has a whole /64 to choose from."""
+    with suppress(ValueError):
+        peer = IPv6Address(request.remote_addr)
+        return str(peer.ipv4_mapped or IPv6Network((int(peer), 64), strict=False))
+    return request.remote_addr or ""
+
+
+def next_page() -> str:
+    """Where the visitor was going, if that is on this site."""
+    wanted = request.values.get("next", "")
+    return wanted if _OWN_PATH.fullmatch(wanted) else "/"
+
+
+def _void_open_forms() -> None:
+    """T-1 in another tab now means another task, so that tab's forms must stop working."""
+    session.pop("csrf_token", None)
+    g.pop("csrf_token", None)
+    generate_csrf()  # Left to the next page and the service worker, each would make its own and void the other's.
+
+
+def _secret() -> str | None:
+    return request.cookies.get(cookie_name(request.host))
+
+
+def _drop_cookie(response: Response) -> Response:
+    response.delete_cookie(cookie_name(request.host))
+    return response
+
+
+def _set_cookie(secret: str) -> None:
+    @after_this_request
+    def attach(response: Response) -> Response:
+        name = cookie_name(request.host)
+        # Safari refuses a Secure cookie on localhost.
+        response.set_cookie(name, secret, COOKIE_LIFE, secure=request.is_secure, httponly=True, samesite="Lax")
+        return response

@@ -1,0 +1,50 @@
+"""Renewing and releasing with the lease token alone, so that a hook needs no other secret."""
+
+from flask import Blueprint, Response, request
+
+from app.accounts.usage import admit
+from app.claims.hook_renewal import RenewLease, renew_for_hook
+from app.core.actors import Caller
+from app.core.observe.requests import Measured
+from app.core.refusals import unauthorized
+from app.core.replies import fitted
+from app.db.lease_tokens import run_id_of
+from app.db.sql import database
+from app.dispatch import call
+from app.http.bearer import bearer_token, json_response
+from app.http.rest.routes import body_arguments, with_header_key
+
+routes = Blueprint("lease", __name__, url_prefix="/api/v1/lease")
+
+# Once its connection is gone the run has ended, and Dibs itself says so.
+_HOLDER = """SELECT workspace_id, (SELECT id FROM actors WHERE id = actor_id AND removed_at IS NULL) AS actor_id
+             FROM runs WHERE id = %(id)s"""
+
+
+def _holder(token: str) -> Caller:
+    run_id = run_id_of(token)
+    with database() as sql:
+        run = run_id and sql.one(_HOLDER, id=run_id)
+    if not run:
+        raise unauthorized()
+    holder = Caller(run.workspace_id, run.actor_id)
+    admit(holder)
+    return holder
+
+
+@routes.post("/renew")
+def renew() -> Response:
+    token = bearer_token(request)
+    holder = _holder(token)
+    args = RenewLease.parse(body_arguments())
+    with Measured("renew_lease", holder):
+        reply = renew_for_hook(holder, token, args)
+    return json_response(fitted({"ok": True, **reply})[1])
+
+
+@routes.post("/release")
+def release() -> Response:
+    token = bearer_token(request)
+    holder = _holder(token)
+    arguments = with_header_key(body_arguments()) | {"leaseToken": token}
+    return json_response(fitted(call(holder, "release_task", arguments))[1])

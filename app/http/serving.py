@@ -1,0 +1,83 @@
+"""What each web process does between requests: say that it is serving, and keep its waiters informed."""
+
+import logging
+import os
+import threading
+import time
+
+from app.accounts import usage
+from app.claims.rules.deadlines import catch_up
+from app.core.observe import metrics
+from app.core.refusals import Refusal
+from app.db import signals, uptime, watchers
+from app.db.sql import database
+
+log = logging.getLogger(__name__)
+
+_lock = threading.Lock()
+_started_in = 0
+_away = False
+_pulsed_at = 0.0  # By the wall clock, which, unlike the monotonic one, runs on while a laptop sleeps.
+
+
+def ensure_serving() -> None:
+    """Before each request. After a start or a sleep, the outage is recorded before any lease is judged."""
+    global _started_in
+    if _started_in == os.getpid() and time.time() - _pulsed_at < uptime.GAP_SECONDS:
+        return
+    with _lock:
+        starting = _started_in != os.getpid()
+        if starting or time.time() - _pulsed_at >= uptime.GAP_SECONDS:
+            # A start follows an outage unless another server was pulsing meanwhile.
+            _pulse(uptime.PULSE_SECONDS * 1.25 if starting else uptime.GAP_SECONDS)
+        if starting:
+            _started_in = os.getpid()
+            threading.Thread(target=signals.listen, name="listener", daemon=True).start()
+            threading.Thread(target=_keep_time, name="pulse", daemon=True).start()
+
+
+def _pulse(gap: float) -> None:
+    global _pulsed_at, _away
+    was_away = _away
+    try:
+        with database() as sql:
+            uptime.pulse(sql, gap)
+        _away = False
+    except Refusal:
+        _away = True
+    if _away != was_away:
+        log.warning("Postgres does not answer. Calls get 503 until it does." if _away else "Postgres answers again.")
+    # Even a failed pulse counts, so that requests do not queue here: with no uptime recorded, no lease expires.
+    _pulsed_at = time.time()
+
+
+def _keep_time() -> None:
+    seen: dict[int, int] = {}
+    while not watchers.closing.wait(uptime.PULSE_SECONDS):
+        if metrics.meters:
+            metrics.meters.waiters.set(watchers.count())
+        try:
+            _pulse(uptime.GAP_SECONDS)
+            seen = _look_after_watchers(seen)
+            usage.flush()
+        except Refusal:
+            log.debug("The database is away.")
+        except Exception:
+            log.exception("The pulse failed.")
+
+
+def _look_after_watchers(seen: dict[int, int]) -> dict[int, int]:
+    """Wake them for a deadline, or for a change that Redis did not pass on."""
+    if not (watched := watchers.watched()):
+        return {}
+    with database() as sql:
+        rows = sql.all(
+            "SELECT id, last_event, next_due_at <= dibs_now() AS behind FROM workspaces WHERE id = ANY(%(ids)s)",
+            ids=watched,
+        )
+    for row in rows:
+        if row.behind:
+            catch_up(row.id)
+        if row.last_event != seen.get(row.id):
+            watchers.wake(row.id)
+    return {row.id: row.last_event for row in rows}

@@ -1,0 +1,36 @@
+"""A person's approval of one step, for one run."""
+
+from typing import Any
+
+from app.claims.rules.runs import force_end, latest_run
+from app.core.settings import settings
+from app.db.transactions import Change
+from app.inbox.rules.items import Stuck, file_stuck
+from app.tasks.rules.loading import TASK, load_task
+
+
+def approval(c: Change, step: str, proposer_id: str | None) -> dict[str, Any]:
+    """The task's fields while the step waits. Its proposer alone is handed it for one renewal period."""
+    lasts = settings().approval_seconds
+    head_start = min(settings().lock_default_ttl_seconds / 4, lasts / 2)
+    present = c.value("SELECT id FROM actors WHERE id = %(id)s AND removed_at IS NULL", id=proposer_id)
+    return {
+        "follow_up": "step",
+        "follow_up_for": present,
+        "approved_step": step,
+        "approved_until": c.due_at(c.after(lasts)),
+        "offered_until": present and c.due_at(c.after(head_start)),
+    }
+
+
+_RESTORED = "Dibs was restored from a backup. This work may have been finished since, so check before redoing it."
+
+
+def after_restore(c: Change, why: str = _RESTORED, first_task: int = 0) -> None:
+    """The world has moved on since the backup: no run is live, and no approval is known to be unspent."""
+    live = "SELECT * FROM runs WHERE workspace_id = %(ws)s AND ended_at IS NULL AND task >= %(first)s"
+    approved = f"{TASK} WHERE t.workspace_id = %(ws)s AND t.approved_until IS NOT NULL AND t.number >= %(first)s"
+    for run in c.all(live, first=first_task):
+        force_end(c, load_task(c, run.task), run, why)
+    for task in c.all(approved, first=first_task):
+        file_stuck(c, task, latest_run(c, task), Stuck.RESTORED, step=task.approved_step)

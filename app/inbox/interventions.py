@@ -1,0 +1,69 @@
+"""What a person can do about a run without waiting for an item."""
+
+from app.claims.rules.fencing import refuse_trashed
+from app.claims.rules.runs import Ending, force_end, latest_run
+from app.core.actors import Scope
+from app.core.arguments import Name, Note, TaskId, WriteArgs
+from app.core.catalogue import operation
+from app.core.ids import task_id
+from app.core.refusals import Code, Refusal, invalid
+from app.core.replies import Reply
+from app.db.events import Happened
+from app.db.tables.runs import Run
+from app.db.transactions import Change
+from app.inbox.approvals import approval
+from app.tasks.rules.loading import load_task
+from app.tasks.rules.placing import place
+
+
+class ForceRelease(WriteArgs):
+    id: TaskId
+    reason: Note
+    run_id: Name | None = None
+    """End the run only if it is this one."""
+
+
+@operation(Scope.PERSON, "POST /tasks/{id}/force-release", destructive=True)
+def force_release(c: Change, args: ForceRelease) -> Reply:
+    """End a task's live run. Its agent's next call is told why."""
+    task = load_task(c, args.id)
+    run: Run | None = c.one(  # A retry must find the run that it named, even once a newer one has begun.
+        """SELECT * FROM runs WHERE task = %(task)s AND workspace_id = %(ws)s AND id = coalesce(%(run)s, id)
+           ORDER BY fencing DESC LIMIT 1""",
+        task=task.number,
+        run=args.run_id,
+    )
+    if run and run.result and (run.ending, run.end_note) == (Ending.FORCED, args.reason):
+        return run.result
+    if not run or run.ended_at:
+        raise invalid("id", f"That run on {task_id(task.number)} is not live.", "Look at the task again.")
+    force_end(c, task, run, args.reason)
+    result = {"id": task_id(task.number), "state": task.state, "runId": run.id}
+    c.update(Run, run, result=result)
+    return result
+
+
+class ApproveStep(WriteArgs):
+    id: TaskId
+    run_id: Name
+    """The run whose receipt proposed the step, so that only the step that was seen is approved."""
+
+
+@operation(Scope.PERSON, "POST /tasks/{id}/approve-step", tool=False)
+def approve_step(c: Change, args: ApproveStep) -> Reply:
+    """Approve the next step that a Done task's receipt proposed."""
+    task = load_task(c, args.id)
+    refuse_trashed(task)
+    run = latest_run(c, task) if task.fencing else None
+    step = run and run.id == args.run_id and (run.receipt or {}).get("nextStep")
+    if not run or not step:
+        raise invalid("runId", "That is not the task's latest receipt with a next step.", "Look at the task again.")
+    if task.approved_step != step:
+        if task.state != "done" or run.next_step_approved:
+            message = f"{task_id(task.number)} no longer offers that step."
+            raise Refusal(Code.ALREADY_RESOLVED, message, "Look at the task again.", outcome=task.state)
+        c.update(Run, run, next_step_approved=True)
+        place(c, task, "todo", **approval(c, step, run.actor_id))
+        c.event(Happened.STEP_APPROVED, task.number, runId=run.id, step=step)
+        c.wake(run.actor_id or run.id)
+    return {"id": task_id(task.number), "state": task.state, "approvedStep": step}

@@ -1,0 +1,1 @@
+"""Rules about what waits for people, which other features share."""

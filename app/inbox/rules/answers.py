@@ -1,0 +1,63 @@
+"""Settling a question, and letting its task go on."""
+
+from typing import Any
+
+from app.core.ids import task_id
+from app.core.refusals import Code, Refusal, not_found
+from app.core.replies import Reply, lean
+from app.db.events import Happened
+from app.db.tables.runs import Item
+from app.db.tables.tasks import Task
+from app.db.transactions import Change
+from app.inbox.rules.items import open_items, settle
+from app.inbox.rules.news import tell_holder
+from app.tasks.rules.placing import place
+
+
+def load_item(c: Change, item_id: str, field: str) -> Item:
+    item: Item | None = c.one("SELECT * FROM items WHERE id = %(id)s AND workspace_id = %(ws)s", id=item_id)
+    if item is None:
+        raise not_found(field, "There is no such Inbox item.", f"Send {field} exactly as it was given.")
+    return item
+
+
+def first_result(c: Change, item: Item, call: list[Any]) -> Reply:
+    """For a settled item: the reply to the call that settled it, if this is that call again."""
+    if item.result and item.result["call"] == call and item.result["actor"] == c.actor.self_id:
+        reply: Reply = item.result["reply"]
+        return reply
+    raise Refusal(
+        Code.ALREADY_RESOLVED,
+        f"That item was already settled by {item.settled_by}: {item.verdict}.",
+        "Nothing is left to do on it.",
+        outcome=item.verdict,
+        by=item.settled_by,
+        answer=item.answer,
+        at=item.settled_at,
+    )
+
+
+def keep_result(c: Change, item: Item, task: Task, call: list[Any], **more: Any) -> Reply:
+    reply = lean(itemId=item.id, taskId=task_id(task.number), verdict=item.verdict, state=task.state, **more)
+    c.update(Item, item, result={"call": call, "actor": c.actor.self_id, "reply": reply})
+    return reply
+
+
+def answer(c: Change, task: Task, item: Item, text: str) -> None:
+    """A person's answer, given by them or relayed by their connection."""
+    relayed_by = c.actor.name if c.actor.is_agent else None
+    settle(c, item, "answer", answer=text, settled_by=c.actor.member_name, relayed_by=relayed_by)
+    c.update(Task, task, has_answers=True)
+    tell_holder(c, task)
+    carry_on(c, task, item, "answer")
+    relay = {"relayed": True, "by": c.actor.member_name} if relayed_by else {}
+    c.event(Happened.ANSWERED, task.number, itemId=item.id, answer=text, **relay)
+
+
+def carry_on(c: Change, task: Task, item: Item, why: str | None, **values: Any) -> None:
+    """Once an item is settled, the task waits on its others, goes on under its run, or is a follow-up."""
+    if why and not task.approved_step:
+        values = {"follow_up": why, "follow_up_for": item.raised_by_id} | values
+    state = "waiting" if open_items(c, task) else "doing" if task.run_id else "todo"
+    place(c, task, state, **values)
+    c.wake(item.raised_by_id or item.id)

@@ -1,0 +1,87 @@
+"""Putting something before a person."""
+
+from enum import StrEnum, auto
+from typing import Any
+
+from app.core.ids import new_id
+from app.core.replies import lean
+from app.db.events import Happened
+from app.db.tables.runs import Item, Run
+from app.db.tables.tasks import Task
+from app.db.transactions import Change, Reading
+from app.tasks.rules.placing import NO_FOLLOW_UP, place, without_claimant
+
+REVIEW_MINUTES = 4
+OTHER_MINUTES = 2
+
+
+class Stuck(StrEnum):
+    ATTEMPTS = auto()
+    STEP_INTERRUPTED = auto()
+    STEP_LAPSED = auto()
+    RESTORED = auto()
+
+
+_WHAT_HAPPENED = {
+    Stuck.ATTEMPTS: "Three runs in a row ended with no receipt and no question.",
+    Stuck.STEP_INTERRUPTED: "The run that had this approved step ended without a receipt. The step may have happened.",
+    Stuck.STEP_LAPSED: "No agent started this approved step in time, so the approval has lapsed.",
+    Stuck.RESTORED: "Dibs was restored from a backup made before this approved step. The step may have happened.",
+}
+
+
+def open_item(c: Change, task: Task, run: Run, kind: str, **body: Any) -> str:
+    """The cap never refuses an item: it only holds back new work."""
+    item_id = new_id("i")
+    c.insert(
+        Item,
+        id=item_id,
+        workspace_id=task.workspace_id,
+        task=task.number,
+        seq=c.next_seq,
+        run_id=run.id,
+        kind=kind,
+        body=lean(title=task.title, **body),
+        minutes=(task.review_minutes or REVIEW_MINUTES) if kind == "review" else OTHER_MINUTES,
+        raised_by_id=run.actor_id,
+        raised_by=run.holder,
+        created_at=c.now,
+    )
+    c.send("item_opened", item=item_id)
+    return item_id
+
+
+def file_stuck(c: Change, task: Task, run: Run, reason: Stuck, step: str | None = None) -> None:
+    item_id = open_item(
+        c,
+        task,
+        run,
+        "stuck",
+        reason=reason,
+        message=_WHAT_HAPPENED[reason],
+        step=step,
+        ending=run.ending,
+        lastNote=run.end_note or run.last_note,
+        branch=run.branch,
+    )
+    place(c, task, "waiting", **NO_FOLLOW_UP, **without_claimant(task))
+    c.event(Happened.STUCK, task.number, itemId=item_id, reason=reason)
+
+
+def open_items(r: Reading, task: Task) -> list[Item]:
+    return r.all(
+        "SELECT * FROM items WHERE task = %(task)s AND workspace_id = %(ws)s AND settled_at IS NULL ORDER BY seq",
+        task=task.number,
+    )
+
+
+def settle(c: Change, item: Item, verdict: str, **values: Any) -> None:
+    who = {"settled_by_id": c.actor.self_id, "settled_by": c.actor.name}
+    c.update(Item, item, settled_at=c.now, snoozed_until=None, verdict=verdict, **(who | values))
+
+
+def withdraw_items(c: Change, task: Task) -> list[Item]:
+    items = open_items(c, task) if task.state in ("waiting", "review") else []
+    for item in items:
+        settle(c, item, "withdrawn")
+    return items

@@ -1,0 +1,150 @@
+"""A period in figures. Each query reads only that period's rows, however long the history behind it."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+from app.core.actors import Scope
+from app.core.catalogue import operation
+from app.core.replies import Reply
+from app.db.transactions import Reading
+from app.insights.audit import LISTS, counted
+from app.insights.period import (
+    COST,
+    HAS_ARTIFACTS,
+    REVIEW,
+    RUNS,
+    SECONDS,
+    TIME_LOGS,
+    TOKENS,
+    VERIFIED,
+    Period,
+    PeriodArgs,
+    in_project,
+    period_of,
+)
+
+# What stands behind a completed run. The first that holds is its standing.
+STANDINGS = {
+    "accepted": "review = 'accept'",
+    "rejected": """review IN ('rework', 'drop') OR r.checks @> '[{"passed": false}]'""",
+    "pending": "review = 'open'",
+    "verified": VERIFIED,
+    "evidenced": HAS_ARTIFACTS,
+    "unbacked": "true",
+}
+_STANDING = " ".join(f"WHEN {holds} THEN '{name}'" for name, holds in STANDINGS.items())
+_PROJECT = "(SELECT project_id FROM tasks WHERE workspace_id = %(ws)s AND number = r.task)"
+_WORK = f"""
+    SELECT holder AS who, {_PROJECT} AS project, coalesce(ending, 'live') AS ending,
+        CASE WHEN ending = 'completed' THEN (SELECT CASE {_STANDING} END FROM (
+            SELECT CASE WHEN r.review IS NOT NULL OR r.checks IS NOT NULL THEN {REVIEW} END AS review OFFSET 0) v
+        ) END AS standing,
+        count(*) AS runs, sum({SECONDS}) AS seconds, sum({TOKENS})::bigint AS tokens, sum({COST}) AS cost,
+        count({COST}) AS costed
+    FROM {RUNS} r GROUP BY 1, 2, 3, 4
+"""
+_LOGGED = f"SELECT author AS who, {_PROJECT} AS project, sum(minutes) * 60 AS seconds FROM {TIME_LOGS} r GROUP BY 1, 2"
+# Work begins with the first run, or for a person's task, when its card first enters a Doing column.
+# A task that was imported as done, with no date, was not finished on the day of its import.
+_DONE = """
+    SELECT bucket, count(*) AS done, count(*) FILTER (WHERE by_agent) AS by_agents,
+        percentile_cont(0.5) WITHIN GROUP (ORDER BY extract(epoch FROM finished_at - began)) AS cycle
+    FROM (SELECT width_bucket(finished_at, %(edges)s::timestamptz[]) AS bucket, finished_at,
+            (SELECT ending = 'completed' FROM runs
+             WHERE (task, workspace_id, fencing) = (t.number, t.workspace_id, t.fencing)) AS by_agent,
+            coalesce((SELECT started_at FROM runs WHERE (task, workspace_id, fencing) = (t.number, t.workspace_id, 1)),
+                (SELECT min(at) FROM events WHERE task = t.number AND workspace_id = t.workspace_id
+                 AND type IN ('created', 'moved') AND coalesce(data ->> 'to', data ->> 'column') = ANY(%(doing)s))
+            ) AS began
+          FROM tasks t WHERE workspace_id = %(ws)s AND state = 'done' AND finished_at >= %(start)s
+            AND finished_at < %(end)s AND (%(project)s::text IS NULL OR project_id = %(project)s)
+            AND NOT EXISTS (SELECT FROM origins
+                WHERE (workspace_id, task, first_imported_at) = (t.workspace_id, t.number, t.finished_at))) done
+    GROUP BY ROLLUP (bucket)
+"""
+_ITEMS = f"""(SELECT * FROM (
+    SELECT * FROM items WHERE workspace_id = %(ws)s AND settled_at >= %(start)s
+    UNION ALL SELECT * FROM items WHERE workspace_id = %(ws)s AND settled_at IS NULL) every
+    WHERE created_at < %(end)s AND {in_project("every.task")})"""
+# A wait is shared among the days that it spans.
+_WAITED = f"""
+    SELECT bucket, kind, sum(extract(epoch FROM least(ended, edges[bucket + 1]) - greatest(created_at, edges[bucket]))
+        )::float AS seconds
+    FROM (SELECT kind, created_at, coalesce(settled_at, %(now)s) AS ended, %(edges)s::timestamptz[] AS edges
+          FROM {_ITEMS} i) i,
+        generate_series(greatest(1, width_bucket(created_at, edges)),
+                        least(cardinality(edges) - 1, width_bucket(ended, edges))) bucket
+    GROUP BY 1, 2
+"""
+_MEDIAN_WAIT = f"""SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY extract(epoch FROM settled_at - created_at))
+    FROM {_ITEMS} i WHERE settled_at < %(end)s AND verdict NOT IN ('withdrawn', 'closed')"""
+
+
+@operation(Scope.READ, "GET /insights", tool=False)
+def get_insights(r: Reading, args: PeriodArgs) -> Reply:
+    """A period's throughput, cycle time, waits on people, and time and cost by agent and project. Times are seconds."""
+    period = period_of(r, args)
+    work, logged = r.all(_WORK, **period.params), r.all(_LOGGED, **period.params)
+    names = {row.id: row.name for row in r.all("SELECT id, name FROM projects WHERE workspace_id = %(ws)s")}
+    projects = _shares(work, logged, "project")
+    return {
+        "first": period.first,
+        "last": period.last,
+        **_flow(r, period),
+        **_totals(work, logged),
+        "endings": _tally(work, "ending"),
+        "audit": {kind: counted(r, period, kind) for kind in LISTS},
+        "agents": [{"name": name, **share} for name, share in _shares(work, [], "who")],
+        "people": [{"name": name, **share} for name, share in _shares([], logged, "who")],
+        "projects": [{"id": key, "name": names.get(key, "No project"), **share} for key, share in projects],
+    }
+
+
+def _flow(r: Reading, period: Period) -> Reply:
+    doing = [column["name"] for column in r.workspace.columns if column["kind"] == "doing"]
+    done = {row.bucket: row for row in r.all(_DONE, doing=doing, **period.params)}
+    waited: dict[int, dict[str, int]] = defaultdict(dict)
+    for row in r.all(_WAITED, **period.params):
+        waited[row.bucket][row.kind] = round(row.seconds)
+
+    def finished(bucket: int | None) -> Reply:
+        row = done.get(bucket)
+        cycle = None if row is None or row.cycle is None else round(max(0, row.cycle))
+        return {"done": row.done if row else 0, "doneByAgents": row.by_agents if row else 0, "medianCycle": cycle}
+
+    median_wait = r.value(_MEDIAN_WAIT, **period.params)
+    return {
+        **finished(None),
+        "waited": sum(sum(kinds.values()) for kinds in waited.values()),
+        "medianWait": None if median_wait is None else round(median_wait),
+        "buckets": [{"day": day, **finished(at), "waited": waited[at]} for at, day in enumerate(period.buckets, 1)],
+    }
+
+
+def _totals(work: list[Any], logged: list[Any]) -> Reply:
+    return {
+        "runs": sum(row.runs for row in work),
+        "seconds": round(sum(row.seconds for row in work)),
+        "tokens": sum(row.tokens or 0 for row in work),
+        "costUsd": round(sum(row.cost or 0 for row in work), 4),
+        "runsWithCost": sum(row.costed for row in work),
+        "receipts": _tally(work, "standing"),
+        "loggedSeconds": sum(row.seconds for row in logged),
+    }
+
+
+def _tally(work: list[Any], by: str) -> dict[str, int]:
+    runs: Counter[str] = Counter()
+    for row in work:
+        runs[getattr(row, by)] += row.runs
+    return {name: count for name, count in runs.items() if name}
+
+
+def _shares(work: list[Any], logged: list[Any], by: str) -> list[tuple[Any, Reply]]:
+    """The most time first."""
+    groups: dict[object, tuple[list[Any], list[Any]]] = defaultdict(lambda: ([], []))
+    for side, rows in enumerate((work, logged)):
+        for row in rows:
+            groups[getattr(row, by)][side].append(row)
+    shares = [(key, _totals(*rows)) for key, rows in groups.items()]
+    return sorted(shares, key=lambda share: -share[1]["seconds"] - share[1]["loggedSeconds"])

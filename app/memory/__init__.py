@@ -1,0 +1,1 @@
+"""Decisions and learnings that a project remembers between runs."""

@@ -1,0 +1,1 @@
+"""Mail: one-time links and reminders."""

@@ -1,0 +1,96 @@
+"""One digest a person, of the items that nobody has settled in time."""
+
+import hmac
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import Any
+
+from app.core.replies import clip
+from app.core.settings import settings
+from app.db import outbox
+from app.db.outbox import Job, NotNow, handles
+from app.db.secrets import signed
+from app.db.sql import Sql, database, transaction
+from app.notify import merging, notices
+from app.notify.mail import smtp
+from app.notify.notices import Notice
+from app.notify.preferences import Listener, listener, save
+
+GATHER_SECONDS = 120
+"""A digest waits this long for items that are nearly due, rather than be followed by another."""
+_LISTED = 30
+
+
+def queue(sql: Sql, who: Listener, notice: Notice, since: datetime) -> None:
+    if not (settings().smtp_url and who.mail and notice.item_id):
+        return
+    due, lane = since + timedelta(seconds=settings().reminder_after_seconds), f"reminder:{who.id}"
+    # An item that is back from a short snooze starts its wait afresh.
+    sql.do(
+        "DELETE FROM outbox WHERE lane = %(lane)s AND payload->'about' = jsonb_build_array(%(item)s::text)",
+        lane=lane,
+        item=notice.id,
+    )
+    payload = {"member": who.id, "about": [notice.id], "due": due.isoformat()}
+    outbox.add(sql, "reminder", payload, workspace_id=who.workspace_id, run_at=due, lane=lane)
+
+
+@handles("reminder")
+def remind(job: Job) -> None:
+    with database() as sql:
+        who = listener(sql, job.payload["member"])
+        if not (who and who.mail and settings().smtp_url):
+            return
+        if _due(job) <= who.now and not merging.still_news(sql, who, job):
+            return
+        others = merging.others_in_lane(sql, job)
+        soon = _due(job) + timedelta(seconds=min(GATHER_SECONDS, settings().reminder_after_seconds))
+        last = max(_due(row) for row in (job, *others) if _due(row) <= soon)
+        if until := last if last > who.now else who.quiet_ends():
+            raise NotNow(until)
+        others = [row for row in others if _due(row) <= who.now]
+        waiting = merging.still_news(sql, who, job, *others)
+    merging.merge(job, others)
+    if waiting:
+        _send_digest(who, waiting)
+
+
+def _due(row: Any) -> datetime:
+    return datetime.fromisoformat(row.payload["due"])
+
+
+def _send_digest(who: Listener, waiting: list[Notice]) -> None:
+    base = settings().base_url
+    unsubscribe = f"{base}/unsubscribe/{unsubscribe_token(who.id)}"
+    about = waiting[0].headline if len(waiting) == 1 else f"{notices.summary(waiting)} wait for you"
+    values = {
+        "workspace": who.workspace,
+        "notices": waiting[:_LISTED],
+        "more": len(waiting[_LISTED:]),
+        "base": base,
+        "inbox": base + notices.within(who.workspace_id, "/inbox"),
+        "choices": base + notices.within(who.workspace_id, "/settings/notifications"),
+        "unsubscribe": unsubscribe,
+    }
+    message = smtp.compose(who.email, f"[{clip(who.workspace, 40)}] {about}", "digest", values)
+    message.set_raw("List-Unsubscribe", f"<{unsubscribe}>")
+    message["List-Unsubscribe-Post"] = "List-Unsubscribe=One-Click"
+    smtp.send(message)
+
+
+def unsubscribe_token(member_id: str) -> str:
+    """It never expires, and all it can do is stop this mail."""
+    return f"{member_id}.{signed(f'unsubscribe:{member_id}')}"
+
+
+def recipient(token: str) -> Listener | None:
+    member_id = token.partition(".")[0]
+    if not hmac.compare_digest(token.encode(), unsubscribe_token(member_id).encode()):
+        return None
+    with database() as sql:
+        return listener(sql, member_id)
+
+
+def stop_mailing(who: Listener) -> None:
+    with transaction() as sql:
+        save(sql, replace(who, mail=False))

@@ -1,0 +1,112 @@
+"""One message to one browser's push service: RFC 8030, encrypted as RFC 8291 and signed as RFC 8292 say."""
+
+import time
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from hashlib import sha256
+from types import SimpleNamespace
+from typing import Any, cast
+
+import orjson
+from urllib3.util import Url
+from webpush import WebPush
+from webpush.types import WebPushSubscription
+from webpush.vapid import VAPID
+
+from app.core.outbound import addresses
+from app.core.outbound import client as outbound
+from app.core.replies import Reply
+from app.db.secrets import kept
+from app.db.sql import database
+from app.notify.mail.smtp import public_name
+
+MAX_PAYLOAD = 3993
+KEEP_SECONDS = 24 * 3600  # For a phone that is asleep or out of reach.
+TOKEN_SECONDS = 12 * 3600
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    ok: bool
+    detail: str
+    passing: bool = False
+    """Trying again may help."""
+    retry_after: float = 0
+
+
+@cache
+def _keys() -> tuple[bytes, bytes, str]:
+    def generate() -> str:
+        private, public, for_browsers = VAPID.generate_keys()
+        return orjson.dumps([private.decode(), public.decode(), for_browsers]).decode()
+
+    private, public, for_browsers = orjson.loads(kept("vapid", generate))
+    return private.encode(), public.encode(), for_browsers
+
+
+def public_key() -> str:
+    """The `applicationServerKey` that browsers subscribe with."""
+    return _keys()[2]
+
+
+def encrypt(endpoint: str, p256dh: str, auth: str, data: bytes) -> bytes:
+    """Raises `ValueError` for keys that no browser made."""
+    to = WebPushSubscription.model_validate({"endpoint": endpoint, "keys": {"p256dh": p256dh, "auth": auth}})
+    return bytes(WebPush(*_keys()[:2], subscriber=_contact()).get(data, to).encrypted)
+
+
+def send(subscription: Any, payload: Reply) -> Outcome:
+    """Records how it went, and removes a subscription that is gone."""
+    gone = False
+    try:
+        origin = _origin(addresses.parse(subscription.endpoint))
+        headers = {
+            "Authorization": _authorization(origin, _contact(), int(time.time() // 3600)),
+            "Content-Encoding": "aes128gcm",
+            "Content-Type": "application/octet-stream",
+            "TTL": str(KEEP_SECONDS),
+            "Urgency": "normal" if payload["kind"] == "expired" else "high",
+            # The service keeps only the latest of a topic, so a retry is not shown twice.
+            "Topic": sha256(payload["tag"].encode()).hexdigest()[:32],
+        }
+        body = encrypt(subscription.endpoint, subscription.p256dh, subscription.auth, orjson.dumps(payload))
+        response = outbound.request("POST", subscription.endpoint, headers=headers, body=body)
+    except outbound.Unreachable as error:
+        outcome = Outcome(False, str(error), passing=True)
+    else:
+        gone = response.status in (404, 410)
+        detail = response.describe() + (" The subscription has ended: turn notifications on again." if gone else "")
+        passing = response.status in (408, 429) or response.status >= 500
+        outcome = Outcome(response.ok, detail, passing, response.retry_after)
+    # The browser may have subscribed afresh meanwhile.
+    same = "WHERE id = %(id)s AND endpoint = %(endpoint)s"
+    with database() as sql:
+        sql.run(
+            f"DELETE FROM push_subscriptions {same}"
+            if gone
+            else f"UPDATE push_subscriptions SET problem = %(problem)s {same}",
+            {
+                "id": subscription.id,
+                "endpoint": subscription.endpoint,
+                "problem": None if outcome.ok else outcome.detail,
+            },
+        )
+    return outcome
+
+
+def _origin(url: Url) -> tuple[str, str]:
+    usual = addresses.port_of(url) == addresses.port_of(url._replace(port=None))
+    return url.scheme or "", (url.host if usual else url.netloc) or ""
+
+
+@lru_cache(maxsize=64)
+def _authorization(origin: tuple[str, str], contact: str, _hour: int) -> str:
+    """Apple asks that a token be reused for an hour."""
+    # Given the real endpoint, the package would leave its port out of the token's audience.
+    endpoint = cast(Any, SimpleNamespace(scheme=origin[0], host=origin[1]))
+    return str(VAPID(*_keys()[:2]).get_authorization_header(endpoint, contact, TOKEN_SECONDS))
+
+
+def _contact() -> str:
+    """Apple refuses a token whose contact is at a local name."""
+    return f"dibs@{public_name() or 'example.com'}"

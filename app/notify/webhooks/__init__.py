@@ -1,0 +1,1 @@
+"""Webhooks: plain JSON, Slack and ntfy."""

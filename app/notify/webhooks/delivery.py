@@ -1,0 +1,115 @@
+"""Posting one event to one webhook, and keeping the log."""
+
+from datetime import timedelta
+
+from app.change import change
+from app.core.actors import Caller
+from app.core.outbound import client as outbound
+from app.db.events import Happened
+from app.db.outbox import Failed, Job, chore, handles
+from app.db.sql import Sql, database
+from app.db.tables.notifications import Delivery, Webhook
+from app.notify import notices
+from app.notify.notices import within
+from app.notify.preferences import listeners
+from app.notify.webhooks import formats as webhook_formats
+from app.notify.webhooks.events import TEST
+from app.notify.webhooks.operations import host, set_paused
+
+SECONDS = 15
+BACKLOG = 1000
+LOG_KEPT = timedelta(days=14)
+
+
+@handles("webhook")
+def post(job: Job) -> None:
+    with database() as sql:
+        delivery = sql.one(
+            "SELECT * FROM webhook_deliveries WHERE id = %(id)s AND state = 'pending'", id=job.payload["delivery"]
+        )
+        hook = delivery and sql.one("SELECT * FROM webhooks WHERE id = %(id)s", id=delivery.webhook_id)
+        if not hook:
+            return
+        if not job.payload.get("again") and _is_old_news(sql, hook, delivery):
+            # The log is of tries, so one that was never tried leaves it.
+            sql.run("DELETE FROM webhook_deliveries WHERE id = %(id)s AND attempts = 0", {"id": delivery.id})
+            sql.run("UPDATE webhook_deliveries SET state = 'failed' WHERE id = %(id)s", {"id": delivery.id})
+            return
+    url, headers, body = webhook_formats.as_request(hook, delivery.id, delivery.event)
+    try:
+        response = outbound.request("POST", url, headers=headers, body=body, seconds=SECONDS)
+        ok, gone, detail, retry_after = response.ok, response.status == 410, response.describe(), response.retry_after
+    except outbound.Unreachable as error:
+        ok, gone, detail, retry_after = False, False, str(error), 0
+    is_test = delivery.event["type"] == TEST
+    with database() as sql:
+        state = "delivered" if ok else "failed" if is_test or gone or _is_hopeless(sql, job, delivery) else "pending"
+        sql.run(
+            """UPDATE webhook_deliveries SET attempts = attempts + 1, tried_at = dibs_now(), detail = %(detail)s,
+                   state = CASE %(state)s WHEN 'pending' THEN state ELSE %(state)s END WHERE id = %(id)s""",
+            {"id": delivery.id, "state": state, "detail": detail},
+        )
+        if ok:
+            sql.run("UPDATE webhooks SET delivered_at = dibs_now() WHERE id = %(id)s", {"id": hook.id})
+    if is_test:
+        return
+    if state == "pending":
+        raise Failed(f"See the deliveries of {hook.id}.", retry_after)  # Its answer may quote what it was sent.
+    if gone:
+        _give_up_on(hook.workspace_id, hook.id, "It answered 410 Gone.")
+    elif not ok and not (hook.delivered_at and hook.delivered_at > delivery.created_at):
+        _give_up_on(hook.workspace_id, hook.id, "Nothing could be delivered for about a day.")
+
+
+def _is_old_news(sql: Sql, hook: Webhook, delivery: Delivery) -> bool:
+    """A program wants every event. A person wants no buzz for an item that no longer waits."""
+    if hook.format == "standard" or not delivery.event["type"].startswith("inbox."):
+        return False
+    return not any(notice.waits for notice in notices.load(sql, [delivery.event["data"]["itemId"]]))
+
+
+def _is_hopeless(sql: Sql, job: Job, delivery: Delivery) -> bool:
+    """Behind an endpoint that hangs, a busy workspace's retries could queue for ever and never reach the last."""
+    swamped = """SELECT true FROM outbox WHERE lane = %(lane)s AND %(created)s < dibs_now() - interval '1 day'
+                 OFFSET %(backlog)s LIMIT 1"""
+    return job.is_last_try or bool(
+        job.attempts > 1 and sql.value(swamped, lane=job.lane, created=delivery.created_at, backlog=BACKLOG)
+    )
+
+
+def tried_since(sql: Sql, delivery_id: str, attempts: int) -> Delivery | None:
+    delivery: Delivery | None = sql.one(
+        "SELECT * FROM webhook_deliveries WHERE id = %(id)s AND attempts > %(attempts)s",
+        id=delivery_id,
+        attempts=attempts,
+    )
+    return delivery
+
+
+def _give_up_on(workspace_id: int, hook_id: str, why: str) -> None:
+    with change(Caller(workspace_id)) as c:
+        if not (hook := c.one("SELECT * FROM webhooks WHERE id = %(id)s AND paused IS NULL", id=hook_id)):
+            return
+        set_paused(c, hook, why)
+        c.event(Happened.WEBHOOK_CHANGED, webhookId=hook.id, host=host(hook), paused=True, reason=why)
+        for owner in listeners(c, workspace_id):
+            if owner.role == "owner" and owner.mail:
+                c.send(
+                    "mail",
+                    to=owner.email,
+                    subject=f"[{c.workspace.name}] A webhook was paused",
+                    text=f"Dibs has stopped sending to {host(hook)}. {why}",
+                    link=c.link(within(workspace_id, f"/settings/webhooks/{hook.id}")),
+                    button="See the delivery log",
+                )
+
+
+@chore
+def forget_old_deliveries() -> None:
+    with database() as sql:
+        for hook in sql.all("SELECT id FROM webhooks"):
+            sql.run(
+                """DELETE FROM webhook_deliveries
+                   WHERE webhook_id = %(id)s AND created_at < (SELECT dibs_now() - %(age)s)""",
+                {"id": hook.id, "age": LOG_KEPT},
+            )

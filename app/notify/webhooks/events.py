@@ -1,0 +1,118 @@
+"""What webhooks can be told of, and a delivery for each that asked."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from app.core.ids import new_id, task_id
+from app.core.replies import Reply, clip, fitted, iso, lean
+from app.core.settings import settings
+from app.db import outbox, signals
+from app.db.events import Happened
+from app.db.outbox import Job, handles
+from app.db.sql import Sql, transaction
+from app.db.tables.notifications import Delivery, Webhook
+from app.notify.notices import Notice, within
+
+NOTICES = {
+    "inbox.question": "An agent asks a question",
+    "inbox.review": "A receipt needs review",
+    "inbox.stuck": "A task is stuck",
+    "inbox.returned": "A snoozed item returns",
+    "run.expired": "A run expires",
+}
+ALL_HISTORY = "history.*"
+HISTORY = [f"history.{each}" for each in Happened]
+TEST = "webhook.test"
+_CHANGES_AT_ONCE = 200
+_MAX_DATA = 16_000
+_WORDS = ("question", "answer", "outcome", "note", "body", "reason", "message")
+
+
+def queue_notice(sql: Sql, workspace_id: int, notice: Notice, returned: bool) -> list[str]:
+    kind = "inbox.returned" if returned else f"inbox.{notice.topic}" if notice.item_id else "run.expired"
+    data = lean(
+        headline=notice.headline,
+        text=notice.text,
+        url=settings().base_url + notice.path,
+        taskId=notice.task_id,
+        taskTitle=notice.task_title,
+        itemId=notice.item_id,
+        runId=None if notice.item_id else notice.id,
+        actor=notice.raised_by,
+        options=notice.options,
+    )
+    hooks = [hook for hook in _active(sql, workspace_id) if kind in hook.events]
+    now = sql.value("SELECT dibs_now()") if hooks else notice.at
+    return [queue(sql, hook, kind, now if returned else notice.at, data, now)[1] for hook in hooks]
+
+
+@handles("events")
+def queue_history(job: Job) -> None:
+    jobs: list[str] = []
+    with transaction() as sql:
+        if not job.finish(sql):
+            return
+        behind = sql.all(
+            """DELETE FROM outbox WHERE id IN (
+                   SELECT id FROM outbox WHERE lane = %(lane)s ORDER BY run_at LIMIT %(most)s) RETURNING payload""",
+            lane=job.lane,
+            most=_CHANGES_AT_ONCE,
+        )
+        numbers = [seq for row in (job, *behind) for seq in range(row.payload["first"], row.payload["last"] + 1)]
+        hooks = _active(sql, job.workspace_id)
+        events = sql.all(
+            """SELECT e.*, t.title, dibs_now() AS now FROM events e
+               LEFT JOIN tasks t ON (t.workspace_id, t.number) = (e.workspace_id, e.task)
+               WHERE e.workspace_id = %(id)s AND e.seq = ANY(%(numbers)s) ORDER BY e.seq""",
+            id=job.workspace_id,
+            numbers=numbers,
+        )
+        for hook in hooks:
+            wanted = [
+                e for e in events if e.at >= hook.created_at and {ALL_HISTORY, f"history.{e.type}"} & {*hook.events}
+            ]
+            queued = [
+                queue(sql, hook, f"history.{e.type}", e.at, _of_history(e), events[0].now + timedelta(microseconds=n))
+                for n, e in enumerate(wanted)
+            ]
+            jobs += [job_id for _, job_id in queued[:1]]  # The rest follow it down the lane.
+    signals.announce(None, jobs=jobs)
+
+
+def queue(sql: Sql, hook: Webhook, kind: str, at: datetime, data: Reply, now: datetime) -> tuple[str, str]:
+    """The ids of the delivery and of its outbox row."""
+    data = fitted({**data, "workspaceId": hook.workspace_id}, _MAX_DATA)[0]
+    delivery = sql.insert(
+        Delivery,
+        id=new_id("msg"),
+        webhook_id=hook.id,
+        event={"type": kind, "timestamp": iso(at), "data": data},
+        created_at=now,
+        state="pending",
+        attempts=0,
+    )
+    # Someone is waiting on a test, so it does not queue behind a backlog.
+    lane = None if kind == TEST else hook.id
+    payload = {"delivery": delivery.id}
+    return delivery.id, outbox.add(sql, "webhook", payload, workspace_id=hook.workspace_id, run_at=now, lane=lane)
+
+
+def _active(sql: Sql, workspace_id: int) -> list[Webhook]:
+    return sql.all(
+        "SELECT * FROM webhooks WHERE workspace_id = %(id)s AND paused IS NULL FOR KEY SHARE", id=workspace_id
+    )
+
+
+def _of_history(event: Any) -> Reply:
+    data, task = event.data or {}, event.task and task_id(event.task)
+    what = event.type.replace("_", " ").capitalize()
+    words = next((data[name] for name in _WORDS if isinstance(data.get(name), str)), None)
+    return {**data} | lean(
+        headline=clip(f"{what}: {task} {event.title or ''}".strip() if task else what, 120),
+        text=clip(f"{event.actor}: {words}" if words else f"By {event.actor}.", 500),
+        url=settings().base_url + within(event.workspace_id, f"/tasks/{task}" if task else "/board"),
+        taskId=task,
+        taskTitle=event.title,
+        actor=event.actor,
+        seq=event.seq,
+    )

@@ -1,0 +1,1 @@
+"""Projects: a repository, a review rule and standing instructions."""

@@ -1,0 +1,169 @@
+"""Projects: a repository, a review rule and standing instructions for the tasks in them."""
+
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import BeforeValidator, Field
+
+from app.claims.rules.fencing import object_to
+from app.core.actors import Scope
+from app.core.arguments import Args, Name, Note, PageArgs, Reference, WriteArgs, comma_separated, text
+from app.core.catalogue import operation
+from app.core.clearing import edited
+from app.core.ids import new_id
+from app.core.refusals import invalid
+from app.core.replies import Reply, clip, lean, page
+from app.db import search_index
+from app.db.events import Happened, differences
+from app.db.tables.history import MEMORY_OF
+from app.db.tables.tasks import Project
+from app.db.transactions import Change, Reading
+from app.tasks.rules.references import find_project, repo_columns
+
+_FIELDS = {"name", "description", "repo", "needs_review", "instructions"}
+
+
+class ProjectFields(Args):
+    name: Name
+    description: Annotated[str, text(2000)] | None = None
+    repo: Reference | None = None
+    """Repository URL."""
+    needs_review: bool | None = None
+    instructions: Note | None = None
+    """Given to every agent that starts one of its tasks."""
+
+
+class ListProjects(PageArgs):
+    unlisted = frozenset({"limit"})
+
+
+class CreateProject(ProjectFields, WriteArgs):
+    unlisted = frozenset({"idempotencyKey"})
+
+
+class OneProject(WriteArgs):
+    project_id: Reference
+
+
+class UpdateProject(ProjectFields, OneProject):
+    synonyms: ClassVar[dict[str, str]] = {"id": "projectId"}
+    unlisted = frozenset({"idempotencyKey"})
+
+    name: Name | None = None  # type: ignore[assignment]
+    clear: (
+        Annotated[
+            list[Literal["description", "repo", "instructions"]], Field(max_length=3), BeforeValidator(comma_separated)
+        ]
+        | None
+    ) = None
+
+
+@operation(Scope.READ, "GET /projects")
+def list_projects(r: Reading, args: ListProjects) -> Reply:
+    """Projects, with their repositories, review rules and standing instructions."""
+    (after,) = args.after(str) or (None,)
+    projects = r.all(
+        """SELECT * FROM projects WHERE workspace_id = %(ws)s AND (%(after)s::text IS NULL OR lower(name) >
+               (SELECT lower(name) FROM projects WHERE id = %(after)s AND workspace_id = %(ws)s))
+           ORDER BY lower(name) LIMIT %(limit)s""",
+        after=after,
+        limit=args.limit + 1,
+    )
+    return page("projects", projects, args.limit, show_project, lambda project: project.id)
+
+
+@operation(Scope.WRITE, "POST /projects")
+def create_project(c: Change, args: CreateProject) -> Reply:
+    """Add a project. With needsReview, a person reviews each of its tasks."""
+    _refuse_taken(c, args.name, None)
+    return {"project": show_project(add_project(c, args))}
+
+
+@operation(Scope.WRITE, "PATCH /projects/{projectId}")
+def update_project(c: Change, args: UpdateProject) -> Reply:
+    """Change only the fields given. Only a person can lift a review rule or change existing instructions."""
+    project = find_project(c, args.project_id)
+    values = edited(args, _FIELDS, args.clear, always="name")
+    if "repo" in values:
+        values |= repo_columns(values["repo"])
+    values = {name: value for name, value in values.items() if getattr(project, name) != value}
+    object_to(c, None, _objection(project, values))
+    if "name" in values:
+        _refuse_taken(c, values["name"], project.id)
+    if values:
+        before = show_project(project)
+        c.update(Project, project, **values)
+        changes = differences(before, show_project(project))
+        c.event(Happened.PROJECT_UPDATED, projectId=project.id, name=project.name, changes=changes)
+    return {"project": show_project(project)}
+
+
+@operation(Scope.OWNER, "DELETE /projects/{projectId}", tool=False, destructive=True)
+def delete_project(c: Change, args: OneProject) -> Reply:
+    """Delete a project and its memory. Its tasks stay, in no project."""
+    project = find_project(c, args.project_id)
+    forgotten = c.all(
+        f"DELETE FROM memories WHERE workspace_id = %(ws)s AND {MEMORY_OF} = %(id)s RETURNING id", id=project.id
+    )
+    search_index.unindex_memories(c, [memory.id for memory in forgotten])
+    tasks = c.all(
+        """UPDATE tasks SET project_id = NULL, version = version + 1, updated_at = %(now)s
+           WHERE project_id = %(id)s RETURNING number""",
+        id=project.id,
+    )
+    for task in tasks:
+        c.event(Happened.UPDATED, task.number, changes={"projectId": {"from": project.name, "to": None}})
+    c.do("DELETE FROM projects WHERE id = %(id)s", id=project.id)
+    c.event(Happened.PROJECT_DELETED, projectId=project.id, name=project.name)
+    return {"projectId": project.id, "tasks": len(tasks), "forgotten": len(forgotten)}
+
+
+def add_project(c: Change, fields: ProjectFields) -> Project:
+    project = c.insert(
+        Project,
+        id=new_id("p"),
+        workspace_id=c.workspace.id,
+        name=fields.name,
+        description=fields.description,
+        **repo_columns(fields.repo),
+        needs_review=bool(fields.needs_review),
+        instructions=fields.instructions,
+        created_at=c.now,
+    )
+    c.event(Happened.PROJECT_CREATED, projectId=project.id, name=project.name)
+    return project
+
+
+def project_named(r: Reading, name: str) -> Project | None:
+    project: Project | None = r.one(
+        "SELECT * FROM projects WHERE workspace_id = %(ws)s AND lower(name) = lower(%(name)s)", name=name
+    )
+    return project
+
+
+def show_project(project: Project) -> Reply:
+    return lean(
+        id=project.id,
+        name=project.name,
+        description=project.description,
+        repo=project.repo,
+        needsReview=project.needs_review or None,
+        instructions=project.instructions,
+    )
+
+
+def _refuse_taken(r: Reading, name: str, own_id: str | None) -> None:
+    if (other := project_named(r, name)) and other.id != own_id:
+        message = f"There is already a project named {clip(other.name, 80)!r}."
+        raise invalid("name", message, "Use that one, or choose another name.", projectId=other.id)
+
+
+def _objection(project: Project, changed: dict[str, Any]) -> str | None:
+    if project.needs_review and "needs_review" in changed:
+        return f"An agent cannot lift the review rule of {project.name}."
+    # Even an addition can undo what stands above it.
+    if project.instructions and "instructions" in changed:
+        return f"An agent cannot change the standing instructions of {project.name}."
+    # Tasks are filed by repository, so another project could then take this one's.
+    if project.repo and "repo" in changed and (project.needs_review or project.instructions):
+        return f"An agent cannot take a repository out from under the rules of {project.name}."
+    return None

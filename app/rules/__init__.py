@@ -1,1 +1,0 @@
-"""The rules that operations share: readiness, fencing, the cap, and how runs and items end."""

@@ -1,0 +1,1 @@
+"""Search over tasks and all that is written on them."""

@@ -1,0 +1,183 @@
+"""Planning and starting sprints. One is active at a time."""
+
+from datetime import date
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import Field
+
+from app.core.actors import Scope
+from app.core.arguments import Args, Name, Reference, WriteArgs, text
+from app.core.catalogue import operation
+from app.core.clearing import edited
+from app.core.days import Day
+from app.core.ids import new_id
+from app.core.paging import RankedPageArgs
+from app.core.refusals import invalid
+from app.core.replies import Reply, lean, page
+from app.db.events import Happened
+from app.db.tables.tasks import Sprint
+from app.db.transactions import Change, Reading
+from app.tasks.rules.loading import SUMMARY_COLUMNS, summary
+from app.tasks.rules.references import find_sprint
+
+_LISTED_TASKS = 50
+_COLUMNS = {"name": "name", "goal": "goal", "start_date": "starts_on", "end_date": "ends_on"}
+_SPRINTS = """SELECT s.*, n.* FROM ({}) s, LATERAL (
+    SELECT count(*) AS tasks, count(*) FILTER (WHERE state = 'done') AS done
+    FROM tasks WHERE sprint_id = s.id AND trashed_at IS NULL AND state <> 'dropped') n"""
+# The active one, the planned in the order that they will run, and then the completed, latest first.
+SPRINT_ORDER = "state <> 'active', state <> 'planned', completed_at DESC, starts_on, created_at, id"
+
+
+class SprintFields(Args):
+    goal: Annotated[str, text(2000)] | None = None
+    start_date: Day | None = None
+    end_date: Day | None = None
+
+
+class ListSprints(RankedPageArgs):
+    unlisted = frozenset({"limit"})
+
+    limit: int = Field(10, ge=1, le=200)
+
+
+class CreateSprint(SprintFields, WriteArgs):
+    unlisted = frozenset({"idempotencyKey"})
+
+    name: Name
+
+
+class OneSprint(WriteArgs):
+    synonyms: ClassVar[dict[str, str]] = {"id": "sprintId"}
+    unlisted = frozenset({"idempotencyKey"})
+
+    sprint_id: Reference
+
+
+class UpdateSprint(SprintFields, OneSprint):
+    name: Name | None = None
+    clear: list[Literal["goal", "startDate", "endDate"]] | None = Field(None, max_length=3)
+
+
+@operation(Scope.READ, "GET /sprints")
+def list_sprints(r: Reading, args: ListSprints) -> Reply:
+    """Sprints with their progress: active, planned, then completed."""
+    some = f"SELECT * FROM sprints WHERE workspace_id = %(ws)s ORDER BY {SPRINT_ORDER} OFFSET %(start)s LIMIT %(limit)s"
+    sprints = r.all(f"{_SPRINTS.format(some)} ORDER BY {SPRINT_ORDER}", start=args.offset, limit=args.limit + 1)
+    return args.page("sprints", sprints, _show)
+
+
+@operation(Scope.READ, "GET /sprints/active")
+def get_active_sprint(r: Reading, args: Args) -> Reply:
+    """The active sprint and its tasks, unfinished first."""
+    sprint = active_sprint(r)
+    if sprint is None:
+        return {"hint": "No sprint is active. list_sprints shows the planned ones."}
+    tasks = r.all(
+        f"""SELECT {SUMMARY_COLUMNS} FROM tasks t WHERE sprint_id = %(id)s AND trashed_at IS NULL
+            ORDER BY finished_at IS NOT NULL, number LIMIT {_LISTED_TASKS + 1}""",
+        id=sprint.id,
+    )
+    listed = page("tasks", tasks, _LISTED_TASKS, summary, lambda task: task.number)
+    cut = listed.pop("nextCursor", None) and "list_tasks with sprintId pages them all."
+    return {"sprint": show_sprint(r, sprint), **listed} | lean(cut=cut)
+
+
+@operation(Scope.WRITE, "POST /sprints")
+def create_sprint(c: Change, args: CreateSprint) -> Reply:
+    """Plan a sprint. Dates are ISO."""
+    _check(c, None, args.name, args.start_date, args.end_date)
+    return {"sprint": show_sprint(c, add_sprint(c, args.name, args.goal, args.start_date, args.end_date))}
+
+
+@operation(Scope.PERSON, "PATCH /sprints/{sprintId}", tool=False)
+def update_sprint(c: Change, args: UpdateSprint) -> Reply:
+    """Change a sprint's name, goal or dates."""
+    sprint = find_sprint(c, args.sprint_id)
+    fields = edited(args, set(_COLUMNS), args.clear, always="name")
+    values = {_COLUMNS[name]: value for name, value in fields.items() if getattr(sprint, _COLUMNS[name]) != value}
+    if values:
+        c.update(Sprint, sprint, **values)
+        _check(c, sprint.id, values.get("name"), sprint.starts_on, sprint.ends_on)
+        c.event(Happened.SPRINT_UPDATED, sprintId=sprint.id, name=sprint.name, changed=sorted(values))
+    return {"sprint": show_sprint(c, sprint)}
+
+
+@operation(Scope.WRITE, "POST /sprints/{sprintId}/start")
+def start_sprint(c: Change, args: OneSprint) -> Reply:
+    """Make a planned sprint the active one."""
+    sprint = open_sprint(c, args.sprint_id, "sprintId")
+    if sprint.state != "active":
+        if active := active_sprint(c):
+            raise invalid("sprintId", f"{active.name} is still active.", "Complete it first.", activeSprintId=active.id)
+        today = c.today
+        c.update(Sprint, sprint, state="active", starts_on=sprint.starts_on or min(today, sprint.ends_on or today))
+        c.event(Happened.SPRINT_STARTED, sprintId=sprint.id, name=sprint.name)
+    return {"sprint": show_sprint(c, sprint)}
+
+
+def active_sprint(r: Reading) -> Sprint | None:
+    sprint: Sprint | None = r.one("SELECT * FROM sprints WHERE workspace_id = %(ws)s AND state = 'active'")
+    return sprint
+
+
+def named_or_active(r: Reading, reference: str | None, field: str = "sprintId") -> Sprint:
+    sprint = find_sprint(r, reference, field) if reference else active_sprint(r)
+    if sprint is None:
+        raise invalid("sprintId", "No sprint is active.", "Start one, or name one in sprintId.")
+    return sprint
+
+
+def open_sprint(r: Reading, reference: str | None, field: str) -> Sprint:
+    sprint = named_or_active(r, reference, field)
+    if sprint.state == "completed":
+        raise invalid(field, f"{sprint.name} is completed.", "Use a planned sprint, or create one.")
+    return sprint
+
+
+def show_sprint(r: Reading, sprint: Sprint) -> Reply:
+    return _show(r.one(_SPRINTS.format("SELECT * FROM sprints WHERE id = %(id)s"), id=sprint.id))
+
+
+def _show(sprint: Any) -> Reply:
+    return lean(
+        id=sprint.id,
+        name=sprint.name,
+        state=sprint.state,
+        goal=sprint.goal,
+        startDate=sprint.starts_on,
+        endDate=sprint.ends_on,
+        completedAt=sprint.completed_at,
+        taskCount=sprint.tasks,
+        doneCount=sprint.done,
+    )
+
+
+def _check(r: Reading, own_id: str | None, name: str | None, starts: date | None, ends: date | None) -> None:
+    if starts and ends and ends < starts:
+        raise invalid("endDate", "The sprint would end before it starts.", "Correct startDate or endDate.")
+    other = r.value(
+        """SELECT id FROM sprints WHERE workspace_id = %(ws)s AND state <> 'completed'
+           AND lower(name) = lower(%(name)s) AND id IS DISTINCT FROM %(own)s""",
+        name=name,
+        own=own_id,
+    )
+    if other:
+        raise invalid("name", f"There is already a sprint named {name!r}.", "Choose another name.", sprintId=other)
+
+
+def add_sprint(
+    c: Change, name: str, goal: str | None = None, starts: date | None = None, ends: date | None = None
+) -> Sprint:
+    sprint = c.insert(
+        Sprint,
+        id=new_id("s"),
+        workspace_id=c.workspace.id,
+        name=name,
+        goal=goal,
+        starts_on=starts,
+        ends_on=ends,
+        created_at=c.now,
+    )
+    c.event(Happened.SPRINT_CREATED, sprintId=sprint.id, name=name)
+    return sprint

@@ -1,0 +1,1 @@
+"""Tasks: making, reading, editing, moving and removing them."""

@@ -1,0 +1,48 @@
+"""Comments. They need no lease, and settle nothing."""
+
+from typing import Annotated
+
+from app.claims.rules.fencing import LeasedWrite, refuse_trashed
+from app.claims.rules.leases import leased_run, renew
+from app.core.actors import Scope
+from app.core.arguments import TaskId, text
+from app.core.catalogue import operation
+from app.core.ids import new_id, task_id
+from app.core.replies import Reply, clip
+from app.db import search_index
+from app.db.events import Happened
+from app.db.tables.history import Comment
+from app.db.transactions import Change
+from app.inbox.rules.news import tell_holder
+from app.tasks.rules.loading import load_task
+
+
+class AddComment(LeasedWrite):
+    id: TaskId
+    body: Annotated[str, text(10_000)]
+
+
+@operation(Scope.WRITE, "POST /tasks/{id}/comments", grouped=True)
+def add_comment(c: Change, args: AddComment) -> Reply:
+    """Comment on any task; no lease is needed. Its holder is told."""
+    task = load_task(c, args.id)
+    refuse_trashed(task)
+    run = leased_run(c, args.lease_token) if args.lease_token else None
+    if run and run.ended_at is None:
+        renew(c, run)
+    comment = c.insert(
+        Comment,
+        id=new_id("c"),
+        workspace_id=task.workspace_id,
+        task=task.number,
+        seq=c.next_seq,
+        run_id=run and run.id,
+        author_id=c.actor.self_id,
+        author=c.actor.name,
+        body=args.body,
+        created_at=c.now,
+    )
+    tell_holder(c, task)
+    search_index.index(c, "comment", comment.id, task.number, "", args.body)
+    c.event(Happened.COMMENTED, task.number, commentId=comment.id, body=clip(args.body, 300))
+    return {"id": task_id(task.number), "commentId": comment.id}

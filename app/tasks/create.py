@@ -1,0 +1,140 @@
+"""Making tasks."""
+
+from collections import Counter
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from app.claims.rules.fencing import LeasedWrite, carried_lease, object_to, require_lease
+from app.core.actors import Scope
+from app.core.arguments import comma_separated, text
+from app.core.catalogue import operation
+from app.core.ids import task_id, task_number
+from app.core.refusals import Refusal, invalid
+from app.core.replies import Reply, lean
+from app.db.events import Happened
+from app.db.tables.tasks import Task
+from app.db.transactions import Change
+from app.tasks.fields import MAX_DEPENDENCIES, VALUE_FIELDS, TaskFields, Title, index_task, to_columns, written
+from app.tasks.links import add_dependencies, refuse_cycles, require_tasks
+from app.tasks.rules.loading import BRIEF, load_task
+from app.tasks.rules.placing import count_subtasks, first_column, holds_up, recount
+from app.tasks.rules.references import find_column
+
+MAX_AT_ONCE = 200
+_TITLES_UP_TO = 25  # Beyond this, the reply names tasks by id and ref alone.
+_UNSET: dict[str, Any] = {"labels": []} | dict.fromkeys(
+    ("description", "source_key", "finished_at", "trashed_at", "archived_at", *BRIEF)
+)
+
+Ref = Annotated[str, text(60)]
+
+
+class CreateTask(TaskFields, LeasedWrite):
+    title: Title
+
+
+class NewTask(TaskFields):
+    title: Title
+    ref: Ref | None = None
+    """A name by which other tasks in this call give it in dependsOn or parentId."""
+    parent_id: Ref | None = None  # type: ignore[assignment]
+    depends_on: Annotated[list[Ref], Field(max_length=MAX_DEPENDENCIES), BeforeValidator(comma_separated)] | None = None  # type: ignore[assignment]
+
+
+class BulkCreateTasks(LeasedWrite):
+    tasks: list[NewTask] = Field(min_length=1, max_length=MAX_AT_ONCE)
+
+
+@operation(Scope.WRITE, "POST /tasks", grouped=True)
+def create_task(c: Change, args: CreateTask) -> Reply:
+    """Add a task, to Backlog unless columnId says otherwise."""
+    carried_lease(c, args, None)
+    require_tasks(c, args.depends_on or [], "dependsOn")
+    require_tasks(c, [args.parent_id] if args.parent_id is not None else [], "parentId")
+    task = _insert(c, args, args.parent_id)
+    _link(c, [(task, args.depends_on or [])])
+    return written(load_task(c, task.number))
+
+
+@operation(Scope.WRITE, "POST /tasks/bulk")
+def bulk_create_tasks(c: Change, args: BulkCreateTasks) -> Reply:
+    """Add up to 200 tasks, all or none. Each takes create_task's fields."""
+    carried_lease(c, args, None)
+    first = c.workspace.last_task + 1
+    refs: dict[str, int] = {}
+    for index, new in enumerate(args.tasks):
+        if new.ref and refs.setdefault(new.ref, first + index) != first + index:
+            raise invalid(f"tasks.{index}.ref", f"Two tasks have the ref {new.ref!r}.", "Give each its own.")
+
+    def numbers(names: list[str], field: str) -> list[int]:
+        existing = [task_number(name) for name in names if name not in refs]
+        if None in existing:
+            raise invalid(field, f"{field} names neither a task id nor a ref in this call.", "Check its spelling.")
+        require_tasks(c, [number for number in existing if number is not None], field)
+        return [refs.get(name) or task_number(name) or 0 for name in names]
+
+    # Links are settled first, so that an id can only mean a task that was there before this call.
+    links = [
+        (
+            numbers([new.parent_id] if new.parent_id else [], f"tasks.{index}.parentId"),
+            numbers(new.depends_on or [], f"tasks.{index}.dependsOn"),
+        )
+        for index, new in enumerate(args.tasks)
+    ]
+    made = []
+    for index, (new, (parent, depends_on)) in enumerate(zip(args.tasks, links, strict=True)):
+        try:
+            made.append((_insert(c, new, parent[0] if parent else None), depends_on))
+        except Refusal as refusal:
+            if "field" in refusal.fields:
+                refusal.fields["field"] = f"tasks.{index}.{refusal.fields['field']}"
+            raise
+    _link(c, made)
+    titled = len(made) <= _TITLES_UP_TO
+    return {
+        "tasks": [
+            lean(id=task_id(task.number), ref=new.ref, title=task.title if titled else None, state=task.state)
+            for new, (task, _) in zip(args.tasks, made, strict=True)
+        ]
+    }
+
+
+def _insert(c: Change, fields: TaskFields, parent: int | None) -> Task:
+    column = find_column(c, fields.column_id) if fields.column_id else first_column(c, "backlog")
+    values = to_columns(c, fields.given(VALUE_FIELDS))
+    if column["kind"] == "done":
+        project_rule = c.value("SELECT needs_review FROM projects WHERE id = %(id)s", id=values.get("project_id"))
+        if project_rule or fields.needs_review or fields.verification:
+            object_to(c, None, "A task with checks or a review reaches Done only by complete_task.")
+        values |= {"finished_at": c.now, "position": -float(c.next_seq)}
+    if column["kind"] in ("doing", "done"):
+        require_lease(c, None)
+    if column["kind"] == "doing" and c.actor.is_person and not fields.assignee:
+        values |= {"assignee_id": c.actor.self_id, "assigned_by": "drag"}
+    c.workspace.last_task += 1
+    task = c.insert(
+        Task,
+        workspace_id=c.workspace.id,
+        number=c.workspace.last_task,
+        state=column["kind"],
+        column_id=column["id"],
+        parent=parent,
+        created_at=c.now,
+        updated_at=c.now,
+        **(_UNSET | {"position": float(c.next_seq)} | values),
+    )
+    index_task(c, task)
+    c.event(Happened.CREATED, task.number, title=task.title, column=column["name"])
+    return task
+
+
+def _link(c: Change, made: list[tuple[Task, list[int]]]) -> None:
+    for task, depends_on in made:
+        add_dependencies(c, task.number, depends_on)
+    for parent, more in Counter(holds_up(task) for task, _ in made).items():
+        count_subtasks(c, parent, more)
+    # A loop needs a way back into the new tasks: from a parent, or from one another.
+    if any(task.parent or max(depends_on, default=0) >= made[0][0].number for task, depends_on in made):
+        refuse_cycles(c, [task.number for task, _ in made])
+    recount(c, [task.number for task, depends_on in made if depends_on])

@@ -1,0 +1,68 @@
+"""Links between tasks. A task waits for its dependencies, and a parent for its subtasks."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from graphlib import CycleError, TopologicalSorter
+
+from app.core.ids import task_id
+from app.core.refusals import Code, Refusal, not_found
+from app.core.replies import clip
+from app.db.transactions import Change
+
+# Only a task that something waits for can be on a loop. The links come back only if they lead to one of these tasks.
+_WAITS_FOR = """
+    WITH RECURSIVE reached(waiter, number) AS (
+        SELECT 0, changed FROM unnest(%(numbers)s::int[]) changed WHERE coalesce(
+            (SELECT task FROM dependencies WHERE depends_on = changed AND workspace_id = %(ws)s LIMIT 1),
+            (SELECT parent FROM tasks WHERE workspace_id = %(ws)s AND number = changed)) IS NOT NULL
+        UNION
+        SELECT r.number, next.number FROM reached r, LATERAL (
+            SELECT depends_on AS number FROM dependencies WHERE task = r.number AND workspace_id = %(ws)s
+            UNION ALL SELECT number FROM tasks WHERE parent = r.number AND workspace_id = %(ws)s OFFSET 0) next)
+    SELECT * FROM reached WHERE waiter <> 0
+        AND EXISTS (SELECT FROM reached WHERE waiter <> 0 AND number = ANY(%(numbers)s::int[]))
+"""
+
+
+def require_tasks(c: Change, numbers: Collection[int], field: str) -> None:
+    if not numbers:
+        return
+    rows = c.all(
+        "SELECT number FROM tasks WHERE workspace_id = %(ws)s AND number = ANY(%(numbers)s::int[])",
+        numbers=list(numbers),
+    )
+    if missing := set(numbers) - {row.number for row in rows}:
+        raise not_found(field, f"There is no task {task_id(min(missing))}.", f"Correct {field} and resend.")
+
+
+def add_dependencies(c: Change, number: int, depends_on: Collection[int]) -> None:
+    if number in depends_on:
+        raise _cycle([number, number])
+    if depends_on:
+        c.do(
+            """INSERT INTO dependencies (task, workspace_id, depends_on)
+               SELECT %(task)s, %(ws)s, unnest(%(numbers)s::int[]) ON CONFLICT DO NOTHING""",
+            task=number,
+            numbers=list(depends_on),
+        )
+
+
+def refuse_cycles(c: Change, numbers: Collection[int]) -> None:
+    """Call after writing these tasks' links: a loop, of either kind of link or both, would wait for ever."""
+    waits_for = defaultdict(list)
+    for row in c.all(_WAITS_FOR, numbers=list(numbers)):
+        waits_for[row.waiter].append(row.number)
+    try:
+        TopologicalSorter(waits_for).prepare()
+    except CycleError as error:
+        raise _cycle(error.args[1][::-1]) from None
+
+
+def _cycle(loop: list[int]) -> Refusal:
+    ids = [task_id(number) for number in loop]
+    return Refusal(
+        Code.DEPENDENCY_CYCLE,
+        f"These tasks would wait for each other: {clip(' → '.join(ids), 300)}.",
+        "Remove one link. A parent waits for its subtasks, so a subtask cannot depend on its parent.",
+        cycle=ids,
+    )

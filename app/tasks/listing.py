@@ -1,0 +1,77 @@
+"""Lists of tasks."""
+
+from typing import Any, Literal
+
+from app.core.actors import Scope
+from app.core.arguments import Labels, PageArgs, Reference, TaskId
+from app.core.catalogue import operation
+from app.core.replies import Reply, page
+from app.db.pipeline import PLAN_AFRESH
+from app.db.tables.tasks import LABELLED, ON_BOARD
+from app.db.transactions import Reading
+from app.tasks.fields import Priority
+from app.tasks.rules.loading import SUMMARY_COLUMNS, summary
+from app.tasks.rules.references import find_assignee, find_column, find_project, find_sprint
+
+_SHELVES = {
+    "board": ON_BOARD,
+    "archive": "archived_at IS NOT NULL AND trashed_at IS NULL",
+    "trash": "trashed_at IS NOT NULL",
+}
+
+
+class ListTasks(PageArgs):
+    column_id: Reference | None = None
+    state: Literal["backlog", "todo", "doing", "waiting", "verifying", "review", "done", "dropped"] | None = None
+    project_id: Reference | None = None
+    sprint_id: Reference | None = None
+    parent_id: TaskId | None = None
+    priority: Priority | None = None
+    labels: Labels | None = None
+    assignee: Reference | None = None
+    shelf: Literal["board", "archive", "trash"] = "board"
+
+
+def task_filter(r: Reading, args: ListTasks) -> tuple[str, dict[str, Any]]:
+    """A condition on `tasks t`, and its parameters."""
+    equal = {
+        "column_id": args.column_id and find_column(r, args.column_id)["id"],
+        "state": args.state,
+        "project_id": args.project_id and find_project(r, args.project_id).id,
+        "sprint_id": args.sprint_id and find_sprint(r, args.sprint_id).id,
+        "parent": args.parent_id,
+        "priority": args.priority,
+        "assignee_id": args.assignee and find_assignee(r, args.assignee).id,
+    }
+    params = {name: value for name, value in equal.items() if value is not None}
+    conditions = [
+        f"{PLAN_AFRESH} t.workspace_id = %(ws)s",
+        _SHELVES[args.shelf],
+        *(f"t.{name} = %({name})s" for name in params),
+    ]
+    if args.labels:
+        conditions.append(LABELLED)
+    return " AND ".join(conditions), params | {"labels": args.labels}
+
+
+@operation(Scope.READ, "GET /tasks")
+def list_tasks(r: Reading, args: ListTasks) -> Reply:
+    """List tasks briefly: newest first, or in board order with columnId."""
+    where, params = task_filter(r, args)
+    if args.column_id:
+        params["position"], params["number"] = args.after(float, int) or (float("-inf"), 0)
+        rest = "(t.position, t.number) > (%(position)s, %(number)s) ORDER BY t.position, t.number"
+    else:
+        (params["number"],) = args.after(int) or (2**31 - 1,)
+        rest = "t.number < %(number)s ORDER BY t.number DESC"
+    rows = r.all(
+        f"SELECT {SUMMARY_COLUMNS}, t.position FROM tasks t WHERE {where} AND {rest} LIMIT {args.limit + 1:d}",
+        **params,
+    )
+    return page(
+        "tasks",
+        rows,
+        args.limit,
+        summary,
+        lambda t: f"{t.position!r},{t.number}" if args.column_id else t.number,
+    )

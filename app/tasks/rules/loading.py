@@ -1,0 +1,84 @@
+"""Reading a task, and showing it."""
+
+from datetime import date
+
+from app.core.ids import task_id
+from app.core.refusals import not_found
+from app.core.replies import Reply, lean
+from app.db.tables.tasks import Task
+from app.db.transactions import Reading
+
+BRIEF = {
+    "outcome": "outcome",
+    "scope": "scope",
+    "done_check": "doneCheck",
+    "evidence": "evidence",
+    "stop_at": "stopAt",
+}
+
+ASSIGNEE = "(SELECT name FROM actors WHERE id = t.assignee_id)"
+# The projects are read once for a statement, however many tasks it looks at.
+PROJECT_NEEDS_REVIEW = """(t.project_id IS NOT NULL
+    AND t.project_id = ANY(ARRAY(SELECT id FROM projects WHERE workspace_id = %(ws)s AND needs_review)))"""
+SUMMARY_COLUMNS = f"""t.number, t.title, t.state, t.priority, t.labels, t.due_at, t.due_is_date, t.blockers,
+    t.finished_at, {ASSIGNEE} AS assignee"""
+TASK_COLUMNS = f"""t.*, {ASSIGNEE} AS assignee, {PROJECT_NEEDS_REVIEW} AS project_needs_review,
+    ARRAY(SELECT depends_on FROM dependencies WHERE task = t.number AND workspace_id = t.workspace_id) AS depends_on,
+    EXISTS (SELECT FROM dependencies WHERE depends_on = t.number AND workspace_id = t.workspace_id) AS has_dependents"""
+# Read with a task that is about to start, so that a bare one needs no further query for its briefing.
+# Asked whether a memory exists, Postgres would read every other workspace's, expecting to meet one soon.
+HAS_CONTEXT = """EXISTS (SELECT FROM comments WHERE task = t.number AND workspace_id = t.workspace_id) AS has_comments,
+    (SELECT max(created_at) FROM memories WHERE workspace_id = t.workspace_id) IS NOT NULL AS has_memory"""
+TASK = f"SELECT {TASK_COLUMNS} FROM tasks t"
+_BY_NUMBER = f"{TASK} WHERE t.workspace_id = %(ws)s AND t.number = %(number)s"
+
+
+def load_task(r: Reading, number: int, field: str = "id") -> Task:
+    return found(r.one(_BY_NUMBER, number=number), number, field)
+
+
+def found(task: Task | None, number: int, field: str = "id") -> Task:
+    if task is None:
+        raise not_found(field, f"There is no task {task_id(number)}.", "Find its id with search or list_tasks.")
+    return task
+
+
+def due(task: Task) -> date | None:
+    return task.due_at.date() if task.due_at and task.due_is_date else task.due_at
+
+
+def summary(task: Task) -> Reply:
+    """A line of a list."""
+    return lean(
+        id=task_id(task.number),
+        title=task.title,
+        state=task.state,
+        priority=task.priority,
+        labels=task.labels,
+        assignee=task.assignee,
+        dueAt=due(task),
+        blocked=(task.blockers > 0 and task.finished_at is None) or None,
+    )
+
+
+def describe(task: Task) -> Reply:
+    """Every field that is set."""
+    return summary(task) | lean(
+        version=task.version,
+        columnId=task.column_id,
+        description=task.description,
+        projectId=task.project_id,
+        sprintId=task.sprint_id,
+        parentId=task.parent and task_id(task.parent),
+        estimateMinutes=task.estimate_minutes,
+        dependsOn=[task_id(number) for number in sorted(task.depends_on)],
+        **{name: getattr(task, column) for column, name in BRIEF.items()},
+        resources=task.resources,
+        needsReview=task.needs_review or None,
+        reviewMinutes=task.review_minutes,
+        verification=task.verification,
+        sourceKey=task.source_key,
+        sourceStatus=task.source_status,
+        archivedAt=task.archived_at,
+        trashedAt=task.trashed_at,
+    )

@@ -1,0 +1,1 @@
+"""A workspace's settings and columns, and its board at a glance."""

@@ -1,0 +1,72 @@
+"""The board at a glance. Every part is bounded, so it is small and quick on any board."""
+
+from typing import Any
+
+from app.claims.rules.leases import is_quiet
+from app.core.actors import Scope
+from app.core.arguments import Args
+from app.core.catalogue import operation
+from app.core.ids import task_id
+from app.core.replies import Reply, clip, lean
+from app.db.tables.tasks import ON_BOARD
+from app.db.transactions import Reading
+from app.inbox.rules.cap import Cap
+from app.sprints.planning import active_sprint
+
+_COUNTED = 1000
+_LISTED = 20
+
+# The order keeps each count on its index, however much of the table the rows are.
+_COUNT = f"""SELECT (SELECT count(*) FROM (
+    SELECT FROM tasks WHERE workspace_id = %(ws)s AND {{0}} = wanted AND {ON_BOARD} ORDER BY {{1}} LIMIT {_COUNTED + 1}
+) some_of) AS count, wanted FROM unnest(%(wanted)s::text[]) wanted"""
+_ACTORS = f"""SELECT a.*, m.name AS person FROM actors a JOIN actors m ON m.id = a.member_id
+    WHERE a.workspace_id = %(ws)s AND a.kind = %(kind)s AND a.removed_at IS NULL
+    AND (a.kind = 'member' OR a.scope <> 'person') ORDER BY a.created_at DESC LIMIT {_LISTED + 1}"""
+_RUNS = f"""SELECT r.*, (SELECT title FROM tasks WHERE workspace_id = r.workspace_id AND number = r.task) AS title
+    FROM runs r WHERE workspace_id = %(ws)s AND ended_at IS NULL ORDER BY task LIMIT {_LISTED + 1}"""
+_PROJECTS = f"SELECT id, name FROM projects WHERE workspace_id = %(ws)s ORDER BY lower(name) LIMIT {_LISTED + 1}"
+
+
+@operation(Scope.READ, "GET /board")
+def get_board_state(r: Reading, args: Args) -> Reply:
+    """The board at a glance: columns with counts, projects, people, connections, live runs and the Inbox's cap."""
+    in_column = _counts(r, "column_id", "position", [column["id"] for column in r.workspace.columns])
+    lists = {
+        "projects": [{"id": project.id, "name": clip(project.name, 60)} for project in r.all(_PROJECTS)],
+        "people": [{"id": each.id, "name": each.name, "role": each.role} for each in r.all(_ACTORS, kind="member")],
+        "connections": [
+            {"id": each.id, "name": clip(each.name, 60), "of": clip(each.person, 60), "scope": each.scope}
+            for each in r.all(_ACTORS, kind="connection")
+        ],
+        "liveRuns": [_run(r, run) for run in r.all(_RUNS)],
+    }
+    cut = [name for name, entries in lists.items() if len(entries) > _LISTED]
+    cap, sprint = Cap(r), active_sprint(r)
+    return lean(
+        workspace=r.workspace.name,
+        timeZone=r.workspace.time_zone,
+        you={"id": r.actor.self_id, "name": r.actor.name, "scope": r.actor.scope.label},
+        columns=[column | {"count": in_column[column["id"]]} for column in r.workspace.columns],
+        inDoing=_counts(r, "state", "number", ["doing", "waiting", "verifying", "review"]),
+        cap=cap.describe() | {"full": cap.full},
+        activeSprint=sprint and {"id": sprint.id, "name": sprint.name},
+        **{name: entries[:_LISTED] for name, entries in lists.items()},
+        cut=cut and f"Only {_LISTED} are shown of: {', '.join(cut)}.",
+    )
+
+
+def _counts(r: Reading, column: str, order: str, wanted: list[str]) -> dict[str, int | str]:
+    rows = r.all(_COUNT.format(column, order), wanted=wanted)
+    return {row.wanted: row.count if row.count <= _COUNTED else f"{_COUNTED}+" for row in rows}
+
+
+def _run(r: Reading, run: Any) -> Reply:
+    return lean(
+        id=task_id(run.task),
+        title=clip(run.title, 80),
+        holder=clip(run.holder, 60),
+        lastSeenAt=run.seen_at,
+        expiresAt=run.expires_at,
+        quiet=is_quiet(run, r.now) or None,
+    )

@@ -1,0 +1,27 @@
+"""One outbox row in a process of its own, which gives its memory back and slows no other job."""
+
+import gc
+import os
+import sys
+import threading
+
+import orjson
+
+from app.db.outbox import Job
+from workers import start_logging
+from workers.jobs import carry_out
+
+
+def _end_with_worker() -> None:
+    """The pipe closes however the worker ends. Nobody would then hold the row, and a second copy would start."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    start_logging()
+    job = Job(**orjson.loads(sys.stdin.buffer.readline()))
+    threading.Thread(target=_end_with_worker, daemon=True).start()
+    os.nice(5)  # Agents' calls come first.
+    gc.disable()  # Looking for cycles took a quarter of an import, and the process is about to end anyway.
+    carry_out(job)
