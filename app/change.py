@@ -7,7 +7,7 @@ from typing import TypeVar
 from app.claims.rules.deadlines import catch_up
 from app.claims.rules.fencing import LoggedRefusal
 from app.core.actors import Actor, Caller
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.group_commit import in_turn
 from app.db.pool import borrowed
 from app.db.transactions import Change, Reading, locked
@@ -53,7 +53,7 @@ def _caught_up(caller: Caller) -> Iterator[Change]:
 
 def _log(caller: Caller, refusal: LoggedRefusal) -> None:
     with locked(caller) as c:
-        c.event(Happened.REFUSED, refusal.task, code=refusal.code, message=refusal.message)
+        c.event(EventType.REFUSED, refusal.task, code=refusal.code, message=refusal.message)
 
 
 @contextmanager

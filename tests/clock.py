@@ -24,15 +24,15 @@ class Clock:
     def advance_with_no_server(self, **span):
         """An outage. It ends at the next `uptime.pulse`."""
         with transaction() as sql:
-            sql.do("DELETE FROM uptime")
-            sql.do("INSERT INTO uptime VALUES ('2000-01-01', dibs_now())")
+            sql.defer("DELETE FROM uptime")
+            sql.defer("INSERT INTO uptime VALUES ('2000-01-01', dibs_now())")
         self.advance(**span)
 
     def reset(self):
         self._set(timedelta())
         with transaction() as sql:
-            sql.do("DELETE FROM uptime")
-            sql.do("INSERT INTO uptime VALUES ('2000-01-01', '9000-01-01'), ('2000-01-02', dibs_now())")
+            sql.defer("DELETE FROM uptime")
+            sql.defer("INSERT INTO uptime VALUES ('2000-01-01', '9000-01-01'), ('2000-01-02', dibs_now())")
 
     def _set(self, shift):
         self.shift = shift

@@ -79,7 +79,7 @@ def test_a_waiting_agent_starts_when_the_inbox_has_room(team, agent, owner, wait
 def test_a_waiter_whose_token_was_revoked_gets_nothing(team, agent, waiting):
     poll = waiting(agent, "start_task")
     with change(team.dibs) as c:
-        c.do("DELETE FROM tokens WHERE actor_id = %(id)s", id=agent.id)
+        c.defer("DELETE FROM tokens WHERE actor_id = %(id)s", id=agent.id)
     task = team.task()
     assert (poll.result(20)["code"], team.state(task)) == ("unauthorized", "todo")
 

@@ -10,7 +10,7 @@ from app.core.catalogue import operation
 from app.core.ids import task_id
 from app.core.refusals import Refusal, forbidden, invalid, not_found
 from app.core.replies import Reply, lean, page
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.tables.workspaces import ActorRow
 from app.db.transactions import Change, Reading
 
@@ -87,7 +87,7 @@ def update_connection(c: Change, args: UpdateConnection) -> Reply:
         raise forbidden("Only its own person can let it speak for them.", "Ask them.", field="mayRelay")
     if changes:
         said = {"newName": changes.get("name"), "scope": changes.get("scope"), "mayRelay": changes.get("may_relay")}
-        c.event(Happened.CONNECTION_CHANGED, name=row.name, **said)
+        c.event(EventType.CONNECTION_CHANGED, name=row.name, **said)
         c.update(ActorRow, row, **changes)
     if changes.get("scope") == "read":
         stand_down(c, [row.id], f"{row.name} was narrowed to read.")
@@ -98,7 +98,7 @@ def update_connection(c: Change, args: UpdateConnection) -> Reply:
 def disconnect(c: Change, args: ConnectionId) -> Reply:
     """Revoke a connection and end its runs."""
     row = _managed(c, args.id)
-    c.event(Happened.DISCONNECTED, name=row.name)
+    c.event(EventType.DISCONNECTED, name=row.name)
     remove(c, [row.id], f"{row.name} was disconnected.")
     return {"id": row.id, "name": row.name}
 

@@ -109,9 +109,11 @@ def is_signed_in(device_id: str) -> bool:
 
 
 def sign_out(sql: Sql, person_id: str, device_id: str) -> None:
-    sql.do("DELETE FROM devices WHERE person_id = %(person)s AND id = %(id)s", person=person_id, id=device_id)
+    sql.defer("DELETE FROM devices WHERE person_id = %(person)s AND id = %(id)s", person=person_id, id=device_id)
 
 
 def sign_out_others(sql: Sql, person_id: str, keep: str | None) -> None:
-    sql.do("SELECT FROM people WHERE id = %(person)s FOR UPDATE", person=person_id)  # Waits for sign-ins under way.
-    sql.do("DELETE FROM devices WHERE person_id = %(person)s AND id IS DISTINCT FROM %(id)s", person=person_id, id=keep)
+    sql.defer("SELECT FROM people WHERE id = %(person)s FOR UPDATE", person=person_id)  # Waits for sign-ins under way.
+    sql.defer(
+        "DELETE FROM devices WHERE person_id = %(person)s AND id IS DISTINCT FROM %(id)s", person=person_id, id=keep
+    )

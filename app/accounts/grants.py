@@ -12,7 +12,7 @@ from app.core.ids import hashed, new_secret
 from app.core.refusals import Code, invalid, unauthorized
 from app.core.replies import Reply
 from app.core.settings import settings
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.sql import Sql
 from app.db.tables.oauth import AuthorizationCode, RefreshToken
 from app.db.tables.workspaces import ActorRow
@@ -79,7 +79,7 @@ def redeem(c: Change, code_hash: bytes) -> Reply:
         connection_id = _reconnect(c, earlier, code)
     else:
         connection_id = add_connection(c, code.member_id, code.name, code.scope, may_relay=code.may_relay)
-    c.do(
+    c.defer(
         """INSERT INTO oauth_grants VALUES (%(id)s, %(client)s)
            ON CONFLICT (actor_id) DO UPDATE SET client_id = excluded.client_id""",
         id=connection_id,
@@ -98,7 +98,7 @@ def refresh(c: Change, token_hash: bytes) -> Reply:
         c.update(RefreshToken, used, used_at=c.now)
     elif used.used_at < c.after(-settings().refresh_grace_seconds):
         # Two parties have held it, and whichever used it first may be a thief.
-        c.event(Happened.REFUSED, code=Code.UNAUTHORIZED, message=_REUSED)
+        c.event(EventType.REFUSED, code=Code.UNAUTHORIZED, message=_REUSED)
         sign_out(c, used.actor_id, c.actor.name, _REUSED)
         raise c.despite(unauthorized())
     return _tokens(c, used.actor_id, c.actor.scope.label)
@@ -107,13 +107,13 @@ def refresh(c: Change, token_hash: bytes) -> Reply:
 def sign_out(c: Change, connection_id: str, name: str, why: str) -> None:
     """The connection stays, with what is assigned to it, for the client to sign in to again."""
     void_tokens(c, [connection_id])
-    c.event(Happened.SIGNED_OUT, name=name, reason=why)
+    c.event(EventType.SIGNED_OUT, name=name, reason=why)
 
 
 def _reconnect(c: Change, earlier: Any, code: AuthorizationCode) -> str:
     """The same actor carries on, with its runs and assignments, and whoever held its old tokens is out."""
     void_tokens(c, [earlier.id])
-    c.event(Happened.RECONNECTED, name=code.name, scope=code.scope, mayRelay=code.may_relay or None)
+    c.event(EventType.RECONNECTED, name=code.name, scope=code.scope, mayRelay=code.may_relay or None)
     c.update(ActorRow, earlier, name=code.name, scope=code.scope, may_relay=code.may_relay)
     if code.scope == "read":
         stand_down(c, [earlier.id], f"{code.name} was narrowed to read.")

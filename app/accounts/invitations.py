@@ -18,7 +18,7 @@ from app.core.ids import new_id
 from app.core.refusals import forbidden, invalid, not_found
 from app.core.replies import Reply
 from app.core.settings import settings
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.secrets import signed
 from app.db.sql import Sql, database
 from app.db.tables.credentials import Invitation
@@ -45,7 +45,7 @@ def invite(c: Change, args: Invite) -> Reply:
         raise forbidden("Only an owner can invite people.", "Ask an owner.")
     if present := c.value(_MEMBER, email=args.email):
         raise invalid("email", f"{present} is already in this workspace.", "Change their role instead.")
-    c.do("DELETE FROM invitations WHERE workspace_id = %(ws)s AND lower(email) = lower(%(email)s)", email=args.email)
+    c.defer("DELETE FROM invitations WHERE workspace_id = %(ws)s AND lower(email) = lower(%(email)s)", email=args.email)
     invitation = c.insert(
         Invitation,
         id=new_id("inv"),
@@ -56,7 +56,7 @@ def invite(c: Change, args: Invite) -> Reply:
         expires_at=c.now + GOOD_FOR[Purpose.JOIN],
     )
     link = issue(c, Purpose.JOIN, workspace_id=c.workspace.id, invitation_id=invitation.id)
-    c.event(Happened.INVITED, role=args.role)
+    c.event(EventType.INVITED, role=args.role)
     if mailed := bool(args.email and settings().smtp_url):
         subject = f"{c.actor.name} invited you to {c.workspace.name}"
         text = f"{subject}, a board on Dibs that people and agents share.\n\nThis link works once, for a week."
@@ -80,8 +80,8 @@ def withdraw_invitation(c: Change, args: InvitationId) -> Reply:
     role = c.value("SELECT role FROM invitations WHERE id = %(id)s AND workspace_id = %(ws)s", id=args.id)
     if role is None:
         raise not_found("id", "There is no such invitation.", "It may have been accepted.")
-    c.do("DELETE FROM invitations WHERE id = %(id)s", id=args.id)
-    c.event(Happened.UNINVITED, role=role)
+    c.defer("DELETE FROM invitations WHERE id = %(id)s", id=args.id)
+    c.event(EventType.UNINVITED, role=role)
     return {"id": args.id}
 
 
@@ -112,6 +112,6 @@ def accept(secret: str, who: str | Newcomer, proof: str = "") -> tuple[str, int]
             person = load_person(c, who)
         if c.value(_MEMBER, email=person.email):
             raise invalid("link", "You are already in this workspace.", "Pass the link to the person it is for.")
-        c.do("DELETE FROM invitations WHERE id = %(id)s", id=invitation.id)
+        c.defer("DELETE FROM invitations WHERE id = %(id)s", id=invitation.id)
         add_member(c, person, invitation.role, invited_by=invitation.inviter)
     return person.id, invitation.workspace_id

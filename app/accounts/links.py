@@ -37,7 +37,7 @@ def issue(
 ) -> str:
     """The new link. Its address never comes from a request, which could name any host."""
     secret = new_secret()
-    sql.do(
+    sql.defer(
         """INSERT INTO links (hash, purpose, person_id, workspace_id, invitation_id, expires_at)
            VALUES (%(hash)s, %(purpose)s, %(person)s, %(workspace)s, %(invitation)s, dibs_now() + %(life)s)""",
         hash=hashed(secret),
@@ -65,7 +65,7 @@ def welcome_link() -> str:
 
 
 def void_welcome_links(sql: Sql) -> None:
-    sql.do("DELETE FROM links WHERE purpose = 'welcome'")
+    sql.defer("DELETE FROM links WHERE purpose = 'welcome'")
 
 
 def look_at(sql: Sql, purpose: Purpose, secret: str) -> Link:

@@ -8,7 +8,7 @@ from app.core.arguments import Name, PageArgs, WriteArgs
 from app.core.catalogue import operation
 from app.core.refusals import invalid, not_found
 from app.core.replies import Reply, page
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.tables.workspaces import ActorRow
 from app.db.transactions import Change, Reading
 
@@ -47,7 +47,7 @@ def set_role(c: Change, args: SetRole) -> Reply:
     member = _member(c, args.id)
     if member.role != args.role:
         _give_up_ownership(c, member)
-        c.event(Happened.ROLE_CHANGED, name=member.name, role=args.role, was=member.role)
+        c.event(EventType.ROLE_CHANGED, name=member.name, role=args.role, was=member.role)
         c.update(ActorRow, member, role=args.role)
         if args.role == "viewer":
             stand_down(c, _with_connections(c, member), f"{member.name} became a viewer.")
@@ -59,7 +59,7 @@ def remove_person(c: Change, args: MemberId) -> Reply:
     """Remove a person from the workspace. Their connections are revoked and their runs end."""
     member = _member(c, args.id)
     _give_up_ownership(c, member)
-    c.event(Happened.REMOVED, name=member.name)
+    c.event(EventType.REMOVED, name=member.name)
     remove(c, _with_connections(c, member), f"{member.name} is no longer in the workspace.")
     return {"id": member.id, "name": member.name}
 
@@ -84,7 +84,7 @@ def _give_up_ownership(c: Change, member: ActorRow) -> None:
     if c.value(f"SELECT count(*) FROM actors WHERE {_PRESENT} AND role = 'owner'") == 1:
         raise invalid("id", f"{member.name} is the last owner.", "Make someone else an owner first.")
     # Otherwise they could let themselves back in.
-    c.do("DELETE FROM invitations WHERE invited_by = %(id)s", id=member.id)
+    c.defer("DELETE FROM invitations WHERE invited_by = %(id)s", id=member.id)
 
 
 def _with_connections(c: Change, member: ActorRow) -> list[str]:

@@ -69,8 +69,8 @@ def confirm_password(person: Person, sql: Sql) -> None:
 def set_password(sql: Sql, person_id: str, password_hash: str, *, keep_device: str | None = None) -> None:
     """Whoever knew the old one is signed out, and links that they asked for stop working."""
     sign_out_others(sql, person_id, keep_device)
-    sql.do("UPDATE people SET password_hash = %(hash)s WHERE id = %(id)s", hash=password_hash, id=person_id)
-    sql.do("DELETE FROM links WHERE person_id = %(id)s", id=person_id)
+    sql.defer("UPDATE people SET password_hash = %(hash)s WHERE id = %(id)s", hash=password_hash, id=person_id)
+    sql.defer("DELETE FROM links WHERE person_id = %(id)s", id=person_id)
 
 
 def reset_password(secret: str, password: str) -> None:
@@ -79,7 +79,7 @@ def reset_password(secret: str, password: str) -> None:
     with transaction() as sql:
         person_id = str(spend(sql, Purpose.RESET, secret).person_id)
         set_password(sql, person_id, password_hash)
-        sql.do("UPDATE people SET email_unproven = false WHERE id = %(id)s", id=person_id)
+        sql.defer("UPDATE people SET email_unproven = false WHERE id = %(id)s", id=person_id)
 
 
 def _no_match() -> Refusal:

@@ -13,7 +13,7 @@ from app.change import change
 from app.core.actors import Caller
 from app.core.arguments import Args
 from app.core.refusals import Code, Refusal, invalid
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.sql import database, transaction
 
 # A refusal says that an address has an account.
@@ -36,13 +36,13 @@ class PasswordChange(Args):
 
 def rename(visit: Visit, args: NewName) -> None:
     with transaction() as sql:
-        sql.do("UPDATE people SET name = %(name)s WHERE id = %(id)s", name=args.name, id=visit.person_id)
+        sql.defer("UPDATE people SET name = %(name)s WHERE id = %(id)s", name=args.name, id=visit.person_id)
         theirs = memberships(sql, visit.person_id)
     for membership in theirs:
         with change(Caller(membership.workspace_id, membership.id)) as c:
             if c.actor.name != args.name:
-                c.do("UPDATE actors SET name = %(name)s WHERE id = %(actor)s", name=args.name)
-                c.event(Happened.RENAMED, name=args.name)
+                c.defer("UPDATE actors SET name = %(name)s WHERE id = %(actor)s", name=args.name)
+                c.event(EventType.RENAMED, name=args.name)
 
 
 def change_email(visit: Visit, args: NewEmail, address: str) -> None:
@@ -51,13 +51,13 @@ def change_email(visit: Visit, args: NewEmail, address: str) -> None:
         _NEW_ADDRESSES.take(sql, visit.person_id)
     try:
         with transaction() as sql:
-            sql.do(
+            sql.defer(
                 """UPDATE people SET email = %(email)s,
                    email_unproven = email_unproven OR lower(email) <> lower(%(email)s) WHERE id = %(id)s""",
                 email=args.email,
                 id=visit.person_id,
             )
-            sql.do("DELETE FROM links WHERE person_id = %(id)s", id=visit.person_id)  # They went to the old one.
+            sql.defer("DELETE FROM links WHERE person_id = %(id)s", id=visit.person_id)  # They went to the old one.
     except UniqueViolation:
         raise email_taken() from None
 

@@ -13,7 +13,7 @@ from app.core.catalogue import operation
 from app.core.ids import hashed, new_id, new_secret
 from app.core.refusals import forbidden, unauthorized
 from app.core.replies import Reply, lean
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.sql import database
 from app.db.tables.credentials import Token
 from app.db.tables.workspaces import ActorRow
@@ -34,7 +34,7 @@ def add_connection(c: Change, member_id: str, name: str, scope: str, *, may_rela
         scope=scope,
         may_relay=may_relay,
     )
-    c.event(Happened.CONNECTED, name=name, scope=scope, person=member.name, mayRelay=may_relay or None)
+    c.event(EventType.CONNECTED, name=name, scope=scope, person=member.name, mayRelay=may_relay or None)
     return connection.id
 
 

@@ -11,7 +11,7 @@ from app.core.actors import Caller
 from app.core.arguments import Args
 from app.core.ids import new_id
 from app.core.refusals import forbidden, invalid
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.sql import Sql, transaction
 from app.db.tables.workspaces import ActorRow, Person
 from app.db.transactions import Change
@@ -55,7 +55,7 @@ def add_member(c: Change, person: Person, role: str, invited_by: str | None = No
         role=role,
         scope="person",
     )
-    c.event(Happened.JOINED, name=person.name, role=role, invitedBy=invited_by)
+    c.event(EventType.JOINED, name=person.name, role=role, invitedBy=invited_by)
     return member_id
 
 

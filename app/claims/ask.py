@@ -15,7 +15,7 @@ from app.core.refusals import forbidden, invalid
 from app.core.replies import Reply
 from app.core.settings import settings
 from app.db import idempotency
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.tables.runs import Item, Run
 from app.db.transactions import Change
 from app.inbox.rules.answers import answer, carry_on, first_result, keep_result, load_item
@@ -58,7 +58,7 @@ def request_input(c: Change, args: RequestInput) -> Reply | NotYet:
     item_id = open_item(c, task, run, "question", question=args.question, options=args.options)
     renew(c, run, seconds=settings().question_hold_seconds, asked=True)
     place(c, task, "waiting")
-    c.event(Happened.ASKED, task.number, runId=run.id, itemId=item_id, question=args.question)
+    c.event(EventType.ASKED, task.number, runId=run.id, itemId=item_id, question=args.question)
     return _unanswered(run, item_id)
 
 
@@ -104,5 +104,5 @@ def submit_answer(c: Change, args: SubmitAnswer) -> Reply:
         raise forbidden("This connection may not relay answers.", "Ask the person to answer in their Inbox.")
     settle(c, item, "closed", answer=args.answer)
     carry_on(c, task, item, None)
-    c.event(Happened.QUESTION_CLOSED, task.number, itemId=item.id, ownWord=args.answer)
+    c.event(EventType.QUESTION_CLOSED, task.number, itemId=item.id, ownWord=args.answer)
     return keep_result(c, item, task, call, relayed=False, hint="Closed on your own word, not as a person's answer.")

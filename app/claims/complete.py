@@ -12,7 +12,7 @@ from app.core.ids import task_id
 from app.core.refusals import Refusal, invalid
 from app.core.replies import Reply, clip, lean
 from app.db import search_index
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.tables.base import Json
 from app.db.tables.runs import Run
 from app.db.tables.tasks import Task
@@ -63,7 +63,7 @@ def complete_task(c: Change, args: CompleteTask) -> Reply:
             project_id=task.project_id,
             task=task.number,
         )
-    c.event(Happened.COMPLETED, task.number, runId=run.id, outcome=clip(args.outcome, 300), state=task.state)
+    c.event(EventType.COMPLETED, task.number, runId=run.id, outcome=clip(args.outcome, 300), state=task.state)
     return result
 
 
@@ -81,7 +81,7 @@ def _hint(task: Task, receipt: Json, was_asking: bool) -> str | None:
 def _keep_as_late(c: Change, task: Task, run: Run, receipt: Json) -> Refusal:
     if run.late_receipt != receipt:
         c.update(Run, run, late_receipt=receipt)
-        c.event(Happened.LATE_RECEIPT, task.number, runId=run.id, outcome=clip(receipt["outcome"], 300))
+        c.event(EventType.LATE_RECEIPT, task.number, runId=run.id, outcome=clip(receipt["outcome"], 300))
     kept = "Your receipt was kept as a late one."
     if task.state in ("backlog", "todo") and not task.trashed_at and not run.receipt:
         again = f"call start_task with id {task_id(task.number)}, then resend the whole receipt with the new token"

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, time, timedelta
 from typing import Any
 
 from app.claims.rules.leases import is_quiet
-from app.claims.rules.readiness import Wish, next_ready
+from app.claims.rules.readiness import TaskFilter, next_ready
 from app.core.actors import Scope
 from app.core.arguments import Args, Reference, WaitSeconds
 from app.core.catalogue import NotYet, operation
@@ -46,7 +46,7 @@ def get_my_work(r: Reading, args: GetMyWork) -> Reply | NotYet:
             ORDER BY x.started_at""",
         project=project,
     )
-    ready = next_ready(r, Wish(project, full=cap.full, room=cap.has_room), FEW)
+    ready = next_ready(r, TaskFilter(project, full=cap.full, room=cap.has_room), FEW)
     holding = held()
     follow_ups, fresh = _follow_ups(r, project, holding)
     reply = lean(
@@ -111,7 +111,7 @@ def _due(r: Reading, project: str | None) -> dict[str, Callable[[], list[Any]]]:
     # A due date ends with the workspace's day, wherever the server is.
     today = datetime.combine(r.today, time(), UTC)
     overdue = "t.due_at < CASE WHEN t.due_is_date THEN %(today)s ELSE %(now)s END"
-    mine = f"""SELECT {SUMMARY_COLUMNS} FROM tasks t WHERE {Wish(project).where()} AND {ON_BOARD}
+    mine = f"""SELECT {SUMMARY_COLUMNS} FROM tasks t WHERE {TaskFilter(project).where()} AND {ON_BOARD}
                AND t.finished_at IS NULL AND (t.assignee_id IS NULL OR t.assignee_id IN (%(actor)s, %(member)s))"""
     late = f"{mine} AND t.due_at < greatest(%(today)s, %(now)s) AND {overdue}"
     soon = f"{mine} AND t.due_at BETWEEN least(%(today)s, %(now)s) AND %(soon)s AND NOT {overdue}"

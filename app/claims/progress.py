@@ -9,7 +9,7 @@ from app.core.actors import Caller, Scope
 from app.core.arguments import Name, Note
 from app.core.catalogue import operation
 from app.core.replies import Reply, lean
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.lease_tokens import run_id_of
 from app.db.sql import database
 from app.db.tables.runs import Run
@@ -57,6 +57,6 @@ def report_progress(c: Change, args: ReportProgress) -> Reply:
     said: dict[str, Any] = lean(last_note=args.note, branch=args.branch)
     # A retry says the same again, and adds nothing to history.
     if any(getattr(run, name) != value for name, value in said.items()):
-        c.event(Happened.PROGRESS, run.task, runId=run.id, note=args.note, branch=args.branch)
+        c.event(EventType.PROGRESS, run.task, runId=run.id, note=args.note, branch=args.branch)
     renew(c, run, **said)
     return {"expiresAt": run.expires_at, **(news(c, load_task(c, run.task), run) if run.has_news else {})}

@@ -2,7 +2,7 @@
 
 import math
 
-from app.claims.rules.readiness import Unready, Wish, blockers, why_nothing
+from app.claims.rules.readiness import TaskFilter, Unready, blockers, why_nothing
 from app.claims.rules.runs import latest_run
 from app.core.ids import task_id
 from app.core.refusals import Code, Refusal, invalid
@@ -40,9 +40,9 @@ def not_startable(task: Task, why: str | None = None) -> Refusal:
     return Refusal(Code.NOT_STARTABLE, f"{task_id(task.number)} is {why}.", _TAKE_ANOTHER, state=task.state)
 
 
-def nothing_ready(r: Reading, wish: Wish) -> Refusal:
+def nothing_ready(r: Reading, wanted: TaskFilter) -> Refusal:
     hint = "Wait with waitSeconds, or tell your user. Only tasks in Todo are handed out."
-    return Refusal(Code.NOTHING_READY, "No task is ready for you.", hint, **why_nothing(r, wish))
+    return Refusal(Code.NOTHING_READY, "No task is ready for you.", hint, **why_nothing(r, wanted))
 
 
 def unless_one_repository(projects: list[Project]) -> None:

@@ -8,7 +8,7 @@ from app.core.arguments import Note
 from app.core.catalogue import operation
 from app.core.ids import task_id
 from app.core.replies import Reply
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.tables.runs import Run
 from app.db.transactions import Change
 
@@ -25,7 +25,7 @@ def release_task(c: Change, args: ReleaseTask) -> Reply:
         return run.result
     if run.ended_at:
         raise lease_lost(run, task)
-    c.event(Happened.RELEASED, task.number, runId=run.id, note=args.note)
+    c.event(EventType.RELEASED, task.number, runId=run.id, note=args.note)
     give_back(c, task, run, Ending.RELEASED, args.note)
     result = {"id": task_id(task.number), "state": task.state}
     c.update(Run, run, result=result)

@@ -8,7 +8,7 @@ from pydantic import Field
 from app.claims import refusals
 from app.claims.briefing import briefing
 from app.claims.rules.leases import renew, renew_every
-from app.claims.rules.readiness import Unready, Wish, asked_for, next_ready
+from app.claims.rules.readiness import TaskFilter, Unready, asked_for, next_ready
 from app.claims.rules.runs import Ending, give_back
 from app.core.actors import Scope
 from app.core.arguments import Labels, Name, Reference, TaskId, WaitSeconds, WriteArgs
@@ -17,7 +17,7 @@ from app.core.ids import new_id
 from app.core.refusals import Refusal, invalid
 from app.core.replies import Reply, lean
 from app.core.settings import settings
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.lease_tokens import lease_token
 from app.db.tables.runs import Run
 from app.db.tables.tasks import Task
@@ -77,13 +77,13 @@ def _resume(c: Change, args: StartTask, ttl: int) -> Reply | None:
     if not run:
         return None
     renew(c, run, seconds=ttl if args.ttl_seconds else 0)
-    return _hand_over(c, asked_for(c, run.task, Wish())[0], run)
+    return _hand_over(c, asked_for(c, run.task, TaskFilter())[0], run)
 
 
 def _by_id(c: Change, number: int, cap: Cap, *, take_over: bool) -> Task | Refusal:
-    task, unready = asked_for(c, number, Wish())
-    if _cap_bites(cap, task):
-        task, unready = asked_for(c, number, Wish(full=cap.full, room=False))
+    task, unready = asked_for(c, number, TaskFilter())
+    if _cap_applies(cap, task):
+        task, unready = asked_for(c, number, TaskFilter(full=cap.full, room=False))
     if unready is Unready.HELD and take_over:
         # Locked, or a bare heartbeat could break the silence just as the run is taken for it.
         run = c.one("SELECT * FROM runs WHERE id = %(id)s FOR NO KEY UPDATE", id=task.run_id)
@@ -95,7 +95,7 @@ def _by_id(c: Change, number: int, cap: Cap, *, take_over: bool) -> Task | Refus
 
 
 def _take_over(c: Change, task: Task, run: Run) -> Task:
-    c.event(Happened.RELEASED, task.number, runId=run.id, takenOver=True)
+    c.event(EventType.RELEASED, task.number, runId=run.id, takenOver=True)
     asking = task.state == "waiting"
     give_back(c, task, run, Ending.TAKEN_OVER)
     if task.state == "waiting" and (run.step or not asking):
@@ -106,20 +106,20 @@ def _take_over(c: Change, task: Task, run: Run) -> Task:
 def _next(c: Change, args: StartTask, cap: Cap) -> Task | Refusal:
     if args.take_over:
         raise invalid("id", "takeOver needs the task's id.", "get_my_work lists what this connection holds.")
-    wish = Wish(args.project_id and find_project(c, args.project_id).id, args.labels)
-    repositories = None if wish.project_id else c.ahead(refusals.PROJECTS_WITH_REPOSITORIES)
-    best = next_ready(c, wish)
+    wanted = TaskFilter(args.project_id and find_project(c, args.project_id).id, args.labels)
+    repositories = None if wanted.project_id else c.ahead(refusals.PROJECTS_WITH_REPOSITORIES)
+    best = next_ready(c, wanted)
     if repositories:
         refusals.unless_one_repository(repositories())
     if not best:
-        return cap.refusal() if cap.full else refusals.nothing_ready(c, wish)
-    if _cap_bites(cap, best[0]):
-        all_need_review = bool(wish.project_id) and best[0].project_needs_review  # Then its queue need not be read.
-        best = next_ready(c, replace(wish, full=cap.full or all_need_review, room=False))
+        return cap.refusal() if cap.full else refusals.nothing_ready(c, wanted)
+    if _cap_applies(cap, best[0]):
+        all_need_review = bool(wanted.project_id) and best[0].project_needs_review  # Then its queue need not be read.
+        best = next_ready(c, replace(wanted, full=cap.full or all_need_review, room=False))
     return best[0] if best else cap.refusal()
 
 
-def _cap_bites(cap: Cap, task: Task) -> bool:
+def _cap_applies(cap: Cap, task: Task) -> bool:
     """It seldom does, so the first look assumes not, and reservations are counted only when they could matter."""
     return cap.full or (task.review_foreseen and not cap.has_room)
 
@@ -148,7 +148,7 @@ def _claim(c: Change, task: Task, ttl: int, execution_id: str | None) -> Reply:
     mine = {} if task.assigned_by in ("person", "drag") else {"assignee_id": c.actor.self_id, "assigned_by": "claim"}
     place(c, task, state, run_id=run.id, fencing=run.fencing, **NO_FOLLOW_UP, **mine)
     task.assignee = c.actor.name if mine else task.assignee
-    c.event(Happened.STARTED, task.number, runId=run.id, fencingToken=run.fencing, step=run.step)
+    c.event(EventType.STARTED, task.number, runId=run.id, fencingToken=run.fencing, step=run.step)
     return _hand_over(c, task, run)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from enum import StrEnum, auto
 
 
-class Happened(StrEnum):
+class EventType(StrEnum):
     # Tasks
     CREATED = auto()
     UPDATED = auto()

@@ -53,7 +53,7 @@ def recall(c: Reading, name: str, args: WriteArgs) -> Reply | None:
 def remember(c: Change, name: str, args: WriteArgs, reply: Reply | None) -> None:
     if reply and "leaseToken" in reply:
         reply = {**reply, "leaseToken": None}  # Never stored: it can be derived again.
-    c.do(
+    c.defer(
         """INSERT INTO idempotency_keys (actor_id, key, workspace_id, fingerprint, reply, created_at)
            VALUES (%(actor)s, %(key)s, %(ws)s, %(fingerprint)s, %(reply)s, %(now)s)
            ON CONFLICT (actor_id, key) DO UPDATE
@@ -66,4 +66,4 @@ def remember(c: Change, name: str, args: WriteArgs, reply: Reply | None) -> None
 
 def forget(sql: Sql, actor_id: str, key: str) -> None:
     """For a write that is refused after its key was kept. A refusal never uses up a key."""
-    sql.do("DELETE FROM idempotency_keys WHERE actor_id = %(actor)s AND key = %(key)s", actor=actor_id, key=key)
+    sql.defer("DELETE FROM idempotency_keys WHERE actor_id = %(actor)s AND key = %(key)s", actor=actor_id, key=key)

@@ -60,7 +60,7 @@ class Pipeline:
         self._heard_at = time.monotonic()
 
     @property
-    def worn(self) -> bool:
+    def overfull(self) -> bool:
         """One-off statements have piled up, and the connection is better replaced."""
         return max(self._named, len(self._columns)) > MAX_PREPARED
 

@@ -91,6 +91,8 @@ def borrowed() -> Iterator[Pipeline]:
         raise unavailable("The database did not answer in time.") from error
     finally:
         pipeline.loans += 1
-        if lent.is_valid and (pipeline.worn or pipeline.connection.pgconn.transaction_status != TransactionStatus.IDLE):
+        if lent.is_valid and (
+            pipeline.overfull or pipeline.connection.pgconn.transaction_status != TransactionStatus.IDLE
+        ):
             lent.invalidate()
         lent.close()

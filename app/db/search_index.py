@@ -44,13 +44,13 @@ _MANY = _UPSERT.format(
 def index(c: Change, kind: str, ref: str, task: int | None, heading: str, body: str = "") -> None:
     """Make a task, receipt, comment or memory findable, replacing what was indexed for it before."""
     if kind != "memory":
-        c.do(_ONE, kind=kind, ref=ref, task=task, words=_vector(c, heading, body))
+        c.defer(_ONE, kind=kind, ref=ref, task=task, words=_vector(c, heading, body))
         return
     when, what = words(heading, indexing=True), words(body, indexing=True)
     # It outlives the task that it came from.
-    c.do(_ONE, kind=kind, ref=ref, task=NO_TASK, words=_within_limit(_marked(c, Place.MEMORY, when + what)))
-    c.do("DELETE FROM memory_stems WHERE memory_id = %(ref)s", ref=ref)
-    c.do(_MEMORY_STEMS, ref=ref, trigger=" ".join(when), all=" ".join(when + what))
+    c.defer(_ONE, kind=kind, ref=ref, task=NO_TASK, words=_within_limit(_marked(c, Place.MEMORY, when + what)))
+    c.defer("DELETE FROM memory_stems WHERE memory_id = %(ref)s", ref=ref)
+    c.defer(_MEMORY_STEMS, ref=ref, trigger=" ".join(when), all=" ".join(when + what))
 
 
 def index_many(c: Change, entries: Iterable[Entry]) -> None:
@@ -63,15 +63,17 @@ def index_many(c: Change, entries: Iterable[Entry]) -> None:
             rows.append((kind, ref, task, _vector(c, heading, body)))
     if rows:
         kinds, refs, tasks, vectors = map(list, zip(*rows, strict=True))
-        c.do(_MANY, kinds=kinds, refs=refs, tasks=tasks, words=vectors)
+        c.defer(_MANY, kinds=kinds, refs=refs, tasks=tasks, words=vectors)
 
 
 def unindex_tasks(c: Change, numbers: list[int]) -> None:
-    c.do("DELETE FROM search_texts WHERE workspace_id = %(ws)s AND task = ANY(%(numbers)s::int[])", numbers=numbers)
+    c.defer("DELETE FROM search_texts WHERE workspace_id = %(ws)s AND task = ANY(%(numbers)s::int[])", numbers=numbers)
 
 
 def unindex_memories(c: Change, ids: list[str]) -> None:
-    c.do(f"DELETE FROM search_texts WHERE workspace_id = %(ws)s AND task = {NO_TASK} AND ref = ANY(%(ids)s)", ids=ids)
+    c.defer(
+        f"DELETE FROM search_texts WHERE workspace_id = %(ws)s AND task = {NO_TASK} AND ref = ANY(%(ids)s)", ids=ids
+    )
 
 
 def lexeme(r: Reading, place: Place, word: str) -> str:

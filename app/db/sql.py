@@ -43,7 +43,7 @@ class Sql:
         row = self.one(statement, **params)
         return next(iter(vars(row).values())) if row else None
 
-    def do(self, statement: str, /, **params: Any) -> None:
+    def defer(self, statement: str, /, **params: Any) -> None:
         """Queue a write. Every later read sees it."""
         self._queue_updates()
         self._queue.append((statement, {**self.known, **params}))
@@ -51,7 +51,7 @@ class Sql:
     def insert(self, table: type[Row], /, **values: Any) -> Row:
         """Queue a new row. What comes back has only the columns that were given."""
         statement, json = _insert(table, tuple(values))
-        self.do(statement, **_wrapped(values, json))
+        self.defer(statement, **_wrapped(values, json))
         return cast(Row, SimpleNamespace(**values))
 
     def update(self, table: type[Base], row: Any, /, **values: Any) -> None:
@@ -65,7 +65,7 @@ class Sql:
 
     def ahead(self, statement: str, /, **params: Any) -> Callable[[], list[Any]]:
         """Queue a read, so that it shares the next one's round trip. Call what comes back for its rows."""
-        self.do(statement, **params)
+        self.defer(statement, **params)
         rows = self._reads.setdefault(len(self._queue) - 1, [])
         batch = self._queue
 
@@ -78,7 +78,7 @@ class Sql:
 
     def savepoint(self) -> Callable[[], None]:
         """Call what comes back to undo all that follows, whether it is still queued or was sent."""
-        self.do("SAVEPOINT part")
+        self.defer("SAVEPOINT part")
         batch, place = self._queue, len(self._queue)
 
         def undo() -> None:
@@ -86,7 +86,7 @@ class Sql:
             del self._queue[kept:]
             self._reads = {at: rows for at, rows in self._reads.items() if at < kept}
             self._updates.clear()
-            self.do("ROLLBACK TO part")
+            self.defer("ROLLBACK TO part")
 
         return undo
 
@@ -120,7 +120,7 @@ class Sql:
 
 @contextmanager
 def database() -> Iterator[Sql]:
-    """For single statements outside any workspace. Each commits by itself, so write with `run`, not `do`."""
+    """For single statements outside any workspace. Each commits by itself, so write with `run`, not `defer`."""
     with borrowed() as pipeline:
         yield Sql(pipeline)
 
@@ -129,7 +129,7 @@ def database() -> Iterator[Sql]:
 def transaction() -> Iterator[Sql]:
     """For writes outside any workspace, such as people and devices. A workspace's go through `change`."""
     with database() as sql:
-        sql.do(BEGIN)
+        sql.defer(BEGIN)
         try:
             yield sql
             sql.commit()

@@ -16,7 +16,7 @@ from app.core.refusals import Refusal, unauthorized, unavailable
 from app.core.replies import lean
 from app.core.settings import settings
 from app.db import outbox, signals
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.pipeline import Pipeline
 from app.db.pool import borrowed
 from app.db.sql import BEGIN, Sql
@@ -115,8 +115,8 @@ class Change(Reading):
         self._counters = self._read_counters()
 
     def _open(self, caller: Caller) -> Any:
-        self.do(BEGIN)
-        self.do(_LOCK)  # A statement of its own: the next one then sees all that committed before it.
+        self.defer(BEGIN)
+        self.defer(_LOCK)  # A statement of its own: the next one then sees all that committed before it.
         if guests := self._guests:
             actors, tokens = [guest.actor_id for guest in guests], [guest.token_hash for guest in guests]
             self._guest_facts = self.ahead(_GUESTS, actors=actors, tokens=tokens)
@@ -142,7 +142,7 @@ class Change(Reading):
         """The number of the next event. It only grows, so it also serves to put things last."""
         return self.workspace.last_event + 1
 
-    def event(self, type: Happened, task: int | None = None, /, **data: Any) -> None:
+    def event(self, type: EventType, task: int | None = None, /, **data: Any) -> None:
         self.workspace.last_event += 1
         self._events.append(
             {
@@ -186,7 +186,7 @@ class Change(Reading):
             span = {"first": self._events[0]["seq"], "last": self._events[-1]["seq"]}
             outbox.add(self, "events", span, workspace_id=self.workspace.id, lane=f"events:{self.workspace.id}")
         if counters != self._counters:
-            self.do(_RECORD, events=Jsonb(self._events), **counters)
+            self.defer(_RECORD, events=Jsonb(self._events), **counters)
         self.commit()
         self.committed = True
         if self._events or self._topics or self._jobs:

@@ -8,7 +8,7 @@ from app.core.catalogue import operation
 from app.core.ids import task_id
 from app.core.refusals import Code, Refusal, invalid
 from app.core.replies import Reply
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.tables.runs import Run
 from app.db.transactions import Change
 from app.inbox.approvals import approval
@@ -64,6 +64,6 @@ def approve_step(c: Change, args: ApproveStep) -> Reply:
             raise Refusal(Code.ALREADY_RESOLVED, message, "Look at the task again.", outcome=task.state)
         c.update(Run, run, next_step_approved=True)
         place(c, task, "todo", **approval(c, step, run.actor_id))
-        c.event(Happened.STEP_APPROVED, task.number, runId=run.id, step=step)
+        c.event(EventType.STEP_APPROVED, task.number, runId=run.id, step=step)
         c.wake(run.actor_id or run.id)
     return {"id": task_id(task.number), "state": task.state, "approvedStep": step}

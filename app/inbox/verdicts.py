@@ -10,7 +10,7 @@ from app.core.catalogue import operation
 from app.core.ids import task_id
 from app.core.refusals import invalid
 from app.core.replies import Reply
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.tables.runs import Item
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
@@ -76,19 +76,19 @@ def _check(item: Item, verdict: str | None, args: ResolveItem) -> None:
         raise invalid("note", "Rework needs a note.", "Say in note what should change.")
 
 
-def _apply(c: Change, task: Task, item: Item, args: ResolveItem) -> Happened:
+def _apply(c: Change, task: Task, item: Item, args: ResolveItem) -> EventType:
     match args.verdict:
         case "accept":
             step = item.body["receipt"].get("nextStep")
             if step and args.approve_next_step:
-                c.do("UPDATE runs SET next_step_approved = true WHERE id = %(id)s", id=item.run_id)
+                c.defer("UPDATE runs SET next_step_approved = true WHERE id = %(id)s", id=item.run_id)
                 carry_on(c, task, item, "step", **approval(c, step, item.raised_by_id))
             else:
                 place(c, task, "done")
-            return Happened.ACCEPTED
+            return EventType.ACCEPTED
         case "rework":
             carry_on(c, task, item, "rework", rework_note=args.note)
-            return Happened.REWORK
+            return EventType.REWORK
         case "retry":
             step = item.body.get("step")
             approved = approval(c, step, item.raised_by_id) if step else {}
@@ -101,15 +101,15 @@ def _apply(c: Change, task: Task, item: Item, args: ResolveItem) -> Happened:
                 rework_note=args.note or task.rework_note,
                 **approved,
             )
-            return Happened.RETRIED
+            return EventType.RETRIED
         case "done":
             withdraw(c, task, f"{c.actor.name} marked it done.")
             place(c, task, "done")
-            return Happened.MARKED_DONE
+            return EventType.MARKED_DONE
         case _:
             withdraw(c, task, f"{c.actor.name} dropped the task.")
             place(c, task, "dropped")
-            return Happened.DROPPED
+            return EventType.DROPPED
 
 
 def _later(c: Change, item: Item, args: ResolveItem) -> Reply:
@@ -118,5 +118,5 @@ def _later(c: Change, item: Item, args: ResolveItem) -> Reply:
         raise invalid("until", "until must be in the future, and within a year.", "Send a later time, or none.")
     if until != item.snoozed_until:
         c.update(Item, item, snoozed_until=c.due_at(until))
-        c.event(Happened.SNOOZED, item.task, itemId=item.id, until=until, note=args.note)
+        c.event(EventType.SNOOZED, item.task, itemId=item.id, until=until, note=args.note)
     return {"itemId": item.id, "taskId": task_id(item.task), "verdict": "later", "until": until}

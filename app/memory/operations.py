@@ -13,7 +13,7 @@ from app.core.paging import RankedPageArgs
 from app.core.refusals import not_found
 from app.core.replies import Reply, clip, lean
 from app.db import search_index
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.tables.history import Memory
 from app.db.transactions import Change, Reading
 from app.memory.rules import bearing_on, recall, remember
@@ -66,7 +66,7 @@ def record_decision(c: Change, args: RecordDecision) -> Reply:
     project_id = find_project(c, args.project_id).id if args.project_id else task.project_id if task else None
     memory_id, new = remember(c, "decision", args.content, trigger=args.trigger, project_id=project_id, task=number)
     if new:
-        c.event(Happened.DECIDED, number, memoryId=memory_id, projectId=project_id, content=clip(args.content, 300))
+        c.event(EventType.DECIDED, number, memoryId=memory_id, projectId=project_id, content=clip(args.content, 300))
     return lean(memoryId=memory_id, projectId=project_id)
 
 
@@ -98,7 +98,7 @@ def update_memory(c: Change, args: UpdateMemory) -> Reply:
     if (memory.content, memory.trigger) != (args.content, args.trigger):
         c.update(Memory, memory, content=args.content, trigger=args.trigger)
         search_index.index(c, "memory", memory.id, memory.task, args.trigger or "", args.content)
-        c.event(Happened.MEMORY_UPDATED, memoryId=memory.id, content=clip(args.content, 300))
+        c.event(EventType.MEMORY_UPDATED, memoryId=memory.id, content=clip(args.content, 300))
     return {"memory": show_memory(memory)}
 
 
@@ -106,9 +106,9 @@ def update_memory(c: Change, args: UpdateMemory) -> Reply:
 def forget_memory(c: Change, args: MemoryWrite) -> Reply:
     """Delete a decision or learning, so that no agent is told it again."""
     memory = load_memory(c, args.memory_id, "memoryId")
-    c.do("DELETE FROM memories WHERE id = %(id)s", id=memory.id)
+    c.defer("DELETE FROM memories WHERE id = %(id)s", id=memory.id)
     search_index.unindex_memories(c, [memory.id])
-    c.event(Happened.MEMORY_FORGOTTEN, memoryId=memory.id, kind=memory.kind)
+    c.event(EventType.MEMORY_FORGOTTEN, memoryId=memory.id, kind=memory.kind)
     return {"memoryId": memory.id}
 
 

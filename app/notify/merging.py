@@ -28,6 +28,6 @@ def merge(job: Job, others: list[Any]) -> None:
     """Before sending, so that a failure is retried as one message too."""
     if others:
         with transaction() as sql:
-            sql.do("DELETE FROM outbox WHERE id = ANY(%(ids)s)", ids=[row.id for row in others])
+            sql.defer("DELETE FROM outbox WHERE id = ANY(%(ids)s)", ids=[row.id for row in others])
             payload = job.payload | {"about": _subjects(job, *others)}
-            sql.do("UPDATE outbox SET payload = %(payload)s WHERE id = %(id)s", payload=Jsonb(payload), id=job.id)
+            sql.defer("UPDATE outbox SET payload = %(payload)s WHERE id = %(id)s", payload=Jsonb(payload), id=job.id)

@@ -75,7 +75,7 @@ def listener(sql: Sql, member_id: str | None) -> Listener | None:
 
 
 def save(sql: Sql, who: Listener) -> None:
-    sql.do(
+    sql.defer(
         """INSERT INTO notification_preferences (member_id, topics, push, mail, quiet_from, quiet_until, time_zone)
            VALUES (%(id)s, jsonb_object(%(topics)s::text[], %(audiences)s::text[]), %(push)s, %(mail)s, %(start)s,
                    %(end)s, %(zone)s)
@@ -91,7 +91,7 @@ def save(sql: Sql, who: Listener) -> None:
         zone=who.time_zone,
     )
     # What waits for the end of the old quiet hours is judged again by the new.
-    sql.do(
+    sql.defer(
         """UPDATE outbox SET run_at = dibs_now() WHERE kind IN ('push', 'reminder') AND payload->>'member' = %(id)s
            AND run_at > dibs_now()""",
         id=who.id,

@@ -13,7 +13,7 @@ from app.core.ids import new_id
 from app.core.refusals import invalid
 from app.core.replies import Reply, clip, lean, page
 from app.db import search_index
-from app.db.events import Happened, differences
+from app.db.events import EventType, differences
 from app.db.tables.history import MEMORY_OF
 from app.db.tables.tasks import Project
 from app.db.transactions import Change, Reading
@@ -93,7 +93,7 @@ def update_project(c: Change, args: UpdateProject) -> Reply:
         before = show_project(project)
         c.update(Project, project, **values)
         changes = differences(before, show_project(project))
-        c.event(Happened.PROJECT_UPDATED, projectId=project.id, name=project.name, changes=changes)
+        c.event(EventType.PROJECT_UPDATED, projectId=project.id, name=project.name, changes=changes)
     return {"project": show_project(project)}
 
 
@@ -111,9 +111,9 @@ def delete_project(c: Change, args: OneProject) -> Reply:
         id=project.id,
     )
     for task in tasks:
-        c.event(Happened.UPDATED, task.number, changes={"projectId": {"from": project.name, "to": None}})
-    c.do("DELETE FROM projects WHERE id = %(id)s", id=project.id)
-    c.event(Happened.PROJECT_DELETED, projectId=project.id, name=project.name)
+        c.event(EventType.UPDATED, task.number, changes={"projectId": {"from": project.name, "to": None}})
+    c.defer("DELETE FROM projects WHERE id = %(id)s", id=project.id)
+    c.event(EventType.PROJECT_DELETED, projectId=project.id, name=project.name)
     return {"projectId": project.id, "tasks": len(tasks), "forgotten": len(forgotten)}
 
 
@@ -129,7 +129,7 @@ def add_project(c: Change, fields: ProjectFields) -> Project:
         instructions=fields.instructions,
         created_at=c.now,
     )
-    c.event(Happened.PROJECT_CREATED, projectId=project.id, name=project.name)
+    c.event(EventType.PROJECT_CREATED, projectId=project.id, name=project.name)
     return project
 
 

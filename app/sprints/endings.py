@@ -9,7 +9,7 @@ from app.core.arguments import Reference, WriteArgs
 from app.core.catalogue import operation
 from app.core.refusals import Code, Refusal, invalid
 from app.core.replies import Reply, lean
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.tables.tasks import Sprint, Task
 from app.db.transactions import Change
 from app.sprints.planning import SPRINT_ORDER, OneSprint, add_sprint, named_or_active, open_sprint, show_sprint
@@ -48,7 +48,7 @@ def complete_sprint(c: Change, args: CompleteSprint) -> Reply:
         _reassign(c, unfinished, sprint, target)
     to = {"id": target.id, "name": target.name} if target and carried else None
     c.update(Sprint, sprint, state="completed", completed_at=c.now)
-    c.event(Happened.SPRINT_COMPLETED, sprintId=sprint.id, name=sprint.name, carriedOver=carried, carriedTo=to)
+    c.event(EventType.SPRINT_COMPLETED, sprintId=sprint.id, name=sprint.name, carriedOver=carried, carriedTo=to)
     return lean(sprint=show_sprint(c, sprint), carriedOver=carried, carriedTo=to)
 
 
@@ -58,8 +58,8 @@ def delete_sprint(c: Change, args: OneSprint) -> Reply:
     sprint = find_sprint(c, args.sprint_id)
     tasks = c.all(_IN_SPRINT, id=sprint.id)
     _reassign(c, tasks, sprint, None)
-    c.do("DELETE FROM sprints WHERE id = %(id)s", id=sprint.id)
-    c.event(Happened.SPRINT_DELETED, sprintId=sprint.id, name=sprint.name)
+    c.defer("DELETE FROM sprints WHERE id = %(id)s", id=sprint.id)
+    c.event(EventType.SPRINT_DELETED, sprintId=sprint.id, name=sprint.name)
     return {"sprintId": sprint.id, "tasks": len(tasks)}
 
 
@@ -82,7 +82,7 @@ def _next(c: Change, sprint: Sprint) -> Sprint:
 def _reassign(c: Change, tasks: list[Task], sprint: Sprint, target: Sprint | None) -> None:
     """It ends no run. A sprint is any member's to end, so a person passes a lease here, and history marks that."""
     to = target and target.id
-    c.do(
+    c.defer(
         """UPDATE tasks SET sprint_id = %(to)s, version = version + 1, updated_at = %(now)s
            WHERE workspace_id = %(ws)s AND number = ANY(%(numbers)s::int[])""",
         numbers=[task.number for task in tasks],
@@ -90,4 +90,4 @@ def _reassign(c: Change, tasks: list[Task], sprint: Sprint, target: Sprint | Non
     )
     for task in tasks:
         override = (task.run_id and c.actor.is_person) or None
-        c.event(Happened.UPDATED, task.number, changes={"sprintId": {"from": sprint.id, "to": to}}, override=override)
+        c.event(EventType.UPDATED, task.number, changes={"sprintId": {"from": sprint.id, "to": to}}, override=override)

@@ -14,7 +14,7 @@ from app.core.ids import new_id
 from app.core.paging import RankedPageArgs
 from app.core.refusals import invalid
 from app.core.replies import Reply, lean, page
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.tables.tasks import Sprint
 from app.db.transactions import Change, Reading
 from app.tasks.rules.loading import SUMMARY_COLUMNS, summary
@@ -99,7 +99,7 @@ def update_sprint(c: Change, args: UpdateSprint) -> Reply:
     if values:
         c.update(Sprint, sprint, **values)
         _check(c, sprint.id, values.get("name"), sprint.starts_on, sprint.ends_on)
-        c.event(Happened.SPRINT_UPDATED, sprintId=sprint.id, name=sprint.name, changed=sorted(values))
+        c.event(EventType.SPRINT_UPDATED, sprintId=sprint.id, name=sprint.name, changed=sorted(values))
     return {"sprint": show_sprint(c, sprint)}
 
 
@@ -112,7 +112,7 @@ def start_sprint(c: Change, args: OneSprint) -> Reply:
             raise invalid("sprintId", f"{active.name} is still active.", "Complete it first.", activeSprintId=active.id)
         today = c.today
         c.update(Sprint, sprint, state="active", starts_on=sprint.starts_on or min(today, sprint.ends_on or today))
-        c.event(Happened.SPRINT_STARTED, sprintId=sprint.id, name=sprint.name)
+        c.event(EventType.SPRINT_STARTED, sprintId=sprint.id, name=sprint.name)
     return {"sprint": show_sprint(c, sprint)}
 
 
@@ -179,5 +179,5 @@ def add_sprint(
         ends_on=ends,
         created_at=c.now,
     )
-    c.event(Happened.SPRINT_CREATED, sprintId=sprint.id, name=name)
+    c.event(EventType.SPRINT_CREATED, sprintId=sprint.id, name=name)
     return sprint

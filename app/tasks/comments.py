@@ -10,7 +10,7 @@ from app.core.catalogue import operation
 from app.core.ids import new_id, task_id
 from app.core.replies import Reply, clip
 from app.db import search_index
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.tables.history import Comment
 from app.db.transactions import Change
 from app.inbox.rules.news import tell_holder
@@ -44,5 +44,5 @@ def add_comment(c: Change, args: AddComment) -> Reply:
     )
     tell_holder(c, task)
     search_index.index(c, "comment", comment.id, task.number, "", args.body)
-    c.event(Happened.COMMENTED, task.number, commentId=comment.id, body=clip(args.body, 300))
+    c.event(EventType.COMMENTED, task.number, commentId=comment.id, body=clip(args.body, 300))
     return {"id": task_id(task.number), "commentId": comment.id}

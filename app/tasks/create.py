@@ -12,7 +12,7 @@ from app.core.catalogue import operation
 from app.core.ids import task_id, task_number
 from app.core.refusals import Refusal, invalid
 from app.core.replies import Reply, lean
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.tasks.fields import MAX_DEPENDENCIES, VALUE_FIELDS, TaskFields, Title, index_task, to_columns, written
@@ -125,7 +125,7 @@ def _insert(c: Change, fields: TaskFields, parent: int | None) -> Task:
         **(_UNSET | {"position": float(c.next_seq)} | values),
     )
     index_task(c, task)
-    c.event(Happened.CREATED, task.number, title=task.title, column=column["name"])
+    c.event(EventType.CREATED, task.number, title=task.title, column=column["name"])
     return task
 
 

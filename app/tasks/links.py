@@ -39,7 +39,7 @@ def add_dependencies(c: Change, number: int, depends_on: Collection[int]) -> Non
     if number in depends_on:
         raise _cycle([number, number])
     if depends_on:
-        c.do(
+        c.defer(
             """INSERT INTO dependencies (task, workspace_id, depends_on)
                SELECT %(task)s, %(ws)s, unnest(%(numbers)s::int[]) ON CONFLICT DO NOTHING""",
             task=number,

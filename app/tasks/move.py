@@ -11,7 +11,7 @@ from app.core.catalogue import operation
 from app.core.ids import hashed
 from app.core.refusals import invalid
 from app.core.replies import Reply
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.tables.base import Json
 from app.db.tables.runs import Run
 from app.db.tables.tasks import ON_BOARD, Task
@@ -81,7 +81,7 @@ def relocate(c: Change, task: Task, column: Json, allowed: Permit, before: int |
         _change_column(c, task, column["kind"], allowed, spot)
     ended = run_id if task.run_id is None else None
     c.event(
-        Happened.MOVED,
+        EventType.MOVED,
         task.number,
         **{"from": was},
         to=column["name"],
@@ -120,7 +120,7 @@ def _position_above(c: Change, column: Json, before: int | None) -> float:
     )
     between: float = below - 1 if above is None else (above + below) / 2
     if between in (above, below):  # The gap has been halved away, so open it again.
-        c.do(
+        c.defer(
             f"UPDATE tasks SET position = position - 1 WHERE {in_column} AND position < %(p)s",
             column=column["id"],
             p=below,

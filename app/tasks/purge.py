@@ -11,7 +11,7 @@ from app.core.ids import task_id
 from app.core.refusals import invalid
 from app.core.replies import Reply
 from app.db import search_index
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.outbox import chore
 from app.db.sql import database
 from app.db.tables.tasks import Task
@@ -69,19 +69,19 @@ def _purge(c: Change, tasks: list[Task]) -> int:
     lost: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for link in c.all(_REFERRING, numbers=numbers):
         lost[link.number][link.field].append(task_id(link.purged))
-    c.do(
+    c.defer(
         """UPDATE tasks SET version = version + 1, updated_at = %(now)s,
                parent = CASE WHEN parent <> ALL(%(numbers)s::int[]) THEN parent END
            WHERE workspace_id = %(ws)s AND number = ANY(%(referring)s::int[])""",
         numbers=numbers,
         referring=list(lost),
     )
-    c.do("UPDATE memories SET task = NULL WHERE workspace_id = %(ws)s AND task = ANY(%(n)s::int[])", n=numbers)
-    c.do("DELETE FROM tasks WHERE workspace_id = %(ws)s AND number = ANY(%(n)s::int[])", n=numbers)
+    c.defer("UPDATE memories SET task = NULL WHERE workspace_id = %(ws)s AND task = ANY(%(n)s::int[])", n=numbers)
+    c.defer("DELETE FROM tasks WHERE workspace_id = %(ws)s AND number = ANY(%(n)s::int[])", n=numbers)
     search_index.unindex_tasks(c, numbers)
     recount(c, lost)
     for task in tasks:
-        c.event(Happened.PURGED, task.number, title=task.title)
+        c.event(EventType.PURGED, task.number, title=task.title)
     for number, cleared in lost.items():
-        c.event(Happened.UNLINKED, number, cleared=cleared, reason="purged")
+        c.event(EventType.UNLINKED, number, cleared=cleared, reason="purged")
     return len(tasks)

@@ -11,7 +11,7 @@ from app.core.ids import new_id, task_id
 from app.core.paging import RankedPageArgs
 from app.core.refusals import forbidden, invalid, not_found
 from app.core.replies import Reply, lean
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.tables.time_logs import TimeLog
 from app.db.transactions import Change, Reading
 from app.tasks.rules.loading import load_task
@@ -54,7 +54,7 @@ def log_time(c: Change, args: LogTime) -> Reply:
         note=args.note,
         created_at=c.now,
     )
-    c.event(Happened.TIME_LOGGED, task.number, timeLogId=log.id, minutes=log.minutes, note=log.note)
+    c.event(EventType.TIME_LOGGED, task.number, timeLogId=log.id, minutes=log.minutes, note=log.note)
     return {"id": task_id(task.number), "timeLog": _show(log)}
 
 
@@ -80,8 +80,8 @@ def delete_time_log(c: Change, args: DeleteTimeLog) -> Reply:
         raise not_found("timeLogId", "There is no such time log.", "Find its id with list_time_logs.")
     if log.author_id != c.actor.self_id and c.actor.scope is not Scope.OWNER:
         raise forbidden(f"{log.author} logged that time.", "Ask them, or an owner.")
-    c.do("DELETE FROM time_logs WHERE id = %(id)s", id=log.id)
-    c.event(Happened.TIME_REMOVED, log.task, timeLogId=log.id, minutes=log.minutes, of=log.author)
+    c.defer("DELETE FROM time_logs WHERE id = %(id)s", id=log.id)
+    c.event(EventType.TIME_REMOVED, log.task, timeLogId=log.id, minutes=log.minutes, of=log.author)
     return {"id": task_id(log.task), "timeLogId": log.id}
 
 

@@ -9,7 +9,7 @@ from app.core.arguments import Reference, TaskId, WriteArgs
 from app.core.catalogue import operation
 from app.core.ids import task_id
 from app.core.replies import Reply
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.tables.tasks import ON_BOARD, Task
 from app.db.transactions import Change
 from app.tasks.fields import written
@@ -43,7 +43,7 @@ def trash_task(c: Change, args: OneTask) -> Reply:
     task = load_task(c, args.id)
     if not task.trashed_at:
         allowed = permit(c, task, args, objection=against_trashing(task))
-        _shelve(c, task, allowed, Happened.TRASHED, trashed_at=c.now)
+        _shelve(c, task, allowed, EventType.TRASHED, trashed_at=c.now)
     purge_at = (task.trashed_at or c.now) + TRASH_KEEPS
     return {"id": task_id(task.number), "trashedAt": task.trashed_at, "purgeAt": purge_at}
 
@@ -54,7 +54,7 @@ def restore_task(c: Change, args: RestoreTask) -> Reply:
     task = load_task(c, args.id)
     if task.trashed_at or task.archived_at:
         permit(c, task, args)
-        c.event(Happened.RESTORED, task.number, **{"from": "trash" if task.trashed_at else "archive"})
+        c.event(EventType.RESTORED, task.number, **{"from": "trash" if task.trashed_at else "archive"})
         edit(c, task, trashed_at=None, archived_at=None)
     return written(task)
 
@@ -65,7 +65,7 @@ def archive_task(c: Change, args: OneTask) -> Reply:
     task = load_task(c, args.id)
     refuse_trashed(task)
     if not task.archived_at:
-        _shelve(c, task, permit(c, task, args), Happened.ARCHIVED, archived_at=c.now)
+        _shelve(c, task, permit(c, task, args), EventType.ARCHIVED, archived_at=c.now)
     return written(load_task(c, task.number))
 
 
@@ -85,11 +85,11 @@ def archive_done_tasks(c: Change, args: ArchiveDoneTasks) -> Reply:
         project=project,
     )
     for task in archived:
-        c.event(Happened.ARCHIVED, task.number)
+        c.event(EventType.ARCHIVED, task.number)
     return {"archived": len(archived)}
 
 
-def _shelve(c: Change, task: Task, allowed: Permit, happened: Happened, **values: object) -> None:
+def _shelve(c: Change, task: Task, allowed: Permit, happened: EventType, **values: object) -> None:
     """What the task was waiting on ends here, so it is kept in a state that needs none of it."""
     run_id = task.run_id
     why = f"{c.actor.name} {happened} the task."

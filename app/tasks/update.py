@@ -10,7 +10,7 @@ from app.core.arguments import Name, TaskId, comma_separated
 from app.core.catalogue import operation
 from app.core.clearing import edited
 from app.core.replies import Reply, clip
-from app.db.events import Happened, differences
+from app.db.events import EventType, differences
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.tasks.fields import VALUE_FIELDS, TaskFields, index_task, to_columns, written
@@ -56,7 +56,7 @@ def update_task(c: Change, args: UpdateTask) -> Reply:
         edit(c, task, **values)
         task = load_task(c, task.number)
         _after_edit(c, task, values)
-        c.event(Happened.UPDATED, task.number, changes=_changes(before, describe(task)), override=allowed.override)
+        c.event(EventType.UPDATED, task.number, changes=_changes(before, describe(task)), override=allowed.override)
     if column:
         object_to(c, task.number, against_move(task, column["kind"]))  # The edit may have added a safeguard.
         relocate(c, task, column, allowed)
@@ -72,7 +72,7 @@ def _relink(c: Change, task: Task, fields: dict[str, Any]) -> bool:
     require_tasks(c, depends_on, "dependsOn")
     require_tasks(c, [] if parent is None else [parent], "parentId")
     amend(c, task, parent=parent)
-    c.do("DELETE FROM dependencies WHERE task = %(task)s AND workspace_id = %(ws)s", task=task.number)
+    c.defer("DELETE FROM dependencies WHERE task = %(task)s AND workspace_id = %(ws)s", task=task.number)
     add_dependencies(c, task.number, depends_on)
     refuse_cycles(c, [task.number])
     recount(c, [task.number])

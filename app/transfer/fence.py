@@ -4,7 +4,7 @@ from typing import Any
 
 from app.claims.rules.fencing import breaches_are_refused, log_breach, needs_lease
 from app.core.refusals import Code
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.tables.tasks import Task
 from app.db.transactions import Change, Reading
 from app.tasks.rules.placing import AWAITING, KIND_OF
@@ -37,7 +37,7 @@ class Fence:
 
     def log(self, c: Change) -> None:
         for number, objection in self._objections.items():
-            c.event(Happened.REFUSED, number, code=Code.FORBIDDEN, message=objection)
+            c.event(EventType.REFUSED, number, code=Code.FORBIDDEN, message=objection)
         for number in self._breaches:
             log_breach(c, number, Code.LOCK_REQUIRED, "An import would change it without a lease.")
 

@@ -71,7 +71,7 @@ def _storable(value: Any) -> Any:
 
 
 def _record(upload: Upload, c: Change, report: Reply, numbers: list[int]) -> None:
-    c.do(
+    c.defer(
         """UPDATE uploads SET result = %(result)s, written = %(written)s, file = NULL
            WHERE id = %(id)s AND written IS NULL""",
         id=upload.id,
@@ -94,4 +94,4 @@ def _finish(upload: Upload, state: str, result: Reply) -> None:
         if finished and state == "refused" and (key := upload.options.get("idempotencyKey")):
             idempotency.forget(sql, upload.actor_id, key)
         if finished and not upload.is_large:
-            sql.do("DELETE FROM outbox WHERE kind = 'import' AND payload ->> 'id' = %(id)s", id=upload.id)
+            sql.defer("DELETE FROM outbox WHERE kind = 'import' AND payload ->> 'id' = %(id)s", id=upload.id)

@@ -43,7 +43,7 @@ def start(caller: Caller, data: bytes, options: Options, name: str | None = None
     with change(caller) as c:
         authorize(c.actor)
         if first := _under_the_same_key(c, call, options):  # It raced this one.
-            c.do("DELETE FROM uploads WHERE id = %(id)s", id=upload_id)
+            c.defer("DELETE FROM uploads WHERE id = %(id)s", id=upload_id)
             return first
         if options.idempotency_key:
             idempotency.remember(c, call, options, {"id": upload_id})

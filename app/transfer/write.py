@@ -6,7 +6,7 @@ from pydantic.alias_generators import to_camel
 
 from app.core.ids import new_id, task_id
 from app.core.replies import clip
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.tables.history import Comment
 from app.db.tables.tasks import Dependency, Project, Sprint, Task
 from app.db.tables.transfer import Origin
@@ -34,7 +34,7 @@ def write(c: Change, plan: Plan) -> list[int]:
     copy_into(c, Comment, [row for entry in entries for row in _comments(c, entry, source)])
     _remember(c, plan, entries)
     if changed := [entry.number for entry in entries if entry.changes]:
-        c.event(Happened.IMPORTED, source=source, tasks=len(changed))
+        c.event(EventType.IMPORTED, source=source, tasks=len(changed))
     return changed
 
 
@@ -42,9 +42,9 @@ def _add_groups(c: Change, plan: Plan) -> None:
     copy_into(c, Project, plan.groups.new_projects)
     copy_into(c, Sprint, plan.groups.new_sprints)
     for project in plan.groups.new_projects:
-        c.event(Happened.PROJECT_CREATED, projectId=project["id"], name=project["name"])
+        c.event(EventType.PROJECT_CREATED, projectId=project["id"], name=project["name"])
     for sprint in plan.groups.new_sprints:
-        c.event(Happened.SPRINT_CREATED, sprintId=sprint["id"], name=sprint["name"])
+        c.event(EventType.SPRINT_CREATED, sprintId=sprint["id"], name=sprint["name"])
 
 
 def _parent(entry: Entry) -> int | None:
@@ -59,7 +59,7 @@ def _new_task(c: Change, entry: Entry, source: str) -> dict[str, Any]:
     item, columns = entry.draft.item, entry.columns
     finished = KIND_OF[columns["state"]] == "done"
     position = -c.next_seq if finished else c.next_seq
-    c.event(Happened.CREATED, entry.number, title=item.title, source=source, sourceKey=item.key, status=item.status)
+    c.event(EventType.CREATED, entry.number, title=item.title, source=source, sourceKey=item.key, status=item.status)
     return columns | {
         "number": entry.number,
         "position": float(position),
@@ -81,7 +81,7 @@ def _update(c: Change, entry: Entry, task: Task, source: str) -> None:
         place(c, task, state, **values)
     else:
         edit(c, task, **values)
-    c.event(Happened.UPDATED, task.number, source=source, state=state, changes=_changes(entry))
+    c.event(EventType.UPDATED, task.number, source=source, state=state, changes=_changes(entry))
 
 
 def _changes(entry: Entry) -> dict[str, Any]:
@@ -97,13 +97,13 @@ def _comments(c: Change, entry: Entry, source: str) -> list[dict[str, Any]]:
         author = comment.author or source
         row = {"id": new_id("c"), "task": entry.number, "seq": c.next_seq, "author": author, "body": comment.body}
         rows.append(row | {"created_at": comment.at or c.now})
-        c.event(Happened.COMMENTED, entry.number, commentId=row["id"], author=author, body=clip(comment.body, 300))
+        c.event(EventType.COMMENTED, entry.number, commentId=row["id"], author=author, body=clip(comment.body, 300))
     return rows
 
 
 def _remember(c: Change, plan: Plan, entries: list[Entry]) -> None:
     source = origins.family(plan.backlog)
-    c.do(
+    c.defer(
         "DELETE FROM origins WHERE workspace_id = %(ws)s AND source = %(source)s AND task = ANY(%(numbers)s::int[])",
         source=source,
         numbers=[entry.number for entry in plan.known],

@@ -10,7 +10,7 @@ from app.core.catalogue import operation
 from app.core.ids import new_id
 from app.core.refusals import invalid
 from app.core.replies import Reply
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.tables.base import Json
 from app.db.tables.workspaces import Workspace
 from app.db.transactions import Change, Reading
@@ -82,7 +82,7 @@ def delete_column(c: Change, args: OneColumn) -> Reply:
         id=column["id"],
     )
     for task in moved:
-        c.event(Happened.MOVED, task.number, **{"from": column["name"]}, to=heir["name"])
+        c.event(EventType.MOVED, task.number, **{"from": column["name"]}, to=heir["name"])
     return _save(c, columns, removed=column["name"]) | {"moved": len(moved), "movedTo": heir["name"]}
 
 
@@ -98,5 +98,5 @@ def _check_name(r: Reading, column: Json) -> None:
 def _save(c: Change, columns: list[Json], **what: str) -> Reply:
     if columns != c.workspace.columns:
         c.update(Workspace, c.workspace, columns=columns)
-        c.event(Happened.COLUMNS_UPDATED, **what, columns=[column["name"] for column in columns])
+        c.event(EventType.COLUMNS_UPDATED, **what, columns=[column["name"] for column in columns])
     return {"columns": columns}

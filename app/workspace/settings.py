@@ -10,7 +10,7 @@ from app.core.catalogue import operation
 from app.core.days import known_zone
 from app.core.refusals import set_and_cleared
 from app.core.replies import Reply, lean
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.tables.workspaces import Workspace
 from app.db.transactions import Change
 
@@ -38,7 +38,7 @@ def update_workspace(c: Change, args: UpdateWorkspace) -> Reply:
     if values:
         changes = {_NAMES[name]: {"from": getattr(c.workspace, name), "to": value} for name, value in values.items()}
         c.update(Workspace, c.workspace, **values)
-        c.event(Happened.WORKSPACE_UPDATED, changes=changes)
+        c.event(EventType.WORKSPACE_UPDATED, changes=changes)
     return {"workspace": lean(**show_workspace(c.workspace))}
 
 

@@ -116,9 +116,11 @@ def _write_texts(c: Change, count: int) -> int:
     titles = [prose(chance, 5) for _ in range(count)]
     notes = [prose(chance, 20) for _ in range(count)]
     descriptions = ["\n\n".join(prose(chance, 40) for _ in range(20 if n % 50 == 11 else n % 4)) for n in range(count)]
-    c.do("CREATE TEMP TABLE texts (text int, title text, description text, note text) ON COMMIT DROP")
+    c.defer("CREATE TEMP TABLE texts (text int, title text, description text, note text) ON COMMIT DROP")
     for n, (title, description, note) in enumerate(zip(titles, descriptions, notes, strict=True)):
-        c.do("INSERT INTO texts VALUES (%(n)s, %(a)s, nullif(%(b)s, ''), %(c)s)", n=n, a=title, b=description, c=note)
+        c.defer(
+            "INSERT INTO texts VALUES (%(n)s, %(a)s, nullif(%(b)s, ''), %(c)s)", n=n, a=title, b=description, c=note
+        )
         search_index.index(c, "task", "task", -1 - n, title, description)
         for kind in ("comment", "receipt"):
             search_index.index(c, kind, kind, -1 - n, "", note)

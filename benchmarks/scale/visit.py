@@ -67,7 +67,7 @@ class Visit:
     def through(self, door: str) -> "Visit":
         return replace(self, door=door)
 
-    def do(
+    def defer(
         self,
         operation: str,
         note: str = "",

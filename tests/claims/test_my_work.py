@@ -17,7 +17,7 @@ def test_it_shows_what_this_connection_holds_but_never_a_token(team, agent, riva
 
 def test_due_dates_follow_the_workspaces_day_across_a_clock_change(team, agent, clock):
     with change(team.dibs) as c:
-        c.do("UPDATE workspaces SET time_zone = 'America/Los_Angeles' WHERE id = %(ws)s")
+        c.defer("UPDATE workspaces SET time_zone = 'America/Los_Angeles' WHERE id = %(ws)s")
     dated = team.task(dueAt="2031-03-09")
     timed = team.task(dueAt="2031-03-09T12:00")
     assert [agent.fetch(id=task)["dueAt"] for task in (dated, timed)] == ["2031-03-09", "2031-03-09T19:00:00.000Z"]

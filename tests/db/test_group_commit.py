@@ -84,9 +84,9 @@ def test_a_deadline_that_has_passed_is_applied_first(team, agent, rival, clock):
 
 
 FAULTS = {
-    "in SQL": lambda c: c.do("SELECT 1 / 0"),
-    "a deadlock": lambda c: c.do("DO 'BEGIN RAISE deadlock_detected; END'"),
-    "in a parameter": lambda c: c.do("SELECT %(text)s::text", text="\0"),
+    "in SQL": lambda c: c.defer("SELECT 1 / 0"),
+    "a deadlock": lambda c: c.defer("DO 'BEGIN RAISE deadlock_detected; END'"),
+    "in a parameter": lambda c: c.defer("SELECT %(text)s::text", text="\0"),
     "in Python": lambda c: 1 / 0,
 }
 

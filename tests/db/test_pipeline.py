@@ -14,7 +14,7 @@ from app.db.sql import Sql
 def test_rows_have_their_own_columns_after_a_migration(services, change, row):
     with connect() as connection:
         sql = Sql(Pipeline(connection, prepares=False))
-        sql.do("CREATE TEMPORARY TABLE t AS SELECT 1 AS a, 2 AS b")
+        sql.defer("CREATE TEMPORARY TABLE t AS SELECT 1 AS a, 2 AS b")
         assert vars(sql.one("TABLE t")) == {"a": 1, "b": 2}
-        sql.do(f"ALTER TABLE t {change}")
+        sql.defer(f"ALTER TABLE t {change}")
         assert vars(sql.one("TABLE t")) == row

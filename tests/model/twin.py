@@ -117,10 +117,10 @@ class Twin:
         """Time stands still between waits, so a deadline can be met to the second."""
         now = self._began + timedelta(seconds=self.model.now)
         with transaction() as sql:
-            sql.do("LOCK TABLE uptime")  # Another test's server may be pulsing.
-            sql.do(
+            sql.defer("LOCK TABLE uptime")  # Another test's server may be pulsing.
+            sql.defer(
                 "CREATE OR REPLACE FUNCTION dibs_now() RETURNS timestamptz LANGUAGE sql AS"
                 f" $$SELECT timestamptz '{now.isoformat()}'$$"
             )
             for statement in then:
-                sql.do(statement)
+                sql.defer(statement)

@@ -81,7 +81,7 @@ def test_owners_hear_of_what_a_departed_persons_agent_raised(team, push_service,
     theirs = push_service.browser().subscribe(member)
     ask(by=team.agent("Codex", of=member))
     with transaction() as sql:
-        sql.do("UPDATE actors SET removed_at = dibs_now() WHERE member_id = %(id)s", id=member.member_id)
+        sql.defer("UPDATE actors SET removed_at = dibs_now() WHERE member_id = %(id)s", id=member.member_id)
     deliver_all(team)
     assert (titles(browser), titles(theirs)) == (["Codex asks about T-1"], [])
 

@@ -89,7 +89,7 @@ def test_a_wrong_mapping_names_the_choices(owner):
 
 def test_an_import_notifies_nobody(team, owner):
     with change(team.dibs) as c:
-        c.do("UPDATE workspaces SET has_webhooks = true WHERE id = %(ws)s")
+        c.defer("UPDATE workspaces SET has_webhooks = true WHERE id = %(ws)s")
     imported(owner, samples.JIRA)
     assert team.rows("SELECT kind, payload FROM outbox WHERE workspace_id = %(ws)s") == []
     assert team.history("T-1") == ["created", "commented"]

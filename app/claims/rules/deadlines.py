@@ -7,7 +7,7 @@ from app.claims.rules.receipts import conclude
 from app.claims.rules.runs import Ending, give_back, latest_run
 from app.core.actors import Caller
 from app.db import uptime
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.tables.runs import Item, Run
 from app.db.transactions import Change, locked
 from app.inbox.rules.items import Stuck, file_stuck
@@ -50,7 +50,7 @@ def _expire_leases(c: Change) -> None:
         task = load_task(c, run.task)
         if task.state != "waiting":
             c.send("run_expired", run=run.id)
-        c.event(Happened.EXPIRED, task.number, runId=run.id, holder=run.holder)
+        c.event(EventType.EXPIRED, task.number, runId=run.id, holder=run.holder)
         give_back(c, task, run, Ending.EXPIRED)
 
 
@@ -72,5 +72,5 @@ def _return_snoozed(c: Change) -> None:
     due = "SELECT * FROM items WHERE workspace_id = %(ws)s AND settled_at IS NULL AND snoozed_until <= %(now)s"
     for item in c.all(due):
         c.update(Item, item, snoozed_until=None)
-        c.event(Happened.RETURNED, item.task, itemId=item.id)
+        c.event(EventType.RETURNED, item.task, itemId=item.id)
         c.send("item_returned", item=item.id)

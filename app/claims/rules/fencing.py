@@ -12,7 +12,7 @@ from app.core.arguments import Name, WriteArgs
 from app.core.ids import task_id
 from app.core.refusals import Code, Refusal, invalid
 from app.core.settings import settings
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.tables.runs import Run
 from app.db.tables.tasks import Task
 from app.db.transactions import Change, Reading
@@ -141,7 +141,7 @@ def refuse_trashed(task: Task) -> None:
 def log_breach(c: Change, task: int | None, code: Code, message: str) -> None:
     """For a write that goes on: the mode let the breach through, or the write leaves that task alone."""
     if settings().lock_enforcement != "off":
-        c.event(Happened.REFUSED if breaches_are_refused() else Happened.WARNED, task, code=code, message=message)
+        c.event(EventType.REFUSED if breaches_are_refused() else EventType.WARNED, task, code=code, message=message)
 
 
 def _breach(c: Change, task: int | None, code: Code, message: str, hint: str, **fields: Any) -> None:

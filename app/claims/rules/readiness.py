@@ -68,7 +68,7 @@ _ANY_QUEUED = f"""(EXISTS (SELECT FROM (
 
 
 @dataclass(frozen=True, slots=True)
-class Wish:
+class TaskFilter:
     """What a caller is looking for, and whether the Inbox can take it."""
 
     project_id: str | None = None
@@ -97,14 +97,14 @@ class Wish:
         return f"{place} AND {_ANY_QUEUED} AND CASE WHEN {LABELLED} THEN true END" if self.labels else place
 
 
-def asked_for(r: Reading, number: int, wish: Wish) -> tuple[Task, Unready | None]:
-    row = r.one(_BY_ID, number=number, **wish.params(r, by_id=True))
+def asked_for(r: Reading, number: int, wanted: TaskFilter) -> tuple[Task, Unready | None]:
+    row = r.one(_BY_ID, number=number, **wanted.params(r, by_id=True))
     return found(row, number), row.unready and Unready(row.unready)
 
 
-def next_ready(r: Reading, wish: Wish, limit: int = 1) -> list[Task]:
+def next_ready(r: Reading, wanted: TaskFilter, limit: int = 1) -> list[Task]:
     """Follow-ups first, then by priority, due date and board order."""
-    return r.all(_pick(wish.in_queue(), wish.full, limit), **wish.params(r))
+    return r.all(_pick(wanted.in_queue(), wanted.full, limit), **wanted.params(r))
 
 
 @cache
@@ -119,17 +119,18 @@ def _pick(where: str, full: bool, limit: int) -> str:
                LATERAL (SELECT * FROM tasks t WHERE {QUEUE_OF} = whose AND {ready} {best}) t {best}"""
 
 
-def why_nothing(r: Reading, wish: Wish) -> dict[str, int | str]:
+def why_nothing(r: Reading, wanted: TaskFilter) -> dict[str, int | str]:
     """Counts of unfinished tasks by reason, from a bounded sample of each part of the board."""
     parts = ["t.queued", "t.state = 'todo' AND NOT t.queued", "t.state = 'doing'", _AWAITING]
     sample = " UNION ALL ".join(
-        f"(SELECT {reason} AS reason FROM tasks t WHERE {wish.where()} AND {part} AND {ON_BOARD} LIMIT {COUNT_CAP + 1})"
+        f"(SELECT {reason} AS reason FROM tasks t WHERE {wanted.where()} AND {part} AND {ON_BOARD}"
+        f" LIMIT {COUNT_CAP + 1})"
         for reason, part in [
             *((_WHY_NOT_NEXT, part) for part in parts),
             (f"'{Unready.BACKLOG}'", "t.state = 'backlog'"),
         ]
     )
-    counts = Counter(row.reason for row in r.all(sample, **wish.params(r)) if row.reason)
+    counts = Counter(row.reason for row in r.all(sample, **wanted.params(r)) if row.reason)
     return {reason: capped(count) for reason, count in counts.items()}
 
 

@@ -1,7 +1,7 @@
 """Where a receipt sends its task: to its checks, to a person, or to Done."""
 
 from app.core.replies import lean
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.tables.base import Json
 from app.db.tables.runs import Run
 from app.db.tables.tasks import Task
@@ -55,7 +55,7 @@ def conclude(c: Change, task: Task, run: Run, results: list[Json]) -> None:
     _review_or_done(c, task, run)
     failed = sum(not check["passed"] for check in results)
     c.event(
-        Happened.CHECKED,
+        EventType.CHECKED,
         task.number,
         runId=run.id,
         passed=len(results) - failed,

@@ -4,7 +4,7 @@ from enum import StrEnum, auto
 from typing import Any
 
 from app.claims.rules.leases import lease_lost, leased_run
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.lease_tokens import run_id_of
 from app.db.tables.runs import Run
 from app.db.tables.tasks import Task
@@ -78,7 +78,7 @@ def give_back(c: Change, task: Task, run: Run, ending: Ending, note: str | None 
 
 def force_end(c: Change, task: Task, run: Run, why: str) -> None:
     """End a run over its holder's head. Its next call is told why."""
-    c.event(Happened.FORCE_RELEASED, task.number, runId=run.id, holder=run.holder, reason=why)
+    c.event(EventType.FORCE_RELEASED, task.number, runId=run.id, holder=run.holder, reason=why)
     give_back(c, task, run, Ending.FORCED, why)
 
 

@@ -162,7 +162,7 @@ class _Revoke(RevocationEndpoint[Client, Any, _Token]):
             if request.refresh_token:
                 grants.sign_out(c, token.actor_id, c.actor.name, "The client signed out.")
             else:
-                c.do("DELETE FROM tokens WHERE hash = %(hash)s", hash=token.hash)
+                c.defer("DELETE FROM tokens WHERE hash = %(hash)s", hash=token.hash)
 
 
 class _Issuer(IssuerParameter):

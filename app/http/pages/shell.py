@@ -34,7 +34,7 @@ class Shell:
 
 
 @contextmanager
-def looking() -> Iterator[Reading]:
+def page_reading() -> Iterator[Reading]:
     """A reading for a page. The frame is read first, so the page is never older than the cursor that it carries."""
     with reading(visitor.caller()) as r:
         g.now = r.now
@@ -58,7 +58,7 @@ def looking() -> Iterator[Reading]:
 @routes.app_template_global()
 def shell() -> Shell:
     if "shell" not in g:
-        with looking():
+        with page_reading():
             pass
     found: Shell = g.shell
     return found

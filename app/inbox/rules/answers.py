@@ -5,7 +5,7 @@ from typing import Any
 from app.core.ids import task_id
 from app.core.refusals import Code, Refusal, not_found
 from app.core.replies import Reply, lean
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.tables.runs import Item
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
@@ -51,7 +51,7 @@ def answer(c: Change, task: Task, item: Item, text: str) -> None:
     tell_holder(c, task)
     carry_on(c, task, item, "answer")
     relay = {"relayed": True, "by": c.actor.member_name} if relayed_by else {}
-    c.event(Happened.ANSWERED, task.number, itemId=item.id, answer=text, **relay)
+    c.event(EventType.ANSWERED, task.number, itemId=item.id, answer=text, **relay)
 
 
 def carry_on(c: Change, task: Task, item: Item, why: str | None, **values: Any) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from app.core.ids import new_id
 from app.core.replies import lean
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.tables.runs import Item, Run
 from app.db.tables.tasks import Task
 from app.db.transactions import Change, Reading
@@ -65,7 +65,7 @@ def file_stuck(c: Change, task: Task, run: Run, reason: Stuck, step: str | None 
         branch=run.branch,
     )
     place(c, task, "waiting", **NO_FOLLOW_UP, **without_claimant(task))
-    c.event(Happened.STUCK, task.number, itemId=item_id, reason=reason)
+    c.event(EventType.STUCK, task.number, itemId=item_id, reason=reason)
 
 
 def open_items(r: Reading, task: Task) -> list[Item]:

@@ -67,5 +67,5 @@ def mark_collected(c: Change, run: Run, answers: list[Item]) -> None:
 def tell_holder(c: Change, task: Task) -> None:
     """Something was said on the task, so its live run's next renewal must look."""
     if task.run_id:
-        c.do("UPDATE runs SET has_news = true WHERE id = %(id)s", id=task.run_id)
+        c.defer("UPDATE runs SET has_news = true WHERE id = %(id)s", id=task.run_id)
         c.wake(task.run_id)

@@ -26,7 +26,7 @@ def queue(sql: Sql, who: Listener, notice: Notice, since: datetime) -> None:
         return
     due, lane = since + timedelta(seconds=settings().reminder_after_seconds), f"reminder:{who.id}"
     # An item that is back from a short snooze starts its wait afresh.
-    sql.do(
+    sql.defer(
         "DELETE FROM outbox WHERE lane = %(lane)s AND payload->'about' = jsonb_build_array(%(item)s::text)",
         lane=lane,
         item=notice.id,

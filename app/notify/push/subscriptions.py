@@ -51,10 +51,10 @@ def subscribe(device_id: str, given: object) -> None:
     values = {"device": device_id, "endpoint": args.endpoint, "p256dh": args.keys.p256dh, "auth": args.keys.auth}
     with transaction() as sql:
         # Two tabs may subscribe at once, and two unique keys are too many for one ON CONFLICT.
-        sql.do("SELECT pg_advisory_xact_lock(hashtext('push'), hashtext(%(endpoint)s))", **values)
+        sql.defer("SELECT pg_advisory_xact_lock(hashtext('push'), hashtext(%(endpoint)s))", **values)
         # Whoever is signed in at that browser now gets its pushes, and nobody else.
-        sql.do("DELETE FROM push_subscriptions WHERE endpoint = %(endpoint)s AND device_id <> %(device)s", **values)
-        sql.do(
+        sql.defer("DELETE FROM push_subscriptions WHERE endpoint = %(endpoint)s AND device_id <> %(device)s", **values)
+        sql.defer(
             """INSERT INTO push_subscriptions (id, device_id, endpoint, p256dh, auth)
                SELECT %(id)s, id, %(endpoint)s, %(p256dh)s, %(auth)s FROM devices WHERE id = %(device)s
                ON CONFLICT (device_id) DO UPDATE

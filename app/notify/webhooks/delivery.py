@@ -5,7 +5,7 @@ from datetime import timedelta
 from app.change import change
 from app.core.actors import Caller
 from app.core.outbound import client as outbound
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.outbox import Failed, Job, chore, handles
 from app.db.sql import Sql, database
 from app.db.tables.notifications import Delivery, Webhook
@@ -91,7 +91,7 @@ def _give_up_on(workspace_id: int, hook_id: str, why: str) -> None:
         if not (hook := c.one("SELECT * FROM webhooks WHERE id = %(id)s AND paused IS NULL", id=hook_id)):
             return
         set_paused(c, hook, why)
-        c.event(Happened.WEBHOOK_CHANGED, webhookId=hook.id, host=host(hook), paused=True, reason=why)
+        c.event(EventType.WEBHOOK_CHANGED, webhookId=hook.id, host=host(hook), paused=True, reason=why)
         for owner in listeners(c, workspace_id):
             if owner.role == "owner" and owner.mail:
                 c.send(

@@ -7,7 +7,7 @@ from app.core.ids import new_id, task_id
 from app.core.replies import Reply, clip, fitted, iso, lean
 from app.core.settings import settings
 from app.db import outbox, signals
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.outbox import Job, handles
 from app.db.sql import Sql, transaction
 from app.db.tables.notifications import Delivery, Webhook
@@ -21,7 +21,7 @@ NOTICES = {
     "run.expired": "A run expires",
 }
 ALL_HISTORY = "history.*"
-HISTORY = [f"history.{each}" for each in Happened]
+HISTORY = [f"history.{each}" for each in EventType]
 TEST = "webhook.test"
 _CHANGES_AT_ONCE = 200
 _MAX_DATA = 16_000

@@ -67,7 +67,7 @@ def retry_delivery(c: Change, args: RetryDelivery) -> Reply:
     if hook.paused:
         raise invalid("webhookId", "The webhook is paused.", "Resume it first.")
     c.update(Delivery, delivery, state="pending")
-    c.do(
+    c.defer(
         "DELETE FROM outbox WHERE lane = %(hook)s AND payload->>'delivery' = %(id)s AND held_until IS NULL",
         hook=hook.id,
         id=delivery.id,

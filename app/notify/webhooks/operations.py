@@ -13,7 +13,7 @@ from app.core.ids import new_id
 from app.core.outbound import addresses
 from app.core.refusals import invalid, not_found
 from app.core.replies import Reply, lean
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.tables.notifications import Delivery, Webhook
 from app.db.transactions import Change, Reading
 from app.notify.webhooks.events import ALL_HISTORY, HISTORY, NOTICES
@@ -101,7 +101,7 @@ def create_webhook(c: Change, args: CreateWebhook) -> Reply:
         created_at=c.now,
     )
     _note_interest(c)
-    c.event(Happened.WEBHOOK_ADDED, webhookId=hook.id, host=host(hook))
+    c.event(EventType.WEBHOOK_ADDED, webhookId=hook.id, host=host(hook))
     return _show(hook)
 
 
@@ -121,7 +121,7 @@ def update_webhook(c: Change, args: UpdateWebhook) -> Reply:
     if paused is not None:
         set_paused(c, hook, f"{c.actor.name} paused it." if paused else None)
     if changes or paused is not None:
-        c.event(Happened.WEBHOOK_CHANGED, webhookId=hook.id, host=host(hook), changed=list(changes), paused=paused)
+        c.event(EventType.WEBHOOK_CHANGED, webhookId=hook.id, host=host(hook), changed=list(changes), paused=paused)
     return _show(hook)
 
 
@@ -129,16 +129,16 @@ def update_webhook(c: Change, args: UpdateWebhook) -> Reply:
 def remove_webhook(c: Change, args: OneWebhook) -> Reply:
     """Remove a webhook and its log."""
     hook = load_webhook(c, args.webhook_id)
-    c.do("DELETE FROM webhooks WHERE id = %(id)s", id=hook.id)
+    c.defer("DELETE FROM webhooks WHERE id = %(id)s", id=hook.id)
     _note_interest(c)
-    c.event(Happened.WEBHOOK_REMOVED, webhookId=hook.id, host=host(hook))
+    c.event(EventType.WEBHOOK_REMOVED, webhookId=hook.id, host=host(hook))
     return {"id": hook.id}
 
 
 def set_paused(c: Change, hook: Webhook, why: str | None) -> None:
     c.update(Webhook, hook, paused=why)
     if why:
-        c.do(
+        c.defer(
             "UPDATE webhook_deliveries SET state = 'failed' WHERE webhook_id = %(id)s AND state = 'pending'", id=hook.id
         )
     _note_interest(c)
@@ -159,7 +159,7 @@ def _check_address(url: str) -> None:
 
 def _note_interest(c: Change) -> None:
     """Every change pays for an outbox row, but only while some webhook asks for history."""
-    c.do(
+    c.defer(
         """UPDATE workspaces SET has_webhooks = EXISTS (
                SELECT FROM webhooks, unnest(events) AS event
                WHERE workspace_id = %(ws)s AND paused IS NULL AND starts_with(event, 'history.')) WHERE id = %(ws)s"""

@@ -64,7 +64,7 @@ def holds_up(task: Task) -> int | None:
 def count_subtasks(c: Change, parent: int | None, more: int) -> None:
     """A parent may have thousands, so they are not counted afresh."""
     if parent:
-        c.do(_COUNT_SUBTASKS, by=more, number=parent)
+        c.defer(_COUNT_SUBTASKS, by=more, number=parent)
 
 
 def place(c: Change, task: Task, state: str, **values: Any) -> None:
@@ -77,14 +77,14 @@ def place(c: Change, task: Task, state: str, **values: Any) -> None:
         derived |= NO_FOLLOW_UP | {"rework_note": None, "has_answers": False, "fruitless_runs": 0}
         derived |= {"finished_at": c.now, "position": -float(c.next_seq)}  # The latest is on top.
         if task.has_answers:
-            c.do(_RETIRE_ANSWERS, task=task.number)
+            c.defer(_RETIRE_ANSWERS, task=task.number)
     elif task.finished_at:
         derived |= {"finished_at": None, "archived_at": None}
     if kind in ("backlog", "todo"):
         derived |= without_claimant(task)
     edit(c, task, state=state, **(derived | values))
     if task.has_dependents and (state == "done") != (was == "done"):
-        c.do(_RECOUNT_DEPENDENTS, number=task.number)
+        c.defer(_RECOUNT_DEPENDENTS, number=task.number)
 
 
 def without_claimant(task: Task) -> dict[str, None]:
@@ -95,4 +95,4 @@ def without_claimant(task: Task) -> dict[str, None]:
 def recount(c: Change, numbers: Iterable[int | None]) -> None:
     """Bring these tasks' counts of blockers and open subtasks up to date, after their links changed."""
     if present := [number for number in numbers if number]:
-        c.do(_RECOUNT_THESE, numbers=present)
+        c.defer(_RECOUNT_THESE, numbers=present)

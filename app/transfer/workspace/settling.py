@@ -8,7 +8,7 @@ import psycopg
 from app.claims.rules.receipts import CHECK_SECONDS
 from app.core.actors import Scope
 from app.db import search_index
-from app.db.events import Happened
+from app.db.events import EventType
 from app.db.tables.workspaces import Workspace
 from app.db.transactions import Change
 from app.inbox.approvals import after_restore
@@ -79,7 +79,7 @@ def _renumber_history(c: Change, arrival: Arrival) -> None:
         row["seq"] = start + bisect_left(old, row["seq"])
     c.workspace.last_event += len(events)
     if events:
-        c.event(Happened.IMPORTED, source=SOURCE, tasks=len(arrival.tasks))
+        c.event(EventType.IMPORTED, source=SOURCE, tasks=len(arrival.tasks))
 
 
 def _derive(c: Change, arrival: Arrival) -> None:
@@ -129,7 +129,7 @@ def _resume(c: Change, rows: dict[str, list[Row]], first: int) -> None:
     for run in rows["runs"]:
         if (run["task"], run["fencing"]) in verifying:
             again = "UPDATE tasks SET verify_by = %(by)s WHERE workspace_id = %(ws)s AND number = %(task)s"
-            c.do(again, by=c.due_at(c.after(CHECK_SECONDS)), task=run["task"])
+            c.defer(again, by=c.due_at(c.after(CHECK_SECONDS)), task=run["task"])
             c.send("checks", run=run["id"])
     c.silent = True
     c.one("SELECT 1")  # What the file can still make fail does so here, where it is explained.

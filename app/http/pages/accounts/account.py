@@ -9,7 +9,7 @@ from app.db.sql import transaction
 from app.http.pages import visitor
 from app.http.pages.outcomes import back
 from app.http.pages.saving import posted
-from app.http.pages.shell import looking
+from app.http.pages.shell import page_reading
 
 HERE = "/settings/account"
 routes = Blueprint("account", __name__, url_prefix=HERE)
@@ -18,7 +18,7 @@ routes = Blueprint("account", __name__, url_prefix=HERE)
 @routes.get("")
 def show() -> str:
     visit = visitor.visit()
-    with looking() as r:
+    with page_reading() as r:
         person = load_person(r, visit.person_id)
     theirs = devices.devices_of(visit.person_id)
     return render_template("accounts/account.html", person=person, devices=theirs, this_device=visit.device_id)

@@ -17,7 +17,7 @@ from app.http.pages.accounts.entry_forms import unstored
 from app.http.pages.edits import edits
 from app.http.pages.outcomes import onward
 from app.http.pages.saving import is_resend, posted
-from app.http.pages.shell import looking
+from app.http.pages.shell import page_reading
 
 HERE = "/settings/connections"
 routes = Blueprint("connections", __name__, url_prefix=HERE)
@@ -35,7 +35,7 @@ CLIENTS = {
 
 @routes.get("")
 def show() -> str:
-    with looking() as r:
+    with page_reading() as r:
         found = connections.connections(r)
     found.sort(key=lambda each: each["createdAt"], reverse=True)
     client = wanted if (wanted := request.args.get("client", "")) in CLIENTS else "claude"
@@ -80,7 +80,7 @@ def make_token() -> ResponseReturnValue:
 
 @routes.get("/<connection_id>")
 def show_one(connection_id: str) -> str:
-    with looking() as r:
+    with page_reading() as r:
         found = connections.connection(r, connections.ConnectionId.parse({"id": connection_id}).id)
     return render_template("accounts/connection.html", connection=found)
 

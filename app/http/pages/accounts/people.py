@@ -11,7 +11,7 @@ from app.http.pages import visitor
 from app.http.pages.accounts.entry_forms import unstored
 from app.http.pages.outcomes import back, onward
 from app.http.pages.saving import is_resend, posted, save, sent
-from app.http.pages.shell import looking
+from app.http.pages.shell import page_reading
 from app.inbox.rules.cap import Cap
 
 HERE = "/settings/people"
@@ -20,7 +20,7 @@ routes = Blueprint("people", __name__, url_prefix=HERE)
 
 @routes.get("")
 def show() -> str:
-    with looking() as r:
+    with page_reading() as r:
         people, cap = members.members(r), Cap(r).limit
         invited = invitations.open_invitations(r) if r.actor.scope is Scope.OWNER else []
     return render_template(

@@ -7,10 +7,10 @@ from flask import Blueprint, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from app.db.transactions import Reading
-from app.http.pages.board.cards import CARD_COLUMNS, dressed
+from app.http.pages.board.cards import CARD_COLUMNS, add_card_fields
 from app.http.pages.board.choices import choices
 from app.http.pages.board.filters import asked_number, filtered, filters
-from app.http.pages.shell import looking
+from app.http.pages.shell import page_reading
 
 routes = Blueprint("board", __name__)
 
@@ -45,10 +45,10 @@ def home() -> ResponseReturnValue:
 @routes.get("/board")
 def board() -> str:
     rows = asked_number("rows", ROWS, MAX_ROWS)
-    with looking() as r:
+    with page_reading() as r:
         where, params = filtered(r, request.args)
         columns = [_column(r, column, rows, where, params) for column in r.workspace.columns]
-        dressed(r, [card for column in columns for card in column.cards])
+        add_card_fields(r, [card for column in columns for card in column.cards])
         crew = r.one(_CREW, few=_FEW_TASKS)
         context = {
             "choices": choices(r),

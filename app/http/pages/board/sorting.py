@@ -5,7 +5,7 @@ from typing import Any
 
 from app.db.tables.tasks import TITLE_ORDER
 from app.db.transactions import Reading
-from app.http.pages.board.cards import CARD_COLUMNS, dressed
+from app.http.pages.board.cards import CARD_COLUMNS, add_card_fields
 
 _NEWEST = "number DESC"
 ORDERS = {
@@ -29,7 +29,7 @@ def sorted_cards(r: Reading, where: str, sort: str, skip: int, limit: int, **par
         if len(rows := rows + found) >= limit:
             break
         skip = 0 if found or not skip else skip - r.value(f"SELECT count(*) {these}", **params)
-    return dressed(r, rows[:limit])
+    return add_card_fields(r, rows[:limit])
 
 
 def _parts(sort: str) -> Iterator[tuple[str, str]]:

@@ -15,7 +15,7 @@ from app.http.pages.board.sorting import ORDERS, sorted_cards
 from app.http.pages.edits import with_clear
 from app.http.pages.outcomes import back
 from app.http.pages.saving import save
-from app.http.pages.shell import looking
+from app.http.pages.shell import page_reading
 from app.http.pages.tasks.actions import update, write
 from app.http.pages.widgets import plural
 
@@ -33,7 +33,7 @@ def table(shelf: str) -> str:
     page = asked_number("page", 1, _LAST_PAGE)
     sort = request.args.get("sort", "")
     sort = sort if sort in ORDERS else "trashed" if shelf == "trash" else "newest"
-    with looking() as r:
+    with page_reading() as r:
         where, params = filtered(r, request.args, shelf)
         rows = sorted_cards(r, where, sort, (page - 1) * ROWS, ROWS + 1, **params)
         offered = choices(r)

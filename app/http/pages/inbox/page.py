@@ -13,7 +13,7 @@ from app.db.transactions import Reading
 from app.http.pages import visitor
 from app.http.pages.outcomes import by_script
 from app.http.pages.saving import save
-from app.http.pages.shell import looking
+from app.http.pages.shell import page_reading
 from app.inbox.overview import Shelf, find_item, overview, waiting_after
 from app.notify.push import subscriptions
 from app.notify.status import delay
@@ -41,7 +41,7 @@ def show(item_id: str | None = None) -> Response:
         visitor.switch_to(workspace)
     shelf = cast(Shelf, request.args["show"] if request.args.get("show") in get_args(Shelf) else "waiting")
     number = 1 if shelf == "waiting" else min(max(request.args.get("page", 1, int), 1), LAST_PAGE)
-    with looking() as r:
+    with page_reading() as r:
         inbox = overview(r, shelf, number)
         if number > 1 and not inbox.items:
             return redirect(url_for(".show", item_id=item_id, show=shelf))

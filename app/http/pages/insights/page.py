@@ -11,7 +11,7 @@ from app.core.replies import Reply, iso
 from app.core.spreadsheet import to_csv
 from app.db.transactions import Reading
 from app.http.pages.insights.charts import Chart, columns
-from app.http.pages.shell import looking, shell
+from app.http.pages.shell import page_reading, shell
 from app.http.pages.times import day
 from app.insights.audit import LISTS, ListAudit, counted, listed
 from app.insights.figures import get_insights
@@ -36,7 +36,7 @@ Table = tuple[list[str], list[list[object]]]
 @routes.get("")
 def overview() -> str:
     args = PeriodArgs.parse(_query("days", "until", "projectId"))
-    with looking() as r:
+    with page_reading() as r:
         figures, period = get_insights(r, args), period_of(r, args)
         previews = {
             kind: listed(r, period, kind, limit=_LATEST_RUNS if kind == "runs" else _PREVIEW)
@@ -50,7 +50,7 @@ def overview() -> str:
 @routes.get("/<kind>")
 def one_list(kind: str) -> str:
     args = _list_args(kind)
-    with looking() as r:
+    with page_reading() as r:
         period = period_of(r, args)
         rows, count = listed(r, period, kind, args.who, args.limit, args.offset), counted(r, period, kind, args.who)
         frame = _frame(r, args)
@@ -60,7 +60,7 @@ def one_list(kind: str) -> str:
 @routes.get("/<kind>.csv")
 def export(kind: str) -> Response:
     args = _list_args("runs" if kind in ("days", "agents", "projects") else kind)
-    with looking() as r:
+    with page_reading() as r:
         period = period_of(r, args)
         if kind in LISTS:
             table = _list_table(listed(r, period, kind, args.who), kind)

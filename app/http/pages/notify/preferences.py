@@ -13,7 +13,7 @@ from app.db.outbox import Failed
 from app.http.pages import visitor
 from app.http.pages.outcomes import back
 from app.http.pages.saving import is_resend, save, sent
-from app.http.pages.shell import looking
+from app.http.pages.shell import page_reading
 from app.notify import status
 from app.notify.mail import reminders, smtp
 from app.notify.notices import TOPICS
@@ -28,7 +28,7 @@ TEST_MAILS = Limit("test mails", 10, timedelta(hours=1))
 
 @routes.get(PAGE)
 def show() -> str:
-    with looking() as r:
+    with page_reading() as r:
         who = listener(r, r.actor.member_id)
     return render_template(
         "notify/choices.html",
@@ -53,7 +53,7 @@ def choose() -> ResponseReturnValue:
 @routes.post(f"{PAGE}/test-mail")
 def send_test_mail() -> ResponseReturnValue:
     """Sent here and now, so that the page can say what the mail server answered."""
-    with looking() as r:
+    with page_reading() as r:
         who = listener(r, r.actor.member_id)
     if not (who and settings().smtp_url):
         abort(404)

@@ -9,7 +9,7 @@ from app.db.transactions import Change, Reading
 from app.http.pages.edits import edits, with_clear
 from app.http.pages.outcomes import back, onward
 from app.http.pages.saving import posted, save
-from app.http.pages.shell import looking
+from app.http.pages.shell import page_reading
 from app.memory.operations import GetContext, get_context, load_memory, show_memory
 from app.tasks.rules.references import find_project
 
@@ -29,7 +29,7 @@ _PROJECTS = """
 
 @routes.get("/projects")
 def index() -> str:
-    with looking() as r:
+    with page_reading() as r:
         projects, context = r.all(_PROJECTS), _memory(r, None)
     names = {project.id: project.name for project in projects}
     return render_template("projects/index.html", projects=projects, context=context, names=names)
@@ -37,7 +37,7 @@ def index() -> str:
 
 @routes.get("/projects/<project_id>")
 def show(project_id: str) -> str:
-    with looking() as r:
+    with page_reading() as r:
         project = find_project(r, project_id)
         context = _memory(r, project.id)
     stored, names = _as_form(project), {project.id: None}
@@ -67,7 +67,7 @@ def delete(project_id: str) -> ResponseReturnValue:
 
 @routes.get("/memory/<memory_id>")
 def one_memory(memory_id: str) -> str:
-    with looking() as r:
+    with page_reading() as r:
         memory = load_memory(r, memory_id, "id")
         names = {memory.project_id: find_project(r, memory.project_id).name} if memory.project_id else {}
     return render_template("projects/memory.html", memory=show_memory(memory), names=names)

@@ -12,7 +12,7 @@ from app.http.pages.board.filters import filtered
 from app.http.pages.edits import edits, with_clear
 from app.http.pages.outcomes import back, onward
 from app.http.pages.saving import save, sent
-from app.http.pages.shell import looking
+from app.http.pages.shell import page_reading
 from app.http.pages.tasks.actions import write
 from app.http.pages.widgets import plural
 from app.sprints.planning import show_sprint
@@ -27,14 +27,14 @@ _IN_SPRINT = "t.sprint_id = %(sprint)s AND t.trashed_at IS NULL"
 
 @routes.get("")
 def page() -> str:
-    with looking() as r:
+    with page_reading() as r:
         wanted = request.args.get("show", "").replace("\x00", "")
         shown = show_sprint(r, find_sprint(r, wanted)) if wanted else None
     sprints = call(visitor.caller(), "list_sprints", {"limit": 50})["sprints"]
     shown = shown or next(iter(sprints), None)
     tasks, unplanned = [], []
     if shown:
-        with looking() as r:
+        with page_reading() as r:
             order = f"ORDER BY t.finished_at IS NOT NULL, t.priority, t.number LIMIT {ROWS + 1}"
             tasks = cards(r, _IN_SPRINT, order, sprint=shown["id"])
             where, params = filtered(r, {"q": request.args.get("q", "")})

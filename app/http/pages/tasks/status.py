@@ -33,7 +33,7 @@ _FOLLOW_UPS = {"step": "Step approved", "rework": "Sent back", "answer": "Answer
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class Status:
     word: str
     tone: str
     why: str | None = None
@@ -46,7 +46,7 @@ class Standing:
     """The run whose next step, in `why`, a person may approve."""
 
 
-def standings(r: Reading, tasks: list[Any]) -> dict[int, Standing]:
+def statuses(r: Reading, tasks: list[Any]) -> dict[int, Status]:
     """For those tasks that have anything to say. It takes four queries at most, however many there are."""
 
     def about(statement: str, numbers: list[int]) -> list[Any]:
@@ -61,31 +61,31 @@ def standings(r: Reading, tasks: list[Any]) -> dict[int, Standing]:
         obstacles[blocker.task].append(task_id(blocker.number) + fate)
     for held in about(_RESOURCES, [t.number for t in tasks if t.resource_keys and t.state == "todo"]):
         obstacles[held.task].append(f"{task_id(held.number)}, which holds {held.resource}")
-    found = {t.number: _standing(r, t, runs.get(t.number), items.get(t.number), obstacles.get(t.number)) for t in tasks}
-    return {number: standing for number, standing in found.items() if standing}
+    found = {t.number: _status(r, t, runs.get(t.number), items.get(t.number), obstacles.get(t.number)) for t in tasks}
+    return {number: status for number, status in found.items() if status}
 
 
-def _standing(r: Reading, task: Any, run: Any, item: Any, obstacles: list[str] | None) -> Standing | None:
+def _status(r: Reading, task: Any, run: Any, item: Any, obstacles: list[str] | None) -> Status | None:
     lease = run if task.run_id else None
     if item:
         word, tone = {"question": ("Waiting", "warn"), "review": ("In review", "review"), "stuck": ("Stuck", "bad")}[
             item.kind
         ]
         why = f"Put off until later. {item.text or ''}" if item.snoozed_until else item.text
-        return Standing(word, tone, why, run and run.holder, lease, item.id)
+        return Status(word, tone, why, run and run.holder, lease, item.id)
     if lease and is_quiet(lease, r.now):
-        return Standing("Quiet", "neutral", "Only hooks have kept it alive for a while.", lease.holder, lease)
+        return Status("Quiet", "neutral", "Only hooks have kept it alive for a while.", lease.holder, lease)
     if lease:
-        return Standing("Working", "good", lease.last_note, lease.holder, lease)
+        return Status("Working", "good", lease.last_note, lease.holder, lease)
     if task.state == "verifying":
-        return Standing("Verifying", "info", "The server is running its checks.", run.holder)
+        return Status("Verifying", "info", "The server is running its checks.", run.holder)
     if obstacles:
-        return Standing("Blocked", "bad", "by " + ", ".join(obstacles))
+        return Status("Blocked", "bad", "by " + ", ".join(obstacles))
     if task.follow_up:
-        return Standing(_FOLLOW_UPS[task.follow_up], "accent", task.approved_step or task.rework_note)
+        return Status(_FOLLOW_UPS[task.follow_up], "accent", task.approved_step or task.rework_note)
     if task.state == "todo" and run and run.ending == "expired":
         note = f" Last note: {run.last_note}" if run.last_note else ""
-        return Standing("Interrupted", "neutral", f"Its lease ran out.{note}")
+        return Status("Interrupted", "neutral", f"Its lease ran out.{note}")
     if task.state == "done" and run and run.next_step:
-        return Standing("Proposed next step", "accent", run.next_step, proposed_by=run.id)
+        return Status("Proposed next step", "accent", run.next_step, proposed_by=run.id)
     return None

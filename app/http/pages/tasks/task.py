@@ -8,10 +8,10 @@ from app.core.ids import task_number
 from app.core.refusals import not_found
 from app.db.tables.tasks import Task
 from app.db.transactions import Reading
-from app.http.pages.board.cards import cards, dressed
+from app.http.pages.board.cards import add_card_fields, cards
 from app.http.pages.board.choices import choices
 from app.http.pages.board.filters import asked_number
-from app.http.pages.shell import looking
+from app.http.pages.shell import page_reading
 from app.http.pages.tasks import editing
 from app.http.pages.tasks.history import history
 from app.tasks.rules.loading import load_task
@@ -41,10 +41,10 @@ def number_in(id: str) -> int:
 @routes.get("/tasks/<id>")
 def page(id: str) -> str:
     rows = asked_number("rows", _RECENT, _MOST)
-    with looking() as r:
+    with page_reading() as r:
         task = load_task(r, number_in(id))
         values = editing.as_form(r, task)
-        (card,) = dressed(r, [task])
+        (card,) = add_card_fields(r, [task])
         context = {
             "columns": r.workspace.columns,
             "url": r.link(f"/tasks/{card.id}"),

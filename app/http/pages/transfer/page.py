@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 
 from app.core.refusals import invalid
 from app.http.pages import visitor
-from app.http.pages.shell import looking
+from app.http.pages.shell import page_reading
 from app.transfer import uploads
 from app.transfer.limits import MAX_FILE_BYTES, MEGABYTE
 from app.transfer.options import Options
@@ -33,7 +33,7 @@ def _allow_large_files(state: BlueprintSetupState) -> None:
 
 @routes.get("")
 def start() -> str:
-    with looking():
+    with page_reading():
         return render_template("transfer/start.html", limit=MAX_FILE_BYTES // MEGABYTE)
 
 
@@ -49,7 +49,7 @@ def upload() -> ResponseReturnValue:
 
 @routes.get("/<upload_id>")
 def show(upload_id: str) -> str:
-    with looking() as r:
+    with page_reading() as r:
         found = uploads.find(r, upload_id)
     statuses = defaultdict(list)
     for entry in (found.result or {}).get("statuses", []):

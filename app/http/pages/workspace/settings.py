@@ -10,7 +10,7 @@ from app.http.pages import visitor
 from app.http.pages.edits import edits, with_clear
 from app.http.pages.outcomes import back
 from app.http.pages.saving import posted, save, sent
-from app.http.pages.shell import looking
+from app.http.pages.shell import page_reading
 from app.http.pages.widgets import plural
 from app.inbox.rules.cap import ITEMS_ALONE, ITEMS_TOGETHER, Cap
 from app.tasks.rules.references import find_column
@@ -28,7 +28,7 @@ def settings() -> ResponseReturnValue:
 
 @routes.get("")
 def show() -> str:
-    with looking() as r:
+    with page_reading() as r:
         workspace, cap = r.workspace, Cap(r).describe()
     return render_template(
         "workspace/settings.html",

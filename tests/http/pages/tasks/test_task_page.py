@@ -79,7 +79,7 @@ def test_a_task_is_planned_from_its_page(team, owner, visit, accessible, shots):
     expect(toast(page)).to_have_text("There is no task T-99.")
     page.get_by_label("Tasks that must be done first").fill("t-1")
     save(page)
-    expect(page.locator("#standing")).to_contain_text("Blocked by T-1")
+    expect(page.locator("#status")).to_contain_text("Blocked by T-1")
 
     page.get_by_label("Edit the brief").click()
     page.get_by_label("Outcome").fill("It works.")
