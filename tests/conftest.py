@@ -18,7 +18,14 @@ from tests.clock import Clock
 from tests.gunicorn import running_server
 from tests.team import Team
 
-pytest_plugins = ["tests.browser", "tests.endpoint", "tests.mailbox", "tests.push_service", "tests.worker"]
+pytest_plugins = [
+    "tests.browser",
+    "tests.certificate",
+    "tests.endpoint",
+    "tests.mailbox",
+    "tests.push_service",
+    "tests.worker",
+]
 
 # Half an hour off any whole zone, with summer time: local time mistaken for UTC cannot go unseen.
 ZONE = "America/St_Johns"

@@ -94,7 +94,7 @@ def test_a_wrong_file_is_refused_with_its_cause(sample, cause):
 
 
 def test_the_encoding_and_the_title_column_can_be_named():
-    [item] = items_of("TaskFilter,Email\nCafé,x\n".encode("cp1252"), encoding="windows-1252", title_column="wish")
+    [item] = items_of("Wish,Email\nCafé,x\n".encode("cp1252"), encoding="windows-1252", title_column="wish")
     assert item.title == "Café"
 
 
