@@ -16,7 +16,6 @@ from app.http.api import create_api, register_blueprints
 from app.http.bearer import MAX_BODY_BYTES
 from app.http.bodies import BoundedRequest
 from app.http.gate import guarded
-from app.http.mcp import endpoint
 from app.http.page_headers import with_page_headers
 from app.http.pages import templating, visitor
 from app.http.serving import ensure_serving
@@ -40,16 +39,17 @@ def create_app() -> Flask:
     templating.install(site)
     register_blueprints(site, pages, oauth)
     api = site.extensions["api"] = create_api()
-    front = _front(api.wsgi_app, with_page_headers(site.wsgi_app))
-    site.wsgi_app = observed(guarded(front))  # type: ignore[assignment]
+    both = _by_path(api.wsgi_app, with_page_headers(site.wsgi_app))
+    site.wsgi_app = observed(guarded(both))  # type: ignore[assignment]
     return site
 
 
-def _front(api: WSGIApplication, site: WSGIApplication) -> WSGIApplication:
-    def front(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        ensure_serving()
-        path = environ["PATH_INFO"]
-        door = endpoint.serve if path in endpoint.PATHS else api if path.startswith("/api/") else site
-        return door(environ, start_response)
+def _by_path(api: WSGIApplication, site: WSGIApplication) -> WSGIApplication:
+    """The API is a Flask application of its own, so that agents' calls skip cookies and CSRF checks."""
 
-    return front
+    def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        ensure_serving()
+        application = api if environ["PATH_INFO"].startswith("/api/") else site
+        return application(environ, start_response)
+
+    return serve

@@ -10,7 +10,7 @@ import psycopg
 import pytest
 import requests
 
-from app.core.observe.logs import Lines
+from app.core.observe.logs import LineFormatter
 from app.db import outbox
 from app.db.outbox import HANDLERS, Handler
 from app.db.sql import transaction
@@ -67,7 +67,7 @@ def test_logs_hold_no_secret_and_nothing_that_a_user_wrote(watched, team, owner,
 def test_a_failed_job_is_logged_by_its_id_without_its_payload(services, monkeypatch, capsys):
     monkeypatch.setitem(HANDLERS, "staged", Handler(lambda job: int(job.payload["text"]), (), own_process=False))
     handler = logging.StreamHandler()
-    handler.setFormatter(Lines("worker"))
+    handler.setFormatter(LineFormatter("worker"))
     monkeypatch.setattr(logging.getLogger("workers"), "handlers", [handler])
     with transaction() as sql:
         job = outbox.add(sql, "staged", {"text": PRIVATE})

@@ -4,34 +4,33 @@ import logging
 import traceback
 from contextvars import ContextVar
 from datetime import UTC, datetime
-from typing import Any
 
 import orjson
 
 from app.core.settings import settings
 
-about: ContextVar[dict[str, Any] | None] = ContextVar("about", default=None)
+about: ContextVar[dict[str, object] | None] = ContextVar("about", default=None)
 """The request or job that this thread is on. Every line gets these fields."""
 
 # Flask and gunicorn go on to quote the address, and a one-time link's address is its secret.
-_QUOTING = {
+_SAFE_MESSAGES = {
     "Exception on ": "A request failed.",
     "Error handling request": "A request failed.",
     "Invalid request from ": "A request was not valid HTTP.",
 }
 
 
-class Lines(logging.Formatter):
+class LineFormatter(logging.Formatter):
     def __init__(self, process: str) -> None:
         super().__init__()
         self._process = process
 
     def format(self, record: logging.LogRecord) -> str:
         message = record.getMessage()
-        if message.startswith(tuple(_QUOTING)):
-            message = next(plain for start, plain in _QUOTING.items() if message.startswith(start))
+        if message.startswith(tuple(_SAFE_MESSAGES)):
+            message = next(plain for start, plain in _SAFE_MESSAGES.items() if message.startswith(start))
         fields = about.get() or {}
-        error = _described(record.exc_info[1]) if record.exc_info and record.exc_info[1] else None
+        error = _safe_traceback(record.exc_info[1]) if record.exc_info and record.exc_info[1] else None
         at, level = datetime.fromtimestamp(record.created, UTC), record.levelname.lower()
         if settings().log_format == "json":
             line = {"at": at, "level": level, "process": self._process, "pid": record.process, "message": message}
@@ -41,7 +40,7 @@ class Lines(logging.Formatter):
         return f"{text}\n{error}" if error else text
 
 
-def _described(error: BaseException) -> str:
+def _safe_traceback(error: BaseException) -> str:
     """Its stack and type. Its message may quote the input, so only the debug level shows that."""
     if settings().log_level == "debug":
         return "".join(traceback.format_exception(error)).rstrip()
@@ -59,11 +58,11 @@ def _described(error: BaseException) -> str:
 
 def start_logging(process: str) -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(Lines(process))
+    handler.setFormatter(LineFormatter(process))
     # Below warnings, libraries log tokens and whole addresses. urllib3 does so in its warnings too.
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("urllib3").setLevel(logging.ERROR)
     for own in ("app", "workers"):
         logging.getLogger(own).setLevel(settings().log_level.upper())
-    for gunicorns in logging.getLogger("gunicorn.error").handlers:
-        gunicorns.setFormatter(handler.formatter)
+    for gunicorn_handler in logging.getLogger("gunicorn.error").handlers:
+        gunicorn_handler.setFormatter(handler.formatter)

@@ -15,7 +15,7 @@ from app.core.refusals import Refusal
 
 log = logging.getLogger(__name__)
 
-_PROXYS_ID = re.compile(r"[0-9a-fA-F-]{16,36}")
+_PROXY_REQUEST_ID = re.compile(r"[0-9a-fA-F-]{16,36}")
 _METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"})
 
 
@@ -23,9 +23,9 @@ def observed(application: WSGIApplication) -> WSGIApplication:
     def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         began = time.perf_counter()
         request_id = environ.get("HTTP_X_REQUEST_ID")
-        if not (request_id and _PROXYS_ID.fullmatch(request_id)):
+        if not (request_id and _PROXY_REQUEST_ID.fullmatch(request_id)):
             request_id = f"{random.getrandbits(64):016x}"
-        fields: dict[str, Any] = {"request": request_id}
+        fields: dict[str, object] = {"request": request_id}
         about.set(fields)
 
         def start(status: str, headers: list[tuple[str, str]], exc_info: Any = None, /) -> Any:
@@ -33,7 +33,9 @@ def observed(application: WSGIApplication) -> WSGIApplication:
                 meters.responses(_door(environ["PATH_INFO"]), status[:3]).inc()
             level = logging.ERROR if status.startswith("500") else logging.INFO
             if log.isEnabledFor(level):
-                fields.update(_asked(environ), status=int(status[:3]), ms=round((time.perf_counter() - began) * 1e3, 1))
+                fields.update(
+                    _method_and_route(environ), status=int(status[:3]), ms=round((time.perf_counter() - began) * 1e3, 1)
+                )
                 log.log(level, "Answered.")
             return start_response(status, [*headers, ("X-Request-Id", request_id)], exc_info)
 
@@ -46,11 +48,11 @@ def _door(path: str) -> str:
     return "mcp" if path.startswith("/api/mcp") else "rest" if path.startswith("/api/") else "site"
 
 
-def _asked(environ: WSGIEnvironment) -> dict[str, str]:
-    """The route's pattern, such as `/join/<secret>`, and never the address."""
+def _method_and_route(environ: WSGIEnvironment) -> dict[str, str]:
+    """The route is its pattern, such as `/join/<secret>`, because the real path may hold a secret."""
     rule = getattr(environ.get("werkzeug.request"), "url_rule", None)
     method = environ["REQUEST_METHOD"]
-    route = rule.rule if rule else "/api/mcp" if _door(environ["PATH_INFO"]) == "mcp" else "none"
+    route = rule.rule if rule else "none"
     return {"method": method if method in _METHODS else "other", "route": route}
 
 

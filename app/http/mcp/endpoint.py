@@ -1,14 +1,10 @@
 """MCP over Streamable HTTP: stateless, and always plain JSON."""
 
-import logging
-from collections.abc import Iterable
-from http.client import responses
 from typing import Any
 from urllib.parse import urlsplit
-from wsgiref.types import StartResponse, WSGIEnvironment
 
-from flask import Request
-from mcp.shared.exceptions import MCPError
+from flask import Blueprint, Request, Response, request
+from mcp import MCPError
 from mcp.shared.inbound import (
     ERROR_CODE_HTTP_STATUS,
     InboundLadderRejection,
@@ -17,56 +13,47 @@ from mcp.shared.inbound import (
 )
 from mcp_types import INVALID_REQUEST, METHOD_NOT_FOUND, PARSE_ERROR, PROTOCOL_VERSION_META_KEY
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
-from werkzeug.exceptions import HTTPException, InternalServerError
 
 from app.change import identify
 from app.core.actors import Caller
-from app.core.refusals import Refusal, forbidden
+from app.core.refusals import forbidden
 from app.core.replies import to_json
 from app.core.settings import settings
-from app.http.bearer import MAX_BODY_BYTES, bearer_caller, decoded, error_response, origin_of, refusal_response
-from app.http.bodies import BoundedRequest
+from app.http.bearer import bearer_caller, decoded, json_response, origin_of
 from app.http.gate import is_loopback
-from app.http.mcp.methods import answer
+from app.http.mcp.methods import run_method
 
-log = logging.getLogger(__name__)
+routes = Blueprint("mcp", __name__)
 
-PATHS = ("/api/mcp", "/api/mcp/")
+# Only POST does anything. The rest are routed here too, because a client with no token must get 401 and not 405.
+_HTTP_METHODS = ("POST", "GET", "PUT", "PATCH", "DELETE", "OPTIONS")
 BATCHING_VERSION = "2025-03-26"  # Also what a request with no version header speaks.
 MAX_BATCH = 20
-_ROUTING = {
+_MCP_HEADERS = {
     "mcp-protocol-version": "HTTP_MCP_PROTOCOL_VERSION",
     "mcp-method": "HTTP_MCP_METHOD",
     "mcp-name": "HTTP_MCP_NAME",
 }
 
-Answer = tuple[dict[str, Any] | None, int]
+Outcome = tuple[dict[str, object] | None, int]
+"""A JSON-RPC response, if the message needs one, and the HTTP status."""
 
 
-def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-    """Plain WSGI: for one address and no cookies, Flask's routing and contexts would be a sixth of a call."""
-    request = BoundedRequest(environ)
-    request.max_content_length = MAX_BODY_BYTES
-    try:
-        reply, status = _answer(request)
-        body = to_json(reply) if reply else b""
-    except Refusal as refusal:
-        return refusal_response(refusal, request)(environ, start_response)
-    except HTTPException as error:
-        return error_response(error, request)(environ, start_response)
-    except Exception:
-        log.exception("An MCP request failed.")
-        return error_response(InternalServerError(), request)(environ, start_response)
-    headers = [("Content-Type", "application/json"), ("Content-Length", str(len(body)))]
-    start_response(f"{status} {responses[status]}", [*headers, ("Allow", "POST")] if status == 405 else headers)
-    return [] if request.method == "HEAD" else [body]
+@routes.route("/api/mcp", methods=_HTTP_METHODS)
+@routes.route("/api/mcp/", methods=_HTTP_METHODS)
+def serve() -> Response:
+    reply, status = _handle_request(request)
+    response = json_response(to_json(reply) if reply else b"", status)
+    if status == 405:
+        response.headers["Allow"] = "POST"
+    return response
 
 
-def _answer(request: Request) -> tuple[object, int]:
+def _handle_request(request: Request) -> tuple[object, int]:
     environ = request.environ
     if origin := environ.get("HTTP_ORIGIN"):
-        _refuse_foreign(request, origin)
-    caller = bearer_caller(request)  # Each message is counted by itself.
+        _refuse_other_origins(request, origin)
+    caller = bearer_caller(request)  # The rate limit counts messages, not requests, so it is applied later.
     if request.method != "POST":
         identify(caller)
         return _error(None, INVALID_REQUEST, "Send JSON-RPC by POST.")[0], 405
@@ -75,16 +62,16 @@ def _answer(request: Request) -> tuple[object, int]:
     except ValueError:
         return _error(None, PARSE_ERROR, "The body is not JSON.")
 
-    headers = {name: environ[key] for name, key in _ROUTING.items() if key in environ}
+    headers = {name: environ[key] for name, key in _MCP_HEADERS.items() if key in environ}
     if not isinstance(message, list):
-        return _handle(caller, message, headers)
+        return _handle_message(caller, message, headers)
     if headers.get("mcp-protocol-version", BATCHING_VERSION) != BATCHING_VERSION or not 0 < len(message) <= MAX_BATCH:
         return _error(None, INVALID_REQUEST, f"Only {BATCHING_VERSION} has batches, of 1 to {MAX_BATCH}.")
-    replies = [reply for each in message if (reply := _handle(caller, each, headers)[0])]
+    replies = [reply for each in message if (reply := _handle_message(caller, each, headers)[0])]
     return replies, 200 if replies else 202
 
 
-def _refuse_foreign(request: Request, origin: str) -> None:
+def _refuse_other_origins(request: Request, origin: str) -> None:
     try:
         local = is_loopback(urlsplit(origin).netloc.lower())
     except ValueError:
@@ -93,7 +80,7 @@ def _refuse_foreign(request: Request, origin: str) -> None:
         raise forbidden("Pages of another origin may not call this endpoint.", "Call it from an MCP client.")
 
 
-def _handle(caller: Caller, message: Any, headers: dict[str, str]) -> Answer:
+def _handle_message(caller: Caller, message: object, headers: dict[str, str]) -> Outcome:
     if not isinstance(message, dict) or message.get("jsonrpc") != "2.0":
         return _error(None, INVALID_REQUEST, "Send a JSON-RPC 2.0 message.")
     method, params, request_id = message.get("method"), message.get("params"), message.get("id")
@@ -113,7 +100,7 @@ def _handle(caller: Caller, message: Any, headers: dict[str, str]) -> Answer:
     if isinstance(version, InboundLadderRejection):
         return _error(request_id, version.code, version.message, version.data)
     try:
-        return {"jsonrpc": "2.0", "id": request_id, "result": answer(caller, version, method, params)}, 200
+        return {"jsonrpc": "2.0", "id": request_id, "result": run_method(caller, version, method, params)}, 200
     except MCPError as error:
         absent = error.code == METHOD_NOT_FOUND and version in MODERN_PROTOCOL_VERSIONS
         return _error(request_id, error.code, error.message)[0], 404 if absent else 200
@@ -128,7 +115,7 @@ def _version(message: dict[str, Any], headers: dict[str, str]) -> str | InboundL
         return route if isinstance(route, InboundLadderRejection) else route.protocol_version
     if named in HANDSHAKE_PROTOCOL_VERSIONS:
         return named
-    if message["method"] == "initialize":  # It agrees on a version in its body.
+    if message["method"] == "initialize":  # It negotiates the version in its body.
         return BATCHING_VERSION
     return unsupported_protocol_version_rejection(named) or named
 
@@ -139,6 +126,6 @@ def _is_id(value: object) -> bool:
     return type(value) is int and abs(value) < 2**63
 
 
-def _error(request_id: object, code: int, message: str, data: object = None) -> Answer:
+def _error(request_id: object, code: int, message: str, data: object = None) -> Outcome:
     error = {"code": code, "message": message} | ({"data": data} if data else {})
     return {"jsonrpc": "2.0", "id": request_id, "error": error}, ERROR_CODE_HTTP_STATUS.get(code, 400)

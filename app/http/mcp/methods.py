@@ -1,9 +1,9 @@
 """The MCP methods that Dibs answers, in every revision of the protocol."""
 
-from importlib.metadata import version as installed_version
+from importlib import metadata
 from typing import Any
 
-from mcp.shared.exceptions import MCPError
+from mcp import MCPError
 from mcp_types import INVALID_PARAMS, METHOD_NOT_FOUND, SERVER_INFO_META_KEY
 from mcp_types.methods import validate_client_request
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, LATEST_HANDSHAKE_VERSION, MODERN_PROTOCOL_VERSIONS
@@ -18,28 +18,29 @@ from app.http.mcp.tools import call_tool, listed
 
 Result = dict[str, Any]
 
-SERVER_INFO = {"name": "dibs", "title": "Dibs", "version": installed_version("dibs")}
+SERVER_INFO = {"name": "dibs", "title": "Dibs", "version": metadata.version("dibs")}
 CAPABILITIES: Result = {"tools": {}, "prompts": {}}
 # What a list holds depends on the caller's scope, which a person may narrow at any time.
 _CACHING = {"ttlMs": 60_000, "cacheScope": "private"}
-_STAMP = {"resultType": "complete", "_meta": {SERVER_INFO_META_KEY: SERVER_INFO}}
+_MODERN_FIELDS = {"resultType": "complete", "_meta": {SERVER_INFO_META_KEY: SERVER_INFO}}
 
 
-def answer(caller: Caller, version: str, method: str, params: Any) -> Result:
+def run_method(caller: Caller, version: str, method: str, params: Result | None) -> Result:
     """Raises MCPError."""
     modern = version in MODERN_PROTOCOL_VERSIONS
     _validate(method, version, params)
+    params = params or {}
     if method == "tools/call":
         result = call_tool(caller, params["name"], params.get("arguments"))
     else:
         admit(caller)
-        result = _other(caller, method, params or {})
+        result = _run_other_method(caller, method, params)
         if modern and (method.endswith("/list") or method == "server/discover"):
             result |= _CACHING
-    return result | _STAMP if modern else result
+    return result | _MODERN_FIELDS if modern else result
 
 
-def _validate(method: str, version: str, params: Any) -> None:
+def _validate(method: str, version: str, params: Result | None) -> None:
     try:
         validate_client_request(method, version, params)
     except KeyError:
@@ -49,7 +50,7 @@ def _validate(method: str, version: str, params: Any) -> None:
         raise MCPError(INVALID_PARAMS, f"{'.'.join(map(str, first['loc']))!a}: {first['msg']}") from None
 
 
-def _other(caller: Caller, method: str, params: Result) -> Result:
+def _run_other_method(caller: Caller, method: str, params: Result) -> Result:
     actor = identify(caller)
     about = {"capabilities": CAPABILITIES, "instructions": INSTRUCTIONS}
     match method:

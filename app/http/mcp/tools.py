@@ -4,7 +4,7 @@ from difflib import get_close_matches
 from functools import cache
 from typing import Any
 
-from mcp.shared.exceptions import MCPError
+from mcp import MCPError
 from mcp_types import INVALID_PARAMS
 
 from app.accounts.usage import admit
@@ -43,7 +43,7 @@ def _hints(tool: Operation) -> dict[str, bool]:
     return {"destructiveHint": tool.destructive} if tool.writes else {"readOnlyHint": True}
 
 
-def call_tool(caller: Caller, name: str, arguments: object) -> dict[str, Any]:
+def call_tool(caller: Caller, name: str, arguments: object) -> dict[str, object]:
     if name not in TOOLS:
         admit(caller)
         known = [tool["name"] for tool in listed(identify(caller).scope)]
@@ -60,5 +60,5 @@ def call_tool(caller: Caller, name: str, arguments: object) -> dict[str, Any]:
             "content": [{"type": "text", "text": fitted(refusal.reply())[1]}],
             "isError": refusal.code not in ROUTINE,
         }
-    result: dict[str, Any] = {"content": [{"type": "text", "text": text}], "isError": False}
+    result: dict[str, object] = {"content": [{"type": "text", "text": text}], "isError": False}
     return result | {"structuredContent": reply} if name in _STRUCTURED else result
