@@ -1,3 +1,3 @@
 """Found by gunicorn in its working folder, so that `gunicorn wsgi:app` needs no flags."""
 
-from app.http.gunicorn_config import *  # noqa: F403
+from app.gunicorn_config import *  # noqa: F403

@@ -39,7 +39,7 @@ class Child:
     stop_signal: signal.Signals = signal.SIGTERM
     stop_seconds: float = 10
     exclusive: bool = False  # Never start while any process of an earlier start is alive.
-    waits_its_turn: bool = False  # When woken, it does not take the core from whoever woke it.
+    batch_scheduled: bool = False  # SCHED_BATCH: when woken, it does not preempt the process that woke it.
     pass_fds: Sequence[int] = ()
     run_as: Mapping[str, Any] = field(default_factory=dict)
     _process: subprocess.Popen[bytes] | None = field(default=None, init=False)
@@ -73,7 +73,7 @@ class Child:
                 **self.run_as,
             )
             lock.write(str(self._process.pid).encode())
-        if self.waits_its_turn and sys.platform == "linux":
+        if self.batch_scheduled and sys.platform == "linux":
             with suppress(OSError):
                 os.sched_setscheduler(self._process.pid, os.SCHED_BATCH, os.sched_param(0))
         self._watchdog = subprocess.Popen(

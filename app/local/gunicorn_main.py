@@ -5,35 +5,33 @@ restart after the code was upgraded underneath.
 """
 
 import json
-from typing import Any
 
 import redis
-from gunicorn.app.wsgiapp import WSGIApplication
+from gunicorn.app.wsgiapp import run
 
 from app.accounts.links import welcome_link
 from app.core.settings import BadSetting, settings
 from app.db.sql import database
 from app.local.failure import Failure
 from app.local.folder import DataFolder
-from app.local.job_worker import ArbiterWithJobs
 from app.local.upgrade import upgrade
 
 
-def load() -> ArbiterWithJobs:
+def main() -> None:
     report = DataFolder.at(None).report
-    awaited = report.exists()  # Only at the first start: a new link would void the one on the screen.
+    first_start = report.exists()  # Only at the first start: a new link would void the one on the screen.
     try:
         _check_settings()
         upgrade(None)
     except Failure as failure:
-        if awaited:
+        if first_start:
             report.write_text(json.dumps({"failure": failure.message}) + "\n")
         else:
             failure.show()
         raise SystemExit(1) from None
-    if awaited:
+    if first_start:
         report.write_text(json.dumps(_welcome()) + "\n")
-    return ArbiterWithJobs(WSGIApplication(prog="gunicorn"))
+    run(prog="gunicorn")
 
 
 def _check_settings() -> None:
@@ -46,7 +44,11 @@ def _check_settings() -> None:
         raise Failure("REDIS_URL is not valid: write it as redis://host:6379/0.") from None
 
 
-def _welcome() -> dict[str, Any]:
+def _welcome() -> dict[str, str | bool]:
     with database() as sql:
         first = not sql.value("SELECT EXISTS (SELECT FROM actors WHERE role = 'owner' AND removed_at IS NULL)")
     return {"url": settings().base_url, "link": welcome_link(), "first": first}
+
+
+if __name__ == "__main__":
+    main()

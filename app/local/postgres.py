@@ -96,7 +96,7 @@ def postgres(folder: DataFolder) -> Child:
         stop_seconds=30,
         exclusive=True,
         # Python holds its interpreter lock while it sends a query, so pushing it off its core stalls every thread.
-        waits_its_turn=True,
+        batch_scheduled=True,
         run_as=run_as(),
     )
 

@@ -39,7 +39,7 @@ def restore(source: Path | None, already_loaded: bool, data: Path | None) -> Non
     folder = DataFolder.at(data)
     with reach(data), plain_database_errors():
         if not source:
-            _settle()
+            _make_usable()
         elif is_embedded(folder, settings().database_url):
             _replace(folder, source)
         else:
@@ -47,7 +47,8 @@ def restore(source: Path | None, already_loaded: bool, data: Path | None) -> Non
     click.echo("Restored. Runs that were live have ended, and unspent approvals are back in the Inbox.")
 
 
-def _settle() -> None:
+def _make_usable() -> None:
+    """Migrate the restored data, end its runs, and return its unspent approvals to the Inbox."""
     migrate()
     with database() as sql:
         workspaces = sql.all("SELECT id FROM workspaces")
@@ -61,7 +62,7 @@ def _fill(source: Path) -> None:
     if current_revision():
         raise Failure("The database at DATABASE_URL already holds Dibs data: restore into an empty one.")
     load_archive(source, settings().database_url)
-    _settle()
+    _make_usable()
 
 
 def _replace(folder: DataFolder, source: Path) -> None:
@@ -73,7 +74,7 @@ def _replace(folder: DataFolder, source: Path) -> None:
             spare = make_conninfo(live, dbname="dibs_spare")
             load_archive(source, spare)
             with _using(spare):
-                _settle()
+                _make_usable()
             with paused(folder):
                 if current_revision():
                     kept = dated_name(folder.part("backups"), "before-restore")

@@ -1,4 +1,4 @@
-"""Bringing the database up to this release, never without a way back."""
+"""Bringing the database up to this release, after taking a backup."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +10,7 @@ from psycopg.conninfo import conninfo_to_dict
 from sqlalchemy.exc import DBAPIError
 
 from app.core.settings import settings
-from app.db import migrate as schema
+from app.db.migrate import NewerData, current_revision, migrate, pending
 from app.local.archive import dated_name, write_archive
 from app.local.failure import Failure
 from app.local.folder import DataFolder
@@ -19,13 +19,13 @@ from app.local.folder import DataFolder
 def upgrade(data: Path | None) -> None:
     """Migrate the database that the environment names. One that holds anything is backed up first."""
     with plain_database_errors():
-        if not schema.pending():
+        if not pending():
             return
-        if schema.current_revision():
+        if current_revision():
             target = dated_name(DataFolder.at(data).part("backups"), "before-upgrade")
             write_archive(settings().database_url, target)
             click.echo(f"Upgrading the database. The data as it was is in {target}.", err=True)
-        schema.migrate()
+        migrate()
 
 
 @contextmanager
@@ -33,7 +33,7 @@ def plain_database_errors() -> Iterator[None]:
     try:
         _check_url(settings().database_url)
         yield
-    except schema.NewerData as error:
+    except NewerData as error:
         raise Failure(str(error)) from error
     except (psycopg.Error, DBAPIError) as error:
         reason = str(getattr(error, "orig", error)).partition("\n")[0].rstrip(".")

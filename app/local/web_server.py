@@ -1,4 +1,4 @@
-"""The port, and gunicorn on it. The worker is one of gunicorn's processes."""
+"""The port, and gunicorn on it."""
 
 import errno
 import http.client
@@ -37,7 +37,7 @@ def web_server(folder: DataFolder, listener: socket.socket, env: Mapping[str, st
     options = ["--config", "python:app.gunicorn_config", "--bind", f"fd://{listener.fileno()}"]
     return Child(
         "The web server",
-        [sys.executable, "-m", "app.local.lean_start", *options, "wsgi:app"],
+        [sys.executable, "-m", "app.local.gunicorn_main", *options, "wsgi:app"],
         folder.pid_file("web"),
         cwd=SOURCE_ROOT,
         env={**env, "DIBS_DATA": str(folder.path)},

@@ -2,7 +2,7 @@
 
 import os
 
-from app.http.gunicorn_config import *  # noqa: F403
+from app.gunicorn_config import *  # noqa: F403
 
 
 def pre_request(_worker, request):

@@ -10,7 +10,7 @@ import requests
 from app.local.locks import wait_until
 from tests.local.install import Install
 
-CHILDREN = ("postgres", "valkey", "web")
+CHILDREN = ("postgres", "valkey", "web", "worker")
 
 
 @pytest.fixture(scope="module")
@@ -67,16 +67,19 @@ def test_every_child_that_dies_is_started_again(dibs):
     assert dibs.call(f"GET /tasks/{task}")["title"] == "Outlives its servers"
 
 
-def test_the_worker_is_started_again_when_it_dies_and_never_outlives_gunicorn(dibs):
+def test_the_worker_is_started_again_when_it_dies_and_the_web_server_carries_on(dibs):
     def workers():
         return {name for (name,) in dibs.sql("SELECT id FROM workers")}
 
     assert wait_until(workers, 60)
-    before = workers()
-    for process in psutil.Process(dibs.pid("web")).children():
-        process.kill()
+    before, web = workers(), dibs.pid("web")
+    os.kill(dibs.pid("worker"), signal.SIGKILL)
     assert wait_until(lambda: workers() - before, 60)
     assert dibs.is_ready()
+    assert dibs.pid("web") == web
+
+
+def test_no_web_process_outlives_gunicorn(dibs):
     family = psutil.Process(dibs.pid("web")).children()
     dibs.process.send_signal(signal.SIGSTOP)  # Or it would end them itself.
     try:

@@ -3,7 +3,9 @@
 import gc
 import os
 import resource
-from typing import Any
+
+from gunicorn.arbiter import Arbiter
+from gunicorn.workers.base import Worker
 
 from app.core.observe import metrics
 from app.core.settings import settings
@@ -39,17 +41,22 @@ control_socket_disable = True
 forwarded_allow_ips = ""  # Dibs reads forwarded headers itself, and only from DIBS_TRUSTED_PROXIES.
 loglevel = "warning"
 
+# Python's recipe for sharing memory across a fork: collect nothing while loading, then freeze what was loaded.
+gc.disable()
 
-def when_ready(_arbiter: Any) -> None:
-    gc.freeze()  # The collector then leaves the loaded code alone, and workers go on sharing its memory.
+
+def when_ready(_arbiter: Arbiter) -> None:
+    gc.freeze()
+    gc.enable()
 
 
-def post_worker_init(worker: Any) -> None:
+def post_worker_init(worker: Worker) -> None:
+    gc.enable()  # SIGHUP reads this file again, and `when_ready` is not called then.
     threads = min(worker.cfg.threads, worker.cfg.worker_connections)
     watchers.places = threads - min(_SPARE_THREADS, (threads + 3) // 4)
     ensure_serving()
 
 
-def child_exit(_arbiter: Any, worker: Any) -> None:
+def child_exit(_arbiter: Arbiter, worker: Worker) -> None:
     if metrics.meters:
         metrics.meters.forget_process(worker.pid)
