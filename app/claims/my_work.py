@@ -16,12 +16,12 @@ from app.db.transactions import Reading
 from app.inbox.rules.cap import Cap
 from app.inbox.rules.news import answered_questions, show_answer
 from app.tasks.rules.loading import SUMMARY_COLUMNS, TASK, summary
-from app.tasks.rules.references import find_project
+from app.tasks.rules.references import find_projects
 
 FEW = 5
 MANY = 25
 SOON = timedelta(days=3)
-_IN_PROJECT = "(%(project)s::text IS NULL OR t.project_id = %(project)s)"
+_IN_PROJECT = "(%(projects)s::text[] = '{}' OR t.project_id = ANY(%(projects)s::text[]))"
 _TITLE = "LATERAL (SELECT * FROM tasks WHERE workspace_id = x.workspace_id AND number = x.task LIMIT 1) t"
 _WAITING = f"""SELECT x.id, x.task, x.kind, t.title, x.body->>'question' AS question FROM items x, {_TITLE}
     WHERE x.workspace_id = %(ws)s AND x.settled_at IS NULL AND x.raised_by_id = %(actor)s AND {_IN_PROJECT}
@@ -38,17 +38,17 @@ class GetMyWork(Args):
 @operation(Scope.READ, "GET /work")
 def get_my_work(r: Reading, args: GetMyWork) -> Reply | NotYet:
     """Start here: what you hold, answers and follow-ups for you, what is due, and the next ready tasks."""
-    project = find_project(r, args.project_id).id if args.project_id else None
-    cap, waiting, due = Cap(r), r.ahead(_WAITING, project=project), _due(r, project)
+    projects = [project.id for project in find_projects(r, args.project_id)] if args.project_id else []
+    cap, waiting, due = Cap(r), r.ahead(_WAITING, projects=projects), _due(r, projects)
     held = r.ahead(
         f"""SELECT x.*, t.title, t.has_answers FROM runs x, {_TITLE}
             WHERE x.workspace_id = %(ws)s AND x.ended_at IS NULL AND x.actor_id = %(actor)s AND {_IN_PROJECT}
             ORDER BY x.started_at""",
-        project=project,
+        projects=projects,
     )
-    ready = next_ready(r, TaskFilter(project, full=cap.full, room=cap.has_room), FEW)
+    ready = next_ready(r, TaskFilter(tuple(projects), full=cap.full, room=cap.has_room), FEW)
     holding = held()
-    follow_ups, fresh = _follow_ups(r, project, holding)
+    follow_ups, fresh = _follow_ups(r, projects, holding)
     reply = lean(
         holding=[_held(r, run) for run in holding],
         followUps=follow_ups,
@@ -75,14 +75,14 @@ def _held(r: Reading, run: Any) -> Reply:
     )
 
 
-def _follow_ups(r: Reading, project: str | None, holding: list[Any]) -> tuple[list[Reply], bool]:
+def _follow_ups(r: Reading, projects: list[str], holding: list[Any]) -> tuple[list[Reply], bool]:
     """And whether any of them is news, rather than an answer that its run already has."""
     collected = {run.task: run.collected for run in holding if run.has_answers}
     tasks = r.all(
         f"""{TASK} WHERE t.workspace_id = %(ws)s AND {_IN_PROJECT} AND t.number = ANY(%(held)s::int[] || ARRAY(
                 SELECT number FROM tasks WHERE follow_up_for = %(actor)s AND run_id IS NULL))
             ORDER BY t.updated_at LIMIT {MANY}""",
-        project=project,
+        projects=projects,
         held=list(collected),
     )
     shown, fresh = [], False
@@ -107,15 +107,16 @@ def _item(x: Any) -> Reply:
     return lean(id=task_id(x.task), title=x.title, kind=x.kind, question=x.question, questionId=x.question and x.id)
 
 
-def _due(r: Reading, project: str | None) -> dict[str, Callable[[], list[Any]]]:
+def _due(r: Reading, projects: list[str]) -> dict[str, Callable[[], list[Any]]]:
     # A due date ends with the workspace's day, wherever the server is.
     today = datetime.combine(r.today, time(), UTC)
     overdue = "t.due_at < CASE WHEN t.due_is_date THEN %(today)s ELSE %(now)s END"
-    mine = f"""SELECT {SUMMARY_COLUMNS} FROM tasks t WHERE {TaskFilter(project).where()} AND {ON_BOARD}
+    wanted = TaskFilter(tuple(projects))
+    mine = f"""SELECT {SUMMARY_COLUMNS} FROM tasks t WHERE {wanted.where()} AND {ON_BOARD}
                AND t.finished_at IS NULL AND (t.assignee_id IS NULL OR t.assignee_id IN (%(actor)s, %(member)s))"""
     late = f"{mine} AND t.due_at < greatest(%(today)s, %(now)s) AND {overdue}"
     soon = f"{mine} AND t.due_at BETWEEN least(%(today)s, %(now)s) AND %(soon)s AND NOT {overdue}"
-    params = {"project": project, "member": r.actor.member_id, "today": today, "soon": r.now + SOON}
+    params = wanted.params(r) | {"member": r.actor.member_id, "today": today, "soon": r.now + SOON}
     return {
         name: r.ahead(f"{query} ORDER BY t.due_at LIMIT {FEW}", **params)
         for name, query in (("overdue", late), ("dueSoon", soon))

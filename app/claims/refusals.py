@@ -9,10 +9,9 @@ from app.core.refusals import Code, Refusal, invalid
 from app.db.tables.tasks import Project, Task
 from app.db.transactions import Reading
 from app.inbox.rules.cap import Cap
+from app.tasks.rules.ancestors import blocking_ancestors, is_abandoned
 from app.tasks.rules.resources import resource_conflict
 
-PROJECTS_WITH_REPOSITORIES = """SELECT id, name, repo, repo_key FROM projects
-    WHERE workspace_id = %(ws)s AND repo_key IS NOT NULL ORDER BY name"""
 _TAKE_ANOTHER = "Call start_task without an id to get a task that is ready."
 
 
@@ -23,8 +22,7 @@ def task(r: Reading, task: Task, unready: Unready, cap: Cap) -> Refusal:
         case Unready.INBOX_FULL:
             return cap.refusal()
         case Unready.BLOCKED:
-            message = f"{task_id(task.number)} depends on tasks that are not done."
-            return Refusal(Code.DEPENDENCIES_UNMET, message, _TAKE_ANOTHER, blockedBy=blockers(r, task))
+            return _blocked(r, task)
         case Unready.RESOURCE if conflict := resource_conflict(r, task):
             return conflict
         case Unready.ASSIGNED:
@@ -42,18 +40,28 @@ def not_startable(task: Task, why: str | None = None) -> Refusal:
 
 def nothing_ready(r: Reading, wanted: TaskFilter) -> Refusal:
     hint = "Wait with waitSeconds, or tell your user. Only tasks in Todo are handed out."
+    if None in wanted.projects:
+        hint += " Another repository's tasks need its projectId."
     return Refusal(Code.NOTHING_READY, "No task is ready for you.", hint, **why_nothing(r, wanted))
 
 
-def unless_one_repository(projects: list[Project]) -> None:
-    """An agent sits in one checkout, so it must not be handed another repository's work."""
-    if len({project.repo_key for project in projects}) > 1:
-        raise invalid(
-            "projectId",
-            "This board's projects name several repositories.",
-            "Send projectId: the URL from `git remote get-url origin` will do.",
-            projects=[{"id": project.id, "name": project.name, "repo": project.repo} for project in projects],
-        )
+def several_repositories(projects: list[Project]) -> Refusal:
+    return invalid(
+        "projectId",
+        "This board's projects name several repositories.",
+        "Send projectId: the URL from `git remote get-url origin` will do.",
+        projects=[{"id": project.id, "name": project.name, "repo": project.repo} for project in projects],
+    )
+
+
+def _blocked(r: Reading, task: Task) -> Refusal:
+    above = blocking_ancestors(r, task.parent) if task.blocked_by_ancestor else []
+    if abandoned := next(filter(is_abandoned, above), None):
+        fate = "in the trash" if abandoned.trashed_at else "dropped"
+        return not_startable(task, f"part of {task_id(abandoned.number)}, which is {fate}")
+    through = "" if task.blockers else f" is part of {task_id(above[0].number)}, which"
+    message = f"{task_id(task.number)}{through} depends on tasks that are not done."
+    return Refusal(Code.DEPENDENCIES_UNMET, message, _TAKE_ANOTHER, blockedBy=blockers(r, task))
 
 
 def _already_claimed(r: Reading, task: Task) -> Refusal:

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from app.claims import refusals
 from app.claims.briefing import briefing
+from app.claims.choosing import first_choice
 from app.claims.rules.leases import renew, renew_every
 from app.claims.rules.readiness import TaskFilter, Unready, asked_for, next_ready
 from app.claims.rules.runs import Ending, give_back
@@ -25,17 +26,18 @@ from app.db.transactions import Change
 from app.inbox.rules.cap import Cap
 from app.tasks.rules.loading import describe
 from app.tasks.rules.placing import NO_FOLLOW_UP, place
-from app.tasks.rules.references import find_project
 
 
 class StartTask(WriteArgs):
     # Two models on one connection would invent the same value for either, and then share one lease.
-    unlisted = frozenset({"executionId", "idempotencyKey"})
+    unlisted = frozenset({"executionId", "idempotencyKey", "repos"})
 
     id: TaskId | None = None
     """Omit to get the best ready task."""
     project_id: Reference | None = None
     """Id, name or repository URL."""
+    repos: list[Reference] | None = Field(None, max_length=100)
+    """A checkout's remotes. Without id or projectId, skips tasks whose project names any other repository."""
     labels: Labels | None = None
     ttl_seconds: int | None = Field(None, ge=1)
     """The lease's length. Usually omit."""
@@ -106,15 +108,11 @@ def _take_over(c: Change, task: Task, run: Run) -> Task:
 def _next(c: Change, args: StartTask, cap: Cap) -> Task | Refusal:
     if args.take_over:
         raise invalid("id", "takeOver needs the task's id.", "get_my_work lists what this connection holds.")
-    wanted = TaskFilter(args.project_id and find_project(c, args.project_id).id, args.labels)
-    repositories = None if wanted.project_id else c.ahead(refusals.PROJECTS_WITH_REPOSITORIES)
-    best = next_ready(c, wanted)
-    if repositories:
-        refusals.unless_one_repository(repositories())
+    wanted, best = first_choice(c, args.project_id, args.repos, args.labels)
     if not best:
         return cap.refusal() if cap.full else refusals.nothing_ready(c, wanted)
     if _cap_applies(cap, best[0]):
-        all_need_review = bool(wanted.project_id) and best[0].project_needs_review  # Then its queue need not be read.
+        all_need_review = len(wanted.projects) == 1 and best[0].project_needs_review  # Its queue need not be read.
         best = next_ready(c, replace(wanted, full=cap.full or all_need_review, room=False))
     return best[0] if best else cap.refusal()
 

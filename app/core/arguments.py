@@ -1,8 +1,10 @@
 """The base of every operation's arguments: forgiving about form, strict about meaning."""
 
+import ast
 import difflib
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cache
@@ -29,6 +31,10 @@ from app.core.replies import clip
 MAX_DEPTH = 8
 MAX_VALUES = 100_000
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_LONGEST_PYTHON_LITERAL = 20_000  # Parsing one takes hundreds of times its length in memory.
+_BRACKETED_LIST = re.compile(r"\s*\[([^\[\],]*,[^\[\]]*)\]\s*")
+_COMMA = re.compile(",")
+_COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{}]{0,300}\})")
 # Someone may really mean the word "null" in these.
 _VERBATIM = {"title", "answer", "query"}
 
@@ -119,14 +125,19 @@ def _reshape(value: Any, slot: _Slot) -> Any:
     if shape is Literal:
         return value.strip().lower() if isinstance(value, str) else value
     if isinstance(value, str) and value.lstrip()[:1] in ("[", "{"):
-        try:
-            decoded = json.loads(value)
-        except (ValueError, RecursionError):
-            pass  # Text that only begins with a bracket.
-        else:
-            _refuse_unstorable(decoded, slot.name, MAX_DEPTH)
-            value = decoded
+        value = _decoded(value)
+        _refuse_unstorable(value, slot.name, MAX_DEPTH)
     return [value] if shape is list and not isinstance(value, list) else value
+
+
+def _decoded(sent: str) -> object:
+    """A list or object that was sent as text, in JSON or as Python prints it. Other text comes back unchanged."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(sent)
+    if len(sent) <= _LONGEST_PYTHON_LITERAL:
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return json.loads(json.dumps(ast.literal_eval(sent.strip())))  # Through JSON, to allow only its types.
+    return sent
 
 
 def _refuse_unstorable(value: object, field: str, depth: int, room: int = MAX_VALUES) -> int:
@@ -181,11 +192,28 @@ def _moment(value: object) -> date:
 
 
 def comma_separated(value: object) -> object:
-    """Lets `"a, b"` stand for `["a", "b"]` where an entry cannot hold a comma."""
+    """Lets `"a, b"` and `"[a, b]"` stand for `["a", "b"]` where an entry cannot hold a comma."""
+    return _split(value, _COMMA)
+
+
+def comma_separated_paths(value: object) -> object:
+    """The same for paths, where the comma of a glob such as `src/{a,b}/` separates nothing."""
+    return _split(value, _COMMA_OUTSIDE_BRACES)
+
+
+def _split(value: object, separator: re.Pattern[str]) -> object:
     if not isinstance(value, list):
         return value
-    parts = [part for each in value for part in (each.split(",") if isinstance(each, str) else [each])]
-    return [part for part in parts if not isinstance(part, str) or part.strip()]
+    parts: list[object] = []
+    for each in value:
+        if isinstance(each, str):
+            bracketed = _BRACKETED_LIST.fullmatch(each)
+            # No list may be this long, so its length check refuses one that is left partly unsplit.
+            entries = separator.split(bracketed[1] if bracketed else each, MAX_VALUES)
+            parts += [entry for entry in entries if entry.strip()]
+        else:
+            parts.append(each)
+    return parts
 
 
 def text(limit: int) -> StringConstraints:

@@ -18,6 +18,7 @@ from app.db.tables.history import MEMORY_OF
 from app.db.tables.tasks import Project
 from app.db.transactions import Change, Reading
 from app.tasks.rules.references import find_project, repo_columns
+from app.tasks.rules.repositories import repo_setter
 
 _FIELDS = {"name", "description", "repo", "needs_review", "instructions"}
 
@@ -80,11 +81,13 @@ def create_project(c: Change, args: CreateProject) -> Reply:
 
 @operation(Scope.WRITE, "PATCH /projects/{projectId}")
 def update_project(c: Change, args: UpdateProject) -> Reply:
-    """Change only the fields given. Only a person can lift a review rule or change existing instructions."""
+    """Change only the fields given. Only a person can rename a project that has rules, or change them."""
     project = find_project(c, args.project_id)
     values = edited(args, _FIELDS, args.clear, always="name")
     if "repo" in values:
         values |= repo_columns(values["repo"])
+        if values["repo_key"] != project.repo_key:
+            values |= repo_setter(c, values["repo"])
     values = {name: value for name, value in values.items() if getattr(project, name) != value}
     object_to(c, None, _objection(project, values))
     if "name" in values:
@@ -125,6 +128,7 @@ def add_project(c: Change, fields: ProjectFields) -> Project:
         name=fields.name,
         description=fields.description,
         **repo_columns(fields.repo),
+        **repo_setter(c, fields.repo),
         needs_review=bool(fields.needs_review),
         instructions=fields.instructions,
         created_at=c.now,
@@ -163,7 +167,7 @@ def _objection(project: Project, changed: dict[str, Any]) -> str | None:
     # Even an addition can undo what stands above it.
     if project.instructions and "instructions" in changed:
         return f"An agent cannot change the standing instructions of {project.name}."
-    # Tasks are filed by repository, so another project could then take this one's.
-    if project.repo and "repo" in changed and (project.needs_review or project.instructions):
-        return f"An agent cannot take a repository out from under the rules of {project.name}."
+    # Tasks are filed by name and by repository, so another project could then take this one's.
+    if (project.needs_review or project.instructions) and changed.keys() & {"name", "repo"}:
+        return f"{project.name} has rules, so only a person can change its name or repository."
     return None

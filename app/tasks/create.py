@@ -1,6 +1,8 @@
 """Making tasks."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
@@ -13,19 +15,21 @@ from app.core.ids import task_id, task_number
 from app.core.refusals import Refusal, invalid
 from app.core.replies import Reply, lean
 from app.db.events import EventType
+from app.db.tables.runs import Run
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.tasks.fields import MAX_DEPENDENCIES, VALUE_FIELDS, TaskFields, Title, index_task, to_columns, written
 from app.tasks.links import add_dependencies, refuse_cycles, require_tasks
 from app.tasks.rules.loading import BRIEF, load_task
 from app.tasks.rules.placing import count_subtasks, first_column, holds_up, recount
-from app.tasks.rules.references import find_column
+from app.tasks.rules.references import find_column, find_project
 
 MAX_AT_ONCE = 200
 _TITLES_UP_TO = 25  # Beyond this, the reply names tasks by id and ref alone.
 _UNSET: dict[str, Any] = {"labels": []} | dict.fromkeys(
     ("description", "source_key", "finished_at", "trashed_at", "archived_at", *BRIEF)
 )
+_PROJECTS_OF = "SELECT number, project_id FROM tasks WHERE workspace_id = %(ws)s AND number = ANY(%(numbers)s::int[])"
 
 Ref = Annotated[str, text(60)]
 
@@ -49,10 +53,11 @@ class BulkCreateTasks(LeasedWrite):
 @operation(Scope.WRITE, "POST /tasks", grouped=True)
 def create_task(c: Change, args: CreateTask) -> Reply:
     """Add a task, to Backlog unless columnId says otherwise."""
-    carried_lease(c, args, None)
+    run = carried_lease(c, args, None)
     require_tasks(c, args.depends_on or [], "dependsOn")
     require_tasks(c, [args.parent_id] if args.parent_id is not None else [], "parentId")
-    task = _insert(c, args, args.parent_id)
+    [project_id] = _projects(c, [args], [args.parent_id], run)
+    task = _insert(c, args, args.parent_id, project_id)
     _link(c, [(task, args.depends_on or [])])
     return written(load_task(c, task.number))
 
@@ -60,7 +65,7 @@ def create_task(c: Change, args: CreateTask) -> Reply:
 @operation(Scope.WRITE, "POST /tasks/bulk")
 def bulk_create_tasks(c: Change, args: BulkCreateTasks) -> Reply:
     """Add up to 200 tasks, all or none. Each takes create_task's fields."""
-    carried_lease(c, args, None)
+    run = carried_lease(c, args, None)
     first = c.workspace.last_task + 1
     refs: dict[str, int] = {}
     for index, new in enumerate(args.tasks):
@@ -82,14 +87,12 @@ def bulk_create_tasks(c: Change, args: BulkCreateTasks) -> Reply:
         )
         for index, new in enumerate(args.tasks)
     ]
+    parents = [parent[0] if parent else None for parent, _ in links]
+    projects = _projects(c, args.tasks, parents, run, listed=True)
     made = []
-    for index, (new, (parent, depends_on)) in enumerate(zip(args.tasks, links, strict=True)):
-        try:
-            made.append((_insert(c, new, parent[0] if parent else None), depends_on))
-        except Refusal as refusal:
-            if "field" in refusal.fields:
-                refusal.fields["field"] = f"tasks.{index}.{refusal.fields['field']}"
-            raise
+    for index, new in enumerate(args.tasks):
+        with _naming_entry(index):
+            made.append((_insert(c, new, parents[index], projects[index]), links[index][1]))
     _link(c, made)
     titled = len(made) <= _TITLES_UP_TO
     return {
@@ -100,11 +103,45 @@ def bulk_create_tasks(c: Change, args: BulkCreateTasks) -> Reply:
     }
 
 
-def _insert(c: Change, fields: TaskFields, parent: int | None) -> Task:
+@contextmanager
+def _naming_entry(index: int) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        if "field" in refusal.fields:
+            refusal.fields["field"] = f"tasks.{index}.{refusal.fields['field']}"
+        raise
+
+
+def _projects(
+    c: Change, new: Sequence[TaskFields], parents: list[int | None], run: Run | None, *, listed: bool = False
+) -> list[str | None]:
+    """Each new task's project: the one that it names, else its parent's, else that of the task under the lease."""
+    first = c.workspace.last_task + 1
+    known: dict[int | None, str | None] = {}
+    for index, fields in enumerate(new):
+        if fields.project_id:
+            with _naming_entry(index) if listed else nullcontext():
+                known[first + index] = find_project(c, fields.project_id).id
+    if len(known) < len(new) and (run or any(parents)):
+        sources = [*parents, run.task if run else None]
+        known |= {task.number: task.project_id for task in c.all(_PROJECTS_OF, numbers=sources)}
+
+    def inherited(number: int | None) -> str | None:
+        for _ in new:  # A parent may come later in the call, or be part of a loop that is refused afterwards.
+            if number is None or number in known:
+                break
+            number = parents[number - first]
+        return known.get(number) or (known[run.task] if run else None)
+
+    return [inherited(first + index) for index in range(len(new))]
+
+
+def _insert(c: Change, fields: TaskFields, parent: int | None, project_id: str | None) -> Task:
     column = find_column(c, fields.column_id) if fields.column_id else first_column(c, "backlog")
-    values = to_columns(c, fields.given(VALUE_FIELDS))
+    values = to_columns(c, fields.given(VALUE_FIELDS - {"project_id"})) | {"project_id": project_id}
     if column["kind"] == "done":
-        project_rule = c.value("SELECT needs_review FROM projects WHERE id = %(id)s", id=values.get("project_id"))
+        project_rule = c.value("SELECT needs_review FROM projects WHERE id = %(id)s", id=project_id)
         if project_rule or fields.needs_review or fields.verification:
             object_to(c, None, "A task with checks or a review reaches Done only by complete_task.")
         values |= {"finished_at": c.now, "position": -float(c.next_seq)}
@@ -137,4 +174,4 @@ def _link(c: Change, made: list[tuple[Task, list[int]]]) -> None:
     # A loop needs a way back into the new tasks: from a parent, or from one another.
     if any(task.parent or max(depends_on, default=0) >= made[0][0].number for task, depends_on in made):
         refuse_cycles(c, [task.number for task, _ in made])
-    recount(c, [task.number for task, depends_on in made if depends_on])
+    recount(c, [task.number for task, depends_on in made if depends_on or task.parent])

@@ -68,7 +68,7 @@ def _fields(r: Reading, task: Task) -> Reply:
     return describe(task) | lean(
         column=next(column["name"] for column in r.workspace.columns if column["id"] == task.column_id),
         project=task.project_id and find_project(r, task.project_id).name,
-        blockedBy=blockers(r, task) if task.blockers else None,
+        blockedBy=blockers(r, task) if task.blockers or task.blocked_by_ancestor else None,
         subtasks=[summary(each) for each in subtasks[:_SUBTASKS]],
         moreSubtasks="list_tasks with parentId pages them." if len(subtasks) > _SUBTASKS else None,
         holder=runs[0].holder if task.run_id else None,

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, StringConstraints
 
 from app.checks.kinds import Check
-from app.core.arguments import Args, Labels, Moment, Reference, TaskId, comma_separated, text
+from app.core.arguments import Args, Labels, Moment, Reference, TaskId, comma_separated, comma_separated_paths, text
 from app.core.ids import task_id
 from app.core.replies import Reply
 from app.db import search_index
@@ -20,6 +20,7 @@ MAX_DEPENDENCIES = 100
 
 Title = Annotated[str, text(500)]
 BriefPart = Annotated[str, text(2000)]
+Resources = Annotated[list[Annotated[str, text(300)]], Field(max_length=50), BeforeValidator(comma_separated_paths)]
 Priority = Literal["urgent", "high", "medium", "low"]
 
 
@@ -52,7 +53,7 @@ class TaskFields(Args):
     """What the receipt must show."""
     stop_at: BriefPart | None = None
     """When to stop and ask."""
-    resources: list[Annotated[str, text(300)]] | None = Field(None, max_length=50)
+    resources: Resources | None = None
     """Paths or names it needs alone: src/billing/, db:test."""
     needs_review: bool | None = None
     review_minutes: int | None = Field(None, ge=1, le=1440)
@@ -79,7 +80,7 @@ def to_columns(c: Change, fields: dict[str, Any]) -> dict[str, Any]:
             case "due_at":
                 values |= due_columns(c.instant(value) if isinstance(value, datetime) else value)
             case "labels":
-                values[name] = list(dict.fromkeys(value or []))
+                values[name] = distinct_labels(value or [])
             case "resources":
                 values[name] = list(dict.fromkeys(value or []))
                 values["resource_keys"] = [resource_key(each) for each in values[name]]
@@ -90,6 +91,14 @@ def to_columns(c: Change, fields: dict[str, Any]) -> dict[str, Any]:
             case _:
                 values[name] = value
     return values
+
+
+def distinct_labels(labels: list[str]) -> list[str]:
+    """Labels that differ only in case are one label, which keeps its first spelling."""
+    spellings: dict[str, str] = {}
+    for label in labels:
+        spellings.setdefault(label.lower(), label)
+    return list(spellings.values())
 
 
 def due_columns(due: date | None) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Links between tasks. A task waits for its dependencies, and a parent for its subtasks."""
+"""Links between tasks. A task waits for what it and its ancestors depend on, and a parent for its subtasks."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -8,19 +8,27 @@ from app.core.ids import task_id
 from app.core.refusals import Code, Refusal, not_found
 from app.core.replies import clip
 from app.db.transactions import Change
+from app.tasks.rules.ancestors import ON_OWN_SUBTASK
 
+# What `r.number` waits for. A positive number stands for a task being done, and a negative one for its subtasks being
+# free to start.
+WAITS_FOR = f"""
+    SELECT depends_on AS number FROM dependencies d WHERE task = abs(r.number) AND workspace_id = %(ws)s
+        AND (r.number > 0 OR NOT {ON_OWN_SUBTASK})
+    UNION ALL SELECT number FROM tasks WHERE parent = r.number AND workspace_id = %(ws)s
+    UNION ALL SELECT -parent FROM tasks WHERE workspace_id = %(ws)s AND number = abs(r.number) AND parent IS NOT NULL
+    OFFSET 0"""
 # Only a task that something waits for can be on a loop. The links come back only if they lead to one of these tasks.
-_WAITS_FOR = """
+_REACHED = f"""
     WITH RECURSIVE reached(waiter, number) AS (
         SELECT 0, changed FROM unnest(%(numbers)s::int[]) changed WHERE coalesce(
             (SELECT task FROM dependencies WHERE depends_on = changed AND workspace_id = %(ws)s LIMIT 1),
-            (SELECT parent FROM tasks WHERE workspace_id = %(ws)s AND number = changed)) IS NOT NULL
+            (SELECT parent FROM tasks WHERE workspace_id = %(ws)s AND number = changed),
+            (SELECT min(number) FROM tasks WHERE parent = changed AND workspace_id = %(ws)s)) IS NOT NULL
         UNION
-        SELECT r.number, next.number FROM reached r, LATERAL (
-            SELECT depends_on AS number FROM dependencies WHERE task = r.number AND workspace_id = %(ws)s
-            UNION ALL SELECT number FROM tasks WHERE parent = r.number AND workspace_id = %(ws)s OFFSET 0) next)
+        SELECT r.number, next.number FROM reached r, LATERAL ({WAITS_FOR}) next)
     SELECT * FROM reached WHERE waiter <> 0
-        AND EXISTS (SELECT FROM reached WHERE waiter <> 0 AND number = ANY(%(numbers)s::int[]))
+        AND EXISTS (SELECT FROM reached WHERE waiter <> 0 AND abs(number) = ANY(%(numbers)s::int[]))
 """
 
 
@@ -50,7 +58,7 @@ def add_dependencies(c: Change, number: int, depends_on: Collection[int]) -> Non
 def refuse_cycles(c: Change, numbers: Collection[int]) -> None:
     """Call after writing these tasks' links: a loop, of either kind of link or both, would wait for ever."""
     waits_for = defaultdict(list)
-    for row in c.all(_WAITS_FOR, numbers=list(numbers)):
+    for row in c.all(_REACHED, numbers=list(numbers)):
         waits_for[row.waiter].append(row.number)
     try:
         TopologicalSorter(waits_for).prepare()
@@ -59,10 +67,10 @@ def refuse_cycles(c: Change, numbers: Collection[int]) -> None:
 
 
 def _cycle(loop: list[int]) -> Refusal:
-    ids = [task_id(number) for number in loop]
+    ids = [task_id(abs(number)) for number in loop]
     return Refusal(
         Code.DEPENDENCY_CYCLE,
         f"These tasks would wait for each other: {clip(' → '.join(ids), 300)}.",
-        "Remove one link. A parent waits for its subtasks, so a subtask cannot depend on its parent.",
+        "Remove one link. A parent waits for its subtasks, and they wait for whatever it depends on.",
         cycle=ids,
     )

@@ -16,6 +16,7 @@ from app.db.transactions import Change
 from app.tasks.fields import VALUE_FIELDS, TaskFields, index_task, to_columns, written
 from app.tasks.links import add_dependencies, refuse_cycles, require_tasks
 from app.tasks.move import keep_if_ending, relocate, repeated_ending, takes_work
+from app.tasks.rules.ancestors import with_blockers_above
 from app.tasks.rules.loading import BRIEF, describe, load_task
 from app.tasks.rules.placing import amend, edit, recount
 from app.tasks.rules.references import find_column
@@ -43,6 +44,8 @@ def update_task(c: Change, args: UpdateTask) -> Reply:
     refuse_trashed(task)
     fields = edited(args, _EDITABLE, args.clear, always="title")
     values = to_columns(c, {name: fields[name] for name in fields.keys() & VALUE_FIELDS})
+    if project_id := _inherited_project(c, task, fields):
+        values["project_id"] = project_id
     column = find_column(c, args.column_id) if args.column_id else None
     column = None if column and column["id"] == task.column_id else column
     objection = against_edit(c, task, values) or (against_move(task, column["kind"]) if column else None)
@@ -64,6 +67,14 @@ def update_task(c: Change, args: UpdateTask) -> Reply:
     return keep_if_ending(c, allowed, args, written(task))
 
 
+def _inherited_project(c: Change, task: Task, fields: dict[str, Any]) -> str | None:
+    """Unfinished work with no project takes that of its new parent."""
+    parent = fields.get("parent_id")
+    if parent in (None, task.parent) or task.project_id or task.finished_at or "project_id" in fields:
+        return None
+    return load_task(c, parent, "parentId").project_id
+
+
 def _relink(c: Change, task: Task, fields: dict[str, Any]) -> bool:
     parent = fields.get("parent_id", task.parent)
     depends_on = set(fields.get("depends_on", task.depends_on) or [])
@@ -71,11 +82,13 @@ def _relink(c: Change, task: Task, fields: dict[str, Any]) -> bool:
         return False
     require_tasks(c, depends_on, "dependsOn")
     require_tasks(c, [] if parent is None else [parent], "parentId")
+    # Whether an ancestor's dependency is on its own subtask can change with the parent.
+    relinked = [task.number, *(with_blockers_above(c, [task.parent, parent]) if parent != task.parent else [])]
     amend(c, task, parent=parent)
     c.defer("DELETE FROM dependencies WHERE task = %(task)s AND workspace_id = %(ws)s", task=task.number)
     add_dependencies(c, task.number, depends_on)
-    refuse_cycles(c, [task.number])
-    recount(c, [task.number])
+    refuse_cycles(c, relinked)
+    recount(c, relinked)
     return True
 
 

@@ -12,6 +12,7 @@ from app.db.pipeline import PLAN_AFRESH
 from app.db.tables.tasks import LABELLED, ON_BOARD, QUEUE_OF, QUEUE_ORDER, Task
 from app.db.transactions import Reading
 from app.inbox.rules.cap import REVIEW_FORESEEN
+from app.tasks.rules.ancestors import blocking_ancestors, is_abandoned
 from app.tasks.rules.loading import HAS_CONTEXT, TASK_COLUMNS, found
 from app.tasks.rules.placing import AWAITING
 from app.tasks.rules.resources import HOLDERS
@@ -38,7 +39,7 @@ _ALWAYS = (
     (Unready.WAITING, _AWAITING),
     (Unready.ASSIGNED, "t.assignee_id <> ALL(%(may_take)s)"),
     (Unready.INBOX_FULL, f"t.approved_step IS NULL AND (%(full)s OR NOT %(room)s AND {REVIEW_FORESEEN})"),
-    (Unready.BLOCKED, "t.blockers > 0"),
+    (Unready.BLOCKED, "t.blockers > 0 OR t.blocked_by_ancestor"),
     (Unready.RESOURCE, f"t.resource_keys <> '{{}}' AND EXISTS ({HOLDERS})"),
 )
 # These keep a task from being handed out, but not from being asked for by id.
@@ -62,7 +63,7 @@ _BY_ID = f"""SELECT {_COLUMNS}, {_WHY_NOT_BY_ID} AS unready FROM tasks t
 # An agent that waits for a label would otherwise read the whole queue at every change.
 # The label index lists every match before it gives the first, so a common label is sought at the queue's head.
 _ANY_QUEUED = f"""(EXISTS (SELECT FROM (
-        SELECT labels FROM tasks t WHERE t.workspace_id = (SELECT %(ws)s) AND t.queued
+        SELECT labels, label_keys FROM tasks t WHERE t.workspace_id = (SELECT %(ws)s) AND t.queued
         ORDER BY {QUEUE_OF}, {", ".join(QUEUE_ORDER)} LIMIT 20) t WHERE {LABELLED})
     OR EXISTS (WITH m AS MATERIALIZED (SELECT FROM tasks t WHERE t.queued AND {LABELLED}) TABLE m))"""
 
@@ -71,7 +72,8 @@ _ANY_QUEUED = f"""(EXISTS (SELECT FROM (
 class TaskFilter:
     """What a caller is looking for, and whether the Inbox can take it."""
 
-    project_id: str | None = None
+    projects: tuple[str | None, ...] = ()
+    """None stands for tasks of no project. Empty is the whole board."""
     labels: list[str] | None = None
     full: bool = False
     room: bool = True
@@ -83,18 +85,35 @@ class TaskFilter:
             "may_take": may_take,
             "full": self.full,
             "room": self.room,
-            "project": self.project_id,
+            "projects": [each for each in self.projects if each],
+            "project": self.projects[0] if self.projects else None,
             "labels": self.labels,
         }
 
     def where(self) -> str:
-        place = "t.project_id = %(project)s" if self.project_id else "t.workspace_id = %(ws)s"
+        if not self.projects:
+            place = "t.workspace_id = %(ws)s"
+        elif None in self.projects:
+            place = "t.workspace_id = %(ws)s AND (t.project_id IS NULL OR t.project_id = ANY(%(projects)s::text[]))"
+        elif len(self.projects) == 1:
+            place = "t.project_id = %(project)s"
+        else:
+            place = "t.project_id = ANY(%(projects)s::text[])"
         return f"{PLAN_AFRESH} {place} AND {LABELLED}" if self.labels else place
 
-    def in_queue(self) -> str:
-        """As `where`, with its values hidden from the planner, so that it keeps one plan: the queue, in order."""
-        place = "t.project_id = (SELECT %(project)s::text)" if self.project_id else "t.workspace_id = (SELECT %(ws)s)"
-        return f"{place} AND {_ANY_QUEUED} AND CASE WHEN {LABELLED} THEN true END" if self.labels else place
+    def queues(self) -> tuple[tuple[str, str], ...]:
+        """The same tasks as `where`, split so that each part has an index in queue order: (FROM item, condition).
+
+        Values are hidden from the planner, so that it keeps that one plan.
+        """
+        whole_board = "t.workspace_id = (SELECT %(ws)s)"
+        queues = [] if self.projects else [("", whole_board)]
+        if any(self.projects):
+            queues.append(("unnest((SELECT %(projects)s::text[])) projects(project),", "t.project_id = project"))
+        if None in self.projects:
+            queues.append(("", f"{whole_board} AND t.project_id IS NULL"))
+        labelled = f" AND {_ANY_QUEUED} AND CASE WHEN {LABELLED} THEN true END" if self.labels else ""
+        return tuple((source, where + labelled) for source, where in queues)
 
 
 def asked_for(r: Reading, number: int, wanted: TaskFilter) -> tuple[Task, Unready | None]:
@@ -104,19 +123,23 @@ def asked_for(r: Reading, number: int, wanted: TaskFilter) -> tuple[Task, Unread
 
 def next_ready(r: Reading, wanted: TaskFilter, limit: int = 1) -> list[Task]:
     """Follow-ups first, then by priority, due date and board order."""
-    return r.all(_pick(wanted.in_queue(), wanted.full, limit), **wanted.params(r))
+    return r.all(_pick(wanted.queues(), wanted.full, limit), **wanted.params(r))
 
 
 @cache
-def _pick(where: str, full: bool, limit: int) -> str:
+def _pick(queues: tuple[tuple[str, str], ...], full: bool, limit: int) -> str:
     # Only an approved step can start on a full Inbox, and those have an index of their own.
     source = "t.approved_until IS NOT NULL" if full else "t.queued"
     # As a boolean, the filter does not look so selective that Postgres would rather sort the whole queue.
-    ready = f"{where} AND {source} AND CASE WHEN {_WHY_NOT_NEXT} IS NULL THEN true END"
+    ready = f"{source} AND CASE WHEN {_WHY_NOT_NEXT} IS NULL THEN true END"
     best = f"ORDER BY {', '.join(QUEUE_ORDER)} LIMIT {limit:d}"
     # The best of the caller's own queue and of nobody's, so that what is assigned to others is never read.
-    return f"""SELECT {_COLUMNS} FROM (VALUES (''), ((%(may_take)s::text[])[1])) queues(whose),
-               LATERAL (SELECT * FROM tasks t WHERE {QUEUE_OF} = whose AND {ready} {best}) t {best}"""
+    heads = " UNION ALL ".join(
+        f"""SELECT t.* FROM {each} (VALUES (''), ((%(may_take)s::text[])[1])) queues(whose),
+            LATERAL (SELECT * FROM tasks t WHERE {QUEUE_OF} = whose AND {where} AND {ready} {best}) t"""
+        for each, where in queues
+    )
+    return f"SELECT {_COLUMNS} FROM ({heads}) t {best}"
 
 
 def why_nothing(r: Reading, wanted: TaskFilter) -> dict[str, int | str]:
@@ -135,9 +158,14 @@ def why_nothing(r: Reading, wanted: TaskFilter) -> dict[str, int | str]:
 
 
 def blockers(r: Reading, task: Task) -> list[Reply]:
+    """What the task waits for: its dependencies, its ancestors', and any ancestor that is dropped or trashed."""
+    above = blocking_ancestors(r, task.parent) if task.blocked_by_ancestor else []
+    abandoned = [each.number for each in above if is_abandoned(each)]
     rows = r.all(
         """SELECT number, title, state, trashed_at FROM tasks
-           WHERE workspace_id = %(ws)s AND number = ANY(%(numbers)s::int[]) AND state <> 'done' ORDER BY number""",
-        numbers=task.depends_on,
+           WHERE workspace_id = %(ws)s AND number = ANY(%(numbers)s::int[] || %(abandoned)s::int[])
+             AND (state <> 'done' OR number = ANY(%(abandoned)s::int[])) ORDER BY number""",
+        numbers=[*task.depends_on, *(number for each in above if not is_abandoned(each) for number in each.depends_on)],
+        abandoned=abandoned,
     )
     return [lean(id=task_id(b.number), title=b.title, state=b.state, trashedAt=b.trashed_at) for b in rows]

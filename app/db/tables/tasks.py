@@ -11,8 +11,10 @@ from sqlalchemy import (
     ForeignKey,
     ForeignKeyConstraint,
     Index,
+    Text,
     text,
 )
+from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import Mapped, mapped_column
 
 from app.db.tables.base import Base, Json, Key, Now, Off, Ref, Words, WorkspaceId, Zero, of_task, one_of, partial
@@ -23,7 +25,7 @@ PRIORITIES = ("urgent", "high", "medium", "low")
 ON_BOARD = "trashed_at IS NULL AND archived_at IS NULL"
 QUEUE_OF = "coalesce(assignee_id, '')"
 QUEUE_ORDER = ("(follow_up IS NULL)", "coalesce(priority, 'medium'::priority)", "due_at", "position")
-LABELLED = "labels <> '{}' AND labels @> %(labels)s"
+LABELLED = "labels <> '{}' AND label_keys @> dibs_lower(%(labels)s)"
 TITLE_ORDER = 'lower("left"(title, 100))'
 _ALWAYS_MERGED: dict[str, Any] = {"postgresql_using": "gin", "postgresql_with": {"fastupdate": "off"}}
 _DUE = f"due_at IS NOT NULL AND finished_at IS NULL AND {ON_BOARD}"
@@ -43,6 +45,8 @@ class Project(Base):
     description: Mapped[str | None]
     repo: Mapped[str | None]
     repo_key: Mapped[str | None]  # The same for every spelling of the repository's address.
+    repo_set_by: Mapped[Ref | None]  # The agent that set it. None is a person.
+    repo_set_at: Mapped[datetime | None]
     needs_review: Mapped[Off]
     instructions: Mapped[str | None]
     created_at: Mapped[Now]
@@ -78,7 +82,7 @@ class Task(Base):
             deferrable=True,
             initially="DEFERRED",
         ),
-        # The next ready task is the first entry of one of these two, however much of Todo is blocked or another's.
+        # The next ready task is the first entry of one of these three, however much of Todo is blocked or another's.
         partial("tasks_queue", "workspace_id", text(QUEUE_OF), *map(text, QUEUE_ORDER), where="queued"),
         partial(
             "tasks_project_queue",
@@ -86,6 +90,13 @@ class Task(Base):
             text(QUEUE_OF),
             *map(text, QUEUE_ORDER),
             where="queued AND project_id IS NOT NULL",
+        ),
+        partial(
+            "tasks_no_project_queue",
+            "workspace_id",
+            text(QUEUE_OF),
+            *map(text, QUEUE_ORDER),
+            where="queued AND project_id IS NULL",
         ),
         partial("tasks_in_column", "workspace_id", "column_id", "position", "number", where=ON_BOARD),
         partial("tasks_by_title", "workspace_id", text(TITLE_ORDER), text("number DESC"), where=ON_BOARD),
@@ -111,8 +122,8 @@ class Task(Base):
         # A column of a board that is filtered by project or assignee.
         _of_those_with("tasks_of_project_in_column", "project_id", "column_id", "position", "number"),
         _of_those_with("tasks_of_assignee_in_column", "assignee_id", "column_id", "position", "number"),
-        partial("tasks_labelled", "labels", where="labels <> '{}'", postgresql_using="gin"),
-        partial("tasks_queued_labelled", "labels", where="queued AND labels <> '{}'", **_ALWAYS_MERGED),
+        partial("tasks_labelled", "label_keys", where="labels <> '{}'", postgresql_using="gin"),
+        partial("tasks_queued_labelled", "label_keys", where="queued AND labels <> '{}'", **_ALWAYS_MERGED),
         partial("tasks_held_back", "project_id", where="state = 'todo' AND NOT queued"),
         partial("tasks_by_due", "workspace_id", "due_at", where=f"due_at IS NOT NULL AND {ON_BOARD}"),
         partial("tasks_due", "workspace_id", "due_at", where=_DUE),
@@ -147,6 +158,9 @@ class Task(Base):
     parent: Mapped[int | None]
     priority: Mapped[str | None] = mapped_column(Enum(*PRIORITIES, name="priority"))
     labels: Mapped[Words]
+    label_keys: Mapped[list[str]] = mapped_column(  # The labels in lower case, which is what filters compare.
+        ARRAY(Text), Computed("CASE WHEN labels = '{}' THEN labels ELSE dibs_lower(labels) END", persisted=True)
+    )
     assignee_id: Mapped[Ref | None] = mapped_column(ForeignKey("actors.id"))
     assigned_by: Mapped[str | None]  # person, agent, drag or claim: it decides whether the assignment lasts.
     due_at: Mapped[datetime | None]
@@ -168,8 +182,12 @@ class Task(Base):
 
     blockers: Mapped[Zero]  # Dependencies that are not done.
     open_subtasks: Mapped[Zero]
+    blocked_by_ancestor: Mapped[Off]  # A task above it is blocked, dropped or trashed.
     queued: Mapped[bool] = mapped_column(
-        Computed(f"state = 'todo' AND blockers = 0 AND open_subtasks = 0 AND {ON_BOARD}", persisted=True)
+        Computed(
+            f"state = 'todo' AND blockers = 0 AND open_subtasks = 0 AND NOT blocked_by_ancestor AND {ON_BOARD}",
+            persisted=True,
+        )
     )
     run_id: Mapped[Ref | None]  # The live run.
     fencing: Mapped[Zero]  # Runs so far.

@@ -21,7 +21,7 @@ ASSIGNEE = "(SELECT name FROM actors WHERE id = t.assignee_id)"
 PROJECT_NEEDS_REVIEW = """(t.project_id IS NOT NULL
     AND t.project_id = ANY(ARRAY(SELECT id FROM projects WHERE workspace_id = %(ws)s AND needs_review)))"""
 SUMMARY_COLUMNS = f"""t.number, t.title, t.state, t.priority, t.labels, t.due_at, t.due_is_date, t.blockers,
-    t.finished_at, {ASSIGNEE} AS assignee"""
+    t.blocked_by_ancestor, t.finished_at, {ASSIGNEE} AS assignee"""
 TASK_COLUMNS = f"""t.*, {ASSIGNEE} AS assignee, {PROJECT_NEEDS_REVIEW} AS project_needs_review,
     ARRAY(SELECT depends_on FROM dependencies WHERE task = t.number AND workspace_id = t.workspace_id) AS depends_on,
     EXISTS (SELECT FROM dependencies WHERE depends_on = t.number AND workspace_id = t.workspace_id) AS has_dependents"""
@@ -57,7 +57,7 @@ def summary(task: Task) -> Reply:
         labels=task.labels,
         assignee=task.assignee,
         dueAt=due(task),
-        blocked=(task.blockers > 0 and task.finished_at is None) or None,
+        blocked=((task.blockers > 0 or task.blocked_by_ancestor) and task.finished_at is None) or None,
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from app.db.tables.base import Json
 from app.db.tables.tasks import Task
 from app.db.transactions import Change, Reading
+from app.tasks.rules import ancestors
 
 KINDS = ("backlog", "todo", "doing", "done")
 DEFAULT_COLUMNS = [{"id": kind, "name": kind.title(), "kind": kind} for kind in KINDS]
@@ -33,9 +34,7 @@ _RECOUNT = """
 _COUNT_SUBTASKS = """UPDATE tasks SET open_subtasks = open_subtasks + %(by)s::int
     WHERE workspace_id = %(ws)s AND number = %(number)s"""
 _RECOUNT_THESE = _RECOUNT.format("%(numbers)s::int[]")
-_RECOUNT_DEPENDENTS = _RECOUNT.format(
-    "ARRAY(SELECT task FROM dependencies WHERE depends_on = %(number)s AND workspace_id = %(ws)s)"
-)
+_RECOUNT_DEPENDENTS = _RECOUNT.format(ancestors.DEPENDENTS)
 
 
 def first_column(r: Reading, kind: str) -> Json:
@@ -48,12 +47,19 @@ def edit(c: Change, task: Task, **values: Any) -> None:
 
 
 def amend(c: Change, task: Task, **values: Any) -> None:
-    """Write fields, and tell a parent that this gives or costs an open subtask."""
-    was = holds_up(task)
+    """Write fields, and keep the parent's count of open subtasks, and whether the task's own subtasks wait, true."""
+    was, stood = holds_up(task), _standing(task)
     c.update(Task, task, **values)
     if (now := holds_up(task)) != was:
         count_subtasks(c, was, -1)
         count_subtasks(c, now, 1)
+    if _standing(task) != stood:
+        ancestors.refresh_below(c, task)
+
+
+def _standing(task: Task) -> tuple[bool, bool, bool]:
+    """What decides whether a task keeps its subtasks waiting."""
+    return bool(task.trashed_at), task.state == "dropped", bool(task.blockers and not task.finished_at)
 
 
 def holds_up(task: Task) -> int | None:
@@ -85,6 +91,7 @@ def place(c: Change, task: Task, state: str, **values: Any) -> None:
     edit(c, task, state=state, **(derived | values))
     if task.has_dependents and (state == "done") != (was == "done"):
         c.defer(_RECOUNT_DEPENDENTS, number=task.number)
+        ancestors.refresh_below_dependents(c, task)
 
 
 def without_claimant(task: Task) -> dict[str, None]:
@@ -96,3 +103,4 @@ def recount(c: Change, numbers: Iterable[int | None]) -> None:
     """Bring these tasks' counts of blockers and open subtasks up to date, after their links changed."""
     if present := [number for number in numbers if number]:
         c.defer(_RECOUNT_THESE, numbers=present)
+        ancestors.refresh_from(c, present)

@@ -8,8 +8,10 @@ from app.db.tables.tasks import Project, Sprint
 from app.db.tables.workspaces import ActorRow
 from app.db.transactions import Reading
 from app.tasks.rules.placing import KINDS, first_column
+from app.tasks.rules.repositories import binding_on_caller
 
 _LISTED = 20
+_PROJECTS = "projects WHERE workspace_id = %(ws)s"
 
 
 def repo_key(address: str) -> str:
@@ -39,17 +41,29 @@ def find_column(r: Reading, reference: str) -> Json:
 
 
 def find_project(r: Reading, reference: str) -> Project:
+    matches = binding_on_caller(r, _matching_projects(r, reference))
+    if len(matches) != 1:
+        raise _not_one(r, "projectId", "project", reference, matches, _PROJECTS)
+    return matches[0]
+
+
+def find_projects(r: Reading, reference: str) -> list[Project]:
+    """For taking work, where a repository's address stands for every project in that repository."""
+    matches = _matching_projects(r, reference)
+    if not matches:
+        raise _not_one(r, "projectId", "project", reference, matches, _PROJECTS)
+    repositories = {each.repo_key for each in binding_on_caller(r, matches)}
+    return [each for each in matches if each.repo_key in repositories]
+
+
+def _matching_projects(r: Reading, reference: str) -> list[Project]:
     matches: list[Project] = r.all(
-        """SELECT * FROM projects WHERE workspace_id = %(ws)s
-           AND (id = %(ref)s OR lower(name) = lower(%(ref)s) OR repo_key = %(repo)s)""",
+        f"SELECT * FROM {_PROJECTS} AND (id = %(ref)s OR lower(name) = lower(%(ref)s) OR repo_key = %(repo)s)",
         ref=reference,
         repo=repo_key(reference),
     )
     # A name does not outrank a repository, or a project named after one would take tasks from under its rules.
-    matches = [each for each in matches if each.id == reference.lower()] or matches
-    if len(matches) != 1:
-        raise _not_one(r, "projectId", "project", reference, matches, "projects WHERE workspace_id = %(ws)s")
-    return matches[0]
+    return [each for each in matches if each.id == reference.lower()] or matches
 
 
 def find_sprint(r: Reading, reference: str, field: str = "sprintId") -> Sprint:

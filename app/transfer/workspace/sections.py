@@ -19,7 +19,8 @@ SOURCE = "Dibs"
 
 # An execution id gets a live run's lease token back.
 _SECRET = {"execution_id"}
-_DERIVED = {"workspace_id", "blockers", "open_subtasks", "resource_keys", "repo_key"}
+_DERIVED = {"workspace_id", "blockers", "open_subtasks", "blocked_by_ancestor", "resource_keys", "repo_key"}
+_DERIVED |= {"repo_set_by", "repo_set_at"}  # Whoever imports a project sets its repository.
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from app.inbox.approvals import after_restore
 from app.tasks.links import refuse_cycles
 from app.tasks.rules.placing import recount
 from app.tasks.rules.references import repo_columns
+from app.tasks.rules.repositories import repo_setter
 from app.tasks.rules.resources import resource_key
 from app.transfer.bulk import copy_into
 from app.transfer.drafts import signed
@@ -85,7 +86,7 @@ def _renumber_history(c: Change, arrival: Arrival) -> None:
 def _derive(c: Change, arrival: Arrival) -> None:
     rows = arrival.rows
     for project in rows["projects"]:
-        project |= repo_columns(project["repo"])
+        project |= repo_columns(project["repo"]) | repo_setter(c, project["repo"])
     if c.value("SELECT id FROM sprints WHERE workspace_id = %(ws)s AND state = 'active'"):
         for sprint in rows["sprints"]:
             sprint["state"] = "planned" if sprint["state"] == "active" else sprint["state"]

@@ -10,7 +10,7 @@ from app.http.pages.tasks.status import statuses
 CARD_COLUMNS = """t.number, t.title, t.state, t.column_id, t.priority, t.labels, t.due_at, t.due_is_date, t.project_id,
     t.assignee_id, t.assigned_by, t.parent, t.estimate_minutes, t.needs_review, t.blockers, t.open_subtasks,
     t.resource_keys, t.run_id, t.fencing, t.follow_up, t.approved_step, t.rework_note, t.finished_at, t.trashed_at,
-    t.archived_at, t.source_status"""
+    t.archived_at, t.source_status, t.blocked_by_ancestor"""
 _NAMES = """
     SELECT id, name, kind FROM actors WHERE id = ANY(%(actors)s::text[])
     UNION ALL SELECT id, name, 'project' FROM projects WHERE id = ANY(%(projects)s::text[])

@@ -59,6 +59,9 @@ def statuses(r: Reading, tasks: list[Any]) -> dict[int, Status]:
     for blocker in about(_BLOCKERS, [t.number for t in tasks if t.blockers and not t.finished_at]):
         fate = " (in the trash)" if blocker.trashed_at else " (dropped)" if blocker.state == "dropped" else ""
         obstacles[blocker.task].append(task_id(blocker.number) + fate)
+    for task in tasks:
+        if task.blocked_by_ancestor and not task.finished_at:
+            obstacles[task.number].append(f"its parent {task_id(task.parent)}")
     for held in about(_RESOURCES, [t.number for t in tasks if t.resource_keys and t.state == "todo"]):
         obstacles[held.task].append(f"{task_id(held.number)}, which holds {held.resource}")
     found = {t.number: _status(r, t, runs.get(t.number), items.get(t.number), obstacles.get(t.number)) for t in tasks}
