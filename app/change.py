@@ -9,8 +9,7 @@ from app.claims.rules.fencing import LoggedRefusal
 from app.core.actors import Actor, Caller
 from app.db.events import EventType
 from app.db.group_commit import in_turn
-from app.db.pool import borrowed
-from app.db.transactions import Change, Reading, locked
+from app.db.transactions import Change, Reading, locked, snapshot
 
 T = TypeVar("T")
 
@@ -58,18 +57,17 @@ def _log(caller: Caller, refusal: LoggedRefusal) -> None:
 
 @contextmanager
 def reading(caller: Caller) -> Iterator[Reading]:
-    """It holds a pooled connection, so open no other transaction inside it."""
-    with borrowed() as pipeline:
-        r = Reading(pipeline, caller)
+    """One snapshot, which cannot write. It holds a pooled connection, so open no other transaction inside it."""
+    with snapshot(caller) as r:
         if not r.behind:
             yield r
             return
     catch_up(caller.workspace_id)
-    with borrowed() as pipeline:
-        yield Reading(pipeline, caller)
+    with snapshot(caller) as r:
+        yield r
 
 
 def identify(caller: Caller) -> Actor:
     """Who the caller is now. Refuses one whose credential no longer holds."""
-    with borrowed() as pipeline:
-        return Reading(pipeline, caller).actor
+    with snapshot(caller) as r:
+        return r.actor

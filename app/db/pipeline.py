@@ -7,20 +7,23 @@ one, all while a workspace's lock is held. So this uses psycopg's libpq and adap
 import re
 import select
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
-from types import SimpleNamespace
-from typing import Any
+from typing import NamedTuple
 
 import psycopg
+from psycopg.abc import Buffer
 from psycopg.adapt import PyFormat, Transformer
 from psycopg.errors import FeatureNotSupported, InvalidSqlStatementName, ReadOnlySqlTransaction, error_from_result
-from psycopg.pq import ExecStatus
+from psycopg.pq import ExecStatus, Format, TransactionStatus
 from psycopg.pq.abc import PGresult
 
 from app.db.frozen import heard, is_frozen
 
-Statement = tuple[str, dict[str, Any]]
+Statement = tuple[str, Mapping[str, object]]
+_Bound = tuple[bytes, Sequence[Buffer | None], tuple[int, ...] | None, list[Format] | None]
+"""A statement's text, and its parameters' values, types and formats."""
 
 # A prepared statement soon settles on one plan, made for the average workspace and the average filter. With this
 # anywhere in it, it is planned for its own values each time: for filters that may match most of a board or none of it.
@@ -35,6 +38,11 @@ _AFRESH = PLAN_AFRESH.encode()
 _PLACEHOLDER = re.compile(r"%\((\w+)\)([sbt])|%%")
 
 
+class Result(NamedTuple):
+    columns: tuple[str, ...]
+    rows: Sequence[Sequence[object]]
+
+
 @lru_cache(maxsize=2048)
 def _numbered(statement: str) -> tuple[bytes, tuple[str, ...], list[PyFormat]]:
     """The statement with `$1` for `%(name)s`, and the names in that order."""
@@ -47,26 +55,36 @@ def _numbered(statement: str) -> tuple[bytes, tuple[str, ...], list[PyFormat]]:
 class Pipeline:
     """One connection, and what has been prepared on it."""
 
-    def __init__(self, connection: psycopg.Connection[Any], *, prepares: bool) -> None:
+    def __init__(self, connection: psycopg.Connection, *, prepares: bool) -> None:
         self.connection = connection
         self.loans = 0
         """How often the pool has had it back."""
         self._prepares = prepares
         self._adapter = Transformer(connection)
         self._prepared: dict[object, bytes] = {}
-        self._columns: dict[object, list[str]] = {}
         self._named = 0
+        self._rolling_back = False
+        self.read_only = False
+        """Whether the transaction under way was begun as one that cannot write."""
         self._poll = select.poll()
         self._heard_at = time.monotonic()
 
     @property
     def overfull(self) -> bool:
         """One-off statements have piled up, and the connection is better replaced."""
-        return max(self._named, len(self._columns)) > MAX_PREPARED
+        return self._named > MAX_PREPARED
+
+    @property
+    def idle(self) -> bool:
+        """No transaction is open, or the last one's end is on its way."""
+        return self._rolling_back or self.connection.pgconn.transaction_status == TransactionStatus.IDLE
 
     @property
     def dropped(self) -> bool:
         """Between exchanges Postgres has nothing to say but goodbye, so this needs no round trip."""
+        self.drain()
+        if self.connection.closed:
+            return True
         if time.monotonic() - self._heard_at < _WARM_SECONDS:
             return False
         self._poll.register(self.connection.pgconn.socket, select.POLLIN)
@@ -75,8 +93,28 @@ class Pipeline:
     def close(self) -> None:
         self.connection.close()
 
+    def roll_back(self) -> None:
+        """End any open transaction. Nothing depends on the answer, so it is left for `drain` to read later."""
+        pg = self.connection.pgconn
+        self.read_only = False
+        if pg.transaction_status in (TransactionStatus.INTRANS, TransactionStatus.INERROR):
+            with self._closing_on_failure():
+                pg.send_query(b"ROLLBACK")
+                while pg.flush():
+                    self._wait(select.POLLOUT)
+                self._rolling_back = True
+
+    def drain(self) -> None:
+        """Read the answer to `roll_back`, which has usually arrived long ago."""
+        if self._rolling_back:
+            self._rolling_back = False
+            with self._closing_on_failure():
+                while self._next_result() is not None:
+                    pass
+
     def exchange(self, statements: Sequence[Statement]) -> list[PGresult]:
         """Run them in order, stopping at the first that fails."""
+        self.drain()
         bound = [self._bind(*statement) for statement in statements]
         try:
             preparing = self._send(bound)
@@ -88,6 +126,8 @@ class Pipeline:
         for index, result in enumerate(results):
             if result.status == ExecStatus.FATAL_ERROR:
                 error = error_from_result(result)
+                if isinstance(error, ReadOnlySqlTransaction) and self.read_only:
+                    raise error
                 if isinstance(error, _CURED_BY_RECONNECTING):
                     self.close()
                     raise psycopg.OperationalError("The connection is out of date.") from error
@@ -96,26 +136,22 @@ class Pipeline:
                 self._prepared.update([preparing[index]])
         return [result for index, result in enumerate(results) if index not in preparing] if preparing else results
 
-    def rows(self, statement: str, result: PGresult) -> list[Any]:
-        """Each has the statement's columns as attributes."""
+    def load(self, result: PGresult) -> Result:
         if not result.ntuples:
-            return []
-        # A migration may add or drop a column under `*`, and Postgres objects only for a statement prepared before it.
-        shape = (statement, result.nfields, result.nfields and result.fname(result.nfields - 1))
-        if shape not in self._columns:
-            self._columns[shape] = [(result.fname(column) or b"").decode() for column in range(result.nfields)]
-        names = self._columns[shape]
+            return Result((), [])
+        # Read every time: a migration may change the columns under `*`, and Postgres objects only if it was prepared.
+        columns = tuple([(result.fname(column) or b"").decode() for column in range(result.nfields)])
         self._adapter.set_pgresult(result)
         rows = self._adapter.load_rows(0, result.ntuples, tuple)
         self._adapter.set_pgresult(None)
-        return [SimpleNamespace(**dict(zip(names, row, strict=True))) for row in rows]
+        return Result(columns, rows)
 
-    def _bind(self, statement: str, params: dict[str, Any]) -> tuple[bytes, Any, Any, Any]:
+    def _bind(self, statement: str, params: Mapping[str, object]) -> _Bound:
         text, names, formats = _numbered(statement)
         values = self._adapter.dump_sequence([params[name] for name in names], formats)
         return text, values, self._adapter.types, self._adapter.formats
 
-    def _send(self, bound: list[tuple[bytes, Any, Any, Any]]) -> dict[int, tuple[object, bytes]]:
+    def _send(self, bound: list[_Bound]) -> dict[int, tuple[object, bytes]]:
         """Returns what is being prepared, by the place of its result."""
         pg = self.connection.pgconn
         pg.enter_pipeline_mode()
@@ -142,9 +178,7 @@ class Pipeline:
         pg = self.connection.pgconn
         results: list[PGresult] = []
         while True:
-            while pg.is_busy():
-                self._wait(select.POLLIN)
-            if (result := pg.get_result()) is None:  # Between one statement's results and the next's.
+            if (result := self._next_result()) is None:  # Between one statement's results and the next's.
                 if self.connection.closed:
                     raise psycopg.OperationalError("The connection was lost.")
             elif result.status == ExecStatus.PIPELINE_SYNC:
@@ -152,6 +186,19 @@ class Pipeline:
                 return results
             else:
                 results.append(result)
+
+    def _next_result(self) -> PGresult | None:
+        while self.connection.pgconn.is_busy():
+            self._wait(select.POLLIN)
+        return self.connection.pgconn.get_result()
+
+    @contextmanager
+    def _closing_on_failure(self) -> Iterator[None]:
+        """Losing the connection ends its transaction just as well."""
+        try:
+            yield
+        except psycopg.OperationalError:
+            self.close()
 
     def _wait(self, events: int) -> None:
         pg = self.connection.pgconn

@@ -8,7 +8,6 @@ from typing import Any, cast
 
 import orjson
 import psycopg
-from psycopg.pq import TransactionStatus
 from psycopg.types.json import set_json_dumps, set_json_loads
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.pool import PoolProxiedConnection, QueuePool
@@ -91,8 +90,6 @@ def borrowed() -> Iterator[Pipeline]:
         raise unavailable("The database did not answer in time.") from error
     finally:
         pipeline.loans += 1
-        if lent.is_valid and (
-            pipeline.overfull or pipeline.connection.pgconn.transaction_status != TransactionStatus.IDLE
-        ):
+        if lent.is_valid and (pipeline.overfull or not pipeline.idle):
             lent.invalidate()
         lent.close()

@@ -1,80 +1,199 @@
-"""Running SQL in few round trips: writes wait in a queue, and leave in one pipeline with the next read."""
+"""Running SQL in few round trips. A transaction's writes wait in a queue, and leave together with its next read."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from types import SimpleNamespace
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, overload
 
 from psycopg.pq import TransactionStatus
 from psycopg.types.json import Jsonb
 from sqlalchemy.dialects.postgresql import JSONB
 
-from app.db.pipeline import Pipeline, Statement
+from app.db import rows
+from app.db.pipeline import Pipeline, Result, Statement
 from app.db.pool import borrowed
-from app.db.tables.base import Base
+from app.db.tables.base import Base, Json
 
+T = TypeVar("T")
 Row = TypeVar("Row", bound=Base)
 BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
 
 
 class Sql:
-    """Statements take `%(name)s` parameters as keywords. Rows have their columns as attributes."""
+    """Reading. Statements take `%(name)s` parameters as keywords.
+
+    A row type is a table's class, which needs all of its columns, or a dataclass whose fields are named as columns.
+    """
 
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
         self._loan = pipeline.loans
         self.connection = pipeline.connection
-        self.known: dict[str, Any] = {}
+        self.known: dict[str, object] = {}
         """Parameters that every statement may use without passing them."""
         self._queue: list[Statement] = []
-        self._reads: dict[int, list[Any]] = {}  # Where the rows of each queued read will go.
-        self._updates: dict[int, tuple[type[Base], Any, dict[str, Any]]] = {}
+        self._reads: dict[int, list[Result]] = {}  # By place in the queue: where each read's result will go.
 
-    def one(self, statement: str, /, **params: Any) -> Any:
+    @overload
+    def all(self, row_type: type[T], statement: str, /, **params: object) -> list[T]: ...
+    @overload
+    def all(self, statement: str, /, **params: object) -> list[Any]: ...  # OLD FORM
+    def all(self, /, *args: Any, **params: object) -> list[Any]:
+        return self.ahead(*args, **params)()
+
+    @overload
+    def one(self, row_type: type[T], statement: str, /, **params: object) -> T | None: ...
+    @overload
+    def one(self, statement: str, /, **params: object) -> Any: ...  # OLD FORM
+    def one(self, /, *args: Any, **params: object) -> Any:
         """The first row, or None."""
-        return next(iter(self.run(statement, params)), None)
+        return next(iter(self.all(*args, **params)), None)
 
-    def all(self, statement: str, /, **params: Any) -> list[Any]:
-        return self.run(statement, params)
+    def only(self, row_type: type[T], statement: str, /, **params: object) -> T:
+        """For a statement that always gives exactly one row."""
+        (row,) = self.all(row_type, statement, **params)
+        return row
 
-    def value(self, statement: str, /, **params: Any) -> Any:
+    def values(self, value_type: type[T], statement: str, /, **params: object) -> list[T]:
+        """The first column of every row, without nulls."""
+        return rows.first_column(value_type, self._read(statement, params)().rows)
+
+    @overload
+    def value(self, value_type: type[T], statement: str, /, **params: object) -> T | None: ...
+    @overload
+    def value(self, statement: str, /, **params: object) -> Any: ...  # OLD FORM
+    def value(self, /, *args: Any, **params: object) -> Any:
         """The first column of the first row, or None."""
-        row = self.one(statement, **params)
-        return next(iter(vars(row).values())) if row else None
+        value_type: Any = args[0] if len(args) == 2 else object
+        statement = args[-1]
+        return next(iter(rows.first_column(value_type, self._read(statement, params)().rows[:1])), None)
 
-    def defer(self, statement: str, /, **params: Any) -> None:
-        """Queue a write. Every later read sees it."""
-        self._queue_updates()
+    def count(self, statement: str, /, **params: object) -> int:
+        """The number that the statement gives, or 0 for none."""
+        return self.value(int, statement, **params) or 0
+
+    def exists(self, statement: str, /, **params: object) -> bool:
+        """Whether the statement gives any row."""
+        return bool(self._read(statement, params)().rows)
+
+    def records(self, statement: str, /, **params: object) -> list[Json]:
+        """Rows as dictionaries, for those that go straight into a reply or a file."""
+        columns, found = self._read(statement, params)()
+        return [dict(zip(columns, row, strict=True)) for row in found]
+
+    @overload
+    def ahead(self, row_type: type[T], statement: str, /, **params: object) -> Callable[[], list[T]]: ...
+    @overload
+    def ahead(self, statement: str, /, **params: object) -> Callable[[], list[Any]]: ...  # OLD FORM
+    def ahead(self, /, *args: Any, **params: object) -> Callable[[], list[Any]]:
+        """Queue a read, so that it shares the next one's round trip. Call what comes back for its rows."""
+        row_type, statement = args[0] if len(args) == 2 else None, args[-1]
+        read = self._read(statement, params)
+        loaded: list[list[Any]] = []
+
+        def load() -> list[Any]:
+            if not loaded:
+                columns, found = read()
+                if row_type is None:
+                    loaded.append([SimpleNamespace(**dict(zip(columns, row, strict=True))) for row in found])
+                else:
+                    loaded.append(rows.load(row_type, columns, found) if found else [])
+            return loaded[0]
+
+        return load
+
+    # OLD FORMS: these four will be on `Database` or `Transaction` alone.
+    def run(self, statement: str, old_form: Mapping[str, object] | None = None, /, **params: object) -> None:
+        self._read(statement, old_form or params)()
+
+    def defer(self, statement: str, /, **params: object) -> None:
+        raise RuntimeError("Only a transaction can defer a statement.")
+
+    def insert(self, table: type[Row], /, **values: object) -> Row:
+        raise RuntimeError("Only a transaction can insert a row.")
+
+    def update(self, table: type[Row], row: Row, /, **values: object) -> None:
+        raise RuntimeError("Only a transaction can update a row.")
+
+    def _enqueue(self, statement: str, params: Mapping[str, object]) -> None:
+        self._require_open()
         self._queue.append((statement, {**self.known, **params}))
 
-    def insert(self, table: type[Row], /, **values: Any) -> Row:
-        """Queue a new row. What comes back has only the columns that were given."""
-        statement, json = _insert(table, tuple(values))
-        self.defer(statement, **_wrapped(values, json))
-        return cast(Row, SimpleNamespace(**values))
+    def _read(self, statement: str, params: Mapping[str, object]) -> Callable[[], Result]:
+        self._enqueue(statement, params)
+        result = self._reads[len(self._queue) - 1] = []
 
-    def update(self, table: type[Base], row: Any, /, **values: Any) -> None:
-        """Change a row that was read, in the database and in memory. Updates in a row become one statement."""
-        self._updates.setdefault(id(row), (table, row, {}))[2].update(values)
-        vars(row).update(values)
-
-    def run(self, statement: str, params: dict[str, Any] | None = None) -> list[Any]:
-        """Send what is queued, then this."""
-        return self.ahead(statement, **params or {})()
-
-    def ahead(self, statement: str, /, **params: Any) -> Callable[[], list[Any]]:
-        """Queue a read, so that it shares the next one's round trip. Call what comes back for its rows."""
-        self.defer(statement, **params)
-        rows = self._reads.setdefault(len(self._queue) - 1, [])
-        batch = self._queue
-
-        def read() -> list[Any]:
-            if batch is self._queue:
+        def read() -> Result:
+            if not result:
                 self._flush()
-            return rows
+            return result[0]
 
         return read
+
+    def _flush(self) -> None:
+        self._require_open()
+        queue, reads, self._queue, self._reads = self._queue, self._reads, [], {}
+        results = self._pipeline.exchange(queue)
+        for place, result in reads.items():
+            result.append(self._pipeline.load(results[place]))
+
+    def _require_open(self) -> None:
+        if self._loan != self._pipeline.loans:
+            raise RuntimeError("This transaction has ended, and its connection may be somebody else's.")
+
+
+class Database(Sql):
+    """Reading and writing. Outside a transaction, each statement commits by itself."""
+
+    def run(self, statement: str, old_form: Mapping[str, object] | None = None, /, **params: object) -> None:
+        """Write now."""
+        self._read(statement, old_form or params)()
+
+
+class Transaction(Database):
+    """Only a transaction has a queue of writes, since only it has a commit that is sure to send them."""
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        super().__init__(pipeline)
+        self._updates: dict[int, tuple[type[Base], Base, dict[str, object]]] = {}
+        self.defer(BEGIN)
+
+    def defer(self, statement: str, /, **params: object) -> None:
+        """Queue a write. Every later read sees it."""
+        self._enqueue(statement, params)
+
+    def insert(self, table: type[Row], /, **values: object) -> Row:
+        """Queue a new row. A column that Postgres computes, such as a default time, is not in what comes back."""
+        statement, json = _insert(table, tuple(values))
+        self._enqueue(statement, _wrapped(values, json))
+        return rows.new_row(table, values)
+
+    def update(self, table: type[Row], row: Row, /, **values: object) -> None:
+        """Change a row that was read, in the database and in memory. Updates in a row become one statement."""
+        self._require_open()
+        rows.assign(row, values)
+        if values:
+            self._updates.setdefault(id(row), (table, row, {}))[2].update(values)
+
+    def copy(self, table: type[Base], new_rows: Sequence[Mapping[str, object]], /, **shared: object) -> None:
+        """Insert many rows at once. Each has the first one's columns, and the `shared` values."""
+        if not new_rows:
+            return
+        names = tuple(new_rows[0])
+        json = _json_columns(table, names)
+        columns = ", ".join(f'"{name}"' for name in (*names, *shared))
+        self.flush()  # These rows may refer to what is queued.
+        with self.connection.cursor().copy(f"COPY {table.__tablename__} ({columns}) FROM STDIN") as copy:
+            for row in new_rows:
+                values = _wrapped(row, json) if json else row
+                copy.write_row([*(values[name] for name in names), *shared.values()])
+
+    def flush(self) -> None:
+        """Send what is queued, so that a write that fails does so here."""
+        self._queue_updates()
+        if self._queue:
+            self._flush()
 
     def savepoint(self) -> Callable[[], None]:
         """Call what comes back to undo all that follows, whether it is still queued or was sent."""
@@ -84,7 +203,7 @@ class Sql:
         def undo() -> None:
             kept = place if batch is self._queue else 0
             del self._queue[kept:]
-            self._reads = {at: rows for at, rows in self._reads.items() if at < kept}
+            self._reads = {at: result for at, result in self._reads.items() if at < kept}
             self._updates.clear()
             self.defer("ROLLBACK TO part")
 
@@ -93,23 +212,13 @@ class Sql:
     def commit(self) -> None:
         if self.connection.pgconn.transaction_status == TransactionStatus.INERROR:
             raise RuntimeError("A failed statement was ignored.")  # Postgres would take COMMIT for ROLLBACK.
-        self.run("COMMIT")
+        self.defer("COMMIT")
+        self._flush()
+        self._loan = -1  # Nothing would ever send a later write, so it is refused.
 
-    def abandon(self) -> None:
-        """End the transaction with nothing done."""
-        self._queue.clear()
-        self._reads.clear()
-        self._updates.clear()
-        if self.connection.pgconn.transaction_status in (TransactionStatus.INTRANS, TransactionStatus.INERROR):
-            self.run("ROLLBACK")
-
-    def _flush(self) -> None:
-        if self._loan != self._pipeline.loans:
-            raise RuntimeError("This transaction has ended, and its connection may be somebody else's.")
-        queue, reads, self._queue, self._reads = self._queue, self._reads, [], {}
-        results = self._pipeline.exchange(queue)
-        for place, rows in reads.items():
-            rows += self._pipeline.rows(queue[place][0], results[place])
+    def _enqueue(self, statement: str, params: Mapping[str, object]) -> None:
+        self._queue_updates()
+        super()._enqueue(statement, params)
 
     def _queue_updates(self) -> None:
         for table, row, values in self._updates.values():
@@ -119,26 +228,26 @@ class Sql:
 
 
 @contextmanager
-def database() -> Iterator[Sql]:
-    """For single statements outside any workspace. Each commits by itself, so write with `run`, not `defer`."""
+def database() -> Iterator[Database]:
+    """For single statements outside any workspace."""
     with borrowed() as pipeline:
-        yield Sql(pipeline)
+        yield Database(pipeline)
 
 
 @contextmanager
-def transaction() -> Iterator[Sql]:
-    """For writes outside any workspace, such as people and devices. A workspace's go through `change`."""
-    with database() as sql:
-        sql.defer(BEGIN)
+def transaction() -> Iterator[Transaction]:
+    """For writes outside any workspace that must commit together. A workspace's go through `change`."""
+    with borrowed() as pipeline:
+        tx = Transaction(pipeline)
         try:
-            yield sql
-            sql.commit()
+            yield tx
+            tx.commit()
         except BaseException:
-            sql.abandon()
+            pipeline.roll_back()
             raise
 
 
-def _wrapped(values: dict[str, Any], json: list[str]) -> dict[str, Any]:
+def _wrapped(values: Mapping[str, object], json: list[str]) -> dict[str, object]:
     return {**values, **{name: Jsonb(values[name]) for name in json if values[name] is not None}}
 
 

@@ -1,12 +1,13 @@
-"""One workspace, as one caller sees it at one moment. Open these through `rules.change`."""
+"""One workspace, as one caller sees it at one moment. Open these through `app.change`."""
 
 import os
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
-from typing import Any
+from typing import TypedDict
 from zoneinfo import ZoneInfo
 
 from psycopg.types.json import Jsonb
@@ -19,7 +20,8 @@ from app.db import outbox, signals
 from app.db.events import EventType
 from app.db.pipeline import Pipeline
 from app.db.pool import borrowed
-from app.db.sql import BEGIN, Sql
+from app.db.sql import Sql, Transaction
+from app.db.tables.base import Json
 from app.db.tables.workspaces import Workspace
 
 LOCK_SECONDS = 15
@@ -52,24 +54,42 @@ _RECORD = """
 """
 
 
+class _Allowed(TypedDict):
+    """What `_ALLOWED` gives."""
+
+    name: str
+    scope: str
+    may_relay: bool
+    member_id: str
+    member_name: str
+    role: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Opening:
+    workspace: Workspace
+    now: datetime
+    actor: _Allowed | None
+
+
+@dataclass(frozen=True, slots=True)
+class _Guest:
+    actor: _Allowed | None
+
+
 class Reading(Sql):
-    """Statements may use `%(ws)s`, `%(now)s` and `%(actor)s`."""
+    """What can be read of a workspace. Statements may use `%(ws)s`, `%(now)s` and `%(actor)s`."""
 
-    def __init__(self, pipeline: Pipeline, caller: Caller) -> None:
-        super().__init__(pipeline)
-        self.known = {"ws": caller.workspace_id}
-        row = self._open(caller)
-        if row is None:
+    def _open(self, caller: Caller) -> None:
+        self.known["ws"] = caller.workspace_id
+        opening = self.one(_Opening, _OPEN, actor=caller.actor_id, token=caller.token_hash)
+        if opening is None:
             raise unauthorized()
-        self.workspace: Workspace = row
-        self.now: datetime = row.now
-        self.known["now"] = row.now
-        self._act_as(caller, row.actor)
+        self.workspace = opening.workspace
+        self.now = self.known["now"] = opening.now
+        self._act_as(caller, opening.actor)
 
-    def _open(self, caller: Caller) -> Any:
-        return self.one(_OPEN, actor=caller.actor_id, token=caller.token_hash)
-
-    def _act_as(self, caller: Caller, facts: dict[str, Any] | None) -> None:
+    def _act_as(self, caller: Caller, facts: _Allowed | None) -> None:
         self.actor = _actor(caller, facts)
         self.caller = caller
         self.known["actor"] = caller.actor_id
@@ -100,27 +120,33 @@ class Reading(Sql):
         return (self.caller.origin or settings().base_url) + path
 
 
-class Change(Reading):
+class _Snapshot(Reading):
+    def __init__(self, pipeline: Pipeline, caller: Caller) -> None:
+        super().__init__(pipeline)
+        pipeline.read_only = True
+        self._enqueue("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", {})
+        self._open(caller)
+
+
+class Change(Reading, Transaction):
     """A transaction under the workspace's lock. Its writes, events and outbox rows commit together."""
 
     def __init__(self, pipeline: Pipeline, caller: Caller, guests: Sequence[Caller] = ()) -> None:
+        super().__init__(pipeline)
+        self.known["ws"] = caller.workspace_id
+        self.defer(_LOCK)  # A statement of its own: the next one then sees all that committed before it.
         self._guests = guests
-        super().__init__(pipeline, caller)
+        if guests:
+            actors, tokens = [guest.actor_id for guest in guests], [guest.token_hash for guest in guests]
+            self._guest_facts = self.ahead(_Guest, _GUESTS, actors=actors, tokens=tokens)
+        self._open(caller)
         self.kept: Refusal | None = None
         self.committed = False
         self.silent = False  # While set, nothing is sent: no notification, and no webhook.
-        self._events: list[dict[str, Any]] = []
+        self._events: list[Json] = []
         self._topics: set[str] = set()
         self._jobs: list[str] = []
         self._counters = self._read_counters()
-
-    def _open(self, caller: Caller) -> Any:
-        self.defer(BEGIN)
-        self.defer(_LOCK)  # A statement of its own: the next one then sees all that committed before it.
-        if guests := self._guests:
-            actors, tokens = [guest.actor_id for guest in guests], [guest.token_hash for guest in guests]
-            self._guest_facts = self.ahead(_GUESTS, actors=actors, tokens=tokens)
-        return super()._open(caller)
 
     @contextmanager
     def part(self, guest: Caller) -> Iterator[None]:
@@ -142,7 +168,7 @@ class Change(Reading):
         """The number of the next event. It only grows, so it also serves to put things last."""
         return self.workspace.last_event + 1
 
-    def event(self, type: EventType, task: int | None = None, /, **data: Any) -> None:
+    def event(self, type: EventType, task: int | None = None, /, **data: object) -> None:
         self.workspace.last_event += 1
         self._events.append(
             {
@@ -163,7 +189,7 @@ class Change(Reading):
     def wake(self, topic: str) -> None:
         self._topics.add(topic)
 
-    def send(self, kind: str, /, *, run_at: datetime | None = None, lane: str | None = None, **payload: Any) -> None:
+    def send(self, kind: str, /, *, run_at: datetime | None = None, lane: str | None = None, **payload: object) -> None:
         """Leave work for a worker."""
         if self.silent:
             return
@@ -175,7 +201,7 @@ class Change(Reading):
         self.kept = refusal
         return refusal
 
-    def _read_counters(self) -> dict[str, Any]:
+    def _read_counters(self) -> dict[str, object]:
         w = self.workspace
         return {"last_event": w.last_event, "last_task": w.last_task, "next_due_at": w.next_due_at}
 
@@ -191,6 +217,16 @@ class Change(Reading):
         self.committed = True
         if self._events or self._topics or self._jobs:
             signals.announce(self.workspace.id, self._topics, self._jobs)
+
+
+@contextmanager
+def snapshot(caller: Caller) -> Iterator[Reading]:
+    """Every statement sees the same moment, and Postgres refuses any that writes. It costs no round trip."""
+    with borrowed() as pipeline:
+        try:
+            yield _Snapshot(pipeline, caller)
+        finally:
+            pipeline.roll_back()
 
 
 # Writers queue here, not in Postgres, where each would hold a connection and starve heartbeats of one.
@@ -213,7 +249,7 @@ def locked(caller: Caller, guests: Sequence[Caller] = ()) -> Iterator[Change]:
                 if c and error is c.kept:
                     c._commit()
                 else:
-                    Sql(pipeline).abandon()
+                    pipeline.roll_back()
                 raise
             c._commit()
     finally:
@@ -224,7 +260,7 @@ def busy() -> Refusal:
     return unavailable("The workspace is busy.")
 
 
-def _actor(caller: Caller, facts: dict[str, Any] | None) -> Actor:
+def _actor(caller: Caller, facts: _Allowed | None) -> Actor:
     if caller.actor_id is None:
         return DIBS
     if facts is None:

@@ -36,8 +36,9 @@ def start(caller: Caller, data: bytes, options: Options, name: str | None = None
         authorize(r.actor)
         if first := _under_the_same_key(r, call, options):
             return first
-        _make_room(r)
+        oldest = _files_to_drop(r)
     with transaction() as sql:  # Storing a file is slow, so it takes no lock.
+        sql.defer("DELETE FROM uploads WHERE id = ANY(%(ids)s::text[]) AND state <> 'waiting'", ids=oldest)
         owner = {"workspace_id": caller.workspace_id, "actor_id": caller.actor_id}
         sql.insert(Upload, id=upload_id, **owner, name=name, file=data, is_large=is_large, options={}, state="new")
     with change(caller) as c:
@@ -102,14 +103,14 @@ def outcome(upload: Upload) -> Reply:
     )
 
 
-def _make_room(r: Reading) -> None:
+def _files_to_drop(r: Reading) -> list[str]:
+    """The oldest, to make room for one more."""
     kept = r.all(
         "SELECT id, state FROM uploads WHERE workspace_id = %(ws)s AND file IS NOT NULL ORDER BY created_at DESC"
     )
     if sum(upload.state == "waiting" for upload in kept) >= MAX_FILES_KEPT:
         raise invalid("file", f"{MAX_FILES_KEPT} imports are waiting already.", "Check that a worker is running.")
-    if oldest := [upload.id for upload in kept[MAX_FILES_KEPT - 1 :]]:
-        r.run("DELETE FROM uploads WHERE id = ANY(%(ids)s) AND state <> 'waiting'", {"ids": oldest})
+    return [upload.id for upload in kept[MAX_FILES_KEPT - 1 :]]
 
 
 @chore

@@ -11,7 +11,7 @@ import pytest
 from app.change import change, grouped_change
 from app.core.refusals import Refusal
 from app.db import group_commit
-from app.db.sql import Sql
+from app.db.sql import Transaction
 from tests.team import Team
 from tests.worker import eventually
 
@@ -103,14 +103,14 @@ def test_one_writes_fault_is_not_the_others(team, agent, place, fault):
 
 
 def test_a_commit_whose_answer_is_lost_is_neither_acknowledged_nor_repeated(team, agent, monkeypatch):
-    commit = Sql.commit
+    commit = Transaction.commit
 
     def unanswered(sql):
         commit(sql)
         if getattr(sql, "_guests", None):
             raise psycopg.OperationalError
 
-    monkeypatch.setattr(Sql, "commit", unanswered)
+    monkeypatch.setattr(Transaction, "commit", unanswered)
     told = replies(team, *(attempt(agent, "create_task", title=title) for title in ("One", "Two")))
     assert [reply["code"] for reply in told] == ["unavailable"] * 2
     assert titles(team) == [("T-1", "One"), ("T-2", "Two")]

@@ -1,9 +1,9 @@
 """How a run ends. Every way out frees the task or puts it before a person."""
 
-from enum import StrEnum, auto
 from typing import Any
 
 from app.claims.rules.leases import lease_lost, leased_run
+from app.db.enums import Ending as Ending
 from app.db.events import EventType
 from app.db.lease_tokens import run_id_of
 from app.db.tables.runs import Run
@@ -15,14 +15,6 @@ from app.tasks.rules.placing import NO_FOLLOW_UP, place, without_claimant
 
 MAX_FRUITLESS_RUNS = 3
 _TASK_OF_RUN = f"{TASK} WHERE t.workspace_id = %(ws)s AND t.number = (SELECT task FROM runs WHERE id = %(run)s)"
-
-
-class Ending(StrEnum):
-    COMPLETED = auto()
-    RELEASED = auto()
-    EXPIRED = auto()
-    FORCED = auto()
-    TAKEN_OVER = auto()
 
 
 def latest_run(r: Reading, task: Task) -> Run:

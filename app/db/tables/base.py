@@ -7,17 +7,39 @@ from sqlalchemy import (
     BigInteger,
     CheckConstraint,
     DateTime,
+    Dialect,
     ForeignKey,
     ForeignKeyConstraint,
     Index,
     MetaData,
     Text,
+    TypeDecorator,
     text,
 )
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 from sqlalchemy.orm import DeclarativeBase, mapped_column
 
+from app.db.enums import Word
+
 Json = dict[str, Any]
+
+
+class WordText(TypeDecorator[Word]):
+    """An enum, stored as plain text."""
+
+    impl = Text
+    cache_ok = True
+
+    def __init__(self, enum: type[Word]) -> None:
+        super().__init__()
+        self.enum = enum
+
+    @property
+    def python_type(self) -> type[Word]:
+        return self.enum
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Word | None:
+        return None if value is None else self.enum(value)
 
 
 class Base(DeclarativeBase):
@@ -32,6 +54,7 @@ class Base(DeclarativeBase):
     )
     type_annotation_map = {  # noqa: RUF012
         str: Text,
+        **{enum: WordText(enum) for enum in Word.__subclasses__()},
         datetime: DateTime(timezone=True),
         list[str]: ARRAY(Text),
         Json: JSONB(none_as_null=True),

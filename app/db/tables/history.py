@@ -6,6 +6,7 @@ from sqlalchemy import BigInteger, ForeignKey, Index, text
 from sqlalchemy.dialects.postgresql import TSVECTOR
 from sqlalchemy.orm import Mapped, mapped_column
 
+from app.db.enums import MemoryKind
 from app.db.tables.base import Base, Json, Key, Ref, WorkspaceId, of_task, one_of, partial
 
 # Refused writes and overrides. Queries repeat it word for word, which is what lets Postgres use its index.
@@ -51,7 +52,7 @@ class Comment(Base):
 class Memory(Base):
     __tablename__ = "memories"
     __table_args__ = (
-        one_of("kind", "decision", "learning"),
+        one_of("kind", *MemoryKind),
         Index("memories_by_age", "workspace_id", "created_at"),
         Index("memories_of_project", "workspace_id", text(MEMORY_OF), "created_at"),
         partial("memories_decided", "workspace_id", text(MEMORY_OF), "created_at", where="kind = 'decision'"),
@@ -63,7 +64,7 @@ class Memory(Base):
     workspace_id: Mapped[WorkspaceId]
     project_id: Mapped[Ref | None] = mapped_column(ForeignKey("projects.id"))
     task: Mapped[int | None]
-    kind: Mapped[str]
+    kind: Mapped[MemoryKind]
     trigger: Mapped[str | None]  # When it applies.
     content: Mapped[str]
     author: Mapped[str]

@@ -5,6 +5,7 @@ from datetime import datetime
 from sqlalchemy import BigInteger, CheckConstraint, Index, text
 from sqlalchemy.orm import Mapped, mapped_column
 
+from app.db.enums import Ending, ItemKind, Verdict
 from app.db.tables.base import Base, Json, Key, Off, Ref, Words, of_task, one_of, partial
 
 
@@ -14,7 +15,7 @@ class Run(Base):
     __tablename__ = "runs"
     __table_args__ = (
         of_task(),
-        one_of("ending", "completed", "released", "expired", "forced", "taken_over"),
+        one_of("ending", *Ending),
         CheckConstraint("(ended_at IS NULL) = (ending IS NULL)", name="ends_once"),
         # One holder, even if every lock were gone.
         partial("runs_one_live", "workspace_id", "task", where="ended_at IS NULL", unique=True),
@@ -47,7 +48,7 @@ class Run(Base):
     comments_seen: Mapped[int] = mapped_column(BigInteger, server_default=text("0"))
 
     ended_at: Mapped[datetime | None]
-    ending: Mapped[str | None]
+    ending: Mapped[Ending | None]
     end_note: Mapped[str | None]
     result: Mapped[Json | None]  # The reply to the call that ended it, for a retry.
     receipt: Mapped[Json | None]
@@ -63,7 +64,7 @@ class Item(Base):
     __tablename__ = "items"
     __table_args__ = (
         of_task(),
-        one_of("kind", "question", "review", "stuck"),
+        one_of("kind", *ItemKind),
         CheckConstraint("(settled_at IS NULL) = (verdict IS NULL)", name="settles_once"),
         Index("items_of_task", "task", "workspace_id", "seq"),
         partial("items_open", "workspace_id", "seq", where="settled_at IS NULL"),
@@ -83,7 +84,7 @@ class Item(Base):
     task: Mapped[int]
     seq: Mapped[int] = mapped_column(BigInteger)  # Orders items as history does.
     run_id: Mapped[Ref | None]
-    kind: Mapped[str]
+    kind: Mapped[ItemKind]
     body: Mapped[Json]
     minutes: Mapped[int]
     raised_by_id: Mapped[Ref | None]
@@ -92,8 +93,7 @@ class Item(Base):
     snoozed_until: Mapped[datetime | None]
 
     settled_at: Mapped[datetime | None]
-    # A person's verdict or `answer`; `closed` is an agent's own word; `withdrawn` is nobody's.
-    verdict: Mapped[str | None]
+    verdict: Mapped[Verdict | None]
     answer: Mapped[str | None]  # The answer, or the verdict's note.
     settled_by_id: Mapped[Ref | None]
     settled_by: Mapped[str | None]

@@ -1,7 +1,7 @@
 """Tasks, and what groups and links them."""
 
 from datetime import date, datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from sqlalchemy import (
     BigInteger,
@@ -17,9 +17,10 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import Mapped, mapped_column
 
+from app.db.enums import AssignedBy, FollowUp, Priority, SprintState, State
 from app.db.tables.base import Base, Json, Key, Now, Off, Ref, Words, WorkspaceId, Zero, of_task, one_of, partial
 
-PRIORITIES = ("urgent", "high", "medium", "low")
+PRIORITIES = tuple(priority.value for priority in Priority)
 
 # Queries repeat these word for word, which is what lets Postgres use the queue's indexes.
 ON_BOARD = "trashed_at IS NULL AND archived_at IS NULL"
@@ -27,7 +28,6 @@ QUEUE_OF = "coalesce(assignee_id, '')"
 QUEUE_ORDER = ("(follow_up IS NULL)", "coalesce(priority, 'medium'::priority)", "due_at", "position")
 LABELLED = "labels <> '{}' AND label_keys @> dibs_lower(%(labels)s)"
 TITLE_ORDER = 'lower("left"(title, 100))'
-_ALWAYS_MERGED: dict[str, Any] = {"postgresql_using": "gin", "postgresql_with": {"fastupdate": "off"}}
 _DUE = f"due_at IS NOT NULL AND finished_at IS NULL AND {ON_BOARD}"
 
 
@@ -55,7 +55,7 @@ class Project(Base):
 class Sprint(Base):
     __tablename__ = "sprints"
     __table_args__ = (
-        one_of("state", "planned", "active", "completed"),
+        one_of("state", *SprintState),
         Index("sprints_of_workspace", "workspace_id"),
         partial("sprints_one_active", "workspace_id", where="state = 'active'", unique=True),
     )
@@ -64,7 +64,7 @@ class Sprint(Base):
     workspace_id: Mapped[WorkspaceId]
     name: Mapped[str]
     goal: Mapped[str | None]
-    state: Mapped[str] = mapped_column(server_default="planned")
+    state: Mapped[SprintState] = mapped_column(server_default="planned")
     starts_on: Mapped[date | None]
     ends_on: Mapped[date | None]
     created_at: Mapped[Now]
@@ -72,9 +72,11 @@ class Sprint(Base):
 
 
 class Task(Base):
+    """Change one through `app.tasks.rules.writing`. A field that code may set is also listed in `TaskChanges`."""
+
     __tablename__ = "tasks"
     __table_args__ = (
-        one_of("state", "backlog", "todo", "doing", "waiting", "verifying", "review", "done", "dropped"),
+        one_of("state", *State),
         CheckConstraint("run_id IS NULL OR state IN ('doing', 'waiting')", name="held_only_in_doing"),
         ForeignKeyConstraint(
             ["workspace_id", "parent"],
@@ -123,7 +125,13 @@ class Task(Base):
         _of_those_with("tasks_of_project_in_column", "project_id", "column_id", "position", "number"),
         _of_those_with("tasks_of_assignee_in_column", "assignee_id", "column_id", "position", "number"),
         partial("tasks_labelled", "label_keys", where="labels <> '{}'", postgresql_using="gin"),
-        partial("tasks_queued_labelled", "label_keys", where="queued AND labels <> '{}'", **_ALWAYS_MERGED),
+        partial(
+            "tasks_queued_labelled",
+            "label_keys",
+            where="queued AND labels <> '{}'",
+            postgresql_using="gin",
+            postgresql_with={"fastupdate": "off"},
+        ),
         partial("tasks_held_back", "project_id", where="state = 'todo' AND NOT queued"),
         partial("tasks_by_due", "workspace_id", "due_at", where=f"due_at IS NOT NULL AND {ON_BOARD}"),
         partial("tasks_due", "workspace_id", "due_at", where=_DUE),
@@ -150,19 +158,19 @@ class Task(Base):
     version: Mapped[int] = mapped_column(server_default=text("1"))
     title: Mapped[str]
     description: Mapped[str | None]
-    state: Mapped[str]
+    state: Mapped[State]
     column_id: Mapped[Ref]
     position: Mapped[float]
     project_id: Mapped[Ref | None] = mapped_column(ForeignKey("projects.id"))
     sprint_id: Mapped[Ref | None] = mapped_column(ForeignKey("sprints.id"))
     parent: Mapped[int | None]
-    priority: Mapped[str | None] = mapped_column(Enum(*PRIORITIES, name="priority"))
+    priority: Mapped[Priority | None] = mapped_column(Enum(*PRIORITIES, name="priority"))
     labels: Mapped[Words]
     label_keys: Mapped[list[str]] = mapped_column(  # The labels in lower case, which is what filters compare.
         ARRAY(Text), Computed("CASE WHEN labels = '{}' THEN labels ELSE dibs_lower(labels) END", persisted=True)
     )
     assignee_id: Mapped[Ref | None] = mapped_column(ForeignKey("actors.id"))
-    assigned_by: Mapped[str | None]  # person, agent, drag or claim: it decides whether the assignment lasts.
+    assigned_by: Mapped[AssignedBy | None]
     due_at: Mapped[datetime | None]
     due_is_date: Mapped[Off]  # Then due_at is that date's last second in UTC.
     estimate_minutes: Mapped[int | None]
@@ -193,7 +201,7 @@ class Task(Base):
     fencing: Mapped[Zero]  # Runs so far.
     fruitless_runs: Mapped[Zero]  # Runs in a row that ended with no receipt and no question.
     has_answers: Mapped[Off]
-    follow_up: Mapped[str | None]  # answer, rework, step or retry: why it is first in the queue.
+    follow_up: Mapped[FollowUp | None]
     follow_up_for: Mapped[Ref | None]
     rework_note: Mapped[str | None]
     approved_step: Mapped[str | None]
@@ -207,7 +215,7 @@ class Task(Base):
     archived_at: Mapped[datetime | None]
     trashed_at: Mapped[datetime | None]
 
-    if TYPE_CHECKING:  # Added to the row by `rules.tasks.TASK`.
+    if TYPE_CHECKING:  # Added to the row by `loading.TASK_COLUMNS`.
         assignee: str | None
         depends_on: list[int]
         has_dependents: bool

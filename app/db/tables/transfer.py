@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import BigInteger, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
+from app.db.enums import UploadState
 from app.db.tables.base import Base, Json, Key, Now, Ref, Words, WorkspaceId, Zero, of_task, one_of
 
 
@@ -14,7 +15,7 @@ class Upload(Base):
 
     __tablename__ = "uploads"
     __table_args__ = (
-        one_of("state", "new", "waiting", "previewed", "imported", "refused"),
+        one_of("state", *UploadState),
         Index("uploads_of_workspace", "workspace_id"),
     )
 
@@ -22,10 +23,10 @@ class Upload(Base):
     workspace_id: Mapped[WorkspaceId]
     actor_id: Mapped[Ref]
     name: Mapped[str | None]  # Set by the page, which comes back to the file with other options.
-    file: Mapped[bytes | None]
+    file: Mapped[bytes | None] = mapped_column(deferred=True)
     is_large: Mapped[bool]
     options: Mapped[Json]
-    state: Mapped[str]
+    state: Mapped[UploadState]
     percent: Mapped[Zero]
     result: Mapped[Json | None]  # The report, or the refusal.
     written: Mapped[Json | None]  # Set as its tasks commit: those that search has yet to index.

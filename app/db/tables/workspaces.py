@@ -5,6 +5,7 @@ from datetime import datetime
 from sqlalchemy import BigInteger, CheckConstraint, ForeignKey, Identity, Index, text
 from sqlalchemy.orm import Mapped, mapped_column
 
+from app.db.enums import ActorKind, Role
 from app.db.tables.base import Base, Json, Key, Now, Off, Ref, WorkspaceId, Zero, one_of, partial
 
 
@@ -43,8 +44,8 @@ class ActorRow(Base):
 
     __tablename__ = "actors"
     __table_args__ = (
-        one_of("kind", "member", "connection"),
-        one_of("role", "owner", "member", "viewer"),
+        one_of("kind", *ActorKind),
+        one_of("role", *Role),
         one_of("scope", "read", "write", "full", "person"),
         CheckConstraint("(kind = 'member') = (role IS NOT NULL AND member_id = id)", name="members_have_roles"),
         partial("actors_present", "workspace_id", "kind", where="removed_at IS NULL"),
@@ -59,11 +60,11 @@ class ActorRow(Base):
 
     id: Mapped[Key]
     workspace_id: Mapped[WorkspaceId]
-    kind: Mapped[str]
+    kind: Mapped[ActorKind]
     name: Mapped[str]
     person_id: Mapped[Ref] = mapped_column(ForeignKey("people.id"))
     member_id: Mapped[Ref] = mapped_column(ForeignKey("actors.id"))  # A membership's is its own id.
-    role: Mapped[str | None]
+    role: Mapped[Role | None]
     scope: Mapped[str]
     may_relay: Mapped[Off]
     created_at: Mapped[Now]

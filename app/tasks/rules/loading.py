@@ -34,7 +34,7 @@ _BY_NUMBER = f"{TASK} WHERE t.workspace_id = %(ws)s AND t.number = %(number)s"
 
 
 def load_task(r: Reading, number: int, field: str = "id") -> Task:
-    return found(r.one(_BY_NUMBER, number=number), number, field)
+    return found(r.one(Task, _BY_NUMBER, number=number), number, field)
 
 
 def found(task: Task | None, number: int, field: str = "id") -> Task:

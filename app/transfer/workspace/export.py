@@ -1,7 +1,7 @@
 """Writing a workspace out, as of one moment."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from datetime import date
 from tempfile import TemporaryFile
 from typing import Any, Literal
@@ -47,7 +47,7 @@ def download(caller: Caller, args: Export) -> Response:
     """Written to a file first, so that a slow download holds no database connection."""
     with ExitStack() as on_failure:
         out = on_failure.enter_context(TemporaryFile())
-        with _snapshot(caller) as r:
+        with reading(caller) as r:
             out.writelines(_as_json(r) if args.format == "json" else [_as_csv(r)])
         size = out.tell()
         out.seek(0)
@@ -56,17 +56,6 @@ def download(caller: Caller, args: Export) -> Response:
         response.content_length = size
         on_failure.pop_all()
     return response
-
-
-@contextmanager
-def _snapshot(caller: Caller) -> Iterator[Reading]:
-    with reading(caller) as r:
-        r.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
-        try:
-            r.workspace = r.one("SELECT * FROM workspaces WHERE id = %(ws)s")
-            yield r
-        finally:
-            r.abandon()
 
 
 def _as_json(r: Reading) -> Iterator[bytes]:

@@ -229,7 +229,7 @@ def test_a_later_export_cannot_close_a_loop_with_links_made_here(team, owner):
         ("tasks", {"parent": 1}, "T-1 waits for itself"),
         ("tasks", {"description": "\x00"}, "NUL"),
         ("inboxItems", {"body": {"title": "Bare"}}, "inboxItems.0"),
-        ("sprints", {"state": "odd"}, "sprints_state_known"),
+        ("sprints", {"state": "odd"}, "sprints.0.state"),
     ],
 )
 def test_an_edited_export_is_refused_with_its_cause(team, owner, full, section, change, cause):

@@ -1,0 +1,24 @@
+"""When two names are the same: of projects, sprints, columns and people."""
+
+import unicodedata
+
+# `lower` gives a dotted capital I two characters, and a sigma one of two forms. Postgres gives each just one.
+_AS_POSTGRES = (
+    ("i\N{COMBINING DOT ABOVE}", "i"),
+    ("\N{GREEK SMALL LETTER FINAL SIGMA}", "\N{GREEK SMALL LETTER SIGMA}"),
+)
+
+
+def name_key(name: str) -> str:
+    """Equal for names that differ only in case, or in how an accent is encoded. "Maße" and "Masse" are two names.
+
+    Any two names that a unique index on `lower(name)` takes for one have the same key.
+    """
+    key = unicodedata.normalize("NFC", name).lower()
+    for letter, plain in _AS_POSTGRES:
+        key = key.replace(letter, plain)
+    return key
+
+
+def same_name(one: str, other: str) -> bool:
+    return name_key(one) == name_key(other)

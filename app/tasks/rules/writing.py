@@ -1,0 +1,136 @@
+"""Writing tasks. Every write passes through here, which keeps the version, the counts and the search index true."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Unpack
+
+from app.db import rows
+from app.db.enums import ColumnKind, State
+from app.db.tables.task_changes import BOOKKEEPING, TaskChanges
+from app.db.tables.tasks import Task
+from app.db.transactions import Change
+from app.tasks.rules import ancestors, counts
+from app.tasks.rules.indexing import SEARCHED, index_task
+from app.tasks.rules.placing import KIND_OF, first_column, placement
+from app.tasks.rules.resources import resource_key
+
+_RETIRE_ANSWERS = """UPDATE items SET retired_at = %(now)s
+    WHERE task = %(task)s AND workspace_id = %(ws)s AND verdict = 'answer' AND retired_at IS NULL"""
+_ADD_DEPENDENCIES = """INSERT INTO dependencies (task, workspace_id, depends_on)
+    SELECT %(task)s, %(ws)s, unnest(%(numbers)s::int[])"""
+_REMOVE_DEPENDENCIES = "DELETE FROM dependencies WHERE task = %(task)s AND workspace_id = %(ws)s"
+# Changing one of these takes more than a single statement over many tasks.
+_ONE_AT_A_TIME = SEARCHED | BOOKKEEPING | {"state", "depends_on", "resources", "verification"}
+
+
+def add_tasks(c: Change, new: Sequence[TaskChanges]) -> list[Task]:
+    """They are numbered in order from `last_task + 1`, and may name each other as parent or dependency.
+
+    Each needs a title. The caller records the events, and refuses loops.
+    """
+    made = [_insert(c, fields, c.next_seq + place) for place, fields in enumerate(new)]
+    for task in made:
+        if task.depends_on:
+            c.defer(_ADD_DEPENDENCIES, task=task.number, numbers=task.depends_on)
+    counts.count_blockers(c, [task.number for task in made if task.depends_on])
+    counts.add_to_parents(c, [task.number for task in made if task.parent])
+    ancestors.refresh_from(c, [task.number for task in made if task.parent or task.depends_on])
+    return made
+
+
+def change_task(c: Change, task: Task, /, **changes: Unpack[TaskChanges]) -> None:
+    """Change a task, in the database and in memory.
+
+    A new `state` brings its column and all else that follows from it, unless `changes` says otherwise.
+    The version moves on, unless only `BOOKKEEPING` is named. The caller records the event, and refuses loops.
+    """
+    was, effect = task.state, _effect_on_subtasks(task)
+    if "state" in changes:
+        if task.has_answers and KIND_OF[changes["state"]] == ColumnKind.DONE:
+            c.defer(_RETIRE_ANSWERS, task=task.number)
+        changes = placement(c, task, changes["state"]) | changes
+    values = _columns(changes)
+    if changes.keys() - BOOKKEEPING:
+        values |= {"version": task.version + 1, "updated_at": c.now}
+    differing = {name for name, value in changes.items() if getattr(task, name) != value}
+    relinked = [task.number] if differing & {"parent", "depends_on"} else []
+    if "parent" in differing:  # Whether an ancestor depends on its own subtask can change with the parent.
+        relinked += ancestors.with_blockers_above(c, [task.parent, changes["parent"]])
+
+    has_parent = task.parent or changes.get("parent")
+    with counts.keeping_subtask_counts(c, [task.number] if has_parent else [], differing):
+        c.update(Task, task, **values)
+    if "depends_on" in differing:
+        _set_dependencies(c, task, changes["depends_on"])
+    ancestors.refresh_from(c, relinked)
+    if _effect_on_subtasks(task) != effect:
+        ancestors.refresh_below(c, task)
+    if task.has_dependents and (task.state == State.DONE) != (was == State.DONE):
+        counts.count_blockers_of_dependents(c, task.number)
+        ancestors.refresh_below_dependents(c, task)
+    if "assignee_id" in differing:
+        rows.assign(task, {"assignee": _name_of(c, task.assignee_id)})
+    if differing & SEARCHED:
+        index_task(c, task)
+
+
+def change_tasks(c: Change, numbers: Collection[int], /, **changes: Unpack[TaskChanges]) -> None:
+    """Give many tasks the same project, sprint, column, assignee, parent or the like, in one statement.
+
+    With no changes, it only moves their versions on.
+    """
+    if refused := changes.keys() & _ONE_AT_A_TIME:
+        raise ValueError(f"Use change_task to change {', '.join(sorted(refused))}.")
+    if not numbers:
+        return
+    assignments = "".join(f", {Task.__table__.c[name].name} = %({name})s" for name in changes)
+    with counts.keeping_subtask_counts(c, numbers, changes.keys()):
+        c.defer(
+            f"""UPDATE tasks SET version = version + 1, updated_at = %(now)s{assignments}
+                WHERE workspace_id = %(ws)s AND number = ANY(%(numbers)s::int[])""",
+            numbers=list(numbers),
+            **changes,
+        )
+    if changes.keys() & {"parent", "trashed_at"}:
+        ancestors.refresh_from(c, list(numbers))
+
+
+def _insert(c: Change, fields: TaskChanges, seq: int) -> Task:
+    state = fields.get("state", State.BACKLOG)
+    kind = KIND_OF[state]
+    values: dict[str, object] = {"state": state, "column_id": first_column(c, kind)["id"], "position": float(seq)}
+    if kind == ColumnKind.DONE:
+        values |= {"finished_at": c.now, "position": -float(seq)}
+    c.workspace.last_task += 1
+    identity = {"workspace_id": c.workspace.id, "number": c.workspace.last_task}
+    task = c.insert(Task, **identity, created_at=c.now, updated_at=c.now, **(values | _columns(fields)))
+    rows.assign(task, {"depends_on": sorted(set(fields.get("depends_on", [])))})
+    index_task(c, task)
+    return task
+
+
+def _effect_on_subtasks(task: Task) -> tuple[bool, bool, bool]:
+    """What decides whether a task keeps its subtasks waiting."""
+    return bool(task.trashed_at), task.state == State.DROPPED, bool(task.blockers and not task.finished_at)
+
+
+def _columns(changes: TaskChanges) -> dict[str, object]:
+    values: Mapping[str, object] = changes
+    columns = {name: value for name, value in values.items() if name != "depends_on"}
+    if "resources" in changes:
+        columns["resource_keys"] = [resource_key(each) for each in changes["resources"]]
+    return columns
+
+
+def _set_dependencies(c: Change, task: Task, depends_on: list[int]) -> None:
+    rows.assign(task, {"depends_on": sorted(set(depends_on))})
+    c.defer(_REMOVE_DEPENDENCIES, task=task.number)
+    c.defer(_ADD_DEPENDENCIES, task=task.number, numbers=task.depends_on)
+    counts.count_blockers(c, [task.number])
+
+
+def _name_of(c: Change, actor_id: str | None) -> str | None:
+    if actor_id is None:
+        return None
+    if actor_id == c.actor.self_id:  # As when a task is claimed, which must cost no further query.
+        return c.actor.name
+    return c.value(str, "SELECT name FROM actors WHERE id = %(id)s", id=actor_id)
