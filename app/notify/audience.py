@@ -1,14 +1,23 @@
-"""Who hears of an item or an expired run. Each way of telling gets its own outbox row, and fails alone."""
+"""Who hears of an item or an expired run, and when. Each channel gets its own outbox rows, and fails alone."""
+
+from datetime import datetime, timedelta
 
 from app.db import signals
 from app.db.outbox import Job, handles
 from app.db.sql import Sql, transaction
 from app.notify import notices
-from app.notify.mail import reminders
+from app.notify.channels import CHANNELS, Announcement
 from app.notify.notices import Notice
 from app.notify.preferences import Listener, listeners
-from app.notify.push import channel as push
-from app.notify.webhooks import events as webhook_events
+
+FALSE_ALARMS = 3
+FALSE_ALARMS_WITHIN = timedelta(minutes=10)
+MUST_WAIT = timedelta(minutes=1)
+
+_FALSE_ALARMS = """SELECT count(*) FROM (
+    SELECT FROM items WHERE workspace_id = %(workspace)s AND settled_at > %(since)s
+    AND raised_by_id = %(agent)s AND settled_by_id = raised_by_id AND verdict IN ('closed', 'withdrawn', 'answer')
+    LIMIT %(enough)s) recent"""
 
 
 @handles("item_opened")
@@ -20,12 +29,25 @@ def tell(job: Job) -> None:
     with transaction() as sql:
         if not job.finish(sql):
             return
+        now = sql.value("SELECT dibs_now()")
         for notice in notices.load(sql, [job.payload.get("item") or job.payload["run"]]):
-            for who in _audience(sql, job.workspace_id, notice, returned):
-                jobs += push.queue(sql, who, notice)
-                reminders.queue(sql, who, notice, since=who.now if returned else notice.at)
-            jobs += webhook_events.queue_notice(sql, job.workspace_id, notice, returned)
+            audience = _audience(sql, job.workspace_id, notice, returned)
+            not_before = _not_before(sql, job.workspace_id, notice, now)
+            announcement = Announcement(job.workspace_id, notice, audience, returned, now, not_before)
+            for queue in CHANNELS:
+                jobs += queue(sql, announcement)
     signals.announce(None, jobs=jobs)
+
+
+def _not_before(sql: Sql, workspace_id: int, notice: Notice, now: datetime) -> datetime:
+    """An agent that keeps settling its own questions disturbs people only with one that stays open."""
+    if notice.topic != "question":
+        return now
+    since = now - FALSE_ALARMS_WITHIN
+    count = sql.value(
+        _FALSE_ALARMS, workspace=workspace_id, since=since, agent=notice.raised_by_id, enough=FALSE_ALARMS
+    )
+    return now if count < FALSE_ALARMS else max(now, notice.at + MUST_WAIT)
 
 
 def _audience(sql: Sql, workspace_id: int, notice: Notice, returned: bool) -> list[Listener]:

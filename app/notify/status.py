@@ -12,6 +12,7 @@ from app.core.settings import settings
 from app.db import signals, worker_pulse
 from app.db.sql import database
 from app.db.transactions import Reading
+from app.notify.push.service import ALL_ENDED
 
 _NO_WORKER = "Notifications and checks are delayed: the worker is not running. They go out when it is back."
 _NO_REDIS = "Notifications and live updates are a little delayed: Redis cannot be reached. Nothing is lost."
@@ -41,7 +42,7 @@ def get_status(r: Reading, args: Args) -> Reply:
            AND run_at < %(now)s - interval '1 minute'"""
     )
     browsers = r.all(
-        """SELECT s.problem FROM push_subscriptions s JOIN devices d ON d.id = s.device_id
+        """SELECT s.problem, s.ended_at FROM push_subscriptions s JOIN devices d ON d.id = s.device_id
            JOIN actors m ON m.person_id = d.person_id WHERE m.id = %(member)s""",
         member=r.actor.member_id,
     )
@@ -50,7 +51,7 @@ def get_status(r: Reading, args: Args) -> Reply:
         worker=lean(alive=alive, seenAt=worker and worker.seen_at),
         redis={"alive": has_redis},
         mail={"on": bool(settings().smtp_url)},
-        push={"subscriptions": len(browsers)},
+        push={"subscriptions": sum(not browser.ended_at for browser in browsers)},
         publicUrl=settings().url,
         overdue=overdue,
         checks=[
@@ -82,6 +83,8 @@ def _mail() -> tuple[str, str]:
 def _push(browsers: list[Any]) -> tuple[str, str]:
     if not browsers:
         return "note", "None of your browsers takes pushes. Turn them on under Settings, Phone."
+    if not (browsers := [browser for browser in browsers if not browser.ended_at]):
+        return "problem", ALL_ENDED
     if problem := next(filter(None, (browser.problem for browser in browsers)), None):
         return "problem", f"The last push to one of your browsers failed. {problem}"
     return "ok", f"Pushes go to {len(browsers)} of your browsers."

@@ -13,6 +13,7 @@ from app.notify.preferences import Listener
 from app.notify.push import subscriptions
 from tests.accounts.visiting import Visitor
 from tests.worker import deliver_all
+from workers.jobs import deliver
 
 
 def titles(browser):
@@ -34,8 +35,17 @@ def test_a_question_is_pushed_with_its_link_and_options(team, browser, ask):
         "options": ["Postgres", "SQLite"],
         "workspace": team.id,
         "count": 1,
+        "web_push": 8030,
+        "app_badge": 1,
+        "notification": {
+            "title": "Claude Code asks about T-1",
+            "body": "Which database?",
+            "navigate": f"http://localhost:7420/inbox/{item}?workspace={team.id}",
+            "tag": item,
+            "app_badge": 1,
+        },
     }
-    assert (push.headers["TTL"], push.headers["Urgency"], len(push.headers["Topic"])) == ("86400", "high", 32)
+    assert (push.headers["TTL"], push.headers["Urgency"], push.headers["Topic"]) == ("86400", "high", None)
     assert not team.rows("SELECT id FROM outbox WHERE workspace_id = %(ws)s")
 
 
@@ -55,14 +65,23 @@ def test_the_token_is_reused(owner, browser):
     assert len({browser.next().headers["Authorization"] for _ in range(3)}) < 3  # An hour may turn once.
 
 
-def test_the_longest_question_fits_and_no_option_is_cut(team, browser, ask):
+def test_a_long_question_goes_whole_and_no_option_is_cut(team, browser, ask):
     options = [f"{n}" + "😀" * 99 for n in range(10)]
-    ask("😀" * 500, options=options)
+    ask("é" * 500, options=options)
     deliver_all(team)
     payload = browser.next().payload
-    assert payload["body"] == "😀" * 500
+    assert payload["body"] == "é" * 500
     assert payload["moreOptions"]
     assert payload["options"] == options[: len(payload["options"])] != []
+
+
+@pytest.mark.parametrize("questions", [1, 5])
+def test_the_longest_push_fits_firefox_on_android(team, browser, ask, questions):
+    agent = team.agent("😀" * 100)
+    for _ in range(questions):
+        ask("😀" * 500, options=["Yes", "No"], by=agent)
+    deliver_all(team)
+    assert len(browser.endpoint.next(browser.path).body) <= 2900
 
 
 def test_it_goes_to_the_agents_person_and_to_those_who_ask(team, push_service, browser, ask):
@@ -239,8 +258,27 @@ def test_a_gone_subscription_is_removed(team, owner, browser, ask, status):
     assert subscriptions.of_person(owner.person_id) == []
 
 
-def test_a_busy_service_is_tried_again_when_it_says(team, owner, browser, ask, clock):
-    browser.answer(429, Retry_After="300")
+def test_a_person_is_told_once_when_their_last_device_has_gone(team, owner, push_service, browser, mailbox):
+    del owner.secret  # They sign in on a second device.
+    other = push_service.browser().subscribe(owner)
+    letters = []
+    for ending in (browser, other, other):
+        ending.answer(410)
+        subscriptions.send_test(owner.person_id)
+        with transaction() as sql:
+            waiting = sql.all("SELECT id FROM outbox WHERE kind = 'mail' AND payload->>'to' = %(to)s", to=owner.email)
+        for row in waiting:
+            deliver(row.id)
+        letters.append([each["Subject"] for each in mailbox.drain()])
+    assert letters == [[], ["Dibs can no longer notify your devices"], []]
+    assert [check["ok"] for check in owner.get_status()["checks"] if check["name"] == "push"] == [False]
+    other.subscribe(owner)
+    assert [check["ok"] for check in owner.get_status()["checks"] if check["name"] == "push"] == [True]
+
+
+@pytest.mark.parametrize("status", [429, 406])
+def test_a_busy_service_is_tried_again_when_it_says(team, owner, browser, ask, clock, status):
+    browser.answer(status, Retry_After="300")
     browser.answer(503)
     ask()
     tries = []

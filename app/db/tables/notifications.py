@@ -37,6 +37,7 @@ class Subscription(Base):
     pushed_at: Mapped[datetime | None]
     pushed_items: Mapped[Words]  # What the latest run of pushes was about.
     problem: Mapped[str | None]  # Why the last push failed.
+    ended_at: Mapped[datetime | None]  # Its push service ended it. The browser renews it when Dibs is next opened.
 
 
 class Webhook(Base):

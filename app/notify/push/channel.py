@@ -2,34 +2,34 @@
 
 from datetime import timedelta
 
-import orjson
-
-from app.core.replies import Reply, clip, lean
 from app.db import outbox
 from app.db.outbox import Failed, Job, NotNow, handles
 from app.db.sql import Sql, database
 from app.notify import merging, notices
-from app.notify.notices import Notice
-from app.notify.preferences import Listener, listener
-from app.notify.push import service as push_service
+from app.notify.channels import Announcement, channel
+from app.notify.preferences import listener
+from app.notify.push import messages, service
 from app.notify.push.subscriptions import OF_PERSON
 
 BURST = timedelta(seconds=10)
 BEFORE_SUMMARY = 3
 """How many unsettled items, each pushed within `BURST` of the last, make a burst."""
-_SUMMARY_LINES = 4
 
 
-def queue(sql: Sql, who: Listener, notice: Notice) -> list[str]:
+@channel
+def queue_pushes(sql: Sql, announcement: Announcement) -> list[str]:
     return [
         outbox.add(
             sql,
             "push",
-            {"subscription": subscription.id, "member": who.id, "about": [notice.id]},
+            {"subscription": subscription.id, "member": who.id, "about": [announcement.notice.id]},
             workspace_id=who.workspace_id,
+            run_at=announcement.not_before,
             lane=f"{subscription.id}:{who.id}",
         )
-        for subscription in (sql.all(OF_PERSON, person=who.person_id) if who.push else ())
+        for who in announcement.audience
+        if who.push
+        for subscription in sql.all(OF_PERSON, person=who.person_id)
     ]
 
 
@@ -38,7 +38,7 @@ def push(job: Job) -> None:
     with database() as sql:
         who = listener(sql, job.payload["member"])
         subscription = sql.one("SELECT * FROM push_subscriptions WHERE id = %(id)s", id=job.payload["subscription"])
-        if not (who and who.push and subscription):
+        if not (who and who.push and subscription) or subscription.ended_at:
             return
         if until := who.quiet_ends():
             raise NotNow(until)
@@ -62,40 +62,6 @@ def push(job: Job) -> None:
             {"items": items, "id": subscription.id},
         )
     merging.merge(job, others)
-    outcome = push_service.send(subscription, message(who.workspace_id, news, waiting))
-    if outcome.passing:
+    outcome = service.send(subscription, messages.about(who.workspace_id, news, waiting))
+    if outcome.worth_retrying:
         raise Failed(outcome.detail, outcome.retry_after)
-
-
-def message(workspace_id: int, news: list[Notice], waiting: int) -> Reply:
-    """What the service worker is given."""
-    shared = {"workspace": workspace_id, "count": waiting}
-    if len(news) > 1:
-        lines = [notice.headline for notice in news[:_SUMMARY_LINES]]
-        more = [f"and {len(news) - len(lines)} more"] if len(news) > len(lines) else []
-        path = "/inbox" if any(notice.item_id for notice in news) else "/board"
-        return shared | {
-            "kind": "summary",
-            "title": notices.summary(news),
-            "body": "\n".join(lines + more),
-            "url": notices.within(workspace_id, path),
-            "tag": f"summary-{workspace_id}",
-        }
-    (notice,) = news
-    single: Reply = shared | lean(
-        kind=notice.topic,
-        title=notice.headline,
-        body=notice.text,
-        url=notice.path,
-        tag=notice.id,
-        itemId=notice.item_id,
-        taskId=notice.task_id,
-        options=notice.options,
-    )
-    # A button sends its option as the answer, so an option goes whole or not at all.
-    while len(orjson.dumps(single)) > push_service.MAX_PAYLOAD:
-        if single.get("options"):
-            single |= {"options": single["options"][:-1], "moreOptions": True}
-        else:
-            single["body"] = clip(single["body"], len(single["body"]) // 2)
-    return single

@@ -3,7 +3,6 @@
 import time
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from hashlib import sha256
 from types import SimpleNamespace
 from typing import Any, cast
 
@@ -16,21 +15,31 @@ from webpush.vapid import VAPID
 from app.core.outbound import addresses
 from app.core.outbound import client as outbound
 from app.core.replies import Reply
+from app.core.settings import settings
+from app.db import outbox
 from app.db.secrets import kept
-from app.db.sql import database
+from app.db.sql import Sql, transaction
 from app.notify.mail.smtp import public_name
 
-MAX_PAYLOAD = 3993
 KEEP_SECONDS = 24 * 3600  # For a phone that is asleep or out of reach.
 TOKEN_SECONDS = 12 * 3600
+ALL_ENDED = (
+    "Notifications have stopped on all of your devices. Open Dibs on each, or turn them on under Settings, Phone."
+)
+_BUSY = (406, 408, 429)  # Windows's service throttles with 406.
+
+# The endpoint is compared because the browser may have subscribed afresh meanwhile.
+_RECORD = """UPDATE push_subscriptions SET problem = %(problem)s, ended_at = CASE WHEN %(gone)s THEN dibs_now() END
+    WHERE id = %(id)s AND endpoint = %(endpoint)s AND ended_at IS NULL RETURNING device_id"""
+_ANY_LEFT = """SELECT s.id FROM push_subscriptions s JOIN devices d ON d.id = s.device_id
+    WHERE d.person_id = %(person)s AND s.ended_at IS NULL LIMIT 1"""
 
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
     ok: bool
     detail: str
-    passing: bool = False
-    """Trying again may help."""
+    worth_retrying: bool = False
     retry_after: float = 0
 
 
@@ -56,7 +65,7 @@ def encrypt(endpoint: str, p256dh: str, auth: str, data: bytes) -> bytes:
 
 
 def send(subscription: Any, payload: Reply) -> Outcome:
-    """Records how it went, and removes a subscription that is gone."""
+    """Records how it went, and ends a subscription that is gone."""
     gone = False
     try:
         origin = _origin(addresses.parse(subscription.endpoint))
@@ -66,32 +75,47 @@ def send(subscription: Any, payload: Reply) -> Outcome:
             "Content-Type": "application/octet-stream",
             "TTL": str(KEEP_SECONDS),
             "Urgency": "normal" if payload["kind"] == "expired" else "high",
-            # The service keeps only the latest of a topic, so a retry is not shown twice.
-            "Topic": sha256(payload["tag"].encode()).hexdigest()[:32],
+            # No Topic: Android's service throttles messages that have one, and keeps only four for an offline phone.
         }
         body = encrypt(subscription.endpoint, subscription.p256dh, subscription.auth, orjson.dumps(payload))
         response = outbound.request("POST", subscription.endpoint, headers=headers, body=body)
     except outbound.Unreachable as error:
-        outcome = Outcome(False, str(error), passing=True)
+        outcome = Outcome(False, str(error), worth_retrying=True)
     else:
         gone = response.status in (404, 410)
         detail = response.describe() + (" The subscription has ended: turn notifications on again." if gone else "")
-        passing = response.status in (408, 429) or response.status >= 500
-        outcome = Outcome(response.ok, detail, passing, response.retry_after)
-    # The browser may have subscribed afresh meanwhile.
-    same = "WHERE id = %(id)s AND endpoint = %(endpoint)s"
-    with database() as sql:
-        sql.run(
-            f"DELETE FROM push_subscriptions {same}"
-            if gone
-            else f"UPDATE push_subscriptions SET problem = %(problem)s {same}",
-            {
-                "id": subscription.id,
-                "endpoint": subscription.endpoint,
-                "problem": None if outcome.ok else outcome.detail,
-            },
+        busy = response.status in _BUSY or response.status >= 500
+        outcome = Outcome(response.ok, detail, busy, response.retry_after)
+    with transaction() as sql:
+        changed = sql.one(
+            _RECORD,
+            id=subscription.id,
+            endpoint=subscription.endpoint,
+            problem=None if outcome.ok else outcome.detail,
+            gone=gone,
         )
+        if changed and gone:
+            _mail_if_last(sql, changed.device_id)
     return outcome
+
+
+def _mail_if_last(sql: Sql, device_id: str) -> None:
+    """Silence looks like having nothing to answer, so a person must hear that pushes have stopped."""
+    # Locked, so that of two subscriptions that end at once, the second sees the first.
+    person = sql.one(
+        """SELECT p.id, p.email FROM people p JOIN devices d ON d.person_id = p.id WHERE d.id = %(device)s
+           FOR NO KEY UPDATE OF p""",
+        device=device_id,
+    )
+    if person and settings().smtp_url and not sql.one(_ANY_LEFT, person=person.id):
+        letter = {
+            "to": person.email,
+            "subject": "Dibs can no longer notify your devices",
+            "text": ALL_ENDED,
+            "link": f"{settings().base_url}/settings/phone",
+            "button": "Open Dibs",
+        }
+        outbox.add(sql, "mail", letter)
 
 
 def _origin(url: Url) -> tuple[str, str]:

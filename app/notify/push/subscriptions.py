@@ -9,11 +9,11 @@ from app.core.ids import new_id
 from app.core.outbound import addresses
 from app.core.refusals import invalid
 from app.db.sql import database, transaction
-from app.notify.push import service as push_service
+from app.notify.push import messages, service
 from app.notify.push.service import Outcome
 
 OF_PERSON = """SELECT s.* FROM push_subscriptions s JOIN devices d ON d.id = s.device_id
-               WHERE d.person_id = %(person)s ORDER BY s.created_at"""
+               WHERE d.person_id = %(person)s AND s.ended_at IS NULL ORDER BY s.created_at"""
 _AUTH_BYTES = 16
 _AGAIN = "Turn notifications off and on again in this browser."
 
@@ -42,7 +42,7 @@ def subscribe(device_id: str, given: object) -> None:
     if url.scheme != "https" and not addresses.is_listed(url):
         raise invalid("endpoint", "A push service's address begins with https://.", _AGAIN)
     try:
-        push_service.encrypt(args.endpoint, args.keys.p256dh, args.keys.auth, b"")
+        service.encrypt(args.endpoint, args.keys.p256dh, args.keys.auth, b"")
         usable = len(urlsafe_b64decode(args.keys.auth + "==")) == _AUTH_BYTES
     except ValueError:
         usable = False
@@ -58,8 +58,10 @@ def subscribe(device_id: str, given: object) -> None:
             """INSERT INTO push_subscriptions (id, device_id, endpoint, p256dh, auth)
                SELECT %(id)s, id, %(endpoint)s, %(p256dh)s, %(auth)s FROM devices WHERE id = %(device)s
                ON CONFLICT (device_id) DO UPDATE
-               SET endpoint = excluded.endpoint, p256dh = excluded.p256dh, auth = excluded.auth, problem = NULL
-               WHERE push_subscriptions.endpoint <> excluded.endpoint OR push_subscriptions.auth <> excluded.auth""",
+               SET endpoint = excluded.endpoint, p256dh = excluded.p256dh, auth = excluded.auth, problem = NULL,
+                   ended_at = NULL
+               WHERE push_subscriptions.endpoint <> excluded.endpoint OR push_subscriptions.auth <> excluded.auth
+                   OR push_subscriptions.ended_at IS NOT NULL""",
             id=new_id("sub"),
             **values,
         )
@@ -81,12 +83,5 @@ def of_person(person_id: str) -> list[Any]:
 
 def send_test(person_id: str) -> list[Outcome]:
     """At once, whatever the person's choices. It waits for the push services, so call it outside any transaction."""
-    payload = {
-        "kind": "test",
-        "title": "Dibs can reach you",
-        "body": "Your agents’ questions will arrive like this.",
-        "url": "/inbox",
-        "tag": "test",
-    }
     with ThreadPoolExecutor() as pool:
-        return list(pool.map(lambda each: push_service.send(each, payload), of_person(person_id)))
+        return list(pool.map(lambda each: service.send(each, messages.trial()), of_person(person_id)))

@@ -12,7 +12,7 @@ from app.db.tables.notifications import Delivery, Webhook
 from app.notify import notices
 from app.notify.notices import within
 from app.notify.preferences import listeners
-from app.notify.webhooks import formats as webhook_formats
+from app.notify.webhooks import formats
 from app.notify.webhooks.events import TEST
 from app.notify.webhooks.operations import host, set_paused
 
@@ -35,7 +35,7 @@ def post(job: Job) -> None:
             sql.run("DELETE FROM webhook_deliveries WHERE id = %(id)s AND attempts = 0", {"id": delivery.id})
             sql.run("UPDATE webhook_deliveries SET state = 'failed' WHERE id = %(id)s", {"id": delivery.id})
             return
-    url, headers, body = webhook_formats.as_request(hook, delivery.id, delivery.event)
+    url, headers, body = formats.as_request(hook, delivery.id, delivery.event)
     try:
         response = outbound.request("POST", url, headers=headers, body=body, seconds=SECONDS)
         ok, gone, detail, retry_after = response.ok, response.status == 410, response.describe(), response.retry_after

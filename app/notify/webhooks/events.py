@@ -11,7 +11,7 @@ from app.db.events import EventType
 from app.db.outbox import Job, handles
 from app.db.sql import Sql, transaction
 from app.db.tables.notifications import Delivery, Webhook
-from app.notify.notices import Notice, within
+from app.notify.notices import within
 
 NOTICES = {
     "inbox.question": "An agent asks a question",
@@ -28,24 +28,6 @@ _MAX_DATA = 16_000
 _WORDS = ("question", "answer", "outcome", "note", "body", "reason", "message")
 
 
-def queue_notice(sql: Sql, workspace_id: int, notice: Notice, returned: bool) -> list[str]:
-    kind = "inbox.returned" if returned else f"inbox.{notice.topic}" if notice.item_id else "run.expired"
-    data = lean(
-        headline=notice.headline,
-        text=notice.text,
-        url=settings().base_url + notice.path,
-        taskId=notice.task_id,
-        taskTitle=notice.task_title,
-        itemId=notice.item_id,
-        runId=None if notice.item_id else notice.id,
-        actor=notice.raised_by,
-        options=notice.options,
-    )
-    hooks = [hook for hook in _active(sql, workspace_id) if kind in hook.events]
-    now = sql.value("SELECT dibs_now()") if hooks else notice.at
-    return [queue(sql, hook, kind, now if returned else notice.at, data, now)[1] for hook in hooks]
-
-
 @handles("events")
 def queue_history(job: Job) -> None:
     jobs: list[str] = []
@@ -59,7 +41,7 @@ def queue_history(job: Job) -> None:
             most=_CHANGES_AT_ONCE,
         )
         numbers = [seq for row in (job, *behind) for seq in range(row.payload["first"], row.payload["last"] + 1)]
-        hooks = _active(sql, job.workspace_id)
+        hooks = active_webhooks(sql, job.workspace_id)
         events = sql.all(
             """SELECT e.*, t.title, dibs_now() AS now FROM events e
                LEFT JOIN tasks t ON (t.workspace_id, t.number) = (e.workspace_id, e.task)
@@ -79,7 +61,9 @@ def queue_history(job: Job) -> None:
     signals.announce(None, jobs=jobs)
 
 
-def queue(sql: Sql, hook: Webhook, kind: str, at: datetime, data: Reply, now: datetime) -> tuple[str, str]:
+def queue(
+    sql: Sql, hook: Webhook, kind: str, at: datetime, data: Reply, now: datetime, send_at: datetime | None = None
+) -> tuple[str, str]:
     """The ids of the delivery and of its outbox row."""
     data = fitted({**data, "workspaceId": hook.workspace_id}, _MAX_DATA)[0]
     delivery = sql.insert(
@@ -94,10 +78,12 @@ def queue(sql: Sql, hook: Webhook, kind: str, at: datetime, data: Reply, now: da
     # Someone is waiting on a test, so it does not queue behind a backlog.
     lane = None if kind == TEST else hook.id
     payload = {"delivery": delivery.id}
-    return delivery.id, outbox.add(sql, "webhook", payload, workspace_id=hook.workspace_id, run_at=now, lane=lane)
+    return delivery.id, outbox.add(
+        sql, "webhook", payload, workspace_id=hook.workspace_id, run_at=send_at or now, lane=lane
+    )
 
 
-def _active(sql: Sql, workspace_id: int) -> list[Webhook]:
+def active_webhooks(sql: Sql, workspace_id: int) -> list[Webhook]:
     return sql.all(
         "SELECT * FROM webhooks WHERE workspace_id = %(id)s AND paused IS NULL FOR KEY SHARE", id=workspace_id
     )

@@ -10,7 +10,7 @@ from app.core.replies import Reply, page
 from app.db.tables.notifications import Delivery
 from app.db.transactions import Change, Reading
 from app.notify.notices import within
-from app.notify.webhooks import events as webhook_events
+from app.notify.webhooks import events
 from app.notify.webhooks.events import TEST
 from app.notify.webhooks.operations import OneWebhook, load_webhook, show_delivery
 
@@ -32,7 +32,7 @@ def test_webhook(c: Change, args: OneWebhook) -> Reply:
         "url": c.link(within(c.workspace.id, "/inbox")),
         "actor": c.actor.name,
     }
-    return {"deliveryId": webhook_events.queue(c, load_webhook(c, args.webhook_id), TEST, c.now, data, c.now)[0]}
+    return {"deliveryId": events.queue(c, load_webhook(c, args.webhook_id), TEST, c.now, data, c.now)[0]}
 
 
 @operation(Scope.OWNER, "GET /webhooks/{webhookId}/deliveries", tool=False)

@@ -1,5 +1,6 @@
-// Registers the service worker, and keeps the icon's badge and the offline copy of the Inbox current.
+// Registers the service worker, and keeps the icon's badge, the offline copy of the Inbox and the push subscription current.
 import { all, onRender } from "./dom.js";
+import { toast } from "./toasts.js";
 
 const COPY_FRESH_MS = 60_000;
 
@@ -23,6 +24,31 @@ async function keepUp() {
   worker.postMessage("copy");
 }
 
+/** Resolves to whether the server was given a new subscription. */
+async function renewPush({ publicKey, endpoint, endedEndpoint }) {
+  const { pushManager, active } = (await registration) ?? {};
+  if (!pushManager || Notification.permission !== "granted") return false;
+  const current = await pushManager.getSubscription();
+  if (current && current.endpoint === endpoint) return false;
+  // A browser goes on offering a subscription that its push service has ended.
+  const usable = current && current.endpoint !== endedEndpoint;
+  if (!usable) await current?.unsubscribe();
+  const fresh = usable ? current : await pushManager.subscribe({ userVisibleOnly: true, applicationServerKey: publicKey });
+  active.postMessage({ subscription: fresh.toJSON() });
+  return true;
+}
+
+async function repairPush() {
+  if (document.hidden || !document.body.dataset.owner) return;
+  const expected = await fetch("/sw/subscription", { redirect: "error" }).then((reply) => reply.json()).catch(() => ({}));
+  const renewed = expected.wanted && (await renewPush(expected).catch(() => false));
+  if (renewed || !expected.warning || sessionStorage.getItem("dibs-push-warned")) return;
+  sessionStorage.setItem("dibs-push-warned", "yes");
+  toast(expected.warning, "error");
+}
+
+repairPush();
+document.addEventListener("visibilitychange", repairPush);
 onRender(keepUp);
 document.addEventListener("dibs:change", keepUp);
 if (location.hash === "#new-task") document.getElementById("new-task")?.showModal();

@@ -17,7 +17,7 @@ from app.http.pages.outcomes import back, onward
 from app.http.pages.saving import save, sent
 from app.http.pages.shell import shell
 from app.notify import status
-from app.notify.webhooks import delivery as webhook_delivery
+from app.notify.webhooks.delivery import LOG_KEPT, SECONDS, tried_since
 from app.notify.webhooks.events import ALL_HISTORY, HISTORY, NOTICES
 from app.notify.webhooks.operations import load_webhook
 
@@ -52,7 +52,7 @@ def show(hook_id: str) -> str:
         "notify/webhook.html",
         hook=call(caller, "get_webhook", which)["webhook"],
         log=call(caller, "list_deliveries", which | {"limit": 30, "cursor": request.args.get("before")}),
-        days_kept=webhook_delivery.LOG_KEPT.days,
+        days_kept=LOG_KEPT.days,
         delay=status.delay(),
         **_CHOICES,
     )
@@ -99,10 +99,10 @@ def send_again(hook_id: str, delivery_id: str) -> ResponseReturnValue:
 
 def _report(delivery_id: str, tries: int) -> ResponseReturnValue:
     """The worker sends it, as it does real events, and the page waits to say how that went."""
-    until = time.monotonic() + (2 if status.delay() else webhook_delivery.SECONDS + 3)
+    until = time.monotonic() + (2 if status.delay() else SECONDS + 3)
     while time.monotonic() < until and not watchers.closing.wait(0.1):
         with database() as sql:
-            tried = webhook_delivery.tried_since(sql, delivery_id, tries)
+            tried = tried_since(sql, delivery_id, tries)
         if tried:
             flash(tried.detail or "", "success" if tried.state == "delivered" else "error")
             return back(None, PAGE)

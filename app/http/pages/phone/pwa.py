@@ -14,7 +14,7 @@ from app.dispatch import call
 from app.http.pages import assets, visitor
 from app.http.pages.assets import asset
 from app.inbox.rules.cap import Cap
-from app.notify.push import subscriptions
+from app.notify.push import repair, subscriptions
 
 routes = Blueprint("pwa", __name__)
 
@@ -80,6 +80,12 @@ def answer() -> tuple[Response, int]:
         return jsonify(refusal.reply()), refusal.status
     with reading(caller) as r:
         return jsonify(**reply, count=Cap(r).items), 200
+
+
+@routes.get("/sw/subscription")
+def expected_subscription() -> Response:
+    visit = visitor.visit()
+    return jsonify(repair.expected_of(visit.person_id, visit.device_id))
 
 
 @routes.post("/sw/subscription")

@@ -17,8 +17,8 @@ from app.http.pages import visitor
 from app.http.pages.accounts.entry_forms import unstored
 from app.http.pages.outcomes import back
 from app.http.pages.saving import is_resend
-from app.notify.push import service as push_service
 from app.notify.push import subscriptions
+from app.notify.push.service import public_key
 from app.notify.status import delay
 
 routes = Blueprint("phone", __name__, url_prefix="/settings/phone")
@@ -44,7 +44,7 @@ def show(**outcome: object) -> Response:
         address=settings().base_url,
         arrived_there=request.host_url.rstrip("/") == settings().base_url,
         port=settings().port,
-        public_key=push_service.public_key(),
+        public_key=public_key(),
         this_device=visit.device_id,
         devices=devices,
         pushed_to=pushed_to,

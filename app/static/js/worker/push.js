@@ -54,10 +54,18 @@ addEventListener("notificationclick", (event) => {
   event.waitUntil(text ? answer(push, text) : openPage(push.url));
 });
 
+const saveSubscription = (subscription) => send("/sw/subscription", JSON.stringify(subscription), { "Content-Type": "application/json" });
+
+// Chrome sends this with neither the old subscription nor a new one. iOS never sends it, so pwa.js checks too.
 addEventListener("pushsubscriptionchange", (event) => {
   const renew = async () => {
-    const fresh = event.newSubscription ?? (await registration.pushManager.subscribe(event.oldSubscription.options));
-    await send("/sw/subscription", JSON.stringify(fresh), { "Content-Type": "application/json" });
+    const { wanted, publicKey } = await (await fetch("/sw/subscription", { redirect: "error" })).json();
+    if (!wanted) return;
+    await saveSubscription(event.newSubscription ?? (await registration.pushManager.subscribe({ userVisibleOnly: true, applicationServerKey: publicKey })));
   };
   event.waitUntil(renew());
+});
+
+addEventListener("message", (event) => {
+  if (event.data.subscription) event.waitUntil(saveSubscription(event.data.subscription));
 });
