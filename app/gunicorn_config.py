@@ -53,7 +53,7 @@ def when_ready(_arbiter: Arbiter) -> None:
 def post_worker_init(worker: Worker) -> None:
     gc.enable()  # SIGHUP reads this file again, and `when_ready` is not called then.
     threads = min(worker.cfg.threads, worker.cfg.worker_connections)
-    watchers.places = threads - min(_SPARE_THREADS, (threads + 3) // 4)
+    watchers.capacity = threads - min(_SPARE_THREADS, (threads + 3) // 4)
     ensure_serving()
 
 

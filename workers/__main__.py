@@ -2,12 +2,12 @@
 
 import os
 import signal
-import threading
 
 from app.core.settings import settings
 from app.db import signals
 from workers import queue, rows, schedule, start_logging
-from workers.concurrency import turns
+from workers.concurrency import slots
+from workers.threads import in_thread, stopping
 
 GRACE_SECONDS = 2
 
@@ -15,22 +15,23 @@ GRACE_SECONDS = 2
 def main() -> None:
     start_logging()
     settings()
-    stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stop.set())
-    for loop in (queue.listen, schedule.keep_sweeping, schedule.keep_pulsing):
-        queue.in_thread(loop)
-    queue.in_thread(schedule.start_what_is_due, stop)
-    while not stop.wait(1):
-        pass
-    turns.close(GRACE_SECONDS)
-    queue.in_thread(_hand_back).join(1)
-    os._exit(0)  # Threads may be waiting on a slow endpoint.
+        signal.signal(number, lambda *_: stopping.set())
+    for loop in (schedule.schedule_due_rows, schedule.schedule_sweeps, schedule.record_pulses, _exit_when_asked):
+        in_thread(loop)
+    queue.run_rq_worker()  # RQ sets signal handlers, which only the main thread may do.
+
+
+def _exit_when_asked() -> None:
+    stopping.wait()
+    slots.close(GRACE_SECONDS)
+    in_thread(_hand_back).join(1)
+    os._exit(0)  # A normal exit would wait for jobs that are stuck on a slow endpoint.
 
 
 def _hand_back() -> None:
-    """The next worker need not wait for these rows' holds to lapse."""
-    if unfinished := turns.jobs():
+    """Release unfinished rows, so that the next worker need not wait for their holds to expire."""
+    if unfinished := slots.running_jobs():
         rows.hand_back(unfinished)
     signals.flush()
 

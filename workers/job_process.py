@@ -9,11 +9,11 @@ import orjson
 
 from app.db.outbox import Job
 from workers import start_logging
-from workers.jobs import carry_out
+from workers.jobs import run_job
 
 
 def _end_with_worker() -> None:
-    """The pipe closes however the worker ends. Nobody would then hold the row, and a second copy would start."""
+    """Exit when the worker's pipe closes. With no worker to hold the row, another would start it a second time."""
     os.read(sys.stdin.fileno(), 1)
     os._exit(1)
 
@@ -23,5 +23,5 @@ if __name__ == "__main__":
     job = Job(**orjson.loads(sys.stdin.buffer.readline()))
     threading.Thread(target=_end_with_worker, daemon=True).start()
     os.nice(5)  # Agents' calls come first.
-    gc.disable()  # Looking for cycles took a quarter of an import, and the process is about to end anyway.
-    carry_out(job)
+    gc.disable()  # Garbage collection took a quarter of an import, and the process is about to end anyway.
+    run_job(job)

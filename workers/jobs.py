@@ -1,4 +1,4 @@
-"""Carrying out outbox rows. Any of them may run twice, or in two workers at once."""
+"""Running outbox rows. Any of them may run twice, or in two workers at once."""
 
 import logging
 import subprocess
@@ -13,38 +13,43 @@ from app.core.observe.logs import about
 from app.core.refusals import Refusal
 from app.db.outbox import HANDLERS, Failed, Job, NotNow
 from workers import rows
-from workers.concurrency import turns
+from workers.concurrency import slots
 
 log = logging.getLogger(__name__)
 LONGEST_RETRY_AFTER = 3600
 
 
 def deliver(job_id: str) -> None:
-    """Carry out an outbox row if it is due, and then whatever has queued behind it in its lane."""
+    """The RQ job for an outbox row. It runs the row if it is due, and then the rows behind it in its lane."""
     row = rows.find(job_id)
     if row is None:
         return
-    with turns.taking(row.kind, row.lane or row.id) as its_turn:
+    with slots.try_acquire(row.kind, row.lane or row.id) as has_slot:
         next_id: str | None = job_id
-        while its_turn and next_id and not turns.closed:
+        while has_slot and next_id and not slots.closed:
             if job := rows.take(next_id):
-                with turns.working_on(job.id):
-                    (_in_own_process if job.kind in HANDLERS and HANDLERS[job.kind].own_process else carry_out)(job)
+                with slots.running(job.id):
+                    (_in_own_process if job.kind in HANDLERS and HANDLERS[job.kind].own_process else run_job)(job)
             next_id = rows.next_in(row.lane) if row.lane else None
 
 
-def carry_out(job: Job) -> None:
-    fields = {"job": job.id, "kind": job.kind, "workspace": job.workspace_id, "attempt": job.attempts}
+def run_job(job: Job) -> None:
+    fields: dict[str, object] = {
+        "job": job.id,
+        "kind": job.kind,
+        "workspace": job.workspace_id,
+        "attempt": job.attempts,
+    }
     outer, began = about.set(fields), time.perf_counter()
     try:
-        fields["outcome"] = _run(job)
+        fields["outcome"] = _call_handler(job)
         fields["ms"] = round((time.perf_counter() - began) * 1e3, 1)
         log.info("Ran.")
     finally:
         about.reset(outer)
 
 
-def _run(job: Job) -> str:
+def _call_handler(job: Job) -> str:
     handler = HANDLERS.get(job.kind)
     if handler is None or job.attempts > len(handler.retry_seconds) + 3:
         log.error("Dropped %s: nothing handles %s, or its worker died every time.", job.id, job.kind)
@@ -71,7 +76,7 @@ def _run(job: Job) -> str:
 
 
 def _in_own_process(job: Job) -> None:
-    """If that process dies, the row's hold lapses and it is taken again."""
+    """If that process dies, the row's hold expires and it is taken again."""
     with subprocess.Popen([sys.executable, "-m", "workers.job_process"], stdin=subprocess.PIPE) as child:
         assert child.stdin
         child.stdin.write(orjson.dumps(asdict(job), option=orjson.OPT_APPEND_NEWLINE))

@@ -1,49 +1,58 @@
-"""What runs by the clock. The schedule lives in Postgres, so retries and reminders outlast a flushed Redis."""
+"""Giving RQ each job when it is due. While Redis is down, the jobs run in this process without RQ.
+
+The times are kept in Postgres and not in RQ's scheduler, so that retries and reminders outlast a flushed Redis.
+"""
 
 import logging
-import threading
 import time
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from redis import RedisError
 
 from app.core.ids import new_id
 from app.core.refusals import Refusal
 from app.core.settings import settings
-from app.db import signals, worker_pulse
+from app.db import outbox, signals, worker_pulse
 from workers import jobs, rows, sweep
-from workers.concurrency import THREADS_A_KIND, turns
-from workers.queue import in_thread
+from workers.concurrency import THREADS_PER_KIND, slots
+from workers.threads import in_thread, stopping
 
-LOOK_SECONDS = 1
+POLL_SECONDS = 1
 log = logging.getLogger(__name__)
 
+_redis_is_up = True
+"""As last seen. While it is false, no job waits on a frozen Redis for a timeout."""
 
-def start_what_is_due(stop: threading.Event) -> None:
-    """Retries, reminders, a dead worker's rows, and whatever Redis did not pass on."""
-    away = False
-    while not stop.is_set():
+
+def schedule_due_rows() -> None:
+    """Reminders, retries, a dead worker's rows, and any row whose RQ job was lost."""
+    failing = False
+    while not stopping.is_set():
         try:
-            if running := turns.jobs():
+            if running := slots.running_jobs():
                 rows.hold(running)
-            for row in rows.due(THREADS_A_KIND, turns.lanes()):
-                in_thread(jobs.deliver, row.id)
-            away = False
+            due = rows.due(THREADS_PER_KIND, slots.busy_lanes())
+            _submit(jobs.deliver, [(row.id,) for row in due if slots.has_room(row.kind)])
+            failing = False
         except Exception as error:
-            if not away:
+            if not failing:
                 log.warning("The outbox cannot be read; waiting for it.", exc_info=not isinstance(error, Refusal))
-            away = True
-        stop.wait(LOOK_SECONDS)
+            failing = True
+        stopping.wait(POLL_SECONDS)
 
 
-def keep_sweeping() -> None:
+def schedule_sweeps() -> None:
+    while not stopping.is_set():
+        _submit(sweep.run_chores, [()])
+        stopping.wait(settings().sweep_seconds)
+
+
+def record_pulses() -> None:
+    global _redis_is_up
+    name, had_redis = new_id("worker"), True
     while True:
-        sweep.run_chores()
-        time.sleep(settings().sweep_seconds)
-
-
-def keep_pulsing() -> None:
-    name = new_id("worker")
-    had_redis = True
-    while True:
-        has_redis = signals.redis_answers()
+        _redis_is_up = has_redis = signals.redis_answers()
         if had_redis and not has_redis:
             log.warning("Redis cannot be reached. Work goes on, up to a second later than usual.")
         had_redis = has_redis
@@ -52,3 +61,16 @@ def keep_pulsing() -> None:
         except Exception as error:
             log.debug("No pulse was recorded: %s", error)
         time.sleep(worker_pulse.EVERY_SECONDS)
+
+
+def _submit(job: Callable[..., None], calls: Sequence[tuple[str, ...]]) -> None:
+    """Have `job` run once for each tuple of arguments."""
+    global _redis_is_up
+    if calls and _redis_is_up:
+        try:
+            outbox.enqueue_calls(signals.redis(), f"{job.__module__}.{job.__name__}", calls)
+            return
+        except RedisError:
+            _redis_is_up = False
+    for arguments in calls:
+        in_thread(partial(job, *arguments))

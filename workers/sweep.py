@@ -1,6 +1,8 @@
-"""Housekeeping, at every sweep. Two workers may do it at once."""
+"""The sweep: an RQ job that runs every chore. Two workers may run it at once."""
 
 import logging
+import threading
+from collections.abc import Callable
 from datetime import timedelta
 
 import app.dispatch  # noqa: F401  It imports every module that declares a chore.
@@ -11,20 +13,30 @@ from app.db.outbox import CHORES, chore
 from app.db.sql import database
 
 log = logging.getLogger(__name__)
+_sweeping = threading.Lock()
 
 
 def run_chores() -> None:
-    for run in CHORES:
-        try:
-            run()
-        except Refusal as refusal:
-            log.warning("%s must wait for the next sweep: %s", run.__name__, refusal.message)
-        except Exception:
-            log.exception("%s failed.", run.__name__)
+    if not _sweeping.acquire(blocking=False):  # The last sweep is still running, and sweeps must not pile up.
+        return
+    try:
+        for run in CHORES:
+            _run_chore(run)
+    finally:
+        _sweeping.release()
+
+
+def _run_chore(run: Callable[[], object]) -> None:
+    try:
+        run()
+    except Refusal as refusal:
+        log.warning("%s must wait for the next sweep: %s", run.__name__, refusal.message)
+    except Exception:
+        log.exception("%s failed.", run.__name__)
 
 
 def apply_deadlines() -> None:
-    """Those that no call has applied, so that people hear of them."""
+    """Apply the deadlines that no call has, so that people hear of them even when no agent is calling."""
     with database() as sql:
         behind = sql.all("SELECT id FROM workspaces WHERE next_due_at <= dibs_now()")
     for workspace in behind:

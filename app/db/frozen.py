@@ -1,4 +1,4 @@
-"""Telling a frozen Postgres from a slow statement: a server that is only busy still greets a new connection."""
+"""Telling a frozen Postgres from a slow statement: a server that is only busy still accepts a new connection."""
 
 import threading
 import time
@@ -8,36 +8,41 @@ import psycopg
 from app.core.settings import settings
 
 CONNECT_SECONDS = 3
-_TRUSTED_SECONDS = 2
+_SILENCE_SECONDS = 2
 
-_asking = threading.Lock()
+_probing = threading.Lock()
 _heard_at = 0.0
 suspected = False
 """While it is set, calls are refused at once instead of each waiting to find out."""
 
 
 def heard() -> float:
-    """Any connection's answer clears it of suspicion. Returns the time."""
+    """Record that Postgres has answered on some connection, so it is not frozen. Returns the time."""
     global suspected, _heard_at
     suspected, _heard_at = False, time.monotonic()
     return _heard_at
 
 
-def gave_no_greeting() -> None:
+def record_connect_timeout() -> None:
     global suspected
-    suspected = time.monotonic() - _heard_at > _TRUSTED_SECONDS
+    suspected = time.monotonic() - _heard_at > _SILENCE_SECONDS
+
+
+def refuse_if_frozen() -> None:
+    if suspected and is_frozen():
+        raise psycopg.OperationalError("Postgres is frozen.")
 
 
 def is_frozen() -> bool:
-    """One thread asks at a time. The others get the last answer."""
-    if time.monotonic() - _heard_at > _TRUSTED_SECONDS and _asking.acquire(blocking=False):
+    """After a silence, one thread tries a new connection. The others get the last result."""
+    if time.monotonic() - _heard_at > _SILENCE_SECONDS and _probing.acquire(blocking=False):
         try:
             psycopg.connect(settings().database_url, connect_timeout=CONNECT_SECONDS).close()
             heard()
         except psycopg.errors.ConnectionTimeout:
-            gave_no_greeting()
+            record_connect_timeout()
         except psycopg.OperationalError:
             heard()  # A refusal is an answer too.
         finally:
-            _asking.release()
+            _probing.release()
     return suspected

@@ -35,11 +35,11 @@ class Job:
 
     @property
     def back_off(self) -> float:
-        """Spread out, so that what failed together does not come back together."""
+        """Seconds until the next try, with jitter, so that jobs which failed together do not retry together."""
         return HANDLERS[self.kind].retry_seconds[self.attempts - 1] * random.uniform(0.8, 1)
 
     def finish(self, sql: Sql) -> bool:
-        """Call in the transaction that does the work, if that must not happen twice. False if it has happened."""
+        """Delete the row in the transaction that does its work, so that it happens once. False if it already has."""
         return sql.one("DELETE FROM outbox WHERE id = %(id)s RETURNING id", id=self.id) is not None
 
 
@@ -84,7 +84,7 @@ def handles(
     return declare
 
 
-def chore(run: Callable[[], Any]) -> Callable[[], Any]:
+def chore(run: Callable[[], object]) -> Callable[[], object]:
     """Declare housekeeping for every sweep. Two workers may run it at once."""
     CHORES.append(run)
     return run
@@ -107,9 +107,11 @@ def add(
 
 
 def enqueue(redis: Redis, job_ids: list[str]) -> None:
-    """Have RQ start on them now. A row that misses this, or is not yet due, is found by the worker's schedule."""
-    jobs = [
-        Queue.prepare_data("workers.jobs.deliver", (job_id,), timeout=-1, ttl=60, result_ttl=0, failure_ttl=60)
-        for job_id in job_ids
-    ]
+    """Have RQ run these rows now. A worker enqueues any row that misses this, or is not yet due, once it is due."""
+    enqueue_calls(redis, "workers.jobs.deliver", [(job_id,) for job_id in job_ids])
+
+
+def enqueue_calls(redis: Redis, function: str, calls: Sequence[tuple[str, ...]]) -> None:
+    """One RQ job of that dotted name for each tuple of arguments. Postgres keeps the outcomes, so Redis keeps none."""
+    jobs = [Queue.prepare_data(function, call, timeout=-1, ttl=60, result_ttl=0, failure_ttl=60) for call in calls]
     Queue(QUEUE, connection=redis).enqueue_many(jobs)

@@ -1,6 +1,11 @@
-"""Connections to Postgres: few, kept warm, and quick to say so when there is none."""
+"""Connections to Postgres, and the pool that calls borrow them from.
+
+The pool is SQLAlchemy's, because it connects in the caller's thread: while Postgres is down, a call is refused at once.
+psycopg_pool connects in the background, and would keep every call waiting for its whole timeout.
+"""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -8,6 +13,7 @@ from typing import Any, cast
 
 import orjson
 import psycopg
+from psycopg.rows import TupleRow
 from psycopg.types.json import set_json_dumps, set_json_loads
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.pool import PoolProxiedConnection, QueuePool
@@ -18,29 +24,36 @@ from app.core.settings import settings
 from app.db import frozen
 from app.db.pipeline import Pipeline
 
-Connection = psycopg.Connection[Any]
+Connection = psycopg.Connection[TupleRow]
 WAIT_SECONDS = 5
 
+_lost_at = 0.0
+"""When a connection last broke. Those opened earlier have probably broken too, perhaps with no sign of it."""
 
-def connect(*, autocommit: bool = True) -> Connection:
-    connection = psycopg.connect(
-        settings().database_url,
-        autocommit=True,
-        prepare_threshold=None,  # `Pipeline` prepares what is worth it.
-        connect_timeout=frozen.CONNECT_SECONDS,
-        client_encoding="utf8",
-        application_name="dibs",
-        keepalives_idle=10,
-        keepalives_interval=2,
-        tcp_user_timeout=15_000,
-    )
+
+def connect(*, autocommit: bool = True, kind: type[Connection] = psycopg.Connection) -> Connection:
+    try:
+        connection = kind.connect(
+            settings().database_url,
+            autocommit=True,
+            prepare_threshold=None,  # `Pipeline` prepares what is worth it.
+            connect_timeout=frozen.CONNECT_SECONDS,
+            client_encoding="utf8",
+            application_name="dibs",
+            keepalives_idle=10,
+            keepalives_interval=2,
+            tcp_user_timeout=15_000,
+        )
+    except psycopg.errors.ConnectionTimeout:
+        frozen.record_connect_timeout()
+        raise
     # In any other zone, adding an hour to a time would be wrong twice a year.
     connection.execute("SET TIME ZONE 'UTC'")
     connection.autocommit = autocommit
     return connection
 
 
-def _warm() -> Any:
+def _new_pipeline() -> Any:
     connection = connect()
     set_json_dumps(to_json, connection)
     set_json_loads(orjson.loads, connection)
@@ -51,7 +64,7 @@ def _warm() -> Any:
 def _pool(_process: int) -> QueuePool:
     """A forked process gets its own."""
     return QueuePool(
-        _warm,
+        _new_pipeline,
         pool_size=settings().pool_size,
         max_overflow=0,
         timeout=WAIT_SECONDS,
@@ -60,25 +73,23 @@ def _pool(_process: int) -> QueuePool:
     )
 
 
-def _living(pool: QueuePool) -> PoolProxiedConnection:
+def _checkout(pool: QueuePool) -> PoolProxiedConnection:
     """After Postgres restarts, the pool is full of dead connections, and no call should fail on one."""
-    if frozen.suspected and frozen.is_frozen():
-        raise psycopg.OperationalError("Postgres is frozen.")
-    try:
-        while cast(Pipeline, (lent := pool.connect()).dbapi_connection).dropped:
-            lent.invalidate()
-    except psycopg.errors.ConnectionTimeout:
-        frozen.gave_no_greeting()
-        raise
-    return lent
+    frozen.refuse_if_frozen()
+    while True:
+        lent = pool.connect()
+        opened_at = lent.info.setdefault("opened_at", time.monotonic())
+        if opened_at > _lost_at and not cast(Pipeline, lent.dbapi_connection).dropped:
+            return lent
+        lent.invalidate()
 
 
 @contextmanager
 def borrowed() -> Iterator[Pipeline]:
     """A connection in autocommit mode. Trouble with the database leaves as an `unavailable` refusal."""
-    pool = _pool(os.getpid())
+    global _lost_at
     try:
-        lent = _living(pool)
+        lent = _checkout(_pool(os.getpid()))
     except (psycopg.OperationalError, PoolTimeout) as error:
         raise unavailable("The database cannot be reached.") from error
     pipeline = cast(Pipeline, lent.dbapi_connection)
@@ -86,7 +97,7 @@ def borrowed() -> Iterator[Pipeline]:
         yield pipeline
     except psycopg.OperationalError as error:
         if pipeline.connection.closed:
-            pool._invalidate(lent)  # The rest of the pool died with it.
+            _lost_at = time.monotonic()
         raise unavailable("The database did not answer in time.") from error
     finally:
         pipeline.loans += 1

@@ -1,4 +1,4 @@
-"""Telling other processes what has committed. Redis carries only hints: losing one delays, never loses."""
+"""Telling other processes what has committed. A message lost in Redis causes a delay, never a loss."""
 
 import atexit
 import logging
@@ -19,13 +19,13 @@ from app.core.settings import settings
 from app.db import outbox, watchers
 
 CHANNEL = "dibs:changes"
-_GATHER_SECONDS = 0.025
+_BATCH_SECONDS = 0.025
 log = logging.getLogger(__name__)
 
 
 @cache
 def redis() -> Redis:
-    """Fails at once when Redis is away, rather than retrying while somebody waits."""
+    """Fails at once when Redis is down, rather than retrying while somebody waits."""
     return Redis.from_url(
         settings().redis_url,
         socket_connect_timeout=1,
@@ -43,7 +43,7 @@ def redis_answers() -> bool:
 
 
 class _Announcer:
-    """Speaks to Redis from its own thread, so that no request waits on it, and gathers bursts into one message."""
+    """Writes to Redis from its own thread, so that no request waits on it, and batches a burst into one message."""
 
     def __init__(self) -> None:
         self.name = secrets.token_hex(8)
@@ -73,13 +73,13 @@ class _Announcer:
                 if jobs:
                     outbox.enqueue(redis(), jobs)
             except RedisError as error:
-                log.debug("Redis is away; polling and the sweep will cover for it: %s", error)
+                log.debug("Redis is down; polling will cover for it: %s", error)
 
     def _run(self) -> None:
         while self._waiting.wait():
             self._waiting.clear()
             self.flush()
-            time.sleep(_GATHER_SECONDS)
+            time.sleep(_BATCH_SECONDS)
 
 
 @cache

@@ -7,24 +7,24 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 MAX_WATCHERS = 1100
-places = MAX_WATCHERS  # The server keeps this below its thread count, so that ordinary calls always find a thread.
-LOOKS_A_SECOND = 20
+capacity = MAX_WATCHERS  # The server keeps this below its thread count, so that ordinary calls always find a thread.
+QUERIES_PER_SECOND = 20
 _BURST_SECONDS = 2.0
 ANY = ""
 
 _lock = threading.Lock()
-_armed: defaultdict[tuple[int, str], set["Watcher"]] = defaultdict(set)
-_present: set["Watcher"] = set()
-_next_look = 0.0
+_subscribers: defaultdict[tuple[int, str], set["Watcher"]] = defaultdict(set)
+_watchers: set["Watcher"] = set()
+_next_query_at = 0.0
 closing = threading.Event()
 
 
 class Watcher:
-    """Remembers any change from the moment it is made, so none is missed between a look and a wait."""
+    """Remembers any change from the moment it is made, so none is missed between a query and a wait."""
 
     def __init__(self, workspace_id: int, cost: float) -> None:
         self.workspace_id = workspace_id
-        self.turned_away = False
+        self.over_capacity = False
         self._cost = cost
         self._topics = {ANY}
         self._changed = threading.Event()
@@ -32,31 +32,31 @@ class Watcher:
 
     @property
     def must_stop(self) -> bool:
-        return self.turned_away or closing.is_set()
+        return self.over_capacity or closing.is_set()
 
     def wait(self, seconds: float, urgent: Iterable[str] = ()) -> bool:
         """Whether the workspace changed within `seconds`.
 
-        Every change wakes every watcher, and each then looks at the database. So those looks are paced
-        across the process, and a thousand idle watchers cost a busy workspace little. An `urgent` topic
-        skips the line.
+        Every change wakes every watcher, and each then queries the database. So the wake-ups are paced
+        across the process, and a thousand idle watchers cost a busy workspace little. A change to an `urgent`
+        topic is not paced.
         """
         until = time.monotonic() + seconds
         self._topics.update(urgent)
-        self._arm(self._topics - {ANY})
+        self._subscribe(self._topics - {ANY})
         if not self._changed.wait(seconds):
             return False
         if not self._urgent.is_set():
-            self._urgent.wait(min(_turn(self._cost), until - time.monotonic()))
+            self._urgent.wait(min(_pacing_delay(self._cost), until - time.monotonic()))
         self._changed.clear()
         self._urgent.clear()
-        self._arm(self._topics)
+        self._subscribe(self._topics)
         return True
 
-    def _arm(self, topics: Iterable[str]) -> None:
+    def _subscribe(self, topics: Iterable[str]) -> None:
         with _lock:
             for topic in topics:
-                _armed[self.workspace_id, topic].add(self)
+                _subscribers[self.workspace_id, topic].add(self)
 
     def _wake(self, *, urgent: bool) -> None:
         if urgent:
@@ -66,49 +66,49 @@ class Watcher:
 
 @contextmanager
 def watching(workspace_id: int, *, cost: float = 1) -> Iterator[Watcher]:
-    """`cost` is what the caller does on waking, in looks at the database."""
+    """`cost` is what the caller does on waking, in database queries."""
     watcher = Watcher(workspace_id, cost)
     with _lock:
-        watcher.turned_away = len(_present) >= places
-        _present.add(watcher)
-    watcher._arm([ANY])
+        watcher.over_capacity = len(_watchers) >= capacity
+        _watchers.add(watcher)
+    watcher._subscribe([ANY])
     try:
         yield watcher
     finally:
         with _lock:
-            _present.discard(watcher)
+            _watchers.discard(watcher)
             for topic in watcher._topics:
-                _armed[workspace_id, topic].discard(watcher)
-                if not _armed[workspace_id, topic]:
-                    del _armed[workspace_id, topic]
+                _subscribers[workspace_id, topic].discard(watcher)
+                if not _subscribers[workspace_id, topic]:
+                    del _subscribers[workspace_id, topic]
 
 
 def wake(workspace_id: int, topics: Iterable[str] = ()) -> None:
     with _lock:
         for topic in (*topics, ANY):
-            for watcher in _armed.pop((workspace_id, topic), ()):
+            for watcher in _subscribers.pop((workspace_id, topic), ()):
                 watcher._wake(urgent=topic != ANY)
 
 
 def count() -> int:
-    return len(_present)
+    return len(_watchers)
 
 
 def watched() -> list[int]:
     with _lock:
-        return list({watcher.workspace_id for watcher in _present})
+        return list({watcher.workspace_id for watcher in _watchers})
 
 
 def close() -> None:
     """Let every waiter answer now, so that none holds up a shutdown."""
     closing.set()
-    for watcher in list(_present):
+    for watcher in list(_watchers):
         watcher._wake(urgent=True)
 
 
-def _turn(cost: float) -> float:
-    global _next_look
+def _pacing_delay(cost: float) -> float:
+    global _next_query_at
     with _lock:
         now = time.monotonic()
-        _next_look = max(_next_look, now - _BURST_SECONDS) + cost / LOOKS_A_SECOND
-        return max(0.0, _next_look - now)
+        _next_query_at = max(_next_query_at, now - _BURST_SECONDS) + cost / QUERIES_PER_SECOND
+        return max(0.0, _next_query_at - now)

@@ -1,4 +1,4 @@
-"""What each web process does between requests: say that it is serving, and keep its waiters informed."""
+"""What each web process does between requests: record its uptime, and wake waiters that Redis did not."""
 
 import logging
 import os
@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 _lock = threading.Lock()
 _started_in = 0
-_away = False
+_postgres_down = False
 _pulsed_at = 0.0  # By the wall clock, which, unlike the monotonic one, runs on while a laptop sleeps.
 
 
@@ -33,40 +33,42 @@ def ensure_serving() -> None:
         if starting:
             _started_in = os.getpid()
             threading.Thread(target=signals.listen, name="listener", daemon=True).start()
-            threading.Thread(target=_keep_time, name="pulse", daemon=True).start()
+            threading.Thread(target=_pulse_forever, name="pulse", daemon=True).start()
 
 
 def _pulse(gap: float) -> None:
-    global _pulsed_at, _away
-    was_away = _away
+    global _pulsed_at, _postgres_down
+    was_postgres_down = _postgres_down
     try:
         with database() as sql:
             uptime.pulse(sql, gap)
-        _away = False
+        _postgres_down = False
     except Refusal:
-        _away = True
-    if _away != was_away:
-        log.warning("Postgres does not answer. Calls get 503 until it does." if _away else "Postgres answers again.")
+        _postgres_down = True
+    if _postgres_down != was_postgres_down:
+        log.warning(
+            "Postgres does not answer. Calls get 503 until it does." if _postgres_down else "Postgres answers again."
+        )
     # Even a failed pulse counts, so that requests do not queue here: with no uptime recorded, no lease expires.
     _pulsed_at = time.time()
 
 
-def _keep_time() -> None:
+def _pulse_forever() -> None:
     seen: dict[int, int] = {}
     while not watchers.closing.wait(uptime.PULSE_SECONDS):
         if metrics.meters:
             metrics.meters.waiters.set(watchers.count())
         try:
             _pulse(uptime.GAP_SECONDS)
-            seen = _look_after_watchers(seen)
+            seen = _wake_stale_watchers(seen)
             usage.flush()
         except Refusal:
-            log.debug("The database is away.")
+            log.debug("Postgres is down.")
         except Exception:
             log.exception("The pulse failed.")
 
 
-def _look_after_watchers(seen: dict[int, int]) -> dict[int, int]:
+def _wake_stale_watchers(seen: dict[int, int]) -> dict[int, int]:
     """Wake them for a deadline, or for a change that Redis did not pass on."""
     if not (watched := watchers.watched()):
         return {}

@@ -109,8 +109,8 @@ def test_one_kinds_backlog_hides_no_other_kind(send):
     assert (len(due), due[-1].id) == (3, question)
 
 
-def test_a_kind_that_has_used_its_places_leaves_the_rest_for_later(team, handle, send, monkeypatch):
-    monkeypatch.setattr("workers.concurrency.THREADS_A_KIND", 1)
+def test_a_kind_that_has_used_its_slots_leaves_the_rest_for_later(team, handle, send, monkeypatch):
+    monkeypatch.setattr("workers.concurrency.THREADS_PER_KIND", 1)
     started, release = threading.Event(), threading.Event()
     handle(lambda job: started.set() or release.wait())
     first, second = send(), send()
