@@ -41,7 +41,8 @@ def move_task(c: Change, args: MoveTask) -> Reply:
     task = load_task(c, args.id)
     refuse_trashed(task)
     column = find_column(c, args.column_id)
-    allowed = permit(c, task, args, takes_work=takes_work(task, column), objection=against_move(task, column["kind"]))
+    objection = against_move(c, task, column["kind"])
+    allowed = permit(c, task, args, takes_work=takes_work(task, column), objection=objection)
     relocate(c, task, column, allowed, args.before_id)
     return keep_if_ending(c, allowed, args, written(load_task(c, task.number)))
 

@@ -1,44 +1,140 @@
-"""The ways in which an edit would get round a person. Each returns its objection, or None."""
+"""The ways in which an agent's edit would get round a person. Each function returns its objection, or None.
 
+tests/tasks/test_safeguards.py lists every field and operation that an agent can write, and what stops its misuse.
+"""
+
+from collections.abc import Collection, Mapping
 from typing import Any
 
+from app.core.ids import task_id
+from app.db.events import EventType
 from app.db.tables.tasks import Task
 from app.db.transactions import Reading
 from app.inbox.rules.items import REVIEW_MINUTES
+from app.tasks.rules.loading import BRIEF, load_task
+from app.tasks.rules.waiting import holding_up, needing_a_person
+
+# The columns that say what the work was, whose it was, and on what terms it was accepted.
+_FIXED_ONCE_ACCEPTED = {
+    *("title", "description", *BRIEF, "project_id", "assignee_id", "resources"),
+    *("needs_review", "review_minutes", "verification"),
+}
+_ACCEPTED = "This task is finished or accepted, so only a person can change what it says, its terms or its links."
+_ARCHIVED = "Only a person can bring unfinished work back from the archive."
+_LAST_TRASHED_BY = f"""SELECT (SELECT kind FROM actors WHERE id = actor_id) FROM events
+    WHERE task = %(task)s AND workspace_id = %(ws)s AND type = '{EventType.TRASHED}' ORDER BY seq DESC LIMIT 1"""
 
 
-def against_edit(r: Reading, task: Task, values: dict[str, Any]) -> str | None:
-    if task.needs_review and not values.get("needs_review", True):
+def against_edit(r: Reading, task: Task, values: Mapping[str, Any]) -> str | None:
+    """`values` are new values for the task's columns."""
+    if not r.actor.is_agent:
+        return None
+    changed = {name: value for name, value in values.items() if getattr(task, name) != value}
+    if changed.keys() & _FIXED_ONCE_ACCEPTED and _is_accepted(r, task):
+        return _ACCEPTED
+    if "assignee_id" in changed and _is_a_persons(r, task):
+        return "A person assigned this task to a person, so an agent cannot reassign it."
+    if "archived_at" in changed and _is_put_away(task):
+        return _ARCHIVED
+    if "project_id" in changed and (objection := _against_leaving_project(r, task, changed["project_id"])):
+        return objection
+    return _against_weaker_terms(task, changed)
+
+
+def against_relinking(r: Reading, task: Task, parent: int | None, depends_on: Collection[int]) -> str | None:
+    """An agent may make a task wait for more, but not cut a link behind which a person is needed."""
+    if not r.actor.is_agent or (parent == task.parent and set(depends_on) == set(task.depends_on)):
+        return None
+    if _is_accepted(r, task):
+        return _ACCEPTED
+    work = set(task.depends_on) - set(depends_on)
+    left = [task.parent] if task.parent and task.parent != parent else []
+    if left and _would_finish_unseen(load_task(r, left[0])):
+        work.add(task.number)
+    if number := needing_a_person(r, work, left):
+        return f"That link holds work back for {task_id(number)}, which needs a person, so an agent cannot remove it."
+    return None
+
+
+def against_move(r: Reading, task: Task, kind: str) -> str | None:
+    if not r.actor.is_agent:
+        return None
+    if task.finished_at:
+        return None if kind == "done" else "Only a person can reopen a task."
+    if _is_put_away(task):
+        return _ARCHIVED
+    if not task.run_id and (kind == "done" or task.state == "doing") and _is_a_persons(r, task):
+        return "This task is a person's, so an agent cannot finish it or take it from them."
+    if kind == "done" and _has_terms(task):
+        return "This task has checks, a review or a person's word to meet, so it reaches Done only by complete_task."
+    if kind == "done" and (number := holding_up(r, task)):
+        return f"This task waits for {task_id(number)}, which needs a person, so an agent cannot move it to Done."
+    return None
+
+
+def against_trashing(r: Reading, task: Task) -> str | None:
+    if not r.actor.is_agent or task.state == "done":
+        return None
+    if not task.finished_at and (_has_terms(task) or task.approved_step):
+        return "This task has checks, a review or a person's word to meet, so only a person can trash it."
+    # Its parent stops waiting for it at once, and its dependents and subtasks do when it is purged.
+    is_waited_for = task.has_dependents or task.open_subtasks or (task.parent and not task.finished_at)
+    if is_waited_for and (number := needing_a_person(r, [task.number])):
+        return f"Other tasks wait for this one, and {task_id(number)} needs a person, so only a person can trash it."
+    return None
+
+
+def against_restoring(r: Reading, task: Task) -> str | None:
+    if not r.actor.is_agent:
+        return None
+    if _is_put_away(task):
+        return _ARCHIVED
+    stops_work = task.trashed_at and (not task.finished_at or task.open_subtasks)
+    if stops_work and r.value(_LAST_TRASHED_BY, task=task.number) != "connection":
+        return "A person put this unfinished work in the trash, so only a person can restore it."
+    return None
+
+
+def _against_weaker_terms(task: Task, changed: Mapping[str, Any]) -> str | None:
+    if task.needs_review and "needs_review" in changed:
         return "An agent cannot clear needsReview."
-    kept = values.get("verification", task.verification) or []
+    kept = changed.get("verification", task.verification) or []
     if any(check not in kept for check in task.verification or []):
         return "An agent may add checks, but cannot change or remove one."
-    minutes = values.get("review_minutes", task.review_minutes) or REVIEW_MINUTES
+    minutes = changed.get("review_minutes", task.review_minutes) or REVIEW_MINUTES
     if _is_guarded(task) and minutes < (task.review_minutes or REVIEW_MINUTES):
         return "An agent cannot lower the reviewMinutes of a task that has checks or a review."
-    project_id = values.get("project_id", task.project_id)
-    if task.project_needs_review and project_id != task.project_id:
-        still_reviewed = r.value("SELECT needs_review FROM projects WHERE id = %(id)s", id=project_id)
-        if not still_reviewed:
-            return "An agent cannot move a task out from under its project's review rule."
-    instructed = "SELECT instructions FROM projects WHERE id = %(id)s"
-    if task.project_id and project_id != task.project_id and r.value(instructed, id=task.project_id):
+    return None
+
+
+def _against_leaving_project(r: Reading, task: Task, project_id: str | None) -> str | None:
+    if task.project_needs_review and not r.value("SELECT needs_review FROM projects WHERE id = %(id)s", id=project_id):
+        return "An agent cannot move a task out from under its project's review rule."
+    if task.project_id and r.value("SELECT instructions FROM projects WHERE id = %(id)s", id=task.project_id):
         return "An agent cannot move a task out from under its project's standing instructions."
     return None
 
 
-def against_move(task: Task, kind: str) -> str | None:
-    if task.finished_at:
-        return None if kind == "done" else "Only a person can reopen a task."
-    if kind == "done" and _has_terms(task):
-        return "This task has checks, a review or a person's word to meet, so it reaches Done only by complete_task."
-    return None
+def _is_accepted(r: Reading, task: Task) -> bool:
+    """A run that carries out an approved step follows an acceptance, and its receipt gets no second review."""
+    return bool(
+        task.finished_at or (task.run_id and r.value("SELECT step FROM runs WHERE id = %(id)s", id=task.run_id))
+    )
 
 
-def against_trashing(task: Task) -> str | None:
-    if not task.finished_at and (_has_terms(task) or task.approved_step):
-        return "This task has checks, a review or a person's word to meet, so only a person can trash it."
-    return None
+def _is_a_persons(r: Reading, task: Task) -> bool:
+    if task.assigned_by not in ("person", "drag"):
+        return False
+    return bool(r.value("SELECT kind = 'member' FROM actors WHERE id = %(id)s", id=task.assignee_id))
+
+
+def _is_put_away(task: Task) -> bool:
+    """Only a person can have archived unfinished work."""
+    return bool(task.archived_at and not task.finished_at)
+
+
+def _would_finish_unseen(task: Task) -> bool:
+    return not (task.finished_at or task.needs_review or task.project_needs_review)
 
 
 def _has_terms(task: Task) -> bool:

@@ -17,7 +17,7 @@ from app.tasks.purge import TRASH_KEEPS
 from app.tasks.rules.loading import load_task
 from app.tasks.rules.placing import AWAITING, edit, place
 from app.tasks.rules.references import find_project
-from app.tasks.safeguards import against_trashing
+from app.tasks.safeguards import against_restoring, against_trashing
 
 
 class OneTask(TaskWrite):
@@ -42,7 +42,7 @@ def trash_task(c: Change, args: OneTask) -> Reply:
     """Put a task in the trash, where it can be restored for 30 days."""
     task = load_task(c, args.id)
     if not task.trashed_at:
-        allowed = permit(c, task, args, objection=against_trashing(task))
+        allowed = permit(c, task, args, objection=against_trashing(c, task))
         _shelve(c, task, allowed, EventType.TRASHED, trashed_at=c.now)
     purge_at = (task.trashed_at or c.now) + TRASH_KEEPS
     return {"id": task_id(task.number), "trashedAt": task.trashed_at, "purgeAt": purge_at}
@@ -53,7 +53,7 @@ def restore_task(c: Change, args: RestoreTask) -> Reply:
     """Bring a task back from the trash or the archive."""
     task = load_task(c, args.id)
     if task.trashed_at or task.archived_at:
-        permit(c, task, args)
+        permit(c, task, args, objection=against_restoring(c, task))
         c.event(EventType.RESTORED, task.number, **{"from": "trash" if task.trashed_at else "archive"})
         edit(c, task, trashed_at=None, archived_at=None)
     return written(task)

@@ -21,7 +21,7 @@ from app.tasks.rules.loading import BRIEF, describe, load_task
 from app.tasks.rules.placing import amend, edit, recount
 from app.tasks.rules.references import find_column
 from app.tasks.rules.resources import resource_conflict
-from app.tasks.safeguards import against_edit, against_move
+from app.tasks.safeguards import against_edit, against_move, against_relinking
 
 _EDITABLE = VALUE_FIELDS | {"parent_id", "depends_on"}
 _SEARCHED = {"title", "description", "labels", *BRIEF}
@@ -48,20 +48,25 @@ def update_task(c: Change, args: UpdateTask) -> Reply:
         values["project_id"] = project_id
     column = find_column(c, args.column_id) if args.column_id else None
     column = None if column and column["id"] == task.column_id else column
-    objection = against_edit(c, task, values) or (against_move(task, column["kind"]) if column else None)
+    parent, depends_on = fields.get("parent_id", task.parent), set(fields.get("depends_on", task.depends_on) or [])
+    objection = (
+        against_edit(c, task, values)
+        or against_relinking(c, task, parent, depends_on)
+        or (against_move(c, task, column["kind"]) if column else None)
+    )
     allowed = permit(c, task, args, takes_work=bool(column and takes_work(task, column)), objection=objection)
 
     before = describe(task)
     values = {name: value for name, value in values.items() if getattr(task, name) != value}
     if "assignee_id" not in values and c.actor.is_agent:
         values.pop("assigned_by", None)  # Repeating a person's assignment does not make it an agent's.
-    if _relink(c, task, fields) or values:
+    if _relink(c, task, parent, depends_on) or values:
         edit(c, task, **values)
         task = load_task(c, task.number)
         _after_edit(c, task, values)
         c.event(EventType.UPDATED, task.number, changes=_changes(before, describe(task)), override=allowed.override)
     if column:
-        object_to(c, task.number, against_move(task, column["kind"]))  # The edit may have added a safeguard.
+        object_to(c, task.number, against_move(c, task, column["kind"]))  # The edit may have added a safeguard.
         relocate(c, task, column, allowed)
         task = load_task(c, task.number)
     return keep_if_ending(c, allowed, args, written(task))
@@ -75,9 +80,7 @@ def _inherited_project(c: Change, task: Task, fields: dict[str, Any]) -> str | N
     return load_task(c, parent, "parentId").project_id
 
 
-def _relink(c: Change, task: Task, fields: dict[str, Any]) -> bool:
-    parent = fields.get("parent_id", task.parent)
-    depends_on = set(fields.get("depends_on", task.depends_on) or [])
+def _relink(c: Change, task: Task, parent: int | None, depends_on: set[int]) -> bool:
     if parent == task.parent and depends_on == set(task.depends_on):
         return False
     require_tasks(c, depends_on, "dependsOn")

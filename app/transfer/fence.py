@@ -46,5 +46,5 @@ class Fence:
             return "Only a person can archive unfinished work."
         if task.state == "dropped" and columns.get("state") == "done":
             return "Only a person can call a dropped task done."
-        moving = against_move(task, KIND_OF[columns["state"]]) if "state" in columns else None
+        moving = against_move(self._r, task, KIND_OF[columns["state"]]) if "state" in columns else None
         return moving or against_edit(self._r, task, columns)
