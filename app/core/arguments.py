@@ -25,6 +25,7 @@ from pydantic.alias_generators import to_camel
 from pydantic_core import PydanticCustomError
 
 from app.core.ids import task_number
+from app.core.own_tokens import without_own_tokens
 from app.core.refusals import Refusal, invalid
 from app.core.replies import clip
 
@@ -37,6 +38,8 @@ _COMMA = re.compile(",")
 _COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{}]{0,300}\})")
 # Someone may really mean the word "null" in these.
 _VERBATIM = {"title", "answer", "query"}
+# These are compared, and never shown to anyone, so a token in one stays.
+_CREDENTIALS = {"leaseToken", "executionId", "idempotencyKey", "password", "current"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +89,8 @@ class Args(BaseModel):
             if value is None or value == "" or (value == "null" and slot.optional):
                 continue
             value = _reshape(value, slot)
+            if slot.name not in _CREDENTIALS:
+                value = _without_tokens(value)
             if tidy.setdefault(slot.name, value) is not value:
                 raise PydanticCustomError("named", "is given twice", {"name": slot.name, "hint": "Send it once."})
         return tidy
@@ -128,6 +133,13 @@ def _reshape(value: Any, slot: _Slot) -> Any:
         value = _decoded(value)
         _refuse_unstorable(value, slot.name, MAX_DEPTH)
     return [value] if shape is list and not isinstance(value, list) else value
+
+
+def _without_tokens(value: object) -> object:
+    """Every argument and form field passes here before it is stored. Nested objects are `Args` of their own."""
+    if isinstance(value, list):
+        return [_without_tokens(each) for each in value]
+    return without_own_tokens(value) if isinstance(value, str) else value
 
 
 def _decoded(sent: str) -> object:

@@ -2,6 +2,7 @@
 
 import json
 import random
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -91,7 +92,8 @@ def test_values_of_variables_and_given_values_are_removed_wherever_they_appear()
 
 def test_a_settings_file_gives_its_values_but_not_its_everyday_words():
     file = (
-        '\ufeffNODE_ENV=development\r\n# a comment, 2024\nPORT=3000\nURL=http://localhost:3000\nexport A="x9 y8 z7 w6" # a\n'
+        "\ufeffNODE_ENV=development\r\n# a comment, 2024\nPORT=3000\n"
+        'URL=http://localhost:3000\nexport A="x9 y8 z7 w6" # a\n'
         'DB_PASSWORD=swordfish\n  "dsn": "https://k3y@example.com/1",\n{"a":"v4lue-one"}\nQmFyZSBrZXk0Mg==\n'
         "//registry.example.com/:_authToken=0a1b2c3d4e\n"
     )
@@ -101,7 +103,7 @@ def test_a_settings_file_gives_its_values_but_not_its_everyday_words():
 
 def streamed(redactor, data, cuts):
     stream, edges = redactor.stream(), [0, *sorted(cuts), len(data)]
-    return "".join(stream.feed(data[a:b]) for a, b in zip(edges, edges[1:], strict=False)) + stream.close()
+    return "".join(stream.feed(data[a:b]) for a, b in pairwise(edges)) + stream.close()
 
 
 PIECES = [*KEYS[:3], "pässwörd-größe", "MY_TOKEN=abcd1234", f"{BEGIN}\r\n{TAIL}\r\n{END}", "\n", "\r", "😀"]

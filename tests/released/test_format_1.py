@@ -30,7 +30,7 @@ CHANGED_AS_RUNS_END = {
     *(f"tasks.{name}" for name in ("state", "column_id", "position", "version", "updated_at", "run_id")),
     *(f"tasks.{name}" for name in ("approved_step", "approved_until", "offered_until", "follow_up_for", "verify_by")),
     *("tasks.follow_up", "tasks.fruitless_runs", "tasks.assignee_id", "tasks.assigned_by", "tasks.queued"),
-    *("runs.ended_at", "runs.ending", "runs.note", "runs.checks", "items.snoozed_until"),
+    *("runs.ended_at", "runs.ending", "runs.end_note", "runs.checks", "items.snoozed_until"),
 }
 WAITING = {("question", TASKS["asking"]), ("review", TASKS["review"]), ("stuck", TASKS["stuck"])}
 
@@ -164,11 +164,15 @@ def test_a_backup_restores_whole_but_for_its_live_runs_and_approval(upgraded, se
 
 
 def without_ids(value):
-    """An import gives new ids, numbers its events after the workspace's own, and makes nobody to assign tasks to."""
+    """An import gives new ids, numbers its events after the workspace's own, and makes no assignees."""
     if isinstance(value, dict):
         kept = {name: each for name, each in value.items() if name not in ("seq", "assignedBy")}
         return {name: without_ids(each) for name, each in kept.items() if not is_id(each)}
     return [without_ids(each) for each in value] if isinstance(value, list) else value
+
+
+def in_camel_case(name):
+    return re.sub("_(.)", lambda letter: letter[1].upper(), name)
 
 
 def is_id(value):
@@ -184,10 +188,7 @@ def test_an_export_imports_whole_and_goes_on_working(team, owner, agent):
     moved_on = {int(TASKS[name].removeprefix("T-")) for name in ("live", "asking", "approved", "verifying")}
     for section, row in lost(sections, now):
         assert section in ("tasks", "runs") and row.get("task", row.get("number")) in moved_on, (section, row)
-    assert (
-        lost(sections, now, {re.sub(r"_(.)", lambda after: after[1].upper(), each) for each in CHANGED_AS_RUNS_END})
-        == []
-    )
+    assert lost(sections, now, {*map(in_camel_case, CHANGED_AS_RUNS_END)}) == []
     assert holds(now["workspace"], then["workspace"])
     assert {(item["kind"], item["taskId"]) for item in team.inbox()} >= WAITING | {("stuck", TASKS["approved"])}
     assert "The year is still wrong." in json.dumps(agent.start_task(id=TASKS["rework"])["briefing"])

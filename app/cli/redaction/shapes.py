@@ -45,7 +45,8 @@ _SECRET_WORD = (
 _SECRET_NAME = re.compile(rf"{_SECRET_WORD}$")
 _ASSIGNMENT = re.compile(
     rf"""{_SECRET_WORD}\\?["']?(?P<sign>[ \t]{{0,40}}+(?:=>|:=|[:=])[ \t]{{0,40}}+)"""
-    r"""(?:\\?(?P<quote>["'])(?P<quoted>[^"'\\\r\n]{4,4000}+)|(?P<bare>[^\s"'`\\,;&()\[\]{}<>\x1b]{4,4000}+)(?![(\[{]))"""
+    r"""(?:\\?(?P<quote>["'])(?P<quoted>[^"'\\\r\n]{4,4000}+)"""
+    r"""|(?P<bare>[^\s"'`\\,;&()\[\]{}<>\x1b]{4,4000}+)(?![(\[{]))"""
 )
 _SETTING = re.compile(
     r"""\s*+(?:export\s++|-\s++)?["']?(?P<name>(?:[\w./@-]|(?<=/):)++)["']?\s*+(?:=|:(?!//))\s*+(?P<value>.*)"""

@@ -4,6 +4,7 @@ import re
 
 import webencodings
 
+from app.core.own_tokens import without_own_tokens
 from app.transfer.backlog import quoted
 from app.transfer.limits import unreadable
 
@@ -27,4 +28,4 @@ def decode(data: bytes, encoding: str | None, what: str = "The file") -> str:
         raise unreadable(f"{what} is not {encoding or 'UTF-8'} text: it begins with zero bytes.", _FIX, "encoding")
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")  # Joined files keep their marks.
     fenced = _CODE_FENCE.match(text)
-    return fenced[1] if fenced else text
+    return without_own_tokens(fenced[1] if fenced else text)
