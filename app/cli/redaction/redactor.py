@@ -73,7 +73,7 @@ class RedactedStream:
 
     def feed(self, chunk: str | bytes) -> str:
         """What is now safe to pass on."""
-        safe = []
+        safe: list[str] = []
         for piece in _LINE.findall(chunk if isinstance(chunk, str) else self._decoder.decode(chunk)):
             self._held.append(piece)
             self._held_length += len(piece)
