@@ -4,16 +4,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import select, text
+from sqlalchemy import delete, select, update
+from sqlalchemy.orm import Session
 
 from app.core.ids import hashed, new_id, new_secret
-from app.db.orm import db
-from app.db.sql import Sql, database, transaction
+from app.db.enums import ActorKind
+from app.db.orm import NOW, orm_session
+from app.db.sql import database
 from app.db.tables.credentials import Device
+from app.db.tables.workspaces import ActorRow, Person
 
 IDLE_LIMIT = timedelta(days=90)
-_IN_USE = f"seen_at > dibs_now() - interval '{IDLE_LIMIT.days} days'"
-# A user agent also names those it descends from, so the first match is the one that counts.
+# Edge's user agent names Chrome too, so the order matters: the first match wins.
 _BROWSERS = {"Edg": "Edge", "Firefox": "Firefox", "FxiOS": "Firefox", "CriOS": "Chrome", "Chrome": "Chrome"}
 _SYSTEMS = {name: name for name in ("iPhone", "iPad", "Android", "Windows", "Mac", "Linux")} | {"CrOS": "ChromeOS"}
 
@@ -21,7 +23,7 @@ _VISIT = f"""
     SELECT d.id AS device_id, d.person_id, m.workspace_id, m.id AS member_id,
            m.workspace_id <> d.workspace_id AS moved, d.seen_at < dibs_now() - interval '1 hour' AS returning
     FROM devices d LEFT JOIN actors m ON m.person_id = d.person_id AND m.kind = 'member' AND m.removed_at IS NULL
-    WHERE d.hash = %(hash)s AND {_IN_USE}
+    WHERE d.hash = %(hash)s AND d.seen_at > dibs_now() - interval '{IDLE_LIMIT.days} days'
     ORDER BY m.workspace_id IS NOT DISTINCT FROM d.workspace_id DESC, m.created_at LIMIT 1"""
 
 
@@ -35,29 +37,31 @@ class Visit:
     moved: bool | None
     """The person has left the workspace that was open, so another has taken its place."""
     returning: bool
+    """The device was last seen over an hour ago."""
 
 
-Proof = Callable[[Sql], object]
-"""Refuses if what the person showed has stopped counting."""
+Proof = Callable[[Session], object]
+"""Checks the password, link or code again inside the sign-in's transaction, and refuses if it is no longer valid."""
 
 
 def sign_in(
     person_id: str, workspace_id: int | None, user_agent: str = "", proof: Proof | None = None, prefix: str = ""
 ) -> str:
-    """The secret for the browser's cookie."""
+    """Record a new device, and return the secret for its cookie."""
     secret = new_secret(prefix)
-    with transaction() as sql:
-        sql.insert(
-            Device,
-            id=new_id("d"),
-            hash=hashed(secret),
-            person_id=person_id,
-            workspace_id=workspace_id,
-            name=device_name(user_agent),
-        )
-        # The insert has locked the person against `sign_out_others`, which will see this device or has already run.
+    device = Device(
+        id=new_id("d"),
+        hash=hashed(secret),
+        person_id=person_id,
+        workspace_id=workspace_id,
+        name=device_name(user_agent),
+    )
+    with orm_session() as session:
+        session.add(device)
+        # The insert locks the person against `sign_out_others`, which will see this device or has already run.
+        session.flush()
         if proof:
-            proof(sql)
+            proof(session)
     return secret
 
 
@@ -69,51 +73,45 @@ def device_name(user_agent: str) -> str:
 
 
 def visit_of(secret: str) -> Visit | None:
+    """Every page asks this, so it is one prepared statement and not a session's four round trips."""
     with database() as sql:
-        row = sql.one(_VISIT, hash=hashed(secret))
-        if row and (row.returning or row.moved):
-            _open(sql, row.device_id, row.workspace_id)
-    return Visit(**vars(row)) if row else None
+        visit = sql.one(Visit, _VISIT, hash=hashed(secret))
+    if visit and (visit.returning or visit.moved):
+        with orm_session() as session:
+            _record_visit(session, visit.device_id, visit.workspace_id)
+    return visit
+
+
+def is_signed_in(device_id: str) -> bool:
+    """Every live page asks this at each change, so it too is one prepared statement."""
+    with database() as sql:
+        return sql.exists("SELECT FROM devices WHERE id = %(id)s", id=device_id)
 
 
 def open_workspace(visit: Visit, workspace_id: int) -> bool:
     """False if the person is not in it."""
-    with database() as sql:
-        belongs = sql.one(
-            """SELECT FROM actors WHERE person_id = %(person)s AND workspace_id = %(workspace)s
-               AND kind = 'member' AND removed_at IS NULL""",
-            person=visit.person_id,
-            workspace=workspace_id,
-        )
-        if belongs is not None:
-            _open(sql, visit.device_id, workspace_id)
-    return belongs is not None
+    theirs = select(ActorRow.workspace_id).filter_by(person_id=visit.person_id, kind=ActorKind.MEMBER, removed_at=None)
+    with orm_session() as session:
+        if belongs := workspace_id in session.scalars(theirs).all():
+            _record_visit(session, visit.device_id, workspace_id)
+    return belongs
 
 
-def _open(sql: Sql, device_id: str, workspace_id: int | None) -> None:
-    sql.run(
-        "UPDATE devices SET workspace_id = %(workspace)s, seen_at = dibs_now() WHERE id = %(id)s",
-        {"workspace": workspace_id, "id": device_id},
-    )
+def _record_visit(session: Session, device_id: str, workspace_id: int | None) -> None:
+    session.execute(update(Device).filter_by(id=device_id).values(workspace_id=workspace_id, seen_at=NOW))
 
 
 def devices_of(person_id: str) -> Sequence[Device]:
-    """For pages, outside any transaction."""
-    theirs = select(Device).where(Device.person_id == person_id, text(_IN_USE))
-    return db.session.scalars(theirs.order_by(Device.seen_at.desc())).all()
+    in_use = select(Device).where(Device.person_id == person_id, Device.seen_at > NOW - IDLE_LIMIT)
+    with orm_session() as session:
+        return session.scalars(in_use.order_by(Device.seen_at.desc())).all()
 
 
-def is_signed_in(device_id: str) -> bool:
-    with database() as sql:
-        return bool(sql.value("SELECT true FROM devices WHERE id = %(id)s", id=device_id))
+def sign_out(person_id: str, device_id: str) -> None:
+    with orm_session() as session:
+        session.execute(delete(Device).filter_by(person_id=person_id, id=device_id))
 
 
-def sign_out(sql: Sql, person_id: str, device_id: str) -> None:
-    sql.defer("DELETE FROM devices WHERE person_id = %(person)s AND id = %(id)s", person=person_id, id=device_id)
-
-
-def sign_out_others(sql: Sql, person_id: str, keep: str | None) -> None:
-    sql.defer("SELECT FROM people WHERE id = %(person)s FOR UPDATE", person=person_id)  # Waits for sign-ins under way.
-    sql.defer(
-        "DELETE FROM devices WHERE person_id = %(person)s AND id IS DISTINCT FROM %(id)s", person=person_id, id=keep
-    )
+def sign_out_others(session: Session, person_id: str, keep: str | None) -> None:
+    session.execute(select(Person.id).filter_by(id=person_id).with_for_update())  # Waits for sign-ins under way.
+    session.execute(delete(Device).where(Device.person_id == person_id, Device.id.is_distinct_from(keep)))

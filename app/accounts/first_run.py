@@ -1,6 +1,6 @@
 """The first owner and their workspace."""
 
-from app.accounts.links import Purpose, spend
+from app.accounts.links import Purpose, spend_with_workspace
 from app.accounts.passwords import hash_password
 from app.accounts.people import Label, Newcomer, register
 from app.accounts.workspaces import add_member, create_workspace
@@ -13,15 +13,15 @@ from app.db.sql import transaction
 class FirstOwner(Newcomer):
     workspace: Label
     time_zone: Label = "UTC"
-    """The browser's own, which nobody typed: an unknown one is no reason to refuse."""
+    """Sent by the browser and not typed, so an unknown zone becomes UTC and is not refused."""
 
 
 def set_up(secret: str, args: FirstOwner) -> tuple[str, int]:
-    """The new person and workspace."""
+    """Returns the ids of the new person and workspace."""
     password_hash = hash_password(args.password)
     zone = time_zones().get(args.time_zone.lower(), "UTC")
     with transaction() as sql:
-        spend(sql, Purpose.WELCOME, secret)
+        spend_with_workspace(sql, Purpose.WELCOME, secret)
         person = register(sql, args, password_hash)
         workspace_id = create_workspace(sql, args.workspace, zone)
     with change(Caller(workspace_id)) as c:

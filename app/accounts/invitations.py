@@ -4,7 +4,7 @@ import hmac
 from datetime import timedelta
 from typing import Any
 
-from app.accounts.links import GOOD_FOR, Purpose, dead_link, issue, look_at, spend
+from app.accounts.links import GOOD_FOR, Purpose, dead_link, find_link, issue_for_invitation, spend_with_workspace
 from app.accounts.members import Role
 from app.accounts.passwords import hash_password
 from app.accounts.people import Email, Newcomer, load_person, register
@@ -20,7 +20,7 @@ from app.core.replies import Reply
 from app.core.settings import settings
 from app.db.events import EventType
 from app.db.secrets import signed
-from app.db.sql import Sql, database
+from app.db.sql import database
 from app.db.tables.credentials import Invitation
 from app.db.transactions import Change, Reading
 
@@ -55,7 +55,7 @@ def invite(c: Change, args: Invite) -> Reply:
         invited_by=c.actor.member_id,
         expires_at=c.now + GOOD_FOR[Purpose.JOIN],
     )
-    link = issue(c, Purpose.JOIN, workspace_id=c.workspace.id, invitation_id=invitation.id)
+    link = issue_for_invitation(c, invitation)
     c.event(EventType.INVITED, role=args.role)
     if mailed := bool(args.email and settings().smtp_url):
         subject = f"{c.actor.name} invited you to {c.workspace.name}"
@@ -66,7 +66,7 @@ def invite(c: Change, args: Invite) -> Reply:
 
 
 def _proof(invitation_id: str, email: str | None) -> str:
-    """Only the mail has it. The inviter sees the link too, and could open an account under anyone's address."""
+    """Shows that the link came by mail. Without it, an inviter could open an account under anyone's address."""
     return signed(f"invited:{invitation_id}:{(email or '').lower()}")
 
 
@@ -85,13 +85,15 @@ def withdraw_invitation(c: Change, args: InvitationId) -> Reply:
     return {"id": args.id}
 
 
-def invitation_behind(sql: Sql, secret: str) -> Any:
+def find_invitation(secret: str) -> Any:
     """With the names of its `workspace` and `inviter`."""
-    found = sql.one(
-        """SELECT i.*, w.name AS workspace, a.name AS inviter FROM invitations i
-           JOIN workspaces w ON w.id = i.workspace_id JOIN actors a ON a.id = i.invited_by WHERE i.id = %(id)s""",
-        id=look_at(sql, Purpose.JOIN, secret).invitation_id,
-    )
+    link = find_link(Purpose.JOIN, secret)
+    with database() as sql:
+        found = sql.one(
+            """SELECT i.*, w.name AS workspace, a.name AS inviter FROM invitations i
+               JOIN workspaces w ON w.id = i.workspace_id JOIN actors a ON a.id = i.invited_by WHERE i.id = %(id)s""",
+            id=link.invitation_id,
+        )
     if found is None:
         raise dead_link()
     return found
@@ -99,17 +101,17 @@ def invitation_behind(sql: Sql, secret: str) -> Any:
 
 def accept(secret: str, who: str | Newcomer, proof: str = "") -> tuple[str, int]:
     """Join as the person with this id, or as a new one. Returns the person and the workspace."""
+    invitation = find_invitation(secret)
     with database() as sql:
-        invitation = invitation_behind(sql, secret)
         _TRIES.take(sql, invitation.id)
     password_hash = hash_password(who.password) if isinstance(who, Newcomer) else ""
     with change(Caller(invitation.workspace_id)) as c:
-        spend(c, Purpose.JOIN, secret)
+        spend_with_workspace(c, Purpose.JOIN, secret)
         if isinstance(who, Newcomer):
             proven = hmac.compare_digest(proof.encode(), _proof(invitation.id, who.email).encode())
             person = register(c, who, password_hash, unproven=not proven)
         else:
-            person = load_person(c, who)
+            person = load_person(who)
         if c.value(_MEMBER, email=person.email):
             raise invalid("link", "You are already in this workspace.", "Pass the link to the person it is for.")
         c.defer("DELETE FROM invitations WHERE id = %(id)s", id=invitation.id)

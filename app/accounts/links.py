@@ -1,13 +1,19 @@
-"""One-time links. Opening one only looks at it, since mail scanners open links too: a POST spends it."""
+"""One-time links. Only a POST spends one, because mail scanners open links too."""
 
 from datetime import timedelta
 from enum import StrEnum
 
+from sqlalchemy import ColumnElement, and_, delete, select
+from sqlalchemy.orm import Session
+
 from app.core.ids import hashed, new_secret
 from app.core.refusals import Refusal, not_found
 from app.core.settings import settings
-from app.db.sql import Sql, transaction
-from app.db.tables.credentials import Link
+from app.db.orm import NOW, orm_session
+from app.db.sql import Sql
+from app.db.tables.credentials import Invitation, Link
+from app.db.tables.workspaces import ActorRow
+from app.db.transactions import Change
 
 
 class Purpose(StrEnum):
@@ -25,55 +31,80 @@ GOOD_FOR = {
     Purpose.RESET: timedelta(hours=1),
     Purpose.JOIN: timedelta(days=7),
 }
-_LIVE = "hash = %(hash)s AND purpose = %(purpose)s AND expires_at > dibs_now()"
 
 
-def issue(
-    sql: Sql,
-    purpose: Purpose,
-    person_id: str | None = None,
-    workspace_id: int | None = None,
-    invitation_id: str | None = None,
-) -> str:
-    """The new link. Its address never comes from a request, which could name any host."""
+def issue(session: Session, purpose: Purpose, person_id: str | None = None, workspace_id: int | None = None) -> str:
+    """Store a new link, and return its URL."""
     secret = new_secret()
-    sql.defer(
-        """INSERT INTO links (hash, purpose, person_id, workspace_id, invitation_id, expires_at)
-           VALUES (%(hash)s, %(purpose)s, %(person)s, %(workspace)s, %(invitation)s, dibs_now() + %(life)s)""",
-        hash=hashed(secret),
-        purpose=purpose.value,
-        person=person_id,
-        workspace=workspace_id,
-        invitation=invitation_id,
-        life=GOOD_FOR[purpose],
+    session.add(
+        Link(
+            hash=hashed(secret),
+            purpose=purpose.value,
+            person_id=person_id,
+            workspace_id=workspace_id,
+            expires_at=NOW + GOOD_FOR[purpose],
+        )
     )
+    return _url(purpose, secret)
+
+
+def issue_for_invitation(c: Change, invitation: Invitation) -> str:
+    """As `issue`, in the change that stores the invitation."""
+    secret = new_secret()
+    c.insert(
+        Link,
+        hash=hashed(secret),
+        purpose=Purpose.JOIN.value,
+        workspace_id=invitation.workspace_id,
+        invitation_id=invitation.id,
+        expires_at=invitation.expires_at,
+    )
+    return _url(Purpose.JOIN, secret)
+
+
+def _url(purpose: Purpose, secret: str) -> str:
+    """The host never comes from a request, which could name any."""
     return f"{settings().base_url}/{purpose}/{secret}"
 
 
 def sign_in_link(person_id: str, workspace_id: int | None = None) -> str:
-    with transaction() as sql:
-        return issue(sql, Purpose.SIGN_IN, person_id, workspace_id)
+    with orm_session() as session:
+        return issue(session, Purpose.SIGN_IN, person_id, workspace_id)
+
+
+def reset_link(person_id: str) -> str:
+    with orm_session() as session:
+        return issue(session, Purpose.RESET, person_id)
 
 
 def welcome_link() -> str:
-    """The link that makes the first owner or, once there is one, signs them in."""
-    with transaction() as sql:
-        if first := sql.one("SELECT * FROM actors WHERE role = 'owner' AND removed_at IS NULL ORDER BY created_at"):
-            return issue(sql, Purpose.SIGN_IN, first.person_id)
-        void_welcome_links(sql)
-        return issue(sql, Purpose.WELCOME)
+    """The link that creates the first owner or, once there is one, signs them in."""
+    owners = select(ActorRow.person_id).filter_by(role="owner", removed_at=None).order_by(ActorRow.created_at)
+    with orm_session() as session:
+        if first_owner := session.scalar(owners.limit(1)):
+            return issue(session, Purpose.SIGN_IN, first_owner)
+        session.execute(delete(Link).filter_by(purpose=Purpose.WELCOME.value))
+        return issue(session, Purpose.WELCOME)
 
 
-def void_welcome_links(sql: Sql) -> None:
-    sql.defer("DELETE FROM links WHERE purpose = 'welcome'")
+def find_link(purpose: Purpose, secret: str) -> Link:
+    """Refuses one that was spent or has expired."""
+    with orm_session() as session:
+        return _found(session.scalar(select(Link).where(_is_live(purpose, secret))))
 
 
-def look_at(sql: Sql, purpose: Purpose, secret: str) -> Link:
-    return _found(sql.one(f"SELECT * FROM links WHERE {_LIVE}", hash=hashed(secret), purpose=purpose.value))
+def spend(session: Session, purpose: Purpose, secret: str) -> Link:
+    return _found(session.scalar(delete(Link).where(_is_live(purpose, secret)).returning(Link)))
 
 
-def spend(sql: Sql, purpose: Purpose, secret: str) -> Link:
-    return _found(sql.one(f"DELETE FROM links WHERE {_LIVE} RETURNING *", hash=hashed(secret), purpose=purpose.value))
+def spend_with_workspace(sql: Sql, purpose: Purpose, secret: str) -> None:
+    """As `spend`, in a transaction that also writes a workspace's data."""
+    live = "hash = %(hash)s AND purpose = %(purpose)s AND expires_at > dibs_now()"
+    _found(sql.one(f"DELETE FROM links WHERE {live} RETURNING *", hash=hashed(secret), purpose=purpose.value))
+
+
+def _is_live(purpose: Purpose, secret: str) -> ColumnElement[bool]:
+    return and_(Link.hash == hashed(secret), Link.purpose == purpose.value, Link.expires_at > NOW)
 
 
 def dead_link() -> Refusal:

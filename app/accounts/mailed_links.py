@@ -11,7 +11,8 @@ from app.core.arguments import Args
 from app.core.refusals import invalid
 from app.core.settings import settings
 from app.db import outbox, signals
-from app.db.sql import database, transaction
+from app.db.orm import orm_session
+from app.db.sql import database
 
 _FROM_ADDRESS = Limit("links asked for from this address", 30, timedelta(hours=1))
 _TO_PERSON = Limit("links asked for", 5, timedelta(hours=1))
@@ -31,14 +32,14 @@ def ask_for_link(args: LinkRequest, address: str, next_page: str) -> None:
         raise invalid("email", "This server sends no mail.", "Ask whoever runs it for a link.")
     with database() as sql:
         _FROM_ADDRESS.take(sql, address)
-        _TO_PERSON.take(sql, sql.value("SELECT lower(%(email)s)", email=args.email))
-        person = find_person(sql, args.email)
+        _TO_PERSON.take(sql, sql.value(str, "SELECT lower(%(email)s)", email=args.email) or args.email)
+    person = find_person(args.email)
     if person is None:
         return
-    # Whoever typed the address may not be its reader, and must not keep a way into what is now the reader's account.
+    # Someone else may have registered with this address. A reset makes sure that their password stops working.
     purpose = Purpose.RESET if person.email_unproven else Purpose(args.purpose)
-    with transaction() as sql:
-        link = issue(sql, purpose, person.id) + ("" if next_page == "/" else "?" + urlencode({"next": next_page}))
+    with orm_session() as session:
+        link = issue(session, purpose, person.id) + ("" if next_page == "/" else "?" + urlencode({"next": next_page}))
         mail = {"to": person.email, "subject": _SUBJECT[purpose], "text": _TEXT, "button": _BUTTON[purpose]}
-        job = outbox.add(sql, "mail", mail | {"link": link})
+        job = outbox.add_in_session(session, "mail", mail | {"link": link})
     signals.announce(None, jobs=[job])

@@ -3,15 +3,17 @@
 import re
 from typing import Annotated
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
+from sqlalchemy import func, select
 
-from app.accounts.passwords import NewPassword
 from app.core.arguments import Args, text
 from app.core.ids import new_id
 from app.core.refusals import Refusal, invalid
+from app.db.orm import orm_session
 from app.db.sql import Sql
 from app.db.tables.workspaces import Person
 
+SHORTEST_PASSWORD = 10
 _EMAIL = re.compile(r'[^\s@<>(),;:"\\\[\]]+@[^\s@<>(),;:"\\\[\]]+')
 
 
@@ -26,24 +28,34 @@ Label = Annotated[str, text(80), AfterValidator(lambda name: " ".join(name.split
 """The name of a person, a workspace or a connection: one short line."""
 
 
+def _long_enough(password: str) -> str:
+    if len(password) < SHORTEST_PASSWORD:
+        raise ValueError(f"use at least {SHORTEST_PASSWORD} characters")
+    return password
+
+
+Password = Annotated[str, Field(max_length=1000)]
+NewPassword = Annotated[Password, AfterValidator(_long_enough)]
+
+
 class Newcomer(Args):
     name: Label
     email: Email
     password: NewPassword
 
 
-def load_person(sql: Sql, person_id: str | None) -> Person:
-    person: Person = sql.one("SELECT * FROM people WHERE id = %(id)s", id=person_id)
-    return person
+def load_person(person_id: str | None) -> Person:
+    with orm_session() as session:
+        return session.get_one(Person, person_id)
 
 
-def find_person(sql: Sql, email: str) -> Person | None:
-    person: Person | None = sql.one("SELECT * FROM people WHERE lower(email) = lower(%(email)s)", email=email)
-    return person
+def find_person(email: str) -> Person | None:
+    with orm_session() as session:
+        return session.scalar(select(Person).where(func.lower(Person.email) == func.lower(email)))
 
 
 def register(sql: Sql, newcomer: Newcomer, password_hash: str, *, unproven: bool = False) -> Person:
-    """Never an existing person: typing an address proves nothing."""
+    """In the transaction that gives them a workspace. It refuses a known address, since typing one proves nothing."""
     person: Person | None = sql.one(
         """INSERT INTO people (id, email, email_unproven, name, password_hash)
            VALUES (%(id)s, %(email)s, %(unproven)s, %(name)s, %(hash)s) ON CONFLICT DO NOTHING RETURNING *""",

@@ -1,26 +1,36 @@
-"""Forgetting credentials that can no longer be used."""
+"""Deleting credentials that can no longer be used."""
+
+from datetime import timedelta
+
+from sqlalchemy import delete, exists, select
 
 from app.accounts.devices import IDLE_LIMIT
+from app.db.orm import NOW, orm_session
 from app.db.outbox import chore
-from app.db.sql import database
+from app.db.tables.counts import Throttle
+from app.db.tables.credentials import Device, Invitation, Link, Token
+from app.db.tables.oauth import AuthorizationCode, Grant, RefreshToken, Registration
 
-_DEAD = (
-    "links WHERE expires_at < dibs_now()",
-    "invitations WHERE expires_at < dibs_now()",
-    "throttles WHERE resets_at < dibs_now()",
-    f"devices WHERE seen_at < dibs_now() - interval '{IDLE_LIMIT.days} days'",
-    "oauth_codes WHERE expires_at < dibs_now()",
-    "oauth_refresh_tokens WHERE expires_at < dibs_now()",
-    # A token made by hand stays, so that its connection can say when it expired.
-    "tokens WHERE expires_at < dibs_now() AND actor_id IN (SELECT actor_id FROM oauth_grants)",
-    """oauth_clients o WHERE created_at < dibs_now() - interval '7 days'
-       AND NOT EXISTS (SELECT FROM oauth_grants WHERE client_id = o.id)
-       AND NOT EXISTS (SELECT FROM oauth_codes WHERE client_id = o.id)""",
-)
+_UNUSED_CLIENT_LIFE = timedelta(days=7)
 
 
 @chore
 def forget_dead_credentials() -> None:
-    with database() as sql:
-        for rows in _DEAD:
-            sql.run(f"DELETE FROM {rows}")
+    deletions = (
+        delete(Link).where(Link.expires_at < NOW),
+        delete(Invitation).where(Invitation.expires_at < NOW),
+        delete(Throttle).where(Throttle.resets_at < NOW),
+        delete(Device).where(Device.seen_at < NOW - IDLE_LIMIT),
+        delete(AuthorizationCode).where(AuthorizationCode.expires_at < NOW),
+        delete(RefreshToken).where(RefreshToken.expires_at < NOW),
+        # A token made by hand stays, so that its connection can say when it expired.
+        delete(Token).where(Token.expires_at < NOW, Token.actor_id.in_(select(Grant.actor_id))),
+        delete(Registration).where(
+            Registration.created_at < NOW - _UNUSED_CLIENT_LIFE,
+            ~exists().where(Grant.client_id == Registration.id),
+            ~exists().where(AuthorizationCode.client_id == Registration.id),
+        ),
+    )
+    for deletion in deletions:
+        with orm_session() as session:  # A transaction each: locks held across tables could deadlock with a change.
+            session.execute(deletion, execution_options={"synchronize_session": False})

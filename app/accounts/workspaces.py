@@ -4,7 +4,6 @@ from typing import Any
 
 from psycopg.types.json import Jsonb
 
-from app.accounts.links import void_welcome_links
 from app.accounts.people import Label, load_person
 from app.change import change
 from app.core.actors import Caller
@@ -19,7 +18,8 @@ from app.tasks.rules.placing import DEFAULT_COLUMNS
 
 
 def create_workspace(sql: Sql, name: str, time_zone: str = "UTC") -> int:
-    void_welcome_links(sql)  # However the first owner came, no link may make another.
+    # A welcome link creates a first owner, so none may work once there is a workspace.
+    sql.defer("DELETE FROM links WHERE purpose = 'welcome'")
     workspace_id: int = sql.value(
         "INSERT INTO workspaces (name, time_zone, columns) VALUES (%(name)s, %(zone)s, %(columns)s) RETURNING id",
         name=name,
@@ -30,7 +30,7 @@ def create_workspace(sql: Sql, name: str, time_zone: str = "UTC") -> int:
 
 
 def person_by_email(sql: Sql, email: str, name: str | None = None) -> Person:
-    """Made if new."""
+    """The person with this address, created if there is none."""
     person: Person = sql.one(
         """INSERT INTO people (id, email, name) VALUES (%(id)s, %(email)s, %(name)s)
            ON CONFLICT (lower(email)) DO UPDATE SET email = people.email RETURNING *""",
@@ -42,7 +42,7 @@ def person_by_email(sql: Sql, email: str, name: str | None = None) -> Person:
 
 
 def add_member(c: Change, person: Person, role: str, invited_by: str | None = None) -> str:
-    """The membership's id."""
+    """Returns the membership's id."""
     member_id = new_id("a")
     c.insert(
         ActorRow,
@@ -74,7 +74,7 @@ class NewWorkspace(Args):
 
 
 def start_another(person_id: str, args: NewWorkspace) -> int:
-    """Only owners may, so that inviting a viewer does not hand out the run of the server."""
+    """Only owners may, so that inviting a viewer does not let them create workspaces."""
     with transaction() as sql:
         theirs = memberships(sql, person_id)
         if not (owned := [each for each in theirs if each.role == "owner"]):
@@ -82,7 +82,8 @@ def start_another(person_id: str, args: NewWorkspace) -> int:
         if any(each.workspace.lower() == args.name.lower() for each in theirs):
             raise invalid("name", f"You already have a workspace called {args.name}.", "Choose another name.")
         zone = sql.value("SELECT time_zone FROM workspaces WHERE id = %(id)s", id=owned[0].workspace_id)
-        workspace_id, person = create_workspace(sql, args.name, zone), load_person(sql, person_id)
+        workspace_id = create_workspace(sql, args.name, zone)
+    person = load_person(person_id)
     with change(Caller(workspace_id)) as c:
         add_member(c, person, "owner")
     return workspace_id

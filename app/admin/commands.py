@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from app.accounts.links import Purpose, issue, sign_in_link
+from app.accounts.links import reset_link, sign_in_link
 from app.accounts.members import SetRole, set_role
 from app.accounts.people import Email, Label, find_person
 from app.accounts.tokens import NewToken, make_token
@@ -66,7 +66,7 @@ def add_person(email: str, workspace: str, role: str | None, name: str | None, d
         with transaction() as sql:
             sql.run("SELECT pg_advisory_xact_lock(0, hashtext(lower(%(name)s)))", {"name": args.workspace})
             workspace_id = _workspace_id(sql, args.workspace) or create_workspace(sql, args.workspace)
-            known = find_person(sql, args.email)
+            known = find_person(args.email)
             theirs = [each.workspace_id for each in memberships(sql, known.id)] if known else []
             if known and known.email_unproven and workspace_id not in theirs:
                 raise Failure(
@@ -90,9 +90,7 @@ def add_person(email: str, workspace: str, role: str | None, name: str | None, d
 def reset_password(email: str, data: Path | None) -> None:
     """Print a one-time link on which a person chooses a new password."""
     with _instance(data):
-        with transaction() as sql:
-            link = issue(sql, Purpose.RESET, _person(sql, email).id)
-        click.echo(link)
+        click.echo(reset_link(_person(email).id))
 
 
 @admin.command()
@@ -149,15 +147,15 @@ def migrate(data: Path | None) -> None:
         pass
 
 
-def _person(sql: Sql, email: str) -> Person:
-    if not (person := find_person(sql, email.strip())):
+def _person(email: str) -> Person:
+    if not (person := find_person(email.strip())):
         raise Failure(f"Nobody has the address {email}. See `dibs admin people`, or use `dibs admin add-person`.")
     return person
 
 
 def _member(email: str, workspace: str | None) -> Any:
     with database() as sql:
-        theirs = memberships(sql, _person(sql, email).id)
+        theirs = memberships(sql, _person(email).id)
     found = [each for each in theirs if not workspace or _is_called(each.workspace_id, each.workspace, workspace)]
     if len(found) != 1:
         names = ", ".join(f"{each.workspace} (#{each.workspace_id})" for each in theirs)

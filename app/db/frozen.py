@@ -2,12 +2,18 @@
 
 import threading
 import time
+from typing import TypeVar
 
 import psycopg
+from psycopg.abc import PQGen
+from psycopg.rows import TupleRow
 
 from app.core.settings import settings
 
+T = TypeVar("T")
+
 CONNECT_SECONDS = 3
+_LONGEST_STATEMENT_SECONDS = 120
 _SILENCE_SECONDS = 2
 
 _probing = threading.Lock()
@@ -46,3 +52,25 @@ def is_frozen() -> bool:
         finally:
             _probing.release()
     return suspected
+
+
+class WatchedConnection(psycopg.Connection[TupleRow]):
+    """Gives up on a frozen Postgres, as `Pipeline` does. A plain connection would wait for ever."""
+
+    def wait(self, gen: PQGen[T], interval: float = 1, timeout: float | None = None) -> T:
+        return super().wait(self._unless_frozen(gen), interval, timeout)
+
+    def _unless_frozen(self, steps: PQGen[T]) -> PQGen[T]:
+        """psycopg sends an empty `ready` after each `interval` of silence."""
+        until = time.monotonic() + _LONGEST_STATEMENT_SECONDS
+        try:
+            waiting_for = next(steps)
+            while True:
+                ready = yield waiting_for
+                if not ready and (is_frozen() or time.monotonic() > until):
+                    self.close()
+                    raise psycopg.OperationalError("Postgres did not answer.")
+                waiting_for = steps.send(ready)
+        except StopIteration as finished:
+            result: T = finished.value
+            return result

@@ -8,6 +8,7 @@ from typing import Any
 
 from redis import Redis
 from rq import Queue
+from sqlalchemy.orm import Session
 
 from app.core.ids import new_id
 from app.db.sql import Sql
@@ -104,6 +105,13 @@ def add(
     when = {"run_at": run_at} if run_at else {}
     sql.insert(OutboxRow, id=job_id, workspace_id=workspace_id, kind=kind, payload=payload, lane=lane, **when)
     return job_id
+
+
+def add_in_session(session: Session, kind: str, payload: Json) -> str:
+    """As `add`, in an ORM session, for work that belongs to no workspace."""
+    row = OutboxRow(id=new_id("job"), kind=kind, payload=payload)
+    session.add(row)
+    return row.id
 
 
 def enqueue(redis: Redis, job_ids: list[str]) -> None:

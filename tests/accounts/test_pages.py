@@ -4,6 +4,7 @@ import requests
 from playwright.sync_api import expect
 
 from app.accounts import links
+from app.db.orm import orm_session
 from app.db.sql import transaction
 from tests.accounts.visiting import PASSWORD, new_email, path_of, rest, works
 from tests.http.oauth.client import OAuthClient
@@ -15,8 +16,8 @@ def test_first_run_then_an_invitation_then_a_password(server, new_page, accessib
         accessible(page)
         shots(page, name)
 
-    with transaction() as sql:
-        link = server.url + path_of(links.issue(sql, links.Purpose.WELCOME))
+    with orm_session() as session:
+        link = server.url + path_of(links.issue(session, links.Purpose.WELCOME))
     page, email = new_page(timezone_id="Asia/Tokyo"), new_email()
     page.goto(link)
     look(page, "welcome")

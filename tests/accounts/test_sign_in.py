@@ -8,7 +8,7 @@ from app.accounts.devices import device_name, sign_in, visit_of
 from app.accounts.links import Purpose, sign_in_link
 from app.accounts.passwords import set_password
 from app.accounts.retention import forget_dead_credentials
-from app.db.sql import transaction
+from app.db.orm import orm_session
 from app.http.pages.visitor import cookie_name
 from tests.accounts.visiting import PASSWORD, Visitor, events, give_password, new_email, path_of
 from tests.steps import at_once
@@ -17,8 +17,8 @@ from workers.jobs import deliver
 
 
 def link_for(purpose, person=None):
-    with transaction() as sql:
-        return path_of(links.issue(sql, purpose, person and person.person_id))
+    with orm_session() as session:
+        return path_of(links.issue(session, purpose, person and person.person_id))
 
 
 def first_owner(**fields):
@@ -130,8 +130,8 @@ def test_a_reset_signs_out_other_devices_and_voids_other_links(team, owner, mail
 @pytest.mark.parametrize("way", ["password", "pairing code", "link"])
 def test_a_sign_in_under_way_does_not_outlive_a_new_password(owner, monkeypatch, way):
     def after_a_reset(*arguments):
-        with transaction() as sql:
-            set_password(sql, owner.person_id, "another hash")
+        with orm_session() as session:
+            set_password(session, owner.person_id, "another hash")
         return sign_in(*arguments)
 
     give_password(owner)

@@ -7,7 +7,7 @@ from html import unescape
 from ipaddress import IPv6Address
 
 from app.accounts.passwords import hash_password, set_password
-from app.db.sql import transaction
+from app.db.orm import orm_session
 from app.server import create_app
 
 ORIGIN = "http://localhost"
@@ -18,8 +18,8 @@ _password_hash = cache(hash_password)
 
 def give_password(person):
     """It signs the person's devices out, so call it first."""
-    with transaction() as sql:
-        set_password(sql, person.person_id, _password_hash(PASSWORD))
+    with orm_session() as session:
+        set_password(session, person.person_id, _password_hash(PASSWORD))
     return person
 
 

@@ -310,8 +310,7 @@ def test_a_test_reports_what_the_service_said(owner, browser):
 
 
 def test_signing_out_ends_the_pushes(owner, browser):
-    with transaction() as sql:
-        devices.sign_out(sql, owner.person_id, browser.device_id)
+    devices.sign_out(owner.person_id, browser.device_id)
     assert subscriptions.of_person(owner.person_id) == []
 
 

@@ -39,6 +39,11 @@ class Subscription(Base):
     problem: Mapped[str | None]  # Why the last push failed.
     ended_at: Mapped[datetime | None]  # Its push service ended it. The browser renews it when Dibs is next opened.
 
+    @property
+    def service(self) -> str:
+        """The push service's host."""
+        return self.endpoint.split("/")[2]
+
 
 class Webhook(Base):
     __tablename__ = "webhooks"

@@ -1,4 +1,4 @@
-"""Clients register themselves. All that they say is their own claim."""
+"""Clients register themselves. Nothing that they say about themselves is verified."""
 
 import hmac
 from dataclasses import dataclass
@@ -12,7 +12,8 @@ from pydantic import BaseModel, Field, ValidationError
 from app.accounts.grants import SCOPES
 from app.accounts.throttle import Limit
 from app.core.ids import hashed
-from app.db.sql import database, transaction
+from app.db.orm import orm_session
+from app.db.sql import database
 from app.db.tables.oauth import Registration
 from app.http.oauth import addresses
 from app.http.pages import visitor
@@ -57,8 +58,8 @@ class Client(ClientMixin):
 def find_client(client_id: str) -> Client | None:
     if not (client_id.isascii() and client_id.isalnum()):
         return None
-    with database() as sql:
-        row = sql.one("SELECT * FROM oauth_clients WHERE id = %(id)s", id=client_id)
+    with orm_session() as session:
+        row = session.get(Registration, client_id)
     return Client(row) if row else None
 
 
@@ -100,12 +101,12 @@ class Register(ClientRegistrationEndpoint[Client]):
 
     def save_client(self, client_info: dict[str, Any], client_metadata: dict[str, Any], request: Any) -> Client:
         secret = client_info.get("client_secret")
-        with transaction() as sql:
-            row = sql.insert(
-                Registration,
-                id=client_info["client_id"],
-                secret_hash=hashed(secret) if secret else None,
-                name=client_metadata["client_name"],
-                redirect_uris=client_metadata["redirect_uris"],
-            )
+        row = Registration(
+            id=client_info["client_id"],
+            secret_hash=hashed(secret) if secret else None,
+            name=client_metadata["client_name"],
+            redirect_uris=client_metadata["redirect_uris"],
+        )
+        with orm_session() as session:
+            session.add(row)
         return Client(row)

@@ -53,8 +53,9 @@ def authorize() -> Response:
     asked = Request({**request.environ, "REQUEST_METHOD": "GET"}, populate_request=False)
     grant = server.get_consent_grant(asked, end_user=person_id)
     client = grant.client.row
+    person = load_person(person_id)
     with database() as sql:
-        person, workspaces = load_person(sql, person_id), memberships(sql, person_id)
+        workspaces = memberships(sql, person_id)
         earlier = replaceable(sql, person_id, client.id)
         new_name = _free_name(sql, opened, client.name)
     suggested = {"workspace": opened, "name": new_name, "scope": grant.request.scope}

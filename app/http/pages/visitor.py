@@ -16,7 +16,6 @@ from app.accounts.devices import Proof, Visit
 from app.core.actors import Caller
 from app.core.ids import hashed
 from app.db.secrets import signing_key
-from app.db.sql import transaction
 from app.http.bearer import hung_up, origin_of
 from app.http.pages import port_keys
 
@@ -99,8 +98,7 @@ def sign_out() -> None:
 def _end_visit() -> None:
     secret = _secret()
     if found := secret and devices.visit_of(secret):
-        with transaction() as sql:
-            devices.sign_out(sql, found.person_id, found.device_id)
+        devices.sign_out(found.person_id, found.device_id)
     _void_open_forms()
 
 

@@ -7,6 +7,8 @@ from types import SimpleNamespace
 from typing import Any, cast
 
 import orjson
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
 from urllib3.util import Url
 from webpush import WebPush
 from webpush.types import WebPushSubscription
@@ -17,8 +19,11 @@ from app.core.outbound import client as outbound
 from app.core.replies import Reply
 from app.core.settings import settings
 from app.db import outbox
+from app.db.orm import NOW, orm_session
 from app.db.secrets import kept
-from app.db.sql import Sql, transaction
+from app.db.tables.credentials import Device
+from app.db.tables.notifications import Subscription
+from app.db.tables.workspaces import Person
 from app.notify.mail.smtp import public_name
 
 KEEP_SECONDS = 24 * 3600  # For a phone that is asleep or out of reach.
@@ -27,12 +32,6 @@ ALL_ENDED = (
     "Notifications have stopped on all of your devices. Open Dibs on each, or turn them on under Settings, Phone."
 )
 _BUSY = (406, 408, 429)  # Windows's service throttles with 406.
-
-# The endpoint is compared because the browser may have subscribed afresh meanwhile.
-_RECORD = """UPDATE push_subscriptions SET problem = %(problem)s, ended_at = CASE WHEN %(gone)s THEN dibs_now() END
-    WHERE id = %(id)s AND endpoint = %(endpoint)s AND ended_at IS NULL RETURNING device_id"""
-_ANY_LEFT = """SELECT s.id FROM push_subscriptions s JOIN devices d ON d.id = s.device_id
-    WHERE d.person_id = %(person)s AND s.ended_at IS NULL LIMIT 1"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +63,7 @@ def encrypt(endpoint: str, p256dh: str, auth: str, data: bytes) -> bytes:
     return bytes(WebPush(*_keys()[:2], subscriber=_contact()).get(data, to).encrypted)
 
 
-def send(subscription: Any, payload: Reply) -> Outcome:
+def send(subscription: Subscription, payload: Reply) -> Outcome:
     """Records how it went, and ends a subscription that is gone."""
     gone = False
     try:
@@ -86,28 +85,23 @@ def send(subscription: Any, payload: Reply) -> Outcome:
         detail = response.describe() + (" The subscription has ended: turn notifications on again." if gone else "")
         busy = response.status in _BUSY or response.status >= 500
         outcome = Outcome(response.ok, detail, busy, response.retry_after)
-    with transaction() as sql:
-        changed = sql.one(
-            _RECORD,
-            id=subscription.id,
-            endpoint=subscription.endpoint,
-            problem=None if outcome.ok else outcome.detail,
-            gone=gone,
-        )
-        if changed and gone:
-            _mail_if_last(sql, changed.device_id)
+    # The endpoint is compared because the browser may have subscribed afresh meanwhile.
+    unchanged = update(Subscription).filter_by(id=subscription.id, endpoint=subscription.endpoint, ended_at=None)
+    record = unchanged.values(problem=None if outcome.ok else outcome.detail, ended_at=NOW if gone else None)
+    with orm_session() as session:
+        device_id = session.scalar(record.returning(Subscription.device_id))
+        if device_id and gone:
+            _mail_if_last(session, device_id)
     return outcome
 
 
-def _mail_if_last(sql: Sql, device_id: str) -> None:
+def _mail_if_last(session: Session, device_id: str) -> None:
     """Silence looks like having nothing to answer, so a person must hear that pushes have stopped."""
     # Locked, so that of two subscriptions that end at once, the second sees the first.
-    person = sql.one(
-        """SELECT p.id, p.email FROM people p JOIN devices d ON d.person_id = p.id WHERE d.id = %(device)s
-           FOR NO KEY UPDATE OF p""",
-        device=device_id,
-    )
-    if person and settings().smtp_url and not sql.one(_ANY_LEFT, person=person.id):
+    owner = select(Person).join(Device).where(Device.id == device_id).with_for_update(of=Person, key_share=True)
+    person = session.scalar(owner)
+    live = select(Subscription.id).join(Device).where(Subscription.ended_at.is_(None))
+    if person and settings().smtp_url and not session.scalar(live.where(Device.person_id == person.id).limit(1)):
         letter = {
             "to": person.email,
             "subject": "Dibs can no longer notify your devices",
@@ -115,7 +109,7 @@ def _mail_if_last(sql: Sql, device_id: str) -> None:
             "link": f"{settings().base_url}/settings/phone",
             "button": "Open Dibs",
         }
-        outbox.add(sql, "mail", letter)
+        outbox.add_in_session(session, "mail", letter)
 
 
 def _origin(url: Url) -> tuple[str, str]:

@@ -2,13 +2,17 @@
 
 from base64 import urlsafe_b64decode
 from concurrent.futures import ThreadPoolExecutor
-from typing import Annotated, Any
+from typing import Annotated
+
+from sqlalchemy import delete, func, select, update
 
 from app.core.arguments import Args, text
 from app.core.ids import new_id
 from app.core.outbound import addresses
 from app.core.refusals import invalid
-from app.db.sql import database, transaction
+from app.db.orm import orm_session
+from app.db.tables.credentials import Device
+from app.db.tables.notifications import Subscription
 from app.notify.push import messages, service
 from app.notify.push.service import Outcome
 
@@ -48,37 +52,32 @@ def subscribe(device_id: str, given: object) -> None:
         usable = False
     if not usable:
         raise invalid("keys", "Nothing can be encrypted with the subscription's keys.", _AGAIN)
-    values = {"device": device_id, "endpoint": args.endpoint, "p256dh": args.keys.p256dh, "auth": args.keys.auth}
-    with transaction() as sql:
-        # Two tabs may subscribe at once, and two unique keys are too many for one ON CONFLICT.
-        sql.defer("SELECT pg_advisory_xact_lock(hashtext('push'), hashtext(%(endpoint)s))", **values)
+    sent = {"endpoint": args.endpoint, "p256dh": args.keys.p256dh, "auth": args.keys.auth}
+    with orm_session() as session:
+        # Two tabs may subscribe at once. The locks make them take turns, for the endpoint and for the device.
+        session.execute(select(func.pg_advisory_xact_lock(func.hashtext("push"), func.hashtext(args.endpoint))))
+        if session.get(Device, device_id, with_for_update={"key_share": True}) is None:
+            return
         # Whoever is signed in at that browser now gets its pushes, and nobody else.
-        sql.defer("DELETE FROM push_subscriptions WHERE endpoint = %(endpoint)s AND device_id <> %(device)s", **values)
-        sql.defer(
-            """INSERT INTO push_subscriptions (id, device_id, endpoint, p256dh, auth)
-               SELECT %(id)s, id, %(endpoint)s, %(p256dh)s, %(auth)s FROM devices WHERE id = %(device)s
-               ON CONFLICT (device_id) DO UPDATE
-               SET endpoint = excluded.endpoint, p256dh = excluded.p256dh, auth = excluded.auth, problem = NULL,
-                   ended_at = NULL
-               WHERE push_subscriptions.endpoint <> excluded.endpoint OR push_subscriptions.auth <> excluded.auth
-                   OR push_subscriptions.ended_at IS NOT NULL""",
-            id=new_id("sub"),
-            **values,
+        session.execute(
+            delete(Subscription).where(Subscription.endpoint == args.endpoint, Subscription.device_id != device_id)
         )
+        known = session.scalar(select(Subscription).filter_by(device_id=device_id))
+        if known is None:
+            session.add(Subscription(id=new_id("sub"), device_id=device_id, **sent))
+        elif known.ended_at or (known.endpoint, known.auth) != (args.endpoint, args.keys.auth):
+            session.execute(update(Subscription).filter_by(id=known.id).values(problem=None, ended_at=None, **sent))
 
 
 def unsubscribe(device_id: str) -> None:
-    with database() as sql:
-        sql.run("DELETE FROM push_subscriptions WHERE device_id = %(device)s", {"device": device_id})
+    with orm_session() as session:
+        session.execute(delete(Subscription).filter_by(device_id=device_id))
 
 
-def of_person(person_id: str) -> list[Any]:
-    """Each row also has `service`, the push service's host."""
-    with database() as sql:
-        rows = sql.all(OF_PERSON, person=person_id)
-    for row in rows:
-        row.service = row.endpoint.split("/")[2]
-    return rows
+def of_person(person_id: str) -> list[Subscription]:
+    live = select(Subscription).join(Device).where(Device.person_id == person_id, Subscription.ended_at.is_(None))
+    with orm_session() as session:
+        return list(session.scalars(live.order_by(Subscription.created_at)))
 
 
 def send_test(person_id: str) -> list[Outcome]:

@@ -5,11 +5,10 @@ from flask.typing import ResponseReturnValue
 
 from app.accounts import devices, profile
 from app.accounts.people import load_person
-from app.db.sql import transaction
+from app.db.orm import orm_session
 from app.http.pages import visitor
 from app.http.pages.outcomes import back
 from app.http.pages.saving import posted
-from app.http.pages.shell import page_reading
 
 HERE = "/settings/account"
 routes = Blueprint("account", __name__, url_prefix=HERE)
@@ -18,8 +17,7 @@ routes = Blueprint("account", __name__, url_prefix=HERE)
 @routes.get("")
 def show() -> str:
     visit = visitor.visit()
-    with page_reading() as r:
-        person = load_person(r, visit.person_id)
+    person = load_person(visit.person_id)
     theirs = devices.devices_of(visit.person_id)
     return render_template("accounts/account.html", person=person, devices=theirs, this_device=visit.device_id)
 
@@ -45,14 +43,12 @@ def change_password() -> ResponseReturnValue:
 @routes.post("/devices/sign-out")
 def sign_out_others() -> ResponseReturnValue:
     visit = visitor.visit()
-    with transaction() as sql:
-        devices.sign_out_others(sql, visit.person_id, visit.device_id)
+    with orm_session() as session:
+        devices.sign_out_others(session, visit.person_id, visit.device_id)
     return back("Your other devices are signed out.", HERE)
 
 
 @routes.post("/devices/<device_id>/sign-out")
 def sign_out_device(device_id: str) -> ResponseReturnValue:
-    visit = visitor.visit()
-    with transaction() as sql:
-        devices.sign_out(sql, visit.person_id, device_id)
+    devices.sign_out(visitor.visit().person_id, device_id)
     return back("Signed out.", HERE)

@@ -3,10 +3,9 @@
 from flask import Blueprint, Response, request
 from flask.typing import ResponseReturnValue
 
-from app.accounts.invitations import accept, invitation_behind
+from app.accounts.invitations import accept, find_invitation
 from app.accounts.people import Newcomer, load_person
 from app.core.refusals import Refusal
-from app.db.sql import database
 from app.http.pages import visitor
 from app.http.pages.accounts.entry_forms import form_page
 from app.http.pages.accounts.one_time_links import refused
@@ -27,8 +26,7 @@ def join(secret: str) -> Response:
         return onward("/", f"Welcome to {invitation.workspace}.")
 
     visit = visitor.signed_in()
-    with database() as sql:
-        invitation = invitation_behind(sql, secret)
-        person = visit and load_person(sql, visit.person_id)
+    invitation = find_invitation(secret)
+    person = visit and load_person(visit.person_id)
     sign_in = visitor.sign_in_page(request.path)
     return form_page("accounts/join.html", submit, invitation=invitation, person=person, sign_in=sign_in)

@@ -4,12 +4,11 @@ from flask import Blueprint, Response, redirect, render_template
 from flask.typing import ResponseReturnValue
 
 from app.accounts.first_run import FirstOwner, set_up
-from app.accounts.links import Purpose, look_at, spend
-from app.accounts.passwords import NewPassword, reset_password
-from app.accounts.people import load_person
+from app.accounts.links import Purpose, find_link, spend
+from app.accounts.passwords import reset_password
+from app.accounts.people import NewPassword, load_person
 from app.core.arguments import Args
 from app.core.refusals import Code, Refusal
-from app.db.sql import database
 from app.db.tables.credentials import Link
 from app.db.tables.workspaces import Person
 from app.http.pages import visitor
@@ -36,15 +35,14 @@ def welcome(secret: str) -> Response:
         visitor.sign_in(*set_up(secret, FirstOwner.parse(posted())))
         return redirect("/", 303)
 
-    with database() as sql:
-        look_at(sql, Purpose.WELCOME, secret)
+    find_link(Purpose.WELCOME, secret)
     return form_page("accounts/welcome.html", submit)
 
 
 @routes.route("/sign-in/<secret>", methods=["GET", "POST"])
 def sign_in(secret: str) -> Response:
     def submit() -> ResponseReturnValue:
-        visitor.sign_in(person.id, link.workspace_id, lambda sql: spend(sql, Purpose.SIGN_IN, secret))
+        visitor.sign_in(person.id, link.workspace_id, lambda session: spend(session, Purpose.SIGN_IN, secret))
         return redirect(visitor.next_page(), 303)
 
     link, person = _behind(Purpose.SIGN_IN, secret)
@@ -63,6 +61,5 @@ def reset(secret: str) -> Response:
 
 
 def _behind(purpose: Purpose, secret: str) -> tuple[Link, Person]:
-    with database() as sql:
-        link = look_at(sql, purpose, secret)
-        return link, load_person(sql, link.person_id)
+    link = find_link(purpose, secret)
+    return link, load_person(link.person_id)

@@ -6,8 +6,8 @@ from flask import Blueprint, Response, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from app.accounts.mailed_links import LinkRequest, ask_for_link
-from app.accounts.passwords import Password, check_password, confirm_password
-from app.accounts.people import Email
+from app.accounts.passwords import check_password, confirm_password
+from app.accounts.people import Email, Password
 from app.core.arguments import Args
 from app.core.settings import settings
 from app.db.sql import database

@@ -8,7 +8,6 @@ import requests
 
 from app.accounts import devices, pairing
 from app.core.refusals import Refusal
-from app.db.sql import transaction
 from app.http.pages.phone.settings import reach
 
 
@@ -54,8 +53,7 @@ def test_a_code_lasts_ten_minutes(desk, spend, clock):
 def test_a_newer_code_or_signing_out_voids_a_code(desk, spend):
     first, second = pairing.new_code(desk), pairing.new_code(desk)
     assert spend(first) == "invalid_input"
-    with transaction() as sql:
-        devices.sign_out(sql, desk.person_id, desk.device_id)
+    devices.sign_out(desk.person_id, desk.device_id)
     assert spend(second) == "invalid_input"
 
 
