@@ -1,16 +1,12 @@
 """Running a task's checks against its receipt and the web."""
 
-import codecs
-import html
-import re
 import unicodedata
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from email.message import Message
 from functools import partial
 
 from app.change import change
+from app.checks.web_page import UnknownCharset, source_of, visible_text
 from app.claims.rules.receipts import conclude
 from app.core.actors import Caller
 from app.core.outbound import client as outbound
@@ -27,10 +23,6 @@ AT_ONCE = 5
 
 _PENDING = """SELECT r.* FROM runs r JOIN tasks t ON (t.workspace_id, t.number) = (r.workspace_id, r.task)
               WHERE r.id = %(id)s AND t.fencing = r.fencing AND t.verify_by IS NOT NULL"""
-# Patterns rather than a parser: they take linear time on any page, however it is nested.
-_UNSEEN = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style|template)\b.*?(?:</\1\s*>|\Z)", re.DOTALL | re.IGNORECASE)
-_INLINE_TAG = re.compile(r"</?(?:a|abbr|b|cite|code|em|i|kbd|mark|q|s|small|span|strong|su[bp]|u|wbr)\b[^<>]*>", re.I)
-_TAG = re.compile(r"<[a-zA-Z/!?][^<>]*>")
 _TYPOGRAPHY = str.maketrans("‘’“”‐‑–—−", "''\"\"-----", "\u00ad\u200b\ufeff")
 
 
@@ -63,6 +55,8 @@ def judge(receipt: Json, check: Json) -> Json:
                 detail = _wording(check, receipt)
     except (_Fails, outbound.Unreachable) as failure:
         return check | {"passed": False, "detail": str(failure)}
+    except UnknownCharset:
+        return check | {"passed": False, "detail": "It names a character set that cannot be read."}
     return check | {"passed": True, "detail": detail}
 
 
@@ -70,8 +64,8 @@ def _http(check: Json) -> str:
     response = _get(check["url"], check.get("status"))
     if not (phrases := _listed(check.get("contains"))):
         return f"It answered {response.status}."
-    source = _decoded(response)
-    visible = " ".join(_visible(response, source).split())
+    source = source_of(response)
+    visible = " ".join(visible_text(response, source).split())
     if missing := [phrase for phrase in phrases if phrase not in source and phrase not in visible]:
         raise _Fails(f"{_part(response)} does not contain {_quoted(missing)}.")
     return f"It answered {response.status} and contains {_quoted(phrases)}."
@@ -82,7 +76,7 @@ def _citation(check: Json) -> str:
     if response.body.startswith(b"%PDF"):
         raise _Fails("It is a PDF, and only web pages and text can be read.")
     quote = _plain(check["quote"])
-    if not quote or quote not in _plain(_visible(response, _decoded(response))):
+    if not quote or quote not in _plain(visible_text(response, source_of(response))):
         raise _Fails(f"{_part(response)} does not say {_quoted([check['quote']])}.")
     return f"The page says {_quoted([check['quote']])}."
 
@@ -118,28 +112,6 @@ def _get(url: str, status: int | None) -> outbound.Response:
     if not (response.status == status if status else response.ok):
         raise _Fails(f"It answered {response.status}, not {status or 'a success'}.")
     return response
-
-
-def _content_type(response: outbound.Response) -> Message:
-    header = Message()
-    header["Content-Type"] = response.headers.get("Content-Type", "text/html")
-    return header
-
-
-def _decoded(response: outbound.Response) -> str:
-    with suppress(LookupError, ValueError):
-        charset = codecs.lookup(_content_type(response).get_content_charset("utf-8")).name
-        if charset != "punycode":  # No page is written in it, and decoding it takes quadratic time.
-            return response.body.decode(charset, errors="replace")
-    raise _Fails("It names a character set that cannot be read.")
-
-
-def _visible(response: outbound.Response, source: str) -> str:
-    if not _content_type(response).get_content_subtype().endswith(("html", "xml")):
-        return source
-    # `unescape` would raise on a character number with thousands of digits.
-    source = re.sub(r"&#\d{9,}", "", source)
-    return html.unescape(_TAG.sub(" ", _INLINE_TAG.sub("", _UNSEEN.sub("", source))))
 
 
 def _plain(text: str) -> str:

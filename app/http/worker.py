@@ -20,6 +20,8 @@ CROWDED_PATIENCE_SECONDS = 1.0
 CROWD = 10
 LINGER_MILLISECONDS = 10
 SLOWEST_BYTES_A_SECOND = 4096
+REFUSED_BODY_BYTES = 2**30
+"""Read and thrown away before closing: many clients look at the answer only once they have sent everything."""
 
 _awaited: set["ClientSocket"] = set()
 
@@ -102,7 +104,7 @@ class HttpWorker(ThreadWorker):  # type: ignore[misc]
             conn.sock.debt = 0.0
             if not (keep := super().handle(conn)):
                 # Gunicorn would wait 2 s for the client to close, in its main loop, with every other client on hold.
-                util.close_graceful(conn.sock)
+                util.close_graceful(conn.sock, timeout=PATIENCE_SECONDS, max_drain=REFUSED_BODY_BYTES)
                 return keep
             # A busy client keeps its thread, which saves two hand-overs through the main loop on every call.
             if not (self.alive and self.nr_conns < self.cfg.threads and conn.sock.speaks_within(LINGER_MILLISECONDS)):

@@ -1,6 +1,8 @@
 """Input past each limit, against a server that the kernel would stop for using much memory or CPU."""
 
 import json
+from contextlib import closing
+from http.client import HTTPConnection
 
 import pytest
 import requests
@@ -62,6 +64,16 @@ def test_a_body_past_a_limit_is_refused_at_both_doors(capped, team, agent, exces
     assert over_mcp.status_code in (400, 413) or "invalid_input" in over_mcp.text
     assert len(over_rest.text) + len(over_mcp.text) < 2000
     assert not agent.list_tasks().get("tasks")
+
+
+@pytest.mark.parametrize("path", ["/api/v1/tasks", "/api/mcp"])
+@pytest.mark.parametrize("chunked", [False, True])
+def test_a_client_that_sends_everything_first_can_read_the_refusal(capped, agent, path, chunked):
+    pieces = [b" " * 2**20] * 30
+    with closing(HTTPConnection(capped.url.removeprefix("http://"))) as client:
+        client.request("POST", path, pieces if chunked else b"".join(pieces), agent.headers)
+        response = client.getresponse()
+        assert (response.status, bool(json.load(response))) == (413, True)
 
 
 def test_a_body_of_unknown_length_is_cut_off(capped, agent):

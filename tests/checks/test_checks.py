@@ -135,3 +135,29 @@ def test_a_string_check_reads_the_receipts_words_and_not_its_field_names():
     receipt = {"outcome": "All tests\npass.", "notDone": ["A todo is left"], "artifacts": [{"kind": "url", "uri": "x"}]}
     check = {"type": "string_check", "contains": ["Tests pass", "outcome"], "absent": ["TODO", "url"]}
     assert judge(receipt, check)["detail"] == "The receipt says “TODO” and does not say “outcome”."
+
+
+@pytest.mark.parametrize(
+    ("body", "content_type"),
+    [
+        ('<meta charset="windows-1252"><p>It’s café time'.encode("cp1252"), "text/html"),
+        (
+            '<META HTTP-EQUIV=Content-Type CONTENT="text/html; charset=latin1">It’s café time'.encode("cp1252"),
+            "text/html",
+        ),
+        ("<p>It’s café time".encode("cp1252"), "text/html; charset=ISO-8859-1"),
+        ("<meta charset=koi8-r><p>It’s café time".encode(), "text/html; charset=utf-8"),
+        ("<!-- <meta charset=koi8-r> --><p>It’s café time".encode(), "text/html"),
+        ("<p>It’s café time".encode("utf-16"), "text/html"),
+        ('<p>It’s <a title="a > b" href=x>café</a> <time>ti</time>me'.encode(), "text/html"),
+        (
+            '<?xml version="1.0" encoding="utf-8"?><html><script src="a"/><p>It’s café time'.encode(),
+            "application/xhtml+xml",
+        ),
+        ("<html><body>One</body></html><p>It’s café time".encode(), "text/html"),
+    ],
+    ids=range(9),
+)
+def test_a_citation_is_read_as_a_browser_reads_it(endpoint, body, content_type):
+    url = endpoint.page("/a", body, Content_Type=content_type)
+    assert judge({}, {"type": "citation", "url": url, "quote": "It's café time"})["passed"]

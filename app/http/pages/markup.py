@@ -5,21 +5,24 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 import nh3
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
+
+from app.http.pages.markdown_parser import as_html, parse
 
 BOX = re.compile(r"\[[ xX]\]")
 TASK_ID = re.compile(r"(?<![\w/-])T-[0-9]{1,9}\b")
 LINE_END = re.compile(r"(\r\n|\r|\n)")
 _BUTTON = Markup('<button class="tick" role="checkbox" aria-checked="{}" aria-label="{}" {}></button>')
+# Overrides of the writing direction, and Unicode's invisible copy of ASCII, which models read. Flags are spelt in it.
+_INVISIBLE = re.compile("(\U0001f3f4[\U000e0061-\U000e007a]{5}\U000e007f)|[\u202d\u202e\U000e0020-\U000e007e]")
 
-_parser = MarkdownIt("gfm-like", {"html": False, "breaks": True}).disable("image")
-_parser.linkify.set({"fuzzy_link": False})  # type: ignore[union-attr]  # "setup.py" is a file, not a site.
 _cleaner = nh3.Cleaner(
     tags=(nh3.ALLOWED_TAGS - {"img"}) | {"button"},
     attributes={
-        "a": {"href", "title"},
+        "a": {"href"},
+        "li": {"value"},
+        "p": {"class"},
         "ol": {"start"},
         "button": {"class", "role", "aria-checked", "aria-label", "form", "name", "value", "disabled"},
     },
@@ -31,7 +34,7 @@ _cleaner = nh3.Cleaner(
 @lru_cache(maxsize=256)
 def markdown(text: str | None, tick_form: str | None = None) -> Markup:
     """With `tick_form`, each checklist box submits that form with its line's number as `tick` or `untick`."""
-    tokens = _parser.parse(text or "")
+    tokens = parse(text or "")
     for line, words in _checklist(tokens):
         done = words[0].content[1] != " "
         words[0].content = words[0].content[4:]
@@ -44,12 +47,12 @@ def markdown(text: str | None, tick_form: str | None = None) -> Markup:
             token.tag = "h3"  # Below the page's own headings, whatever level the writer began at.
         elif token.children:
             _link_tasks(token.children)
-    return Markup(_cleaner.clean(_parser.renderer.render(tokens, _parser.options, {})))
+    return Markup(_cleaner.clean(_INVISIBLE.sub(_made_visible, as_html(tokens))))
 
 
 def ticked(text: str, line: int, done: bool) -> str:
     """The text with the box on that line ticked or cleared; unchanged if the line has none."""
-    if line not in dict(_checklist(_parser.parse(text))):
+    if line not in dict(_checklist(parse(text))):
         return text
     parts = LINE_END.split(text)
     parts[2 * line] = BOX.sub("[x]" if done else "[ ]", parts[2 * line], count=1)
@@ -59,6 +62,13 @@ def ticked(text: str, line: int, done: bool) -> str:
 def unticked(text: str) -> str:
     """The same however its boxes are ticked, so that two people may tick one list at once."""
     return BOX.sub("[ ]", text)
+
+
+def _made_visible(found: re.Match[str]) -> str:
+    if flag := found[1]:
+        return flag
+    code = ord(found[0])
+    return str(escape(chr(code - 0xE0000))) if code > 0xE0000 else f"[U+{code:X}]"
 
 
 def _link_tasks(words: list[Token]) -> None:
