@@ -5,7 +5,12 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from enum import StrEnum
 
-from app.transfer.limits import MAX_TASKS, too_many_tasks
+from app.transfer.limits import MAX_TASKS, MEGABYTE, too_many_tasks, unreadable
+
+MARKDOWN = "Markdown"
+# A table from any of these may have been edited until nothing shows which one wrote it.
+PLAIN_TABLES = ("CSV", "Notion", "Todoist", "ClickUp", "Azure DevOps")
+_MAX_TEXT_PER_FILE_BYTE = 20
 
 
 class Stage(StrEnum):
@@ -30,6 +35,7 @@ class Item:
     ref: str = ""  # What the next export will call it; its title if the file has no ids.
     key: str = ""  # What people call it, such as ENG-42.
     aliases: list[str] = field(default_factory=list)
+    section: str = ""  # The parent or heading that it is under, which tells tasks of one title apart.
     description: str = ""
     status: str = ""
     stage: Stage = Stage.OPEN
@@ -54,10 +60,17 @@ class Item:
         if text.strip():
             self.description = f"{self.description}\n\n### {heading}\n\n{text}".lstrip("\n")
 
+    def text_length(self) -> int:
+        names = (self.title, self.ref, self.section, self.status, self.project, self.sprint, self.parent)
+        lists = (*self.labels, *self.assignees, *self.blocked_by, *self.details, *self.details.values())
+        return len(self.description) + sum(map(len, (*names, *lists, *(comment.body for comment in self.comments))))
+
 
 @dataclass
 class Backlog:
-    source: str
+    file_size: int
+    source: str = ""
+    title: str = ""  # A plan's first heading.
     items: list[Item] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)
@@ -65,15 +78,22 @@ class Backlog:
     assumed_zone: str | None = None  # Set if a due time named none.
     sprint_dates: dict[str, tuple[date | None, date | None]] = field(default_factory=dict)
     databases: dict[str, bool] = field(default_factory=dict)  # Those in a Notion zip, and which were read.
+    repositories: dict[str, str] = field(default_factory=dict)  # Addresses, by project name.
+    text_length: int = 0
 
     @property
     def reuses_ids(self) -> bool:
         """Whether an unrelated file is likely to number its tasks the same way."""
-        return self.source in ("CSV", "Notion", "Task Master")
+        return self.source in (*PLAIN_TABLES, MARKDOWN, "Task Master", "Backlog.md")
 
     def add(self, item: Item) -> None:
         if len(self.items) >= MAX_TASKS:
             raise too_many_tasks()
+        # A file can state a long text once, such as a label's name, and refer to it from every task.
+        self.text_length += item.text_length()
+        if self.text_length > MEGABYTE + _MAX_TEXT_PER_FILE_BYTE * self.file_size:
+            message = f"The file's tasks repeat so much text that they pass {_MAX_TEXT_PER_FILE_BYTE} times its size."
+            raise unreadable(message, "Shorten the names or texts that many tasks share.")
         self.items.append(item)
 
     def warn(self, where: str, message: str) -> None:

@@ -8,6 +8,7 @@ MAX_UNZIPPED_BYTES = 300 * MEGABYTE
 MAX_ZIP_ENTRIES = 200_000
 MAX_TASKS = 100_000
 MAX_COLUMNS = 5_000
+MAX_NAME = 200
 ANY_SIZE = "An export of Dibs, of any size, goes through `dibs admin import` on the server."
 
 

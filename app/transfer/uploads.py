@@ -16,12 +16,12 @@ from app.db.tables.transfer import Upload
 from app.db.transactions import Change, Reading
 from app.transfer.importing import authorize
 from app.transfer.job import carry_out
-from app.transfer.limits import MAX_FILE_BYTES, MEGABYTE, too_large
+from app.transfer.limits import MAX_FILE_BYTES, too_large
 from app.transfer.options import Options
+from app.transfer.readers.size import needs_worker
 
 KEPT_FOR = timedelta(days=1)
 MAX_FILES_KEPT = 5
-_LARGE_LINES = 3000
 _SHOWN = "id, name, state, percent, options, result, is_large, file IS NOT NULL AS has_file"
 
 
@@ -29,14 +29,13 @@ def start(caller: Caller, data: bytes, options: Options, name: str | None = None
     """A file with a `name` is kept until it is imported, so that it can be tried `again`."""
     if len(data) > MAX_FILE_BYTES:
         raise too_large()
-    # A zip's size says little of what is in it.
-    is_large = len(data) > (MEGABYTE // 10 if data.startswith(b"PK") else MEGABYTE) or data.count(b"\n") > _LARGE_LINES
     upload_id, call = new_id("import"), f"import_tasks {sha256(data).hexdigest()}"
     with reading(caller) as r:
         authorize(r.actor)
         if first := _under_the_same_key(r, call, options):
             return first
         oldest = _files_to_drop(r)
+    is_large = needs_worker(data)
     with transaction() as sql:  # Storing a file is slow, so it takes no lock.
         sql.defer("DELETE FROM uploads WHERE id = ANY(%(ids)s::text[]) AND state <> 'waiting'", ids=oldest)
         owner = {"workspace_id": caller.workspace_id, "actor_id": caller.actor_id}

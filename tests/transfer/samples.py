@@ -210,7 +210,121 @@ NOTION_FILES = {
 }
 NOTION = zipped({"Export-Part-1.zip": zipped(NOTION_FILES)})
 
-EVERY_SAMPLE = [LINEAR, JIRA, PLAIN, TRELLO, JIRA_SEARCH, GITHUB, BEADS, TASK_MASTER, NOTION]
+SPEC_KIT = """\
+# Tasks: Paint the shed
+
+## Format: `[ID] [P?] [Story] Description`
+- **[P]**: Can run in parallel
+
+## Phase 1: Setup
+
+- [x] T001 Buy paint
+- [ ] T002 [P] Buy brushes
+
+---
+
+## Phase 2: Walls (Priority: P1)
+
+**Goal**: Green walls
+
+### Preparation
+
+- [ ] T003 [P] [US1] Sand `north/**` and `south/**`
+- [ ] T004 [US1] Prime
+- [ ] T005 [US1] Paint (depends on T003-T004)
+
+**Checkpoint**: No wood shows
+
+## Dependencies & Execution Order
+
+### Phase 2
+- T003 blocks T004
+- T002 can run in parallel, before T001
+
+## Validation Checklist
+- [ ] Every wall has a task
+"""
+
+BACKLOG_MD = zipped(
+    {
+        "backlog/config.yml": 'project_name: "Shed"\nstatuses: ["To Do", "Done"]\n',
+        "backlog/tasks/task-2 - Paint.md": (
+            "---\nid: TASK-2\ntitle: >-\n  Paint:\n  twice\nstatus: To Do\nassignee: [@ann]\nlabels:\n  - garden\n"
+            "  - no\nmilestone: m-1\ndependencies: [task-010]\npriority: high\n---\n\n## Description\n\n"
+            "<!-- SECTION:DESCRIPTION:BEGIN -->\nGreen.\n<!-- SECTION:DESCRIPTION:END -->\n\n"
+            "## Acceptance Criteria\n<!-- AC:BEGIN -->\n- [ ] #1 No wood shows\n<!-- AC:END -->\n"
+        ),
+        "backlog/completed/task-10 - Sand.md": (
+            "---\nid: TASK-10\ntitle: Sand\nstatus: Done\nupdated_date: '2023-05-01 10:00'\nparent_task_id: TASK-2\n---"
+        ),
+        "backlog/archive/tasks/task-1 - Old.md": "---\nid: TASK-1\ntitle: Old\nstatus: To Do\n---\n",
+        "backlog/milestones/m-1 - spring.md": "---\nid: m-1\ntitle: Spring\n---\n",
+        "backlog/decisions/decision-1 - Green.md": "---\nid: decision-1\ntitle: Green\nstatus: accepted\n---\n",
+        "backlog/tasks/readme.md": "# Tasks\n",
+    }
+)
+
+TODOIST = """\
+TYPE,CONTENT,DESCRIPTION,PRIORITY,INDENT,AUTHOR,RESPONSIBLE,DATE,DATE_LANG,TIMEZONE,DURATION,DURATION_UNIT,DEADLINE
+meta,view_style=list,,,,,,,,,,,
+task,Paint @garden,,1,1,Ann (1),,Mar 14 2026 9:00,en,Europe/Berlin,30,minute,
+note,The tin is empty,,,,Ann (1),,,,,,,
+task,Buy brushes,,4,2,Ann (1),Bo (2),,en,Europe/Berlin,,None,2026-03-01
+,,,,,,,,,,,,
+section,Weekly,,,,,,,,,,,
+task,Water the ferns,,2,1,Ann (1),,every monday,en,Europe/Berlin,,None,
+"""
+
+CLICKUP = """\
+Task ID,Task Name,Task Content,Status,Date Created,Due Date,Due Date Text,Parent ID,Assignees,Tags,Priority,\
+List Name,Time Estimated,Checklists,Comments
+a1,Paint,Two\\ncoats,to do,1767261600000,1773414000000,"3/14/2026, 4:00:00 AM GMT+13",null,"[Ann,Bo]",\
+"[garden,paint]",2,Home,1800000,"{""Checklist"":[""Sand""]}",[]
+a2,Buy brushes,null,Closed,1767261600000,,,a1,[],[],null,Home,,{},\
+"[{""text"":""Wide ones"",""by"":""ann@example.com"",""date"":""1/2/2026, 10:00:00 AM GMT""}]"
+"""
+
+AZURE = """\
+ID,Work Item Type,Title 1,Title 2,Title 3,State,Priority,Tags,Assigned To,Iteration Path,Original Estimate,Description
+1,Epic,Paint,,,Active,2,garden; paint,Ann <ann@example.com>,Shed\\Sprint 1,,<div>Two <b>coats</b></div>
+2,Issue,,Buy brushes,,Closed,1,,,Shed,1.5,
+3,Task,,,A wide one,New,2,,,Shed,,
+4,Issue,,Hire a crane,,Removed,3,,,Shed,,
+"""
+
+EVERY_SAMPLE = [
+    *(LINEAR, JIRA, PLAIN, TRELLO, JIRA_SEARCH, GITHUB, BEADS, TASK_MASTER, NOTION),
+    *(SPEC_KIT, BACKLOG_MD, TODOIST, CLICKUP, AZURE),
+]
+
+
+def workbook(sheets, last_cell=None):
+    """An .xlsx of these rows, by sheet name. `last_cell` is the address of one more filled cell."""
+
+    def cell(address, value):
+        if isinstance(value, str):
+            return f'<c r="{address}" t="inlineStr"><is><t>{value}</t></is></c>'
+        return f'<c r="{address}"><v>{value}</v></c>'
+
+    def sheet(rows):
+        lines = ["".join(cell(f"{chr(65 + x)}{y}", v) for x, v in enumerate(row)) for y, row in enumerate(rows, 1)]
+        lines += [cell(last_cell, 1)] if last_cell else []
+        return f"<worksheet><sheetData>{''.join(f'<row>{line}</row>' for line in lines)}</sheetData></worksheet>"
+
+    kinds = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    names = "".join(f'<sheet name="{name}" sheetId="{at}" r:id="r{at}"/>' for at, name in enumerate(sheets))
+    links = "".join(
+        f'<Relationship Id="r{at}" Type="{kinds}/worksheet" Target="worksheets/{at}.xml"/>' for at in range(len(sheets))
+    )
+    root = f'<Relationship Id="r" Type="{kinds}/officeDocument" Target="xl/workbook.xml"/>'
+    return zipped(
+        {
+            "_rels/.rels": f"<Relationships>{root}</Relationships>",
+            "xl/workbook.xml": f'<workbook xmlns:r="{kinds}"><sheets>{names}</sheets></workbook>',
+            "xl/_rels/workbook.xml.rels": f"<Relationships>{links}</Relationships>",
+            **{f"xl/worksheets/{at}.xml": sheet(rows) for at, rows in enumerate(sheets.values())},
+        }
+    )
 
 
 def as_bytes(sample):

@@ -25,6 +25,7 @@ _TASK_FIELDS = (
     "parent",
     "blocked_by",
 )
+_ID_WITH_POINT = re.compile(r"(\d+)[.,]00?")
 _SAMPLED_ROWS = 200
 _ESTIMATES = {"minutes": "m", "hours": "h", "estimate": None}
 _SINGLE = (
@@ -46,7 +47,7 @@ _RELATION = re.compile(
 )
 
 
-def read(table: Table, options: Options) -> Backlog:
+def read(table: Table, backlog: Backlog, options: Options) -> None:
     if not find_title(table):
         columns = ", ".join(quoted(heading) for heading in table.header[:12] if heading)
         wanted = f"column {quoted(options.title_column)}" if options.title_column else "title column"
@@ -56,9 +57,8 @@ def read(table: Table, options: Options) -> Backlog:
             "titleColumn",
         )
     related = any(relations(text) for _, text in table.values("project", "parent", "blocked_by", "sprint"))
-    backlog = Backlog(NOTION if related else SOURCE)
+    backlog.source = NOTION if related else SOURCE
     add_rows(table, backlog, options, page_ids=())
-    return backlog
 
 
 def find_title(table: Table) -> list[int]:
@@ -85,7 +85,7 @@ def add_rows(table: Table, backlog: Backlog, options: Options, page_ids: Contain
     if table.find("done") == table.find("closed"):
         table.take("closed", [])
     for field in _SINGLE:
-        table.take(field, table.find(field)[:1])
+        table.first_column_only(field)
     fields = ("due", "created", "closed")
     # Each of Notion's columns has a date format of its own; a spreadsheet has one for all.
     shared = Dates(backlog, options, table.values(*fields, "start")) if backlog.source != NOTION else None
@@ -103,6 +103,11 @@ def add_rows(table: Table, backlog: Backlog, options: Options, page_ids: Contain
     return pairs
 
 
+def plain_id(text: str) -> str:
+    """Spreadsheets and pandas write the id 7 as 7.0 or 7,00."""
+    return found[1] if (found := _ID_WITH_POINT.fullmatch(text)) else text
+
+
 def relations(text: str) -> list[tuple[str, str]]:
     """Each related page's title and id."""
     parts = _RELATION.split(text) if text.endswith(")") and text.count("(") < 2000 else []
@@ -114,8 +119,9 @@ def _item(row: Row, backlog: Backlog, dates: dict[str, Dates], titles: set[str],
         found = []
         for text in row.all(field):
             related = [page if page in page_ids else title for title, page in relations(text)]
-            found += related or ([text] if text in titles or field == "parent" else split(text))
-        return [unguard(name) for name in found]
+            is_one = text in titles or field == "parent" or plain_id(text) != text
+            found += related or ([text] if is_one else split(text))
+        return [unguard(name if name in titles else plain_id(name)) for name in found]
 
     def names(field: str) -> list[str]:
         cells = [unguard(text) for text in row.all(field)]
@@ -125,8 +131,8 @@ def _item(row: Row, backlog: Backlog, dates: dict[str, Dates], titles: set[str],
     item = Item(
         row.where,
         title=unguard(row.get("title")),
-        ref=row.get("id").removesuffix(".0"),
-        key=row.get("id").removesuffix(".0"),
+        ref=plain_id(row.get("id")),
+        key=plain_id(row.get("id")),
         aliases=[unguard(row.get("title"))],
         description="\n\n".join(map(unguard, row.all("description"))),
         status=unguard(row.get("status")),
@@ -152,6 +158,7 @@ def _item(row: Row, backlog: Backlog, dates: dict[str, Dates], titles: set[str],
     item.due = dates["due"].due(item, row.get("due"))
     item.created_at = dates["created"].instant(item, "Created", row.get("created"))
     item.closed_at = dates["closed"].instant(item, "Completed", row.get("closed"))
+    item.section = item.parent
     item.stage = _stage(item, row, backlog)
     if not item.archived and yes_or_no(row.get("archived")) is None:
         item.details["Archived"] = row.get("archived")

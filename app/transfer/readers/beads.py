@@ -1,6 +1,6 @@
-"""beads' issues.jsonl."""
+"""The JSON Lines that `bd export` writes."""
 
-from typing import Any
+from pydantic import JsonValue
 
 from app.transfer.backlog import Backlog, Comment, Item
 from app.transfer.options import Options
@@ -18,6 +18,7 @@ _DETAILS = {
     "external_ref": "Reference",
     "defer_until": "Deferred until",
 }
+_BLOCKING_LINKS = ("blocks", "waitsfor", "conditionalblocks", "")
 _BOOKKEEPING = "contenthash sourcerepo dependencycount dependentcount commentcount compactionlevel originalsize"
 
 
@@ -25,8 +26,8 @@ def recognises(first: Record) -> bool:
     return first.has("_type") if not first.has("id") else first.has("issue_type", "created_at") and first.has("status")
 
 
-def read(values: list[Any], options: Options) -> Backlog:
-    backlog = Backlog("beads")
+def read(values: list[JsonValue], backlog: Backlog, options: Options) -> None:
+    backlog.source = "beads"
     dates = Dates(backlog, options)
     for where, bead in numbered(backlog, values, "record"):
         if fold(bead.text("status")) == "tombstone":
@@ -39,7 +40,6 @@ def read(values: list[Any], options: Options) -> Backlog:
     for item in backlog.items:  # A child's id is its parent's and a number, even where no link says so.
         if not item.parent and (parent := item.ref.rpartition(".")[0]) in ids:
             item.parent = parent
-    return backlog
 
 
 def _item(where: str, bead: Record, backlog: Backlog, dates: Dates) -> Item:
@@ -65,7 +65,7 @@ def _item(where: str, bead: Record, backlog: Backlog, dates: Dates) -> Item:
     item.closed_at = dates.instant(item, "Closed", bead.text("closed_at"))
     for link in bead.records("dependencies"):
         kind, other = link.text("type", "dependency_type"), link.text("depends_on_id", "id")
-        if fold(kind) in ("blocks", ""):
+        if fold(kind) in _BLOCKING_LINKS:
             item.blocked_by.append(other)
         elif fold(kind) == "parentchild" and not item.parent:
             item.parent = other
@@ -74,5 +74,5 @@ def _item(where: str, bead: Record, backlog: Backlog, dates: Dates) -> Item:
     for comment in bead.records("comments"):
         at = dates.instant(item, "Comment date", comment.text("created_at"))
         item.comments.append(Comment(comment.text("text"), comment.text("author"), at))
-    bead.name_what_is_left_out(backlog, _BOOKKEEPING)
+    bead.report_unread(backlog, _BOOKKEEPING)
     return item

@@ -26,6 +26,7 @@ _CLOCK = re.compile(
 )
 _RANGE = re.compile(r" ?→ ?| (?:->|[-–—]|to) (?=.{0,20}\d[-./ ,]{1,2}\w+[-./ ,]{1,2}\d|[^\W\d]+ \d+,? \d)")
 _SPREADSHEET_DAY = re.compile(r"[3-6]\d{4}([.,]\d+)?")
+_UNIX_MILLISECONDS = re.compile(r"1\d{12}([.,]0+)?")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
 
 
@@ -35,7 +36,7 @@ class Dates:
     def __init__(self, backlog: Backlog, options: Options, samples: Iterable[tuple[str, str]] = ()) -> None:
         self.backlog = backlog
         self.zone = _zone(options.time_zone or "UTC")
-        self.order = _settle(samples, options.date_order)
+        self.order = _date_order(samples, options.date_order)
 
     def instant(self, item: Item, name: str, text: str) -> datetime | None:
         value = self._read(item, name, text)
@@ -88,6 +89,8 @@ class Dates:
             with suppress(ValueError):
                 return datetime.fromisoformat(text)
         plain = _plain(text)
+        if _UNIX_MILLISECONDS.fullmatch(plain):
+            return datetime.fromtimestamp(int(plain[:10]), UTC)
         if _SPREADSHEET_DAY.fullmatch(plain):
             moment = _SPREADSHEET_EPOCH + timedelta(minutes=round(float(plain.replace(",", ".")) * 24 * 60))
             return moment.date() if plain.isdigit() else moment
@@ -170,16 +173,16 @@ def _time(clock: re.Match[str]) -> time:
 
 
 def _zone(name: str) -> tzinfo:
-    if name not in _zone_names():
+    if name not in zone_names():
         raise unreadable(f"{quoted(name)} is not a time zone.", "Use a name such as Europe/Paris.", "timeZone")
     return ZoneInfo(name)
 
 
-_zone_names = cache(available_timezones)
+zone_names = cache(available_timezones)
 
 
-def _settle(samples: Iterable[tuple[str, str]], told: DateOrder | None) -> DateOrder | None:
-    """What the dates prove. What the person said counts where they prove nothing."""
+def _date_order(samples: Iterable[tuple[str, str]], told: DateOrder | None) -> DateOrder | None:
+    """The order that a date such as 14/03/2026 shows. Without such a date, the order that the person gave."""
     proofs: dict[DateOrder, str] = {}
     for where, text in samples:
         for numeric in _NUMERIC.finditer(_plain(text)):

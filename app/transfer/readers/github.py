@@ -1,7 +1,8 @@
 """GitHub issues, from `gh issue list --json` or from the REST API."""
 
 import re
-from typing import Any
+
+from pydantic import JsonValue
 
 from app.transfer.backlog import Backlog, Comment, Item, Stage
 from app.transfer.options import Options
@@ -9,7 +10,7 @@ from app.transfer.readers.dates import Dates
 from app.transfer.readers.records import Record, numbered
 from app.transfer.readers.words import fold, stage_of
 
-_ADDRESS = re.compile(r"https?://[^/]+/(?:repos/)?([^/]+/[^/]+)/issues/(\d+)")
+_ADDRESS = re.compile(r"https?://[^/@]{1,200}/(?:api/v3/)?(?:repos/)?([^/]{1,100}/[^/]{1,100})/issues/(\d+)")
 _DEFAULT_LIMIT = 30
 _COMMENT_LIMIT = 100
 _BOOKKEEPING = (
@@ -22,8 +23,8 @@ def recognises(first: Record) -> bool:
     return first.has("title") and first.has("number", "url", "body", "state", "closed", "labels", "assignees")
 
 
-def read(values: list[Any], options: Options) -> Backlog:
-    backlog = Backlog("GitHub")
+def read(values: list[JsonValue], backlog: Backlog, options: Options) -> None:
+    backlog.source = "GitHub"
     dates = Dates(backlog, options)
     for where, issue in numbered(backlog, values, "issue"):
         if issue.has("pull_request"):
@@ -34,12 +35,13 @@ def read(values: list[Any], options: Options) -> Backlog:
         backlog.warnings.append("gh lists 30 open issues unless told more. Add --state all --limit 10000.")
     if not Record(values[0]).has("state", "closed", "closedAt"):
         backlog.warnings.append("The file does not say which issues are closed. Add state to gh's --json fields.")
-    return backlog
 
 
 def _item(where: str, issue: Record, backlog: Backlog, dates: Dates) -> Item:
     url = issue.text("html_url", "url")
     repository = address[1] if (address := _ADDRESS.match(url)) else ""
+    if address:
+        backlog.repositories[repository] = f"https://{url.split('/')[2].removeprefix('api.')}/{repository}"
     key = _key(issue, repository)
     milestone = issue.record("milestone")
     closed = issue.flag("closed") or stage_of(issue.text("state")) != Stage.OPEN or bool(issue.text("closedAt"))
@@ -80,7 +82,7 @@ def _item(where: str, issue: Record, backlog: Backlog, dates: Dates) -> Item:
         backlog.warn(where, f"gh lists only an issue's first {_COMMENT_LIMIT} comments, so some may be missing.")
     if issue.text("comments") not in ("", "0"):
         backlog.left_out["Comments (the file only counts them)"] += 1
-    issue.name_what_is_left_out(backlog, _BOOKKEEPING)
+    issue.report_unread(backlog, _BOOKKEEPING)
     return item
 
 

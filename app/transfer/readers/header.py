@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -12,6 +13,8 @@ from app.transfer.readers.words import COLUMNS, KNOWN_COLUMNS, fold
 
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"
+_LIST_ITEM = re.compile(r"[ \t]{0,40}(?:(?:[-*+•]|\d{1,9}[.)])[ \t]+\S|\[[ xX]\] )")
+_MARKDOWN_LINE = re.compile(rf"^(?:{_LIST_ITEM.pattern}|#{{1,6}} )", re.MULTILINE)
 _WITHIN_ROWS = 30
 _WITHIN_CHARACTERS = 500_000
 
@@ -39,6 +42,28 @@ def find_header(text: str, title_column: str | None) -> tuple[str, int]:
     # Beyond two known names the earliest wins: a later one is a table inside somebody's description.
     _, line = max(found, key=lambda each: (min(each[0], 2), len(each[1].names) > 1, -each[1].number, each[0]))
     return line.separator if line.cells > 1 else _NO_SEPARATOR, line.number
+
+
+def is_markdown(text: str, title_column: str | None) -> bool:
+    """Whether lists or headings begin its lines. Those inside a table's cells do not count."""
+    start = text[:_WITHIN_CHARACTERS]
+    if title_column or not _MARKDOWN_LINE.search(start):
+        return False
+    if start.lstrip().startswith("# ") and "\n\n## " in start:
+        return True
+    separator, header_at = find_header(start, None)
+    rows: list[list[str]] = []
+    with suppress(csv.Error):
+        rows.extend(cells_of(start, separator, strict=False))
+    if any(row and _LIST_ITEM.match(row[0]) for row in rows[:header_at]) or len(rows) < header_at:
+        return True
+    header, *below = rows[header_at - 1 :]
+    names = {fold(cell) for cell in header}
+    if names == {"title"}:
+        return False
+    same_width = {len(row) for row in below if any(row)} == {len(header)}
+    is_table = len(header) > 1 and (same_width or len(names & KNOWN_COLUMNS) > 1)
+    return not is_table or (separator == "|" and not header[0])
 
 
 def _lines(start: str, separator: str) -> list[_Line]:

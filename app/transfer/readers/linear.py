@@ -19,8 +19,8 @@ def recognises(table: Table) -> bool:
     return bool(table.find("ID") and table.find("title")) and sum(bool(table.find(n)) for n in _OWN_COLUMNS) > 1
 
 
-def read(table: Table, options: Options) -> Backlog:
-    backlog = Backlog("Linear")
+def read(table: Table, backlog: Backlog, options: Options) -> None:
+    backlog.source = "Linear"
     dates = Dates(backlog, options, table.values(*_DATES))
     for row in table.task_rows(backlog, "ID"):
         item = Item(
@@ -49,11 +49,10 @@ def read(table: Table, options: Options) -> Backlog:
             backlog.sprint_dates[item.sprint] = (start, end)
         backlog.add(item)
     table.take("Cycle Number")
-    table.name_what_is_left_out(backlog)
+    table.report_unread(backlog)
     backlog.left_out["Comments (Linear does not export them)"] = 0
     if len(table.rows) in (250, 2000):
         backlog.warnings.append(f"Linear cuts a view's export at {len(table.rows):,} issues, so some may be missing.")
-    return backlog
 
 
 def _stage(row: Row) -> Stage:

@@ -12,7 +12,6 @@ from app.transfer.options import Options
 from app.transfer.readers import any_table
 from app.transfer.readers.archive import Archive
 from app.transfer.readers.table import Row, Table
-from app.transfer.readers.text import decode
 from app.transfer.readers.words import fold
 
 _ID = re.compile(r" ([0-9a-f]{32}|[0-9a-f]{5})$")
@@ -20,7 +19,7 @@ _ABOUT_TASKS = re.compile(
     r"task|to-?\s?do|issue|ticket|bug|backlog|tâche|tarea|tarefa|aufgabe|задач|タスク|任务|작업", re.I
 )
 _ABOUT_PLANS = re.compile(r"(my )?(projects?|sprints?|goals?|epics?)( name)?", re.I)
-_MOST_NAMESAKES = 50
+_MAX_PAGES_COMPARED = 50
 
 
 class Page(NamedTuple):
@@ -36,7 +35,7 @@ class Database:
     path: str
     table: Table
 
-    def likeness(self) -> int:
+    def task_score(self) -> int:
         """How much it looks like a list of tasks."""
         title = "".join(self.table.header[column] for column in any_table.find_title(self.table)[:1])
         tracked = bool(self.table.find("status") or self.table.find("done"))
@@ -51,8 +50,8 @@ def recognises(archive: Archive) -> bool:
     return len(ids) > 1 or len("".join(ids)) == 32
 
 
-def read(archive: Archive, options: Options) -> Backlog:
-    backlog = Backlog(any_table.NOTION)
+def read(archive: Archive, backlog: Backlog, options: Options) -> None:
+    backlog.source = any_table.NOTION
     folders: dict[str, list[str]] = defaultdict(list)
     for name in archive.files:
         if name.endswith(".md"):
@@ -67,20 +66,15 @@ def read(archive: Archive, options: Options) -> Backlog:
             continue
         # Recent exports leave the id off the folder's name.
         names = folders.get(database.path) or folders.get(_ID.sub("", database.path), [])
-        pages = [_page(name, _text(archive, name), database.table) for name in names]
+        pages = [_page(name, archive.text(name), database.table) for name in names]
         read_pages += _add(database, pages, backlog, options)
     backlog.left_out["Pages that are not tasks"] = sum(map(len, folders.values())) - read_pages
     backlog.left_out["Attached files"] = sum(not name.endswith((".md", ".csv")) for name in archive.files)
     backlog.left_out = +backlog.left_out
-    return backlog
 
 
 def _stem(name: str) -> str:
     return name.rpartition(".")[0].removesuffix("_all")
-
-
-def _text(archive: Archive, name: str) -> str:
-    return decode(archive.read(name), None, f"{quoted(name.rpartition('/')[2])} in the zip")
 
 
 def _name(path: str) -> str:
@@ -88,17 +82,17 @@ def _name(path: str) -> str:
 
 
 def _databases(archive: Archive, folders: Container[str], options: Options) -> list[Database]:
-    """A linked view repeats some rows of a database, and has neither an `_all` twin nor a folder of pages."""
+    """A linked view repeats some rows of a database, and has neither an `_all` copy nor a folder of pages."""
     tables = {_stem(name): name for name in sorted(archive.files) if name.endswith(".csv")}  # `_all` sorts last.
     complete = {path for path, name in tables.items() if name.endswith("_all.csv")}
     own = complete | {path for path in tables if path in folders}
-    if not complete:  # Older exports have no `_all`, so there only a namesake gives a view away.
+    if not complete:  # Older exports have no `_all`, so there a view is known only by repeating a database's name.
         names = set(map(_name, own))
         own |= {path for path in tables if _name(path) not in names}
     if not own:
         raise unreadable("The Notion export holds no database.", 'Export the database in the format "Markdown & CSV".')
     return [
-        Database(_name(path), path, Table(_text(archive, tables[path]), options.title_column, _name(path)))
+        Database(_name(path), path, Table(archive.text(tables[path]), options.title_column, _name(path)))
         for path in sorted(own)
     ]
 
@@ -108,8 +102,8 @@ def _choose(databases: list[Database], options: Options) -> set[str]:
     if unknown := [name for name in options.databases if fold(name) not in names]:
         known = ", ".join(map(quoted, list(names.values())[:30]))
         raise unreadable(f"The zip has no database {quoted(unknown[0])}.", f"It has: {known}.", "databases")
-    best = max(database.likeness() for database in databases)
-    likeliest = {database.name for database in databases if database.likeness() == best}
+    best = max(database.task_score() for database in databases)
+    likeliest = {database.name for database in databases if database.task_score() == best}
     return {names[fold(name)] for name in options.databases} or likeliest
 
 
@@ -145,7 +139,7 @@ def _add(database: Database, pages: list[Page], backlog: Backlog, options: Optio
 def _attach(item: Item, row: Row, candidates: list[Page]) -> None:
     """Among pages of one title, a row's own is the one that repeats most of its values."""
     lines = {f"{heading}: {text}" for heading, text in zip(row.table.header, row.cells, strict=False)}
-    page = max(candidates[:_MOST_NAMESAKES], key=lambda page: (len(page.properties & lines), -len(page.properties)))
+    page = max(candidates[:_MAX_PAGES_COMPARED], key=lambda page: (len(page.properties & lines), -len(page.properties)))
     candidates.remove(page)
     item.aliases.append(page.id)
     item.description = "\n\n".join(filter(None, [item.description, page.body]))

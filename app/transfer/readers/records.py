@@ -3,20 +3,25 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+
+from pydantic import JsonValue
 
 from app.transfer.backlog import Backlog
 from app.transfer.limits import MAX_TASKS, too_many_tasks, unreadable
 from app.transfer.readers.words import fold
 
 _SPACE = re.compile(r"\s*")
+_MIN_CHARACTERS_PER_OBJECT = 16
 _AS_EXPORTED = "Export the file again, and import it without editing it."
 
 
-def parse(text: str) -> list[Any]:
+def parse(text: str) -> list[JsonValue]:
     """Every value in the text: one for a document, several for JSON Lines or for pages saved in a row."""
+    # An object takes about 200 bytes of memory however short its text, and no export is this dense.
+    if text.count("{") + text.count("[") > MAX_TASKS + len(text) // _MIN_CHARACTERS_PER_OBJECT:
+        raise unreadable("The file's JSON is mostly empty objects or lists, not tasks.", _AS_EXPORTED)
     decoder = json.JSONDecoder(strict=False)
-    values: list[Any] = []
+    values: list[JsonValue] = []
     position = 0
     try:
         while (space := _SPACE.match(text, position)) and space.end() < len(text):
@@ -34,7 +39,7 @@ def parse(text: str) -> list[Any]:
     return values
 
 
-def as_text(value: Any) -> str:
+def as_text(value: JsonValue) -> str:
     if isinstance(value, str):
         return value.strip()
     if isinstance(value, float) and value.is_integer():
@@ -47,15 +52,15 @@ class Record:
 
     __slots__ = ("_read", "_values", "raw")
 
-    def __init__(self, value: Any) -> None:
-        self.raw: dict[str, Any] = value if isinstance(value, dict) else {}
+    def __init__(self, value: JsonValue) -> None:
+        self.raw: dict[str, JsonValue] = value if isinstance(value, dict) else {}
         self._values = {fold(name): value for name, value in self.raw.items()}
         self._read: set[str] = set()
 
     def has(self, *names: str) -> bool:
         return any(fold(name) in self._values for name in names)
 
-    def value(self, name: str) -> Any:
+    def value(self, name: str) -> JsonValue:
         self._read.add(fold(name))
         return self._values.get(fold(name))
 
@@ -69,7 +74,7 @@ class Record:
     def record(self, name: str) -> "Record":
         return Record(self.value(name))
 
-    def list_of(self, name: str) -> list[Any]:
+    def list_of(self, name: str) -> list[JsonValue]:
         value = self.value(name)
         if isinstance(value, dict):  # GraphQL wraps its lists.
             value = value.get("nodes")
@@ -83,13 +88,13 @@ class Record:
         values = self.list_of(name) or [self.text(name)]
         return list(filter(None, (Record(v).text(*inner) if isinstance(v, dict) else as_text(v) for v in values)))
 
-    def name_what_is_left_out(self, backlog: Backlog, bookkeeping: str = "") -> None:
+    def report_unread(self, backlog: Backlog, bookkeeping: str = "") -> None:
         """`bookkeeping` lists the parts that say nothing of the task."""
         self._read.update(bookkeeping.lower().split())
         backlog.left_out.update(name for name, value in self.raw.items() if value and fold(name) not in self._read)
 
 
-def numbered(backlog: Backlog, values: list[Any], noun: str) -> Iterator[tuple[str, Record]]:
+def numbered(backlog: Backlog, values: list[JsonValue], noun: str) -> Iterator[tuple[str, Record]]:
     if len(values) > MAX_TASKS:
         raise too_many_tasks()
     for number, value in enumerate(values, start=1):

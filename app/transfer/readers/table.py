@@ -7,17 +7,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from app.transfer.backlog import Backlog, quoted
-from app.transfer.limits import MAX_COLUMNS, MAX_TASKS, MAX_UNZIPPED_BYTES, too_many_tasks, unreadable
+from app.transfer.limits import MAX_COLUMNS, MAX_NAME, MAX_TASKS, MAX_UNZIPPED_BYTES, too_many_tasks, unreadable
 from app.transfer.readers.header import cells_of, find_header
 from app.transfer.readers.words import COLUMNS, fold
 
 csv.field_size_limit(MAX_UNZIPPED_BYTES)
 
 _TOTALS = {"total", "totals", "grandtotal", "sum", "summe", "gesamt"}
-_UNIT = re.compile(r"[\W_]{0,5}(?:h|hrs?|hours|mins?|minutes|s|days|pts|points|date|text)?[\W_]{0,5}")
+_UNIT = re.compile(r"[-:]+|[\W_]{0,5}(?:h|hrs?|hours|mins?|minutes|s|days|pts|points|date|text)?[\W_]{0,5}")
 _BRACKETED = re.compile(r"[^()]+\((.+)\)")
 _NUMBERED = re.compile(r"[._]\d{1,4}$")
-_AS_EXPORTED = "Export the file again, or mend that row."
+_AS_EXPORTED = "Export the file again, or correct that row."
 
 
 class Row(NamedTuple):
@@ -43,7 +43,7 @@ class Table:
     """A field is a key of [columns] in words.toml, or else a column's own name."""
 
     def __init__(self, text: str, title_column: str | None = None, zipped_as: str = "") -> None:
-        """A table that is still in its zip is as exported: commas, and the header first."""
+        """`zipped_as` names a table in a Notion zip. Nobody has edited it, so it has commas and its header is first."""
         self._of = f" of {quoted(zipped_as)}" if zipped_as else ""
         separator, header_at = (",", 1) if zipped_as else find_header(text, title_column)
         self.header: list[str] = []
@@ -85,6 +85,9 @@ class Table:
         """Read a field from all its spellings, the preferred one first."""
         self.take(field, [column for columns in self.spellings(field) for column in columns])
 
+    def first_column_only(self, field: str) -> None:
+        self.take(field, self.find(field)[:1])
+
     def values(self, *fields: str) -> Iterator[tuple[str, str]]:
         columns = [column for field in fields for column in self.find(field)]
         return ((row.where, text) for row in self.rows for text in row.at(columns))
@@ -96,7 +99,7 @@ class Table:
     def heading(self, column: int) -> str:
         return self.header[column] or f"Column {column + 1}"
 
-    def name_what_is_left_out(self, backlog: Backlog) -> None:
+    def report_unread(self, backlog: Backlog) -> None:
         unread = set(self.unread())
         for row in self.rows:
             filled = (column for column, text in enumerate(row.cells) if text and column in unread)
@@ -123,7 +126,9 @@ class Table:
                 elif number > header_at and any(map(str.strip, cells)) and cells != self._header_cells:
                     self._add(Row(self, f"row {number}{self._of}", cells), separator)
         except csv.Error as error:
-            cause = "a quotation mark is never closed" if "end of data" in str(error) else "a quotation mark is astray"
+            cause = (
+                "a quotation mark is never closed" if "end of data" in str(error) else "a quotation mark is misplaced"
+            )
             raise unreadable(f"Row {number + 1}{self._of} is damaged: {cause}.", _AS_EXPORTED) from error
         widths = {len(row.cells) for row in self.rows[:-1]}
         if len(self.header) > 10 and len(widths) == 1 and text[-1] != "\n" and len(self.rows[-1].cells) < min(widths):
@@ -133,7 +138,7 @@ class Table:
         if len(cells) > MAX_COLUMNS:
             raise unreadable(f"The file has more than {MAX_COLUMNS:,} columns.", "Export fewer fields.")
         self._header_cells = cells
-        headings = [unicodedata.normalize("NFKC", cell).strip() for cell in cells]
+        headings = [unicodedata.normalize("NFKC", cell.strip()[:MAX_NAME]).strip() for cell in cells]
         # pandas and Power Query number a repeated column, as in "Sprint.1".
         present = set(headings)
         self.header = [base if (base := _NUMBERED.sub("", each)) in present else each for each in headings]

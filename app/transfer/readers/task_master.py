@@ -1,8 +1,9 @@
 """Task Master's tasks.json, with or without tags."""
 
-from typing import Any
+from pydantic import JsonValue
 
 from app.transfer.backlog import Backlog, Item
+from app.transfer.limits import MAX_NAME
 from app.transfer.options import Options
 from app.transfer.readers.records import Record, numbered
 from app.transfer.readers.words import set_priority, stage_of
@@ -12,19 +13,18 @@ def recognises(first: Record) -> bool:
     return bool(_tags(first))
 
 
-def read(values: list[Any], options: Options) -> Backlog:
-    backlog = Backlog("Task Master")
+def read(values: list[JsonValue], backlog: Backlog, options: Options) -> None:
+    backlog.source = "Task Master"
     tags = [tag for value in values for tag in _tags(Record(value)).items()]
     for tag, content in tags:
         # Ids restart in every tag, and the default tag's are the ones people know.
-        prefix = "" if tag == "master" else f"{tag}/"
+        prefix = "" if tag == "master" else f"{tag[:MAX_NAME]}/"
         project = content.record("metadata").text("projectName") or (tag if len(tags) > 1 else "")
         for where, task in numbered(backlog, content.list_of("tasks"), f"{tag} task" if prefix else "task"):
             item = _item(where, task, prefix + task.text("id"), project, backlog)
             item.blocked_by = [prefix + other for other in task.texts("dependencies")]
             _add_subtasks(item, task, prefix, backlog)
-            task.name_what_is_left_out(backlog)
-    return backlog
+            task.report_unread(backlog)
 
 
 def _tags(document: Record) -> dict[str, Record]:
@@ -44,7 +44,7 @@ def _add_subtasks(parent: Item, task: Record, prefix: str, backlog: Backlog) -> 
         item.blocked_by = [
             f"{parent.ref}.{other}" if other in siblings else prefix + other for other in subtask.texts("dependencies")
         ]
-        subtask.name_what_is_left_out(backlog, "parentid parenttaskid")
+        subtask.report_unread(backlog, "parentid parenttaskid")
 
 
 def _item(where: str, task: Record, ref: str, project: str, backlog: Backlog) -> Item:

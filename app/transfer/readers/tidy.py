@@ -6,9 +6,9 @@ from collections import Counter
 from dataclasses import replace
 
 from app.transfer.backlog import Backlog, Item, quoted
+from app.transfer.limits import MAX_NAME
 
 MAX_TITLE = 500
-MAX_NAME = 200
 MAX_LABEL = 80
 MAX_LABELS = 50
 
@@ -39,6 +39,8 @@ def tidy(backlog: Backlog) -> Backlog:
             item.details["Labels"] = ", ".join(whole)
             backlog.warn(item.where, "its labels are too many or too long, so the description has them in full.")
     backlog.sprint_dates = {name("s", sprint): dates for sprint, dates in backlog.sprint_dates.items()}
+    backlog.repositories = {name("p", project): _line(url) for project, url in backlog.repositories.items()}
+    backlog.title = _line(backlog.title)[:MAX_NAME]
     _give_refs(backlog)
     backlog.warnings = [_line(warning) for warning in backlog.warnings]
     backlog.left_out = Counter({_line(part)[:MAX_NAME]: count for part, count in backlog.left_out.items()})
@@ -70,6 +72,7 @@ def _tidy_text(item: Item, backlog: Backlog) -> None:
     if not item.title:
         item.title = "Untitled"
         backlog.warn(item.where, 'it has no title, and is imported as "Untitled".')
+    item.section = _ref(item.section)
     item.ref, item.parent = _ref(item.ref), _line(item.parent)
     item.aliases = [alias for text in item.aliases if (alias := _ref(text))]
     for names in (item.assignees, item.children, item.blocked_by, item.blocks):
@@ -81,7 +84,7 @@ def _tidy_text(item: Item, backlog: Backlog) -> None:
 
 
 def _give_refs(backlog: Backlog) -> None:
-    """Without ids, the second task of a title is known as just that."""
+    """A task without an id is known by its title. Repeats of a title are numbered, to keep the refs distinct."""
     items, backlog.items = backlog.items, []
     first: dict[str, Item] = {}
     seen: Counter[str] = Counter()

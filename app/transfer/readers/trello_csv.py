@@ -19,8 +19,8 @@ def recognises(table: Table) -> bool:
     return bool(table.find("Card Name") and table.find("Card ID"))
 
 
-def read(table: Table, options: Options) -> Backlog:
-    backlog = Backlog("Trello")
+def read(table: Table, backlog: Backlog, options: Options) -> None:
+    backlog.source = "Trello"
     dates = Dates(backlog, options, table.values("Due Date", "Start Date", "Last Activity Date"))
     table.take("title", table.find("Card Name"))
     for row in table.task_rows(backlog, "Card ID"):
@@ -49,8 +49,7 @@ def read(table: Table, options: Options) -> Backlog:
             backlog.warnings.append(f"Trello's CSV counts {count:,} {things} but omits them. Its JSON export has them.")
     table.take("Attachment Count")
     table.take("Checklist Item Completed Count")
-    table.name_what_is_left_out(backlog)
-    return backlog
+    table.report_unread(backlog)
 
 
 def _label(text: str) -> str:

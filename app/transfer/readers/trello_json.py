@@ -1,7 +1,8 @@
 """Trello's JSON export of a board, or of one card."""
 
 from collections import defaultdict
-from typing import Any
+
+from pydantic import JsonValue
 
 from app.transfer.backlog import Backlog, Comment, Item, Stage
 from app.transfer.options import Options
@@ -22,12 +23,11 @@ def recognises(first: Record) -> bool:
     return (first.has("cards") and first.has("lists")) or (first.has("idList") and first.has("name"))
 
 
-def read(values: list[Any], options: Options) -> Backlog:
-    backlog = Backlog("Trello")
+def read(values: list[JsonValue], backlog: Backlog, options: Options) -> None:
+    backlog.source = "Trello"
     dates = Dates(backlog, options)
     for value in values:
         _Board(Record(value), backlog, dates).read()
-    return backlog
 
 
 def label_name(name: str, colour: str) -> str:
@@ -43,7 +43,7 @@ class _Board:
     def __init__(self, board: Record, backlog: Backlog, dates: Dates) -> None:
         self.backlog, self.dates = backlog, dates
         self.name = board.text("name") if board.has("cards") else ""
-        self.cards = board.list_of("cards") if board.has("cards") else [board.raw]
+        self.cards: list[JsonValue] = board.list_of("cards") if board.has("cards") else [board.raw]
         self.lists, self.labels, self.members, self.fields = (
             {record.text("id"): record for record in board.records(name)}
             for name in ("lists", "labels", "members", "customFields")

@@ -35,6 +35,7 @@ COLUMNS = _names("columns")
 COLUMNS["title"] += COLUMNS["summary"]
 KNOWN_COLUMNS = frozenset(_meanings("columns"))
 LINKS = _names("links")
+PLAN_WORDS = _names("plans")
 UNRESOLVED = frozenset(_meanings("resolutions"))
 ZONE_HOURS: dict[str, int] = _WORDS["zones"]
 _STAGES, _PRIORITIES, _ANSWERS = _meanings("stages"), _meanings("priorities"), _meanings("answers")
@@ -45,6 +46,10 @@ def stage_of(status: str) -> Stage:
     parts = [part for part in _ASIDES.split(status[:_LONGEST_NAME]) if part.strip()]
     names = [part for part in parts if "%" in part or not any(map(str.isdigit, part))]
     return Stage(_STAGES.get(fold(status)) or _STAGES.get(fold("".join(names)), "open"))
+
+
+def is_known_status(status: str) -> bool:
+    return fold(status) in _STAGES or stage_of(status) is not Stage.OPEN
 
 
 def yes_or_no(text: str) -> bool | None:

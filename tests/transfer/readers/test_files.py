@@ -79,7 +79,7 @@ def test_text_is_made_storable():
         ('{"name": "package"}', "not an export that Dibs knows"),
         ("<!doctype html><title>Sign in</title>", "HTML or XML"),
         (b"%PDF-1.7", "a PDF"),
-        (zipped({"xl/workbook.xml": ""}), "spreadsheet workbook"),
+        (zipped({"xl/workbook.xml": ""}), "damaged workbook"),
         (samples.NOTION[:-30], "zip is damaged"),
         ("Title\nCafé\n".encode("cp1252"), "not UTF-8 text: line 2 cannot be read"),
         (samples.LINEAR.replace("flyers", "dépliants").encode("cp1252"), "not UTF-8 text: line 4"),

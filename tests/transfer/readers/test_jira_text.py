@@ -1,6 +1,7 @@
 import pytest
 
-from app.transfer.readers import jira_document, jira_wiki
+from app.transfer.readers.jira import document as jira_document
+from app.transfer.readers.jira import wiki as jira_wiki
 from app.transfer.readers.records import Record
 
 

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from app.transfer.readers.jira_wiki import blockquote, fenced
+from app.transfer.readers.jira.wiki import blockquote, fenced
 from app.transfer.readers.records import Record
 
 _MARKS = {"code": "`", "strong": "**", "em": "_", "strike": "~~"}

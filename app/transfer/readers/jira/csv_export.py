@@ -3,10 +3,11 @@
 import re
 
 from app.transfer.backlog import Backlog, Comment, Item, Stage, quoted
+from app.transfer.limits import MAX_NAME
 from app.transfer.options import Options
 from app.transfer.readers.amounts import points, set_estimate, whole
 from app.transfer.readers.dates import Dates
-from app.transfer.readers.jira_wiki import to_markdown
+from app.transfer.readers.jira.wiki import to_markdown
 from app.transfer.readers.table import Row, Table
 from app.transfer.readers.words import COLUMNS, LINKS, UNRESOLVED, fold, set_priority, stage_of
 
@@ -29,8 +30,8 @@ def _is_full_export(table: Table) -> bool:
     return bool(_KEY.fullmatch(key)) and number.isdigit() and key.startswith(f"{project}-")
 
 
-def read(table: Table, options: Options) -> Backlog:
-    backlog = Backlog("Jira")
+def read(table: Table, backlog: Backlog, options: Options) -> None:
+    backlog.source = "Jira"
     table.take("title", table.find("summary") or table.find("title"))
     if _is_full_export(table):
         for column, field in enumerate(_FIRST_COLUMNS):
@@ -47,10 +48,9 @@ def read(table: Table, options: Options) -> Backlog:
         rows.sort(key=lambda row: row.get("rank"))
     for row in rows:
         backlog.add(_item(row, backlog, dates, names))
-    table.name_what_is_left_out(backlog)
+    table.report_unread(backlog)
     if len(rows) == 1000:
         backlog.warnings.append("Jira often cuts an export at 1,000 issues, so some may be missing.")
-    return backlog
 
 
 def stage(finished: bool, status: str, resolution: str) -> Stage:
@@ -112,7 +112,7 @@ def _take_blocking_links(table: Table, backlog: Backlog) -> None:
     """An inward link names an issue that blocks this one, and an outward link one that this one blocks."""
     sides: dict[str, list[int]] = {"inward": [], "outward": []}
     for column, heading in enumerate(table.header):
-        if heading.casefold().endswith(("(blocks)", "(blocker)")):
+        if heading.endswith(")") and fold(heading.rpartition("(")[2]) in LINKS["blocking"]:
             side = next((side for side in sides if any(word in fold(heading) for word in LINKS[side])), None)
             if side:
                 sides[side].append(column)
@@ -135,4 +135,4 @@ def _names_by_account(table: Table) -> dict[str, str]:
     pairs += [list(pair) for pair in zip(*watchers, strict=False)]
     table.take("account ids", [account for _, account in pairs])
     filled = (row.at(pair) for row in table.rows for pair in pairs)
-    return {pair[1]: pair[0] for pair in filled if len(pair) == 2}
+    return {pair[1]: pair[0][:MAX_NAME] for pair in filled if len(pair) == 2}

@@ -1,16 +1,17 @@
 """What Jira's REST search returns, in API version 2 or 3."""
 
 import re
-from typing import Any
+
+from pydantic import JsonValue
 
 from app.transfer.backlog import Backlog, Comment, Item, Stage
 from app.transfer.options import Options
-from app.transfer.readers import jira_document, jira_wiki
 from app.transfer.readers.amounts import set_estimate
 from app.transfer.readers.dates import Dates
-from app.transfer.readers.jira_csv import stage
+from app.transfer.readers.jira import document, wiki
+from app.transfer.readers.jira.csv_export import stage
 from app.transfer.readers.records import Record, as_text, numbered
-from app.transfer.readers.words import fold, set_priority, stage_of
+from app.transfer.readers.words import LINKS, fold, set_priority, stage_of
 
 _BOOKKEEPING = (
     "workratio progress aggregateprogress lastviewed statuscategory statuscategorychangedate issuerestriction"
@@ -23,8 +24,8 @@ def recognises(first: Record) -> bool:
     return (issue.has("key") and issue.has("fields")) or (first.has("issues") and first.has("isLast", "maxResults"))
 
 
-def read(values: list[Any], options: Options) -> Backlog:
-    backlog = Backlog("Jira")
+def read(values: list[JsonValue], backlog: Backlog, options: Options) -> None:
+    backlog.source = "Jira"
     dates = Dates(backlog, options)
     pages = [Record(value) for value in values]
     issues = [issue for page in pages for issue in (page.list_of("issues") if page.has("issues") else [page.raw])]
@@ -33,7 +34,6 @@ def read(values: list[Any], options: Options) -> Backlog:
     last = pages[-1]
     if last.text("nextPageToken") or last.value("isLast") is False or _total(last) > len(issues):
         backlog.warnings.append("The file is one page of a longer search. Import the other pages too.")
-    return backlog
 
 
 def _item(where: str, issue: Record, backlog: Backlog, dates: Dates) -> Item:
@@ -79,14 +79,14 @@ def _item(where: str, issue: Record, backlog: Backlog, dates: Dates) -> Item:
         item.comments.append(Comment(_markdown(comment, "body"), _person(comment.record("author")), at))
     if _total(page) > len(item.comments):
         backlog.warn(where, f"the file has only {len(item.comments)} of its {_total(page)} comments.")
-    fields.name_what_is_left_out(backlog, _BOOKKEEPING)
+    fields.report_unread(backlog, _BOOKKEEPING)
     return item
 
 
 def _add_links(item: Item, fields: Record, backlog: Backlog) -> None:
     for link in fields.records("issuelinks"):
         kind = link.record("type").text("name")
-        if fold(kind) not in ("blocks", "blocker"):
+        if fold(kind) not in LINKS["blocking"]:
             backlog.left_out[f"Links ({kind})"] += 1
         elif blocker := link.record("inwardIssue").text("key"):
             item.blocked_by.append(blocker)
@@ -111,8 +111,8 @@ def _sprints(fields: Record) -> list[str]:
 
 def _markdown(record: Record, name: str) -> str:
     if isinstance(record.value(name), dict):
-        return jira_document.to_markdown(record.record(name))
-    return jira_wiki.to_markdown(record.text(name), {})
+        return document.to_markdown(record.record(name))
+    return wiki.to_markdown(record.text(name), {})
 
 
 def _person(record: Record) -> str:

@@ -1,0 +1,1 @@
+"""Trackers whose CSV is described as data, in trackers.toml."""

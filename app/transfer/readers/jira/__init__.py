@@ -1,0 +1,1 @@
+"""Jira's exports, and its two kinds of rich text."""

@@ -1,0 +1,1 @@
+"""Markdown plans and checklists, and the task files of Backlog.md."""

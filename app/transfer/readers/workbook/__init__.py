@@ -1,0 +1,1 @@
+"""Spreadsheet workbooks: .xlsx, .xls and .ods."""
