@@ -37,7 +37,7 @@ def run_job(job: Job) -> None:
     fields: dict[str, object] = {
         "job": job.id,
         "kind": job.kind,
-        "workspace": job.workspace_id,
+        "workspace": job.workspace,
         "attempt": job.attempts,
     }
     outer, began = about.set(fields), time.perf_counter()

@@ -1,8 +1,8 @@
-"""Taking outbox rows. A worker holds a row only while it keeps saying so, so a dead worker's rows come free."""
+"""Taking outbox rows. A hold expires unless its worker renews it, so a dead worker's rows are taken again."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
 
 from psycopg.errors import UniqueViolation
 
@@ -14,41 +14,53 @@ _DUE = """run_at <= dibs_now() AND (held_until <= dibs_now() OR held_until IS NU
     SELECT FROM outbox ahead WHERE ahead.lane = outbox.lane AND ahead.held_until IS NOT NULL))"""
 
 
-def due(each_kind: int, busy_lanes: list[str]) -> list[Any]:
+@dataclass(frozen=True, slots=True)
+class DueRow:
+    id: str
+    kind: str
+    lane: str | None
+
+
+def due(each_kind: int, busy_lanes: list[str]) -> list[DueRow]:
     """The first row of each free lane. Every kind gets its share, whatever another's backlog."""
     with database() as sql:
         return sql.all(
+            DueRow,
             f"""WITH heads AS (
-                    SELECT DISTINCT ON (coalesce(lane, id)) id, kind, run_at FROM outbox
+                    SELECT DISTINCT ON (coalesce(lane, id)) id, kind, lane, run_at FROM outbox
                     WHERE {_DUE} AND coalesce(lane, id) <> ALL(%(busy)s) ORDER BY coalesce(lane, id), run_at)
-                SELECT id, kind FROM (SELECT *, row_number() OVER (PARTITION BY kind ORDER BY run_at) FROM heads) h
+                SELECT id, kind, lane
+                FROM (SELECT *, row_number() OVER (PARTITION BY kind ORDER BY run_at) FROM heads) h
                 WHERE row_number <= %(each)s ORDER BY run_at""",
             each=each_kind,
             busy=busy_lanes,
         )
 
 
-def find(job_id: str) -> Any:
+def find(job_id: str) -> DueRow | None:
     with database() as sql:
-        return sql.one(f"SELECT id, kind, lane FROM outbox WHERE id = %(id)s AND {_DUE}", id=job_id)
+        return sql.one(DueRow, f"SELECT id, kind, lane FROM outbox WHERE id = %(id)s AND {_DUE}", id=job_id)
 
 
-def next_in(lane: str) -> Any:
+def next_in(lane: str) -> str | None:
     with database() as sql:
-        return sql.value(f"SELECT id FROM outbox WHERE lane = %(lane)s AND {_DUE} ORDER BY run_at LIMIT 1", lane=lane)
+        return sql.value(
+            str, f"SELECT id FROM outbox WHERE lane = %(lane)s AND {_DUE} ORDER BY run_at LIMIT 1", lane=lane
+        )
 
 
 def take(job_id: str) -> Job | None:
     """None if another worker was first, to the row or to its lane."""
-    row = None
     with database() as sql, suppress(UniqueViolation):
-        row = sql.one(
+        return sql.one(
+            Job,
             f"""UPDATE outbox SET attempts = attempts + 1, held_until = dibs_now() + %(hold)s
-                WHERE id = %(id)s AND {_DUE} RETURNING id, kind, workspace_id, lane, payload, attempts""",
+                WHERE id = %(id)s AND {_DUE}
+                RETURNING id, kind, workspace_id AS workspace, lane, payload, attempts""",
             id=job_id,
             hold=HOLD,
         )
-    return Job(**vars(row)) if row else None
+    return None
 
 
 def hold(job_ids: list[str]) -> None:
@@ -91,6 +103,6 @@ def remove(job: Job) -> None:
         job.finish(sql)
 
 
-def _write(statement: str, **params: Any) -> None:
+def _write(statement: str, **params: object) -> None:
     with database() as sql:
-        sql.run(statement, params)
+        sql.run(statement, **params)

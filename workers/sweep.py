@@ -38,12 +38,12 @@ def _run_chore(run: Callable[[], object]) -> None:
 def apply_deadlines() -> None:
     """Apply the deadlines that no call has, so that people hear of them even when no agent is calling."""
     with database() as sql:
-        behind = sql.all("SELECT id FROM workspaces WHERE next_due_at <= dibs_now()")
-    for workspace in behind:
+        behind = sql.values(int, "SELECT id FROM workspaces WHERE next_due_at <= dibs_now()")
+    for workspace_id in behind:
         try:
-            catch_up(workspace.id)
+            catch_up(workspace_id)
         except Exception:  # One workspace's trouble must not keep the others waiting.
-            log.exception("Deadlines in workspace %s were not applied.", workspace.id)
+            log.exception("Deadlines in workspace %s were not applied.", workspace_id)
 
 
 CHORES.insert(0, apply_deadlines)
@@ -52,11 +52,11 @@ CHORES.insert(0, apply_deadlines)
 @chore
 def forget_old_records() -> None:
     with database() as sql:
-        sql.run("DELETE FROM idempotency_keys WHERE created_at < dibs_now() - %(age)s", {"age": idempotency.GOOD_FOR})
-        sql.run("DELETE FROM workers WHERE seen_at < dibs_now() - %(age)s", {"age": timedelta(days=1)})
+        sql.run("DELETE FROM idempotency_keys WHERE created_at < dibs_now() - %(age)s", age=idempotency.GOOD_FOR)
+        sql.run("DELETE FROM workers WHERE seen_at < dibs_now() - %(age)s", age=timedelta(days=1))
         # A deadline that is still to be applied is judged by the uptime around it.
         sql.run(
             """DELETE FROM uptime WHERE since < (SELECT max(since) FROM uptime)
                AND until < least(dibs_now(), (SELECT min(next_due_at) FROM workspaces)) - %(age)s""",
-            {"age": timedelta(days=1)},
+            age=timedelta(days=1),
         )

@@ -1,10 +1,11 @@
 """An OAuth client's sign-in: a person's consent, the tokens that it yields, and their renewal."""
 
-from datetime import timedelta
-from typing import Any, Literal
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
 
 from app.accounts.connections import SIGNED_IN
-from app.accounts.offboarding import stand_down, void_tokens
+from app.accounts.offboarding import take_back_work, void_tokens
 from app.accounts.people import Label
 from app.accounts.tokens import add_connection, check_grantable, issue_token
 from app.core.arguments import Args, Name
@@ -41,15 +42,31 @@ class Consent(Args):
     replaces: Name | None = None
 
 
-def replaceable(sql: Sql, person_id: str, client_id: str) -> list[Any]:
+@dataclass(frozen=True, slots=True)
+class EarlierConnection:
+    id: str
+    name: str
+    scope: str
+    may_relay: bool
+    created_at: datetime
+    workspace_id: int
+    workspace: str
+    client_id: str
+    last_call_at: datetime | None
+    signed_in: bool
+
+
+def replaceable(sql: Sql, person_id: str, client_id: str) -> list[EarlierConnection]:
     """The person's connections from clients of the same name. Some clients register afresh at every sign-in."""
-    return sql.all(_REPLACEABLE, person=person_id, client=client_id)
+    return sql.all(EarlierConnection, _REPLACEABLE, person=person_id, client=client_id)
 
 
-def record_consent(c: Change, consent: Consent, code: str, **request: str | None) -> None:
-    """Nothing joins the board until the client collects the code."""
+def record_consent(
+    c: Change, consent: Consent, code: str, *, client_id: str, redirect_uri: str | None, code_challenge: str
+) -> None:
+    """No connection is made until the client redeems the code."""
     check_grantable(c, consent.scope)
-    if consent.replaces and not c.one(_OWN_GRANT, id=consent.replaces):
+    if consent.replaces and not c.one(ActorRow, _OWN_GRANT, id=consent.replaces):
         raise invalid("replaces", f"That connection is not in {c.workspace.name}.", "Choose its workspace.")
     c.insert(
         AuthorizationCode,
@@ -61,16 +78,20 @@ def record_consent(c: Change, consent: Consent, code: str, **request: str | None
         may_relay=consent.may_relay,
         actor_id=consent.replaces,
         expires_at=c.now + CODE_LIFE,
-        **request,
+        client_id=client_id,
+        redirect_uri=redirect_uri,
+        code_challenge=code_challenge,
     )
 
 
 def redeem(c: Change, code_hash: bytes) -> Reply:
-    """As the person who consented."""
-    code = c.one("SELECT * FROM oauth_codes WHERE hash = %(hash)s AND expires_at > %(now)s", hash=code_hash)
+    """Exchange an authorization code for tokens. The change's caller is the person who consented."""
+    code = c.one(
+        AuthorizationCode, "SELECT * FROM oauth_codes WHERE hash = %(hash)s AND expires_at > %(now)s", hash=code_hash
+    )
     if code is None:
         raise unauthorized()
-    earlier = c.one(_OWN_GRANT, id=code.actor_id)
+    earlier = c.one(ActorRow, _OWN_GRANT, id=code.actor_id)
     if code.spent:
         if earlier:
             sign_out(c, earlier.id, earlier.name, "Its sign-in code was used twice.")
@@ -90,8 +111,12 @@ def redeem(c: Change, code_hash: bytes) -> Reply:
 
 
 def refresh(c: Change, token_hash: bytes) -> Reply:
-    """As the connection. Processes that share a refresh token all renew at about the same time, and each may."""
-    used = c.one("SELECT * FROM oauth_refresh_tokens WHERE hash = %(hash)s AND expires_at > %(now)s", hash=token_hash)
+    """The change's caller is the connection. Processes that share a refresh token may all use it for a short time."""
+    used = c.one(
+        RefreshToken,
+        "SELECT * FROM oauth_refresh_tokens WHERE hash = %(hash)s AND expires_at > %(now)s",
+        hash=token_hash,
+    )
     if used is None:
         raise unauthorized()
     if used.used_at is None:
@@ -110,14 +135,14 @@ def sign_out(c: Change, connection_id: str, name: str, why: str) -> None:
     c.event(EventType.SIGNED_OUT, name=name, reason=why)
 
 
-def _reconnect(c: Change, earlier: Any, code: AuthorizationCode) -> str:
-    """The same actor carries on, with its runs and assignments, and whoever held its old tokens is out."""
+def _reconnect(c: Change, earlier: ActorRow, code: AuthorizationCode) -> str:
+    """The same actor carries on, with its runs and assignments, and its old tokens stop working."""
     void_tokens(c, [earlier.id])
     c.event(EventType.RECONNECTED, name=code.name, scope=code.scope, mayRelay=code.may_relay or None)
     c.update(ActorRow, earlier, name=code.name, scope=code.scope, may_relay=code.may_relay)
     if code.scope == "read":
-        stand_down(c, [earlier.id], f"{code.name} was narrowed to read.")
-    return str(earlier.id)
+        take_back_work(c, [earlier.id], f"{code.name} was narrowed to read.")
+    return earlier.id
 
 
 def _tokens(c: Change, connection_id: str, scope: str) -> Reply:

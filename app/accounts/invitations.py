@@ -1,11 +1,11 @@
 """Inviting someone. The link admits whoever holds it, once; it never signs in an account that already exists."""
 
 import hmac
+from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
 
 from app.accounts.links import GOOD_FOR, Purpose, dead_link, find_link, issue_for_invitation, spend_with_workspace
-from app.accounts.members import Role
+from app.accounts.members import RoleName
 from app.accounts.passwords import hash_password
 from app.accounts.people import Email, Newcomer, load_person, register
 from app.accounts.throttle import Limit
@@ -18,13 +18,14 @@ from app.core.ids import new_id
 from app.core.refusals import forbidden, invalid, not_found
 from app.core.replies import Reply
 from app.core.settings import settings
+from app.db.enums import Role
 from app.db.events import EventType
 from app.db.secrets import signed
 from app.db.sql import database
 from app.db.tables.credentials import Invitation
 from app.db.transactions import Change, Reading
 
-# A refusal says that an address has an account, so even the invited may not try addresses without end.
+# The refusal of a taken address reveals that it has an account, so tries are limited.
 _TRIES = Limit("tries with this invitation", 20, timedelta(hours=1))
 _MEMBER = """SELECT m.name FROM actors m JOIN people p ON p.id = m.person_id WHERE m.workspace_id = %(ws)s
              AND m.kind = 'member' AND m.removed_at IS NULL AND lower(p.email) = lower(%(email)s)"""
@@ -32,7 +33,7 @@ _MEMBER = """SELECT m.name FROM actors m JOIN people p ON p.id = m.person_id WHE
 
 class Invite(Args):
     email: Email | None = None
-    role: Role = "member"
+    role: RoleName = "member"
 
 
 class InvitationId(WriteArgs):
@@ -43,7 +44,7 @@ def invite(c: Change, args: Invite) -> Reply:
     """Not an operation: a token that could invite would outlive its own revocation."""
     if c.actor.scope < Scope.OWNER:
         raise forbidden("Only an owner can invite people.", "Ask an owner.")
-    if present := c.value(_MEMBER, email=args.email):
+    if present := c.value(str, _MEMBER, email=args.email):
         raise invalid("email", f"{present} is already in this workspace.", "Change their role instead.")
     c.defer("DELETE FROM invitations WHERE workspace_id = %(ws)s AND lower(email) = lower(%(email)s)", email=args.email)
     invitation = c.insert(
@@ -60,8 +61,8 @@ def invite(c: Change, args: Invite) -> Reply:
     if mailed := bool(args.email and settings().smtp_url):
         subject = f"{c.actor.name} invited you to {c.workspace.name}"
         text = f"{subject}, a board on Dibs that people and agents share.\n\nThis link works once, for a week."
-        proving = f"{link}?proof={_proof(invitation.id, args.email)}"
-        c.send("mail", to=args.email, subject=subject, text=text, link=proving, button="Accept the invitation")
+        mailed_link = f"{link}?proof={_proof(invitation.id, args.email)}"
+        c.send("mail", to=args.email, subject=subject, text=text, link=mailed_link, button="Accept the invitation")
     return {"link": link, "email": args.email, "role": args.role, "mailed": mailed}
 
 
@@ -71,13 +72,15 @@ def _proof(invitation_id: str, email: str | None) -> str:
 
 
 def open_invitations(r: Reading) -> list[Invitation]:
-    return r.all("SELECT * FROM invitations WHERE workspace_id = %(ws)s AND expires_at > %(now)s ORDER BY expires_at")
+    return r.all(
+        Invitation, "SELECT * FROM invitations WHERE workspace_id = %(ws)s AND expires_at > %(now)s ORDER BY expires_at"
+    )
 
 
 @operation(Scope.OWNER, "POST /invitations/{id}/withdraw", tool=False)
 def withdraw_invitation(c: Change, args: InvitationId) -> Reply:
     """Stop an invitation's link from working."""
-    role = c.value("SELECT role FROM invitations WHERE id = %(id)s AND workspace_id = %(ws)s", id=args.id)
+    role = c.value(str, "SELECT role FROM invitations WHERE id = %(id)s AND workspace_id = %(ws)s", id=args.id)
     if role is None:
         raise not_found("id", "There is no such invitation.", "It may have been accepted.")
     c.defer("DELETE FROM invitations WHERE id = %(id)s", id=args.id)
@@ -85,11 +88,21 @@ def withdraw_invitation(c: Change, args: InvitationId) -> Reply:
     return {"id": args.id}
 
 
-def find_invitation(secret: str) -> Any:
-    """With the names of its `workspace` and `inviter`."""
+@dataclass(frozen=True, slots=True)
+class NamedInvitation:
+    id: str
+    workspace_id: int
+    role: Role
+    email: str | None
+    workspace: str
+    inviter: str
+
+
+def find_invitation(secret: str) -> NamedInvitation:
     link = find_link(Purpose.JOIN, secret)
     with database() as sql:
         found = sql.one(
+            NamedInvitation,
             """SELECT i.*, w.name AS workspace, a.name AS inviter FROM invitations i
                JOIN workspaces w ON w.id = i.workspace_id JOIN actors a ON a.id = i.invited_by WHERE i.id = %(id)s""",
             id=link.invitation_id,
@@ -112,7 +125,7 @@ def accept(secret: str, who: str | Newcomer, proof: str = "") -> tuple[str, int]
             person = register(c, who, password_hash, unproven=not proven)
         else:
             person = load_person(who)
-        if c.value(_MEMBER, email=person.email):
+        if c.value(str, _MEMBER, email=person.email):
             raise invalid("link", "You are already in this workspace.", "Pass the link to the person it is for.")
         c.defer("DELETE FROM invitations WHERE id = %(id)s", id=invitation.id)
         add_member(c, person, invitation.role, invited_by=invitation.inviter)

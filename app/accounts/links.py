@@ -9,8 +9,9 @@ from sqlalchemy.orm import Session
 from app.core.ids import hashed, new_secret
 from app.core.refusals import Refusal, not_found
 from app.core.settings import settings
+from app.db.enums import Role
 from app.db.orm import NOW, orm_session
-from app.db.sql import Sql
+from app.db.sql import Transaction
 from app.db.tables.credentials import Invitation, Link
 from app.db.tables.workspaces import ActorRow
 from app.db.transactions import Change
@@ -79,7 +80,7 @@ def reset_link(person_id: str) -> str:
 
 def welcome_link() -> str:
     """The link that creates the first owner or, once there is one, signs them in."""
-    owners = select(ActorRow.person_id).filter_by(role="owner", removed_at=None).order_by(ActorRow.created_at)
+    owners = select(ActorRow.person_id).filter_by(role=Role.OWNER, removed_at=None).order_by(ActorRow.created_at)
     with orm_session() as session:
         if first_owner := session.scalar(owners.limit(1)):
             return issue(session, Purpose.SIGN_IN, first_owner)
@@ -97,10 +98,10 @@ def spend(session: Session, purpose: Purpose, secret: str) -> Link:
     return _found(session.scalar(delete(Link).where(_is_live(purpose, secret)).returning(Link)))
 
 
-def spend_with_workspace(sql: Sql, purpose: Purpose, secret: str) -> None:
+def spend_with_workspace(sql: Transaction, purpose: Purpose, secret: str) -> None:
     """As `spend`, in a transaction that also writes a workspace's data."""
     live = "hash = %(hash)s AND purpose = %(purpose)s AND expires_at > dibs_now()"
-    _found(sql.one(f"DELETE FROM links WHERE {live} RETURNING *", hash=hashed(secret), purpose=purpose.value))
+    _found(sql.one(Link, f"DELETE FROM links WHERE {live} RETURNING *", hash=hashed(secret), purpose=purpose.value))
 
 
 def _is_live(purpose: Purpose, secret: str) -> ColumnElement[bool]:

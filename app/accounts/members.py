@@ -2,17 +2,18 @@
 
 from typing import Literal
 
-from app.accounts.offboarding import remove, stand_down
+from app.accounts.offboarding import remove, take_back_work
 from app.core.actors import Scope
 from app.core.arguments import Name, PageArgs, WriteArgs
 from app.core.catalogue import operation
 from app.core.refusals import invalid, not_found
 from app.core.replies import Reply, page
+from app.db.enums import Role
 from app.db.events import EventType
 from app.db.tables.workspaces import ActorRow
 from app.db.transactions import Change, Reading
 
-Role = Literal["owner", "member", "viewer"]
+RoleName = Literal["owner", "member", "viewer"]
 
 _PRESENT = "workspace_id = %(ws)s AND removed_at IS NULL"
 _PEOPLE = f"""
@@ -27,11 +28,11 @@ class MemberId(WriteArgs):
 
 
 class SetRole(MemberId):
-    role: Role
+    role: RoleName
 
 
 def members(r: Reading, *, after: str = "", limit: int | None = None) -> list[Reply]:
-    return [vars(row) for row in r.all(_PEOPLE, after=after, limit=limit)]
+    return r.records(_PEOPLE, after=after, limit=limit)
 
 
 @operation(Scope.PERSON, "GET /people", tool=False)
@@ -48,9 +49,9 @@ def set_role(c: Change, args: SetRole) -> Reply:
     if member.role != args.role:
         _give_up_ownership(c, member)
         c.event(EventType.ROLE_CHANGED, name=member.name, role=args.role, was=member.role)
-        c.update(ActorRow, member, role=args.role)
+        c.update(ActorRow, member, role=Role(args.role))
         if args.role == "viewer":
-            stand_down(c, _with_connections(c, member), f"{member.name} became a viewer.")
+            take_back_work(c, _actor_ids_of(c, member), f"{member.name} became a viewer.")
     return {"id": member.id, "name": member.name, "role": member.role}
 
 
@@ -60,7 +61,7 @@ def remove_person(c: Change, args: MemberId) -> Reply:
     member = _member(c, args.id)
     _give_up_ownership(c, member)
     c.event(EventType.REMOVED, name=member.name)
-    remove(c, _with_connections(c, member), f"{member.name} is no longer in the workspace.")
+    remove(c, _actor_ids_of(c, member), f"{member.name} is no longer in the workspace.")
     return {"id": member.id, "name": member.name}
 
 
@@ -70,22 +71,20 @@ def leave(c: Change) -> None:
 
 
 def _member(c: Change, member_id: str) -> ActorRow:
-    member: ActorRow | None = c.one(
-        f"SELECT * FROM actors WHERE id = %(id)s AND kind = 'member' AND {_PRESENT}", id=member_id
-    )
+    member = c.one(ActorRow, f"SELECT * FROM actors WHERE id = %(id)s AND kind = 'member' AND {_PRESENT}", id=member_id)
     if member is None:
         raise not_found("id", "There is no such person here.", "They may have left.")
     return member
 
 
 def _give_up_ownership(c: Change, member: ActorRow) -> None:
-    if member.role != "owner":
+    if member.role != Role.OWNER:
         return
-    if c.value(f"SELECT count(*) FROM actors WHERE {_PRESENT} AND role = 'owner'") == 1:
+    if c.count(f"SELECT count(*) FROM actors WHERE {_PRESENT} AND role = 'owner'") == 1:
         raise invalid("id", f"{member.name} is the last owner.", "Make someone else an owner first.")
     # Otherwise they could let themselves back in.
     c.defer("DELETE FROM invitations WHERE invited_by = %(id)s", id=member.id)
 
 
-def _with_connections(c: Change, member: ActorRow) -> list[str]:
-    return [row.id for row in c.all(f"SELECT id FROM actors WHERE {_PRESENT} AND member_id = %(id)s", id=member.id)]
+def _actor_ids_of(c: Change, member: ActorRow) -> list[str]:
+    return c.values(str, f"SELECT id FROM actors WHERE {_PRESENT} AND member_id = %(id)s", id=member.id)

@@ -10,7 +10,7 @@ from app.core.arguments import Args, text
 from app.core.ids import new_id
 from app.core.refusals import Refusal, invalid
 from app.db.orm import orm_session
-from app.db.sql import Sql
+from app.db.sql import Transaction
 from app.db.tables.workspaces import Person
 
 SHORTEST_PASSWORD = 10
@@ -54,9 +54,10 @@ def find_person(email: str) -> Person | None:
         return session.scalar(select(Person).where(func.lower(Person.email) == func.lower(email)))
 
 
-def register(sql: Sql, newcomer: Newcomer, password_hash: str, *, unproven: bool = False) -> Person:
+def register(sql: Transaction, newcomer: Newcomer, password_hash: str, *, unproven: bool = False) -> Person:
     """In the transaction that gives them a workspace. It refuses a known address, since typing one proves nothing."""
-    person: Person | None = sql.one(
+    person = sql.one(
+        Person,
         """INSERT INTO people (id, email, email_unproven, name, password_hash)
            VALUES (%(id)s, %(email)s, %(unproven)s, %(name)s, %(hash)s) ON CONFLICT DO NOTHING RETURNING *""",
         id=new_id("p"),

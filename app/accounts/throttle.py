@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from app.core.ids import hashed
 from app.core.refusals import Code, Refusal
-from app.db.sql import Sql
+from app.db.sql import Database
 
 _TAKE = """
     INSERT INTO throttles AS t VALUES (%(key)s, %(count)s, dibs_now() + %(window)s)
@@ -19,25 +19,31 @@ _TAKE = """
 
 
 @dataclass(frozen=True, slots=True)
+class _Count:
+    used: int
+    wait: timedelta
+
+
+@dataclass(frozen=True, slots=True)
 class Limit:
     what: str
     """A plural, for the refusal: "sign-in attempts"."""
     most: int
     window: timedelta
 
-    def take(self, sql: Sql, whose: str, count: int = 1) -> int:
+    def take(self, sql: Database, whose: str, count: int = 1) -> int:
         """How many of `count` were granted; refuses if none. Use `database()`: a rollback would undo the count."""
-        row = sql.one(_TAKE, key=self._key(whose), count=count, window=self.window)
-        granted: int = min(count, self.most - (row.used - count))
+        row = sql.only(_Count, _TAKE, key=self._key(whose), count=count, window=self.window)
+        granted = min(count, self.most - (row.used - count))
         if granted > 0:
             return granted
         seconds = max(1, math.ceil(row.wait.total_seconds()))
         wait = f"{math.ceil(seconds / 60)} minutes" if seconds > 60 else f"{seconds} s"
         raise Refusal(Code.RATE_LIMITED, f"Too many {self.what}.", f"Try again in {wait}.", retryAfterSeconds=seconds)
 
-    def give_back(self, sql: Sql, whose: str) -> None:
-        """For a try that turned out to be honest."""
-        sql.run("UPDATE throttles SET used = used - 1 WHERE key = %(key)s AND used > 0", {"key": self._key(whose)})
+    def give_back(self, sql: Database, whose: str) -> None:
+        """Uncount a try that succeeded."""
+        sql.run("UPDATE throttles SET used = used - 1 WHERE key = %(key)s AND used > 0", key=self._key(whose))
 
     def _key(self, whose: str) -> bytes:
         return hashed(f"{self.what}\n{whose}")

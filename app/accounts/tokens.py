@@ -13,6 +13,7 @@ from app.core.catalogue import operation
 from app.core.ids import hashed, new_id, new_secret
 from app.core.refusals import forbidden, unauthorized
 from app.core.replies import Reply, lean
+from app.db.enums import ActorKind
 from app.db.events import EventType
 from app.db.sql import database
 from app.db.tables.credentials import Token
@@ -21,13 +22,13 @@ from app.db.transactions import Change, Reading
 
 
 def add_connection(c: Change, member_id: str, name: str, scope: str, *, may_relay: bool = False) -> str:
-    """The connection's id."""
-    member = c.one("SELECT person_id, name FROM actors WHERE id = %(id)s", id=member_id)
+    """Returns the connection's id."""
+    member = c.only(ActorRow, "SELECT * FROM actors WHERE id = %(id)s", id=member_id)
     connection = c.insert(
         ActorRow,
         id=new_id("a"),
         workspace_id=c.workspace.id,
-        kind="connection",
+        kind=ActorKind.CONNECTION,
         name=name,
         person_id=member.person_id,
         member_id=member_id,
@@ -65,9 +66,9 @@ def check_grantable(r: Reading, scope: str) -> None:
 
 @lru_cache(maxsize=10_000)
 def bearer_of(token_hash: bytes) -> tuple[int, str]:
-    """A token's workspace and connection. Those never change; whether it still holds is each transaction's to check."""
+    """A token's workspace and connection. They never change. Each transaction checks that the token is still valid."""
     with database() as sql:
-        row = sql.one("SELECT workspace_id, actor_id FROM tokens WHERE hash = %(hash)s", hash=token_hash)
+        row = sql.one(Token, "SELECT * FROM tokens WHERE hash = %(hash)s", hash=token_hash)
     if row is None:
         raise unauthorized()
     return row.workspace_id, row.actor_id

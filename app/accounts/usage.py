@@ -1,4 +1,4 @@
-"""Counting and limiting each connection's calls, in memory: Postgres hears of them only in batches."""
+"""Counting and limiting each connection's calls, in memory. Postgres is updated in batches."""
 
 import os
 import threading
@@ -42,7 +42,7 @@ def admit(caller: Caller) -> None:
             _calls[caller.actor_id] += 1
             return
     with database() as sql:
-        if not sql.one(STILL_ALLOWED, ws=caller.workspace_id, actor=caller.actor_id, token=caller.token_hash):
+        if not sql.exists(STILL_ALLOWED, ws=caller.workspace_id, actor=caller.actor_id, token=caller.token_hash):
             raise unauthorized()
         per_minute = Limit("calls from this connection", limit, timedelta(minutes=1))
         granted = per_minute.take(sql, caller.actor_id, max(1, limit // _BATCHES))
@@ -52,7 +52,7 @@ def admit(caller: Caller) -> None:
 
 
 def flush() -> None:
-    """Record the calls since the last time. If Postgres is away, they wait for the next."""
+    """Record the calls since the last time. If Postgres is down, they wait for the next."""
     with _lock:
         calls = _calls.copy()
         _calls.clear()
@@ -62,7 +62,7 @@ def flush() -> None:
         return
     try:
         with database() as sql:
-            sql.run(_RECORD, {"ids": list(calls), "calls": list(calls.values())})
+            sql.run(_RECORD, ids=list(calls), calls=list(calls.values()))
     except Exception:
         with _lock:
             _calls.update(calls)

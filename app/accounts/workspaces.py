@@ -1,6 +1,6 @@
 """Making workspaces, people and memberships."""
 
-from typing import Any
+from dataclasses import dataclass
 
 from psycopg.types.json import Jsonb
 
@@ -10,17 +10,19 @@ from app.core.actors import Caller
 from app.core.arguments import Args
 from app.core.ids import new_id
 from app.core.refusals import forbidden, invalid
+from app.db.enums import ActorKind, Role
 from app.db.events import EventType
-from app.db.sql import Sql, transaction
+from app.db.sql import Sql, Transaction, transaction
 from app.db.tables.workspaces import ActorRow, Person
 from app.db.transactions import Change
 from app.tasks.rules.placing import DEFAULT_COLUMNS
 
 
-def create_workspace(sql: Sql, name: str, time_zone: str = "UTC") -> int:
+def create_workspace(sql: Transaction, name: str, time_zone: str = "UTC") -> int:
     # A welcome link creates a first owner, so none may work once there is a workspace.
     sql.defer("DELETE FROM links WHERE purpose = 'welcome'")
-    workspace_id: int = sql.value(
+    (workspace_id,) = sql.values(
+        int,
         "INSERT INTO workspaces (name, time_zone, columns) VALUES (%(name)s, %(zone)s, %(columns)s) RETURNING id",
         name=name,
         zone=time_zone,
@@ -29,16 +31,16 @@ def create_workspace(sql: Sql, name: str, time_zone: str = "UTC") -> int:
     return workspace_id
 
 
-def person_by_email(sql: Sql, email: str, name: str | None = None) -> Person:
+def person_by_email(sql: Transaction, email: str, name: str | None = None) -> Person:
     """The person with this address, created if there is none."""
-    person: Person = sql.one(
+    return sql.only(
+        Person,
         """INSERT INTO people (id, email, name) VALUES (%(id)s, %(email)s, %(name)s)
            ON CONFLICT (lower(email)) DO UPDATE SET email = people.email RETURNING *""",
         id=new_id("p"),
         email=email,
         name=name or email.partition("@")[0],
     )
-    return person
 
 
 def add_member(c: Change, person: Person, role: str, invited_by: str | None = None) -> str:
@@ -48,20 +50,29 @@ def add_member(c: Change, person: Person, role: str, invited_by: str | None = No
         ActorRow,
         id=member_id,
         workspace_id=c.workspace.id,
-        kind="member",
+        kind=ActorKind.MEMBER,
         name=person.name,
         person_id=person.id,
         member_id=member_id,
-        role=role,
+        role=Role(role),
         scope="person",
     )
     c.event(EventType.JOINED, name=person.name, role=role, invitedBy=invited_by)
     return member_id
 
 
-def memberships(sql: Sql, person_id: str) -> list[Any]:
-    """Each has `id`, `role`, `workspace_id` and `workspace`, its name."""
+@dataclass(frozen=True, slots=True)
+class Membership:
+    id: str
+    role: Role
+    workspace_id: int
+    workspace: str
+    """Its name."""
+
+
+def memberships(sql: Sql, person_id: str) -> list[Membership]:
     return sql.all(
+        Membership,
         """SELECT m.id, m.role, m.workspace_id, w.name AS workspace
            FROM actors m JOIN workspaces w ON w.id = m.workspace_id
            WHERE m.person_id = %(person)s AND m.kind = 'member' AND m.removed_at IS NULL ORDER BY m.created_at""",
@@ -77,11 +88,11 @@ def start_another(person_id: str, args: NewWorkspace) -> int:
     """Only owners may, so that inviting a viewer does not let them create workspaces."""
     with transaction() as sql:
         theirs = memberships(sql, person_id)
-        if not (owned := [each for each in theirs if each.role == "owner"]):
+        if not (owned := [each for each in theirs if each.role == Role.OWNER]):
             raise forbidden("Only an owner can start another workspace.", "Ask an owner to start it and invite you.")
         if any(each.workspace.lower() == args.name.lower() for each in theirs):
             raise invalid("name", f"You already have a workspace called {args.name}.", "Choose another name.")
-        zone = sql.value("SELECT time_zone FROM workspaces WHERE id = %(id)s", id=owned[0].workspace_id)
+        (zone,) = sql.values(str, "SELECT time_zone FROM workspaces WHERE id = %(id)s", id=owned[0].workspace_id)
         workspace_id = create_workspace(sql, args.name, zone)
     person = load_person(person_id)
     with change(Caller(workspace_id)) as c:

@@ -4,14 +4,13 @@ import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from redis import Redis
 from rq import Queue
 from sqlalchemy.orm import Session
 
 from app.core.ids import new_id
-from app.db.sql import Sql
+from app.db.sql import Database, Transaction
 from app.db.tables.base import Json
 from app.db.tables.plumbing import OutboxRow
 
@@ -24,11 +23,19 @@ RETRY_SECONDS = (5, 30, 120, 600, 1800, 2 * 3600, 6 * 3600, 15 * 3600)
 class Job:
     id: str
     kind: str
-    workspace_id: Any  # None for work that belongs to no workspace.
+    workspace: int | None
+    """None for work that belongs to no workspace."""
     lane: str | None
     payload: Json
     attempts: int
     """Counting this one."""
+
+    @property
+    def workspace_id(self) -> int:
+        """For the handlers of kinds that always belong to a workspace."""
+        if self.workspace is None:
+            raise TypeError(f"This {self.kind} job has no workspace.")
+        return self.workspace
 
     @property
     def is_last_try(self) -> bool:
@@ -39,9 +46,9 @@ class Job:
         """Seconds until the next try, with jitter, so that jobs which failed together do not retry together."""
         return HANDLERS[self.kind].retry_seconds[self.attempts - 1] * random.uniform(0.8, 1)
 
-    def finish(self, sql: Sql) -> bool:
+    def finish(self, sql: Database) -> bool:
         """Delete the row in the transaction that does its work, so that it happens once. False if it already has."""
-        return sql.one("DELETE FROM outbox WHERE id = %(id)s RETURNING id", id=self.id) is not None
+        return sql.exists("DELETE FROM outbox WHERE id = %(id)s RETURNING id", id=self.id)
 
 
 @dataclass
@@ -92,7 +99,7 @@ def chore(run: Callable[[], object]) -> Callable[[], object]:
 
 
 def add(
-    sql: Sql,
+    sql: Transaction,
     kind: str,
     payload: Json,
     *,
@@ -102,8 +109,12 @@ def add(
 ) -> str:
     """Inside a workspace, use `Change.send`. Rows that share a `lane` run one at a time, oldest first."""
     job_id = new_id("job")
-    when = {"run_at": run_at} if run_at else {}
-    sql.insert(OutboxRow, id=job_id, workspace_id=workspace_id, kind=kind, payload=payload, lane=lane, **when)
+    if run_at:
+        sql.insert(
+            OutboxRow, id=job_id, workspace_id=workspace_id, kind=kind, payload=payload, lane=lane, run_at=run_at
+        )
+    else:
+        sql.insert(OutboxRow, id=job_id, workspace_id=workspace_id, kind=kind, payload=payload, lane=lane)
     return job_id
 
 

@@ -9,12 +9,13 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, cast
+from typing import cast
 
 import orjson
 import psycopg
 from psycopg.rows import TupleRow
 from psycopg.types.json import set_json_dumps, set_json_loads
+from sqlalchemy.engine.interfaces import DBAPIConnection
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.pool import PoolProxiedConnection, QueuePool
 
@@ -53,11 +54,12 @@ def connect(*, autocommit: bool = True, kind: type[Connection] = psycopg.Connect
     return connection
 
 
-def _new_pipeline() -> Any:
+def _new_pipeline() -> DBAPIConnection:
     connection = connect()
     set_json_dumps(to_json, connection)
     set_json_loads(orjson.loads, connection)
-    return Pipeline(connection, prepares=settings().prepared_statements)
+    # All that the pool asks of a connection is `close`.
+    return cast(DBAPIConnection, Pipeline(connection, prepares=settings().prepared_statements))
 
 
 @cache

@@ -1,9 +1,9 @@
 """The headers that every page carries, its content security policy among them."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
+from app.core.observe.requests import ExcInfo
 from app.http.gate import is_loopback
 
 POLICY = "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; frame-ancestors 'none'"
@@ -21,7 +21,9 @@ def with_page_headers(site: WSGIApplication) -> WSGIApplication:
     """Adds those that the page has not set itself."""
 
     def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        def start(status: str, headers: list[tuple[str, str]], exc_info: Any = None, /) -> Any:
+        def start(
+            status: str, headers: list[tuple[str, str]], exc_info: ExcInfo | None = None, /
+        ) -> Callable[[bytes], object]:
             pinned = environ["wsgi.url_scheme"] == "https" and not is_loopback(environ["HTTP_HOST"])
             missing = dict(_SECURE_PAGE_HEADERS if pinned else _PAGE_HEADERS)
             for name, _ in headers:

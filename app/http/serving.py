@@ -4,6 +4,7 @@ import logging
 import os
 import threading
 import time
+from dataclasses import dataclass
 
 from app.accounts import usage
 from app.claims.rules.deadlines import catch_up
@@ -18,6 +19,13 @@ _lock = threading.Lock()
 _started_in = 0
 _postgres_down = False
 _pulsed_at = 0.0  # By the wall clock, which, unlike the monotonic one, runs on while a laptop sleeps.
+
+
+@dataclass(frozen=True, slots=True)
+class _Watched:
+    id: int
+    last_event: int
+    behind: bool | None
 
 
 def ensure_serving() -> None:
@@ -74,6 +82,7 @@ def _wake_stale_watchers(seen: dict[int, int]) -> dict[int, int]:
         return {}
     with database() as sql:
         rows = sql.all(
+            _Watched,
             "SELECT id, last_event, next_due_at <= dibs_now() AS behind FROM workspaces WHERE id = ANY(%(ids)s)",
             ids=watched,
         )

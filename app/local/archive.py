@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
-from typing import IO, Any
+from typing import IO
 
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
@@ -71,14 +71,16 @@ def _for_any_postgres(script: IO[bytes]) -> Iterator[bytes]:
     yield from script
 
 
-def _start(program: str, database_url: str | None, *arguments: str, **pipes: Any) -> Popen[bytes]:
+def _start(
+    program: str, database_url: str | None, *arguments: str, stdin: int | None = None, stdout: int | None = None
+) -> Popen[bytes]:
     command, env = [str(postgres_programs() / program)], dict(os.environ)
     if database_url:
         parts = conninfo_to_dict(database_url)
         if password := parts.pop("password", None):  # Any user can read a command line.
             env["PGPASSWORD"] = str(password)
         command += ["--no-password", f"--dbname={make_conninfo('', **parts)}"]
-    return Popen([*command, *arguments], env=env, stderr=PIPE, **pipes)
+    return Popen([*command, *arguments], env=env, stdin=stdin, stdout=stdout, stderr=PIPE)
 
 
 def _check(process: Popen[bytes], otherwise: str) -> None:

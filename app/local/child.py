@@ -9,12 +9,13 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import psutil
 
 from app.local.failure import Failure
 from app.local.locks import open_lock, try_lock, wait_until
+from app.local.unprivileged import RunAs
 
 # Signals the child when its input closes, which happens however we die.
 WATCHDOG = 'read _; kill -s "$0" "$1"'
@@ -41,7 +42,7 @@ class Child:
     exclusive: bool = False  # Never start while any process of an earlier start is alive.
     batch_scheduled: bool = False  # SCHED_BATCH: when woken, it does not preempt the process that woke it.
     pass_fds: Sequence[int] = ()
-    run_as: Mapping[str, Any] = field(default_factory=dict)
+    run_as: RunAs = field(default_factory=lambda: RunAs())
     _process: subprocess.Popen[bytes] | None = field(default=None, init=False)
     _watchdog: subprocess.Popen[bytes] | None = field(default=None, init=False)
 

@@ -46,7 +46,7 @@ def _check_settings() -> None:
 
 def _welcome() -> dict[str, str | bool]:
     with database() as sql:
-        first = not sql.value("SELECT EXISTS (SELECT FROM actors WHERE role = 'owner' AND removed_at IS NULL)")
+        first = not sql.exists("SELECT FROM actors WHERE role = 'owner' AND removed_at IS NULL LIMIT 1")
     return {"url": settings().base_url, "link": welcome_link(), "first": first}
 
 

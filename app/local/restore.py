@@ -51,9 +51,9 @@ def _make_usable() -> None:
     """Migrate the restored data, end its runs, and return its unspent approvals to the Inbox."""
     migrate()
     with database() as sql:
-        workspaces = sql.all("SELECT id FROM workspaces")
-    for workspace in workspaces:
-        with change(Caller(workspace.id)) as c:
+        workspace_ids = sql.values(int, "SELECT id FROM workspaces")
+    for workspace_id in workspace_ids:
+        with change(Caller(workspace_id)) as c:
             after_restore(c)
 
 

@@ -6,12 +6,18 @@ import pwd
 import stat
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from app.local.failure import Failure
 
 
-def run_as() -> dict[str, Any]:
+class RunAs(TypedDict, total=False):
+    user: int
+    group: int
+    extra_groups: list[int]
+
+
+def run_as() -> RunAs:
     """Arguments for `subprocess` that drop root; none for an ordinary user."""
     if os.geteuid() != 0:
         return {}

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
 
-from app.db.sql import Sql
+from app.db.sql import Transaction
 from app.notify.notices import Notice
 from app.notify.preferences import Listener
 
@@ -31,7 +31,7 @@ class Announcement:
 
 
 class Channel(Protocol):
-    def __call__(self, sql: Sql, announcement: Announcement, /) -> list[str]:
+    def __call__(self, sql: Transaction, announcement: Announcement, /) -> list[str]:
         """Add outbox rows, and send nothing yet. Returns the ids of those that a worker should look at now."""
 
 

@@ -4,14 +4,16 @@ import logging
 import random
 import re
 import time
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from types import TracebackType
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from app.core.actors import Caller
 from app.core.observe import metrics
 from app.core.observe.logs import about
 from app.core.refusals import Refusal
+
+ExcInfo = tuple[type[BaseException], BaseException, TracebackType] | tuple[None, None, None]
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +30,9 @@ def observed(application: WSGIApplication) -> WSGIApplication:
         fields: dict[str, object] = {"request": request_id}
         about.set(fields)
 
-        def start(status: str, headers: list[tuple[str, str]], exc_info: Any = None, /) -> Any:
+        def start(
+            status: str, headers: list[tuple[str, str]], exc_info: ExcInfo | None = None, /
+        ) -> Callable[[bytes], object]:
             if meters := metrics.meters:
                 meters.responses(_door(environ["PATH_INFO"]), status[:3]).inc()
             level = logging.ERROR if status.startswith("500") else logging.INFO

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Annotated, Any
 
-from authlib.oauth2.rfc6749 import ClientMixin
+from authlib.oauth2.rfc6749 import ClientMixin, JsonRequest
 from authlib.oauth2.rfc7591 import ClientRegistrationEndpoint, InvalidClientMetadataError, InvalidRedirectURIError
 from pydantic import BaseModel, Field, ValidationError
 
@@ -73,12 +73,12 @@ class _Claims(BaseModel):
 
 
 class Register(ClientRegistrationEndpoint[Client]):
-    def authenticate_token(self, request: Any) -> bool:
+    def authenticate_token(self, request: JsonRequest) -> bool:
         """Anyone may register: it grants nothing."""
         with database() as sql:
             return bool(_REGISTRATIONS.take(sql, visitor.address()))
 
-    def extract_client_metadata(self, request: Any) -> dict[str, Any]:
+    def extract_client_metadata(self, request: JsonRequest) -> dict[str, Any]:
         try:
             claims = _Claims.model_validate(request.payload.data)
         except ValidationError as error:
@@ -99,7 +99,7 @@ class Register(ClientRegistrationEndpoint[Client]):
             "scope": " ".join(dict.fromkeys([*SCOPES, *scopes])),
         }
 
-    def save_client(self, client_info: dict[str, Any], client_metadata: dict[str, Any], request: Any) -> Client:
+    def save_client(self, client_info: dict[str, Any], client_metadata: dict[str, Any], request: JsonRequest) -> Client:
         secret = client_info.get("client_secret")
         row = Registration(
             id=client_info["client_id"],

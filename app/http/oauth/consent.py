@@ -1,7 +1,6 @@
 """The page on which a person lets a client in. It is shown every time."""
 
 from itertools import count
-from typing import Any
 
 from authlib.oauth2 import OAuth2Error
 from flask import Blueprint, Request, Response, render_template, request
@@ -9,7 +8,7 @@ from flask.typing import ResponseReturnValue
 
 from app.accounts.grants import Consent, replaceable
 from app.accounts.people import load_person
-from app.accounts.workspaces import memberships
+from app.accounts.workspaces import Membership, memberships
 from app.core.actors import Caller
 from app.core.refusals import invalid
 from app.db.sql import Sql, database
@@ -24,7 +23,7 @@ routes = Blueprint("consent", __name__)
 
 
 @routes.after_request
-def _let_the_form_leave(response: Response) -> Response:
+def _allow_redirect_to_client(response: Response) -> Response:
     """Browsers apply `form-action` to the redirect as well, and to wherever the client sends it next."""
     response.headers["Content-Security-Policy"] = POLICY
     return response
@@ -58,7 +57,7 @@ def authorize() -> Response:
         workspaces = memberships(sql, person_id)
         earlier = replaceable(sql, person_id, client.id)
         new_name = _free_name(sql, opened, client.name)
-    suggested = {"workspace": opened, "name": new_name, "scope": grant.request.scope}
+    suggested: dict[str, object] = {"workspace": opened, "name": new_name, "scope": grant.request.scope}
     # One that is still signed in under another registration is likelier to be a second machine than this one.
     if same := next((each for each in earlier if each.client_id == client.id or not each.signed_in), None):
         suggested = {"workspace": same.workspace_id, "name": same.name, "scope": same.scope, "replaces": same.id}
@@ -75,7 +74,7 @@ def authorize() -> Response:
     )
 
 
-def _approval(consent: Consent, workspaces: list[Any]) -> Approval:
+def _approval(consent: Consent, workspaces: list[Membership]) -> Approval:
     membership = next((each for each in workspaces if each.workspace_id == consent.workspace), None)
     if membership is None:
         raise invalid("workspace", "You are not in that workspace.", "Choose one of yours.")
@@ -84,8 +83,10 @@ def _approval(consent: Consent, workspaces: list[Any]) -> Approval:
 
 def _free_name(sql: Sql, workspace_id: int, name: str) -> str:
     """Tasks are assigned by name, so each actor had better have its own."""
-    rows = sql.all("SELECT name FROM actors WHERE workspace_id = %(id)s AND removed_at IS NULL", id=workspace_id)
-    taken = {row.name.lower() for row in rows}
+    names = sql.values(
+        str, "SELECT name FROM actors WHERE workspace_id = %(id)s AND removed_at IS NULL", id=workspace_id
+    )
+    taken = {each.lower() for each in names}
     name = name.removesuffix(" (dibs)")  # Claude Code adds the name that its user gave this server.
     numbered = (name if number == 1 else f"{name} {number}" for number in count(1))
     return next(each for each in numbered if each.lower() not in taken)

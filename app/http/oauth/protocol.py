@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
 
+import flask
 from authlib.integrations.flask_oauth2 import AuthorizationServer
 from authlib.oauth2 import OAuth2Error
 from authlib.oauth2.rfc6749 import (
@@ -12,13 +12,13 @@ from authlib.oauth2.rfc6749 import (
     AuthorizationCodeMixin,
     InvalidGrantError,
     JsonResponse,
+    OAuth2Request,
     RefreshTokenGrant,
     TokenMixin,
 )
 from authlib.oauth2.rfc7009 import RevocationEndpoint
 from authlib.oauth2.rfc7636 import CodeChallenge
 from authlib.oauth2.rfc9207 import IssuerParameter
-from flask import request as http_request
 
 from app.accounts import grants
 from app.accounts.throttle import Limit
@@ -27,14 +27,16 @@ from app.core.actors import Caller
 from app.core.ids import hashed
 from app.core.refusals import Code, Refusal
 from app.core.replies import Reply
+from app.db.orm import orm_session
 from app.db.sql import database
+from app.db.tables.oauth import AuthorizationCode
 from app.db.transactions import Change
 from app.http.bearer import origin_of
 from app.http.oauth.addresses import MCP_PATH, names_this_server
 from app.http.oauth.clients import AUTH_METHODS, Client, Register, find_client
 
 _REFRESHES = Limit("token refreshes", 600, timedelta(minutes=10))
-_HELD = """SELECT t.hash, t.actor_id, a.workspace_id, g.client_id FROM {} t
+_TOKEN_BY_HASH = """SELECT t.hash, t.actor_id, a.workspace_id, g.client_id FROM {} t
            JOIN oauth_grants g USING (actor_id) JOIN actors a ON a.id = t.actor_id WHERE t.hash = %(hash)s"""
 
 
@@ -57,7 +59,7 @@ class _Code(AuthorizationCodeMixin):
 
     def get_redirect_uri(self) -> str | None:
         """An OAuth 2.1 client does not repeat it, since PKCE binds the code. One that does must get it right."""
-        return self.redirect_uri if http_request.form.get("redirect_uri") else None
+        return self.redirect_uri if flask.request.form.get("redirect_uri") else None
 
 
 @dataclass(frozen=True)
@@ -72,17 +74,16 @@ class _Token(TokenMixin):
 
     def get_scope(self) -> str | None:
         """Scope is the person's choice. Whatever a refresh asks for, its reply says what the connection has."""
-        return http_request.form.get("scope")
+        return flask.request.form.get("scope")
 
 
 def _find_token(table: str, secret: str) -> _Token | None:
     with database() as sql:
-        row = sql.one(_HELD.format(table), hash=hashed(secret))
-    return _Token(**vars(row)) if row else None
+        return sql.one(_Token, _TOKEN_BY_HASH.format(table), hash=hashed(secret))
 
 
-def _check_resource(request: Any) -> None:
-    origin = origin_of(http_request)
+def _check_resource(request: OAuth2Request) -> None:
+    origin = origin_of(flask.request)
     if not all(names_this_server(each, origin) for each in request.payload.datalist.get("resource", ()) if each):
         raise OAuth2Error(f"This server gives tokens only for {origin}{MCP_PATH}.", error="invalid_target")
 
@@ -100,18 +101,18 @@ def _token_response(caller: Caller, act: Callable[[Change, bytes], Reply], crede
 class _RequireS256(CodeChallenge):
     SUPPORTED_CODE_CHALLENGE_METHOD = ["S256"]  # noqa: RUF012
 
-    def is_code_challenge_required(self, request: Any) -> bool:
+    def is_code_challenge_required(self, request: OAuth2Request) -> bool:
         return True
 
 
-class _CodeGrant(AuthorizationCodeGrant[Client, Any, _Code]):
+class _CodeGrant(AuthorizationCodeGrant[Client, Approval | str, _Code]):
     TOKEN_ENDPOINT_AUTH_METHODS = AUTH_METHODS
 
     def validate_authorization_request_payload(self, redirect_uri: str) -> None:
         super().validate_authorization_request_payload(redirect_uri)
         _check_resource(self.request)
 
-    def save_authorization_code(self, code: str, request: Any) -> None:
+    def save_authorization_code(self, code: str, request: OAuth2Request) -> None:
         with change(request.user.caller) as c:
             grants.record_consent(
                 c,
@@ -124,14 +125,11 @@ class _CodeGrant(AuthorizationCodeGrant[Client, Any, _Code]):
 
     def query_authorization_code(self, code: str, client: Client) -> _Code | None:
         """Even a spent one: only a replay that also has the verifier may sign its connection out."""
-        with database() as sql:
-            row = sql.one(
-                """SELECT hash, workspace_id, member_id, redirect_uri, code_challenge FROM oauth_codes
-                   WHERE hash = %(hash)s AND client_id = %(client)s""",
-                hash=hashed(code),
-                client=client.row.id,
-            )
-        return _Code(**vars(row)) if row else None
+        with orm_session() as session:
+            row = session.get(AuthorizationCode, hashed(code))
+        if row is None or row.client_id != client.row.id:
+            return None
+        return _Code(row.hash, row.workspace_id, row.member_id, row.redirect_uri, row.code_challenge)
 
     def create_token_response(self) -> JsonResponse:
         _check_resource(self.request)
@@ -139,7 +137,7 @@ class _CodeGrant(AuthorizationCodeGrant[Client, Any, _Code]):
         return _token_response(Caller(code.workspace_id, code.member_id), grants.redeem, code.hash)
 
 
-class _RefreshGrant(RefreshTokenGrant[Client, Any, _Token]):
+class _RefreshGrant(RefreshTokenGrant[Client, Approval | str, _Token]):
     TOKEN_ENDPOINT_AUTH_METHODS = AUTH_METHODS
 
     def authenticate_refresh_token(self, refresh_token: str) -> _Token | None:
@@ -153,11 +151,11 @@ class _RefreshGrant(RefreshTokenGrant[Client, Any, _Token]):
         return _token_response(Caller(token.workspace_id, token.actor_id), grants.refresh, token.hash)
 
 
-class _Revoke(RevocationEndpoint[Client, Any, _Token]):
+class _Revoke(RevocationEndpoint[Client, Approval | str, _Token]):
     def query_token(self, token_string: str, token_type_hint: str) -> _Token | None:
         return _find_token("oauth_refresh_tokens" if token_type_hint == "refresh_token" else "tokens", token_string)
 
-    def revoke_token(self, token: _Token, request: Any) -> None:
+    def revoke_token(self, token: _Token, request: OAuth2Request) -> None:
         with change(Caller(token.workspace_id, token.actor_id)) as c:
             if request.refresh_token:
                 grants.sign_out(c, token.actor_id, c.actor.name, "The client signed out.")
@@ -167,10 +165,11 @@ class _Revoke(RevocationEndpoint[Client, Any, _Token]):
 
 class _Issuer(IssuerParameter):
     def get_issuer(self) -> str:
-        return origin_of(http_request)
+        return origin_of(flask.request)
 
 
-server: AuthorizationServer[Client, Any] = AuthorizationServer(query_client=find_client)
+# The user is a person's id while the consent page is shown, and an `Approval` once they have answered.
+server: AuthorizationServer[Client, Approval | str] = AuthorizationServer(query_client=find_client)
 server.register_grant(_CodeGrant, [_RequireS256()])
 server.register_grant(_RefreshGrant)
 server.register_endpoint(Register)

@@ -1,5 +1,7 @@
 """Renewing and releasing with the lease token alone, so that a hook needs no other secret."""
 
+from dataclasses import dataclass
+
 from flask import Blueprint, Response, request
 
 from app.accounts.usage import admit
@@ -16,15 +18,21 @@ from app.http.rest.routes import body_arguments, with_header_key
 
 routes = Blueprint("lease", __name__, url_prefix="/api/v1/lease")
 
-# Once its connection is gone the run has ended, and Dibs itself says so.
+# A removed connection has no actor here, so the call runs as Dibs and is told that the run has ended.
 _HOLDER = """SELECT workspace_id, (SELECT id FROM actors WHERE id = actor_id AND removed_at IS NULL) AS actor_id
              FROM runs WHERE id = %(id)s"""
+
+
+@dataclass(frozen=True, slots=True)
+class _Holder:
+    workspace_id: int
+    actor_id: str | None
 
 
 def _holder(token: str) -> Caller:
     run_id = run_id_of(token)
     with database() as sql:
-        run = run_id and sql.one(_HOLDER, id=run_id)
+        run = run_id and sql.one(_Holder, _HOLDER, id=run_id)
     if not run:
         raise unauthorized()
     holder = Caller(run.workspace_id, run.actor_id)

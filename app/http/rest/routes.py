@@ -1,8 +1,8 @@
 """Each operation at its REST route."""
 
 import re
+from collections.abc import Mapping
 from functools import partial
-from typing import Any
 
 from flask import Blueprint, Response, request
 
@@ -17,7 +17,7 @@ from app.http.bearer import caller_of, decoded, json_response
 routes = Blueprint("rest", __name__, url_prefix="/api/v1")
 
 
-def body_arguments() -> dict[str, Any]:
+def body_arguments() -> dict[str, object]:
     try:
         body = decoded(request)
     except ValueError as error:
@@ -27,14 +27,14 @@ def body_arguments() -> dict[str, Any]:
     return body
 
 
-def with_header_key(arguments: dict[str, Any]) -> dict[str, Any]:
+def with_header_key(arguments: Mapping[str, object]) -> dict[str, object]:
     key = request.headers.get("Idempotency-Key")
-    return {"idempotencyKey": key} | arguments if key else arguments
+    return {"idempotencyKey": key, **arguments} if key else dict(arguments)
 
 
 def _serve(operation: Operation, /, **path: str) -> Response:
     caller = caller_of(request)
-    arguments: dict[str, Any] = {name: each[0] if len(each) == 1 else each for name, each in request.args.lists()}
+    arguments: dict[str, object] = {name: each[0] if len(each) == 1 else each for name, each in request.args.lists()}
     if operation.writes:
         arguments = with_header_key(arguments | body_arguments())
     for name, value in path.items():

@@ -33,14 +33,14 @@ class Agent:
     scripts: dict[str, Story]
     speed: float
 
-    def use(self, tool: str, **arguments: Any) -> Reply:
+    def use(self, tool: str, **arguments: object) -> Reply:
         message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
         headers = {"Authorization": f"Bearer {self.token}", "Accept": "application/json, text/event-stream"}
         body = urllib3.request("POST", self.endpoint, json=message, headers=headers, timeout=70, retries=False).json()
         reply: Reply = json.loads(body["result"]["content"][0]["text"]) if "result" in body else {"ok": False, **body}
         return reply
 
-    def must(self, tool: str, **arguments: Any) -> Reply:
+    def must(self, tool: str, **arguments: object) -> Reply:
         reply = self.use(tool, **arguments)
         if not reply["ok"]:
             raise Refused(reply.get("message", "The server could not take the call."))

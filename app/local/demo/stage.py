@@ -51,7 +51,7 @@ def wait_for_audience(seconds: float) -> None:
     until = time.monotonic() + seconds
     while time.monotonic() < until:
         with database() as sql:
-            if sql.value("SELECT EXISTS (SELECT FROM devices)"):
+            if sql.exists("SELECT FROM devices"):
                 return
         time.sleep(0.5)
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
-from typing import Any
 
 HOST = "127.0.0.1"
 
@@ -23,7 +22,7 @@ def staging_site(pages: dict[str, str]) -> Iterator[str]:
             self.end_headers()
             self.wfile.write(f"{pages[self.path]}\n\nThis page is a prop of the Dibs demo.\n".encode())
 
-        def log_message(self, format: str, *args: Any) -> None:
+        def log_message(self, format: str, *args: object) -> None:
             """The terminal is for the agents' story."""
 
     with ThreadingHTTPServer((HOST, 0), Handler) as server:

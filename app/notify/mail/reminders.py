@@ -10,7 +10,7 @@ from app.core.settings import settings
 from app.db import outbox
 from app.db.outbox import Job, NotNow, handles
 from app.db.secrets import signed
-from app.db.sql import Sql, database, transaction
+from app.db.sql import Transaction, database, transaction
 from app.notify import merging, notices
 from app.notify.mail import smtp
 from app.notify.notices import Notice
@@ -21,7 +21,7 @@ GATHER_SECONDS = 120
 _LISTED = 30
 
 
-def queue(sql: Sql, who: Listener, notice: Notice, since: datetime) -> None:
+def queue(sql: Transaction, who: Listener, notice: Notice, since: datetime) -> None:
     if not (settings().smtp_url and who.mail and notice.item_id):
         return
     due, lane = since + timedelta(seconds=settings().reminder_after_seconds), f"reminder:{who.id}"

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from app.db import outbox
 from app.db.outbox import Failed, Job, NotNow, handles
-from app.db.sql import Sql, database
+from app.db.sql import Transaction, database
 from app.notify import merging, notices
 from app.notify.channels import Announcement, channel
 from app.notify.preferences import listener
@@ -17,7 +17,7 @@ BEFORE_SUMMARY = 3
 
 
 @channel
-def queue_pushes(sql: Sql, announcement: Announcement) -> list[str]:
+def queue_pushes(sql: Transaction, announcement: Announcement) -> list[str]:
     return [
         outbox.add(
             sql,

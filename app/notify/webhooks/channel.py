@@ -2,13 +2,13 @@
 
 from app.core.replies import lean
 from app.core.settings import settings
-from app.db.sql import Sql
+from app.db.sql import Transaction
 from app.notify.channels import Announcement, channel
 from app.notify.webhooks import events
 
 
 @channel
-def queue_posts(sql: Sql, announcement: Announcement) -> list[str]:
+def queue_posts(sql: Transaction, announcement: Announcement) -> list[str]:
     notice = announcement.notice
     kind = "inbox.returned" if announcement.returned else f"inbox.{notice.topic}" if notice.item_id else "run.expired"
     data = lean(

@@ -9,7 +9,7 @@ from app.core.settings import settings
 from app.db import outbox, signals
 from app.db.events import EventType
 from app.db.outbox import Job, handles
-from app.db.sql import Sql, transaction
+from app.db.sql import Sql, Transaction, transaction
 from app.db.tables.notifications import Delivery, Webhook
 from app.notify.notices import within
 
@@ -62,7 +62,13 @@ def queue_history(job: Job) -> None:
 
 
 def queue(
-    sql: Sql, hook: Webhook, kind: str, at: datetime, data: Reply, now: datetime, send_at: datetime | None = None
+    sql: Transaction,
+    hook: Webhook,
+    kind: str,
+    at: datetime,
+    data: Reply,
+    now: datetime,
+    send_at: datetime | None = None,
 ) -> tuple[str, str]:
     """The ids of the delivery and of its outbox row."""
     data = fitted({**data, "workspaceId": hook.workspace_id}, _MAX_DATA)[0]
