@@ -58,7 +58,7 @@ def request_input(c: Change, args: RequestInput) -> Reply | NotYet:
     item_id = open_item(c, task, run, "question", question=args.question, options=args.options)
     renew(c, run, seconds=settings().question_hold_seconds, asked=True)
     place(c, task, "waiting")
-    c.event(EventType.ASKED, task.number, runId=run.id, itemId=item_id, question=args.question)
+    c.event(EventType.ASKED, task.number, runId=run.id, itemId=item_id, question=args.question, options=args.options)
     return _unanswered(run, item_id)
 
 

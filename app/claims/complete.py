@@ -81,6 +81,8 @@ def _hint(task: Task, receipt: Json, was_asking: bool) -> str | None:
 def _keep_as_late(c: Change, task: Task, run: Run, receipt: Json) -> Refusal:
     if run.late_receipt != receipt:
         c.update(Run, run, late_receipt=receipt)
+        late_words = Receipt.model_validate(receipt).searched()
+        search_index.index(c, "receipt", f"{run.id}{search_index.PART}late", task.number, "", late_words)
         c.event(EventType.LATE_RECEIPT, task.number, runId=run.id, outcome=clip(receipt["outcome"], 300))
     kept = "Your receipt was kept as a late one."
     if task.state in ("backlog", "todo") and not task.trashed_at and not run.receipt:

@@ -16,7 +16,7 @@ from app.core.actors import DIBS, Actor, Caller, effective_scope
 from app.core.refusals import Refusal, unauthorized, unavailable
 from app.core.replies import lean
 from app.core.settings import settings
-from app.db import outbox, signals
+from app.db import outbox, search_index, signals
 from app.db.events import EventType
 from app.db.pipeline import Pipeline
 from app.db.pool import borrowed
@@ -206,6 +206,7 @@ class Change(Reading, Transaction):
         return {"last_event": w.last_event, "last_task": w.last_task, "next_due_at": w.next_due_at}
 
     def _commit(self) -> None:
+        search_index.index_many(self, search_index.entries_of_events(self._events))
         counters = self._read_counters()
         if self._events and self.workspace.has_webhooks and not self.silent:
             # Left for the worker's schedule, which takes many at once. In RQ, questions would queue behind them.

@@ -16,6 +16,14 @@ _UNSPACED = (
 _INDIC = "\u0900-\u0963\u0966-\u0dff"
 _RUN = re.compile(f"([{_UNSPACED}]+)|((?:[^\\W_{_UNSPACED}]|[{_INDIC}])+)")
 _ASCII_WORD = re.compile("[a-z0-9]+")
+_LOWER, _UPPER = "a-zß-öø-ÿα-ωа-яё", "A-ZÀ-ÖØ-ÞΑ-ΩА-ЯЁ"
+# The rest of a word from where a part begins: the Banner of SaleBanner, the Server of HTTPServer, the 256 of sha256.
+_PART = re.compile(
+    f"(?:(?<=[{_LOWER}0-9])(?=[{_UPPER}])|(?<=[{_UPPER}])(?=[{_UPPER}][{_LOWER}])"
+    f"|(?<=[{_LOWER}{_UPPER}])(?=[0-9]+\\b))(?=([^\\W_]{{1,{LONGEST_WORD}}}))"
+)
+VERSION = r"[0-9]+(?:\.[0-9]+)+"
+_VERSION = re.compile(f"(?<![0-9]){VERSION}")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 
 
@@ -27,7 +35,9 @@ def fold(text: str) -> str:
 
 
 def words(text: str, *, indexing: bool = False) -> list[str]:
-    """Each once, in order. An index also gets a run's last character, so that every character begins a word."""
+    """Each once, in order. An index also gets the parts of words, versions whole, and a run's last character."""
+    if indexing:
+        text = " ".join([text, *_PART.findall(text)])
     folded = fold(text)
     if folded.isascii():
         found = _ASCII_WORD.findall(folded)
@@ -36,6 +46,8 @@ def words(text: str, *, indexing: bool = False) -> list[str]:
         for run, word in _RUN.findall(folded):
             pairs = len(run) if indexing else max(1, len(run) - 1)
             found += [word] if word else [run[start : start + 2] for start in range(pairs)]
+    if indexing:
+        found += _VERSION.findall(folded)
     return list(dict.fromkeys(word[:LONGEST_WORD] for word in found))
 
 

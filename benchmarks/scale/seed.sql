@@ -98,3 +98,4 @@ SELECT %(ws)s, n, CASE kind WHEN 'task' THEN 'T-' || n WHEN 'comment' THEN 'c_' 
 FROM plan JOIN search_texts s ON s.workspace_id = %(ws)s AND s.task = -1 - text
 WHERE kind = 'task' OR kind = 'comment' AND mod(n, 4) = 1 OR kind = 'receipt' AND runs > 0;
 DELETE FROM search_texts WHERE workspace_id = %(ws)s AND task < 0;
+INSERT INTO task_labels SELECT DISTINCT number, workspace_id, unnest(labels) FROM tasks WHERE workspace_id = %(ws)s;

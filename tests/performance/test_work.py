@@ -14,7 +14,7 @@ pytestmark = pytest.mark.timeout(900)
 
 # The smallest crowd on that board is 200 tasks, so a call that reads one is over its allowance.
 ROWS_FOR_A_CALL = 199
-ROWS_FOR_A_PAGE = 2500  # The menu of labels reads the newest 1,500 tasks.
+ROWS_FOR_A_PAGE = 2500
 ROWS_FOR_SEARCH_OR_BULK = 7000
 MORE_ROWS = {
     # These weigh some memories for each word, count up to a cap, or step over a part of the board.
@@ -80,9 +80,9 @@ def test_no_call_reads_more_of_a_large_board_than_it_needs(survey):
         ("start_task, in a project", 5, 13),
         ("get_my_work", 5, 10),
         ("report_progress", 1, 1),
-        ("report_progress, with a note", 3, 7),
-        ("request_input", 5, 12),
-        ("release_task", 3, 9),
+        ("report_progress, with a note", 3, 8),
+        ("request_input", 5, 13),
+        ("release_task", 3, 10),
         ("complete_task", 3, 10),
         ("list_tasks, newest", 2, 2),
     ],

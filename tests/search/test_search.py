@@ -1,11 +1,17 @@
+import random
+from itertools import product
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.change import change
+from app.change import change, reading
 from app.db import search_index
 from app.db.words import words
+from app.http.pages.board.choices import choices
+from app.search import matching, ranking
 from tests.team import Team
+from tests.worker import deliver_all
 
 
 def found(client, query, **more):
@@ -33,6 +39,14 @@ def found(client, query, **more):
         ("Split src/billing/tax_rules.py", "tax_rules"),
         ("Mail owner@example.com", "example.com"),
         ("It's 100% (done) & more", "it's & (done | !"),
+        ("Fix SaleBanner", "banner"),
+        ("Fix SaleBanner", "salebanner"),
+        ("Handle HTTPServerError", "ServerError"),
+        ("Fix größeÄndern", "andern"),
+        ("Use sha256", "256"),
+        ("Release v2.10.1", "2.10.1"),
+        ("Release v2.10.1", "2.10"),
+        ("Release 2.10.1.", "release v2.10.1"),
         ("To be or not to be", "to be"),
     ],
 )
@@ -104,17 +118,136 @@ def test_narrows_to_a_project(team, owner):
     assert found(owner, "otter", projectId="web") == [inside]
 
 
-def test_a_word_that_every_task_has_gives_the_newest_in_pages_without_repeats(owner):
-    for _ in range(4):
-        owner.bulk_create_tasks(tasks=[{"title": "Common chore"}] * 200)
-    first = reply = owner.search(query="common", limit=200)
+def every_page(client, query, limit, **more):
+    reply = client.search(query=query, limit=limit, **more)
     seen = [result["id"] for result in reply["results"]]
     while "nextCursor" in reply:
-        reply = owner.search(query="common", limit=200, cursor=reply["nextCursor"])
+        assert "lastPage" not in reply
+        reply = client.search(query=query, limit=limit, cursor=reply["nextCursor"], **more)
+        assert reply["results"] and ("nextCursor" in reply or reply["lastPage"])
         seen += [result["id"] for result in reply["results"]]
-    assert first["results"][0]["id"] == "T-800"
-    assert len(seen) == len(set(seen)) >= 300
-    assert "Add a word" in reply["cut"]
+    return seen
+
+
+def test_paging_reaches_every_match_once_newest_first(owner):
+    for _ in range(6):
+        owner.bulk_create_tasks(tasks=[{"title": "Common chore"}] * 200)
+    assert every_page(owner, "common", 200) == [f"T-{n}" for n in range(1200, 0, -1)]
+
+
+def test_tasks_with_hundreds_of_matching_comments_hide_no_other(team, owner):
+    tasks = [team.task("Plain", description=text) for text in ("", "", "A walrus", "A walrus")]
+    with change(team.dibs) as c:
+        search_index.index_many(c, [("comment", f"c_{n}", 1 + n % 2, "", "walrus") for n in range(800)])
+    assert every_page(owner, "walrus", 1) == tasks[::-1]
+
+
+@pytest.mark.parametrize("few", [2, 300])
+def test_every_way_to_the_matches_gives_the_same_complete_pages(team, owner, monkeypatch, few):
+    for name, value in {"_FEW": few, "_NEWEST": 7, "_MANY": 9}.items():
+        monkeypatch.setattr(matching, name, value)
+    monkeypatch.setattr(ranking, "BATCH", 4)
+    chance, animals = random.Random(0), ["otter", "badger", "heron"]
+    owner.create_project(name="Web")
+    texts = {}
+    for _ in range(40):
+        title, description, comment = (chance.choice([*animals, "plain"]) for _ in range(3))
+        fields = {"columnId": chance.choice(["Todo", "Done"]), "projectId": chance.choice(["Web", None])}
+        task = team.task(chance.choice([title, f"An {title}"]), description=description, **fields)
+        owner.add_comment(id=task, body=comment)
+        texts[task] = {title, description, comment, fields["projectId"]}
+    texts |= {owner.record_decision(content=f"An otter, {n}")["memoryId"]: {"otter", "Web"} for n in range(3)}
+    for query, project in product(["otter", "otter heron"], [None, "Web"]):
+        expected = [id for id, has in texts.items() if {*query.split(), *filter(None, [project])} <= has]
+        whole = found(owner, query, limit=200, projectId=project)
+        assert sorted(whole) == sorted(expected)
+        assert every_page(owner, query, 3, projectId=project) == whole
+
+
+def test_a_new_task_does_not_shift_the_next_page(team, owner):
+    tasks = [team.task("An otter") for _ in range(4)]
+    cursor = owner.search(query="otter", limit=2)["nextCursor"]
+    team.task("An otter")
+    assert found(owner, "otter", cursor=cursor) == [tasks[1], tasks[0]]
+
+
+def test_a_version_matches_no_other(team, owner):
+    tasks = [team.task(f"Release {version}") for version in ("v2.10.1", "1.10.2", "2.1.10")]
+    assert (found(owner, "2.10.1"), found(owner, "2.1")) == ([tasks[0]], [tasks[2]])
+
+
+def test_every_word_of_a_long_query_counts(team, owner):
+    many = " ".join(f"word{letter}" for letter in "abcdefghijklmnopqrst")
+    task = team.task(many)
+    assert (found(owner, many), found(owner, f"{many} missing")) == ([task], [])
+
+
+def say_much(team, agent):
+    """The task, and where each word is."""
+    task = team.task("Plain")
+    lease = {"leaseToken": agent.start_task(id=task)["leaseToken"]}
+    agent.report_progress(**lease, note="Found the aardvark")
+    agent.report_progress(**lease, note="Nearly there")
+    asked = agent.request_input(**lease, question="Feed the badger?", options=["A capybara"])
+    team.owner.resolve_item(itemId=asked["questionId"], answer="Only the dingo")
+    agent.release_task(**lease, note="Mind the emu")
+    agent.refused.complete_task(**lease, outcome="Late, with a ferret")
+    notes = dict.fromkeys(["aardvark", "emu"], "note")
+    return task, notes | {"badger": "question", "capybara": "question", "dingo": "answer", "ferret": "receipt"}
+
+
+def assert_finds(client, task, places):
+    for word, where in places.items():
+        (result,) = client.search(query=word)["results"]
+        assert (result["id"], result["foundIn"], word in result["excerpt"]) == (task, where, True)
+
+
+def test_finds_notes_questions_answers_and_late_receipts(team, agent):
+    assert_finds(agent, *say_much(team, agent))
+
+
+def test_a_reindex_job_rebuilds_everything(team, agent):
+    task, places = say_much(team, agent)
+    memory = agent.record_decision(content="Use the SaleBanner")["memoryId"]
+    with change(team.dibs) as c:
+        c.defer("DELETE FROM search_texts WHERE workspace_id = %(ws)s")
+        c.send("reindex")
+    deliver_all(team)
+    assert_finds(agent, task, places)
+    assert found(agent, "banner") == [memory]
+
+
+def test_finds_the_last_word_of_a_very_long_receipt(team, agent):
+    task = team.task("Plain")
+    claims = [" ".join(f"w{line}x{n}y" for n in range(400)) for line in range(200)]
+    lease = agent.start_task(id=task)["leaseToken"]
+    agent.complete_task(leaseToken=lease, outcome="An aardvark", claims=claims, unknowns=["A zebra"])
+    assert_finds(agent, task, {"zebra": "receipt"})
+    assert found(agent, "aardvark zebra") == [task]
+
+
+def test_a_long_description_that_is_replaced_is_forgotten_whole(team, owner):
+    task = team.task("Big", description=" ".join(f"w{n}x" for n in range(6000)) + " zebra")
+    assert found(owner, "zebra") == [task]
+    owner.update_task(id=task, description="Short")
+    assert found(owner, "zebra") == []
+
+
+def test_the_label_menu_has_every_label_outside_the_trash(team, owner):
+    def offered():
+        with reading(team.dibs) as r:
+            return [label for label, _ in choices(r).labels]
+
+    old = team.task(labels=["Éclair", "zulu"])
+    many = [f"label {n:03}" for n in range(250)]
+    owner.bulk_create_tasks(tasks=[{"title": "A task", "labels": many[n::5]} for n in range(5)])
+    with change(team.dibs) as c:
+        c.workspace.last_task += 2000
+    assert offered() == ["Éclair", *many, "zulu"]
+    owner.update_task(id=old, labels=["zebra"])
+    assert offered() == [*many, "zebra"]
+    owner.trash_task(id=old)
+    assert offered() == many
 
 
 def test_a_title_given_in_full_comes_first_behind_any_number_of_newer_matches(team, owner):

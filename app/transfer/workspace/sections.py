@@ -57,6 +57,6 @@ LEFT_OUT = {
     "Secrets of OAuth": {"oauth_codes", "oauth_grants", "oauth_refresh_tokens"},
     "A webhook's address is often a secret": {"webhooks", "webhook_deliveries"},
     "Listed by name only, since joining takes an invitation": {"actors", "usage", "notification_preferences"},
-    "Rebuilt on import": {"search_texts", "memory_stems"},
+    "Rebuilt on import": {"search_texts", "memory_stems", "task_labels"},
     "Work in progress": {"outbox", "idempotency_keys", "uploads"},
 }

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+from app.db.labels import labels_in_use
 from app.db.tables.tasks import PRIORITIES
 from app.db.transactions import Reading
+from app.db.words import fold
 
 Pairs = list[tuple[str, str]]
 
@@ -12,12 +14,14 @@ _NAMED = """
     UNION ALL (SELECT 'sprint', id, name FROM sprints WHERE workspace_id = %(ws)s AND state <> 'completed')
     UNION ALL (SELECT kind, id, name FROM actors WHERE workspace_id = %(ws)s AND removed_at IS NULL
                AND (kind = 'member' OR scope IN ('write', 'full')))
-    -- Labels come from the newest tasks alone, so that this costs the same on any board.
-    UNION ALL (SELECT DISTINCT 'label', label, label FROM (
-        SELECT labels FROM tasks WHERE workspace_id = %(ws)s AND number > %(recent)s AND trashed_at IS NULL
-    ) recent, unnest(labels) label LIMIT 200)
 """
-_RECENT_TASKS = 1500
+
+
+@dataclass(frozen=True, slots=True)
+class _Named:
+    kind: str
+    id: str
+    name: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,10 +40,11 @@ class Choices:
 
 
 def choices(r: Reading) -> Choices:
-    rows = sorted(r.all(_NAMED, recent=r.workspace.last_task - _RECENT_TASKS), key=lambda row: row.name.casefold())
+    rows = r.ahead(_Named, _NAMED)
+    labels = sorted(labels_in_use(r), key=fold)
 
     def named(kind: str) -> Pairs:
-        return [(row.id, row.name) for row in rows if row.kind == kind]
+        return sorted(((row.id, row.name) for row in rows() if row.kind == kind), key=lambda pair: fold(pair[1]))
 
     return Choices(
         columns=[(column["id"], column["name"]) for column in r.workspace.columns],
@@ -47,6 +52,6 @@ def choices(r: Reading) -> Choices:
         sprints=named("sprint"),
         people=named("member"),
         agents=named("connection"),
-        labels=named("label"),
+        labels=[(label, label) for label in labels],
         priorities=[(priority, priority.title()) for priority in PRIORITIES],
     )

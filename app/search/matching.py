@@ -1,0 +1,113 @@
+"""Every task that matches, newest first, read only as far as it is asked for."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from app.db.enums import State
+from app.db.transactions import Reading
+
+BATCH = 60
+# These choose the quickest way to the same results.
+_FEW = 300
+_NEWEST = 1000
+_MANY = 20_000
+_TERMS_COUNTED = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    number: int
+    title: str
+    state: State
+    source_key: str | None
+    finished_at: datetime | None
+    archived_at: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class Wanted:
+    queries: list[str]
+    """Each must match one of the task's texts, though not all the same one."""
+    unless: str | None
+    """A query that the task's own text must not match."""
+    project: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class _Texts:
+    tasks: list[int]
+
+
+_MATCH = """SELECT number, title, state, source_key, finished_at, archived_at FROM tasks
+    WHERE workspace_id = %(ws)s AND number = {} AND trashed_at IS NULL
+    AND (%(project)s::text IS NULL OR (project_id = %(project)s) IS TRUE)"""
+# IS TRUE and OFFSET 0 keep each of these a lookup of one task's rows, whatever the planner makes of the words.
+_TEXT_WITH = (
+    "SELECT FROM search_texts WHERE workspace_id = %(ws)s AND task = n AND {} AND (words @@ {}) IS TRUE OFFSET 0"
+)
+_THOSE_THAT_MATCH = f"""SELECT t.* FROM (
+    SELECT n FROM unnest((SELECT %(numbers)s::int[])) n WHERE NOT EXISTS (
+        SELECT FROM unnest((SELECT %(queries)s::text[]::tsquery[])) query
+        WHERE NOT EXISTS ({_TEXT_WITH.format("true", "query")}) OFFSET 0) OFFSET 0) matched,
+    LATERAL ({_MATCH.format("n")} AND (%(unless)s::text IS NULL OR NOT EXISTS (
+        {_TEXT_WITH.format("ref = 'T-' || n", "(SELECT %(unless)s::text::tsquery)")})) OFFSET 0) t LIMIT {BATCH}"""
+# Materialized, the matches are planned as if all were wanted, which takes the word index, and read only until enough.
+_WITH_WORD = """WITH s AS MATERIALIZED (SELECT task FROM search_texts WHERE words @@ (SELECT %(query)s::tsquery))
+    SELECT ARRAY(SELECT task FROM s LIMIT (SELECT %(most)s::int)) AS tasks"""
+_NEWEST_IN_PROJECT = f"""SELECT number FROM tasks WHERE project_id = %(project)s AND number + 0 < %(below)s
+    ORDER BY number + 0 DESC LIMIT {_NEWEST}"""
+
+
+def with_number(r: Reading, number: int, project: str | None) -> list[Match]:
+    return r.all(Match, _MATCH.format("%(number)s"), number=number, project=project)
+
+
+def matches(r: Reading, wanted: Wanted, below: int) -> Iterator[Match]:
+    """Of the tasks whose numbers are below that one."""
+    for numbers in _candidates(r, wanted, below):
+        while numbers:
+            found = r.all(
+                Match,
+                _THOSE_THAT_MATCH,
+                numbers=numbers,
+                queries=wanted.queries,
+                unless=wanted.unless,
+                project=wanted.project,
+            )
+            yield from found
+            numbers = [number for number in numbers if number < found[-1].number] if len(found) == BATCH else []
+
+
+def _candidates(r: Reading, wanted: Wanted, below: int) -> Iterator[list[int]]:
+    """Falling task numbers that include every match. The cheapest come first, since most searches stop at a page."""
+    _, tasks = _rarest(r, wanted.queries, _FEW)
+    if len(tasks) < _FEW:
+        yield _falling(tasks, below)
+        return
+
+    # The word index cannot give the newest first. But where every word is common, the newest tasks fill a page.
+    if wanted.project:
+        newest = r.values(int, _NEWEST_IN_PROJECT, project=wanted.project, below=below)
+    else:
+        newest = list(range(below - 1, 0, -1)[:_NEWEST])
+    yield newest
+    if len(newest) < _NEWEST:
+        return
+
+    query, tasks = _rarest(r, wanted.queries, _MANY)
+    if len(tasks) == _MANY:
+        tasks = r.only(_Texts, _WITH_WORD, query=query, most=None).tasks
+    yield _falling(tasks, newest[-1])
+
+
+def _rarest(r: Reading, queries: list[str], most: int) -> tuple[str, list[int]]:
+    """The query that fewest texts match, counting up to `most`, and those texts' tasks."""
+    # Any of them would give the same results. A long word is likeliest to be rare, and so quick.
+    longest = sorted(queries, key=len, reverse=True)[:_TERMS_COUNTED]
+    reads = [(query, r.ahead(_Texts, _WITH_WORD, query=query, most=most)) for query in longest]
+    return min(((query, read()[0].tasks) for query, read in reads), key=lambda each: len(each[1]))
+
+
+def _falling(numbers: list[int], below: int) -> list[int]:
+    return sorted({number for number in numbers if number < below}, reverse=True)
