@@ -14,6 +14,7 @@ from app.core.replies import clip
 from app.db.outbox import Job, handles
 from app.db.sql import database
 from app.db.tables.base import Json
+from app.db.tables.runs import Run
 from app.tasks.rules.loading import load_task
 
 SECONDS = 20
@@ -33,13 +34,13 @@ class _Fails(Exception):
 @handles("checks", retry_seconds=(5, 30, 120))
 def run_checks(job: Job) -> None:
     with database() as sql:
-        run = sql.one(_PENDING, id=job.payload["run"])
+        run = sql.one(Run, _PENDING, id=job.payload["run"])
     if run is None:
         return
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        results = list(pool.map(partial(judge, run.receipt), run.checks))
+        results = list(pool.map(partial(judge, run.receipt or {}), run.checks or []))
     with change(Caller(job.workspace_id)) as c:
-        if run := c.one(_PENDING, id=run.id):
+        if run := c.one(Run, _PENDING, id=run.id):
             conclude(c, load_task(c, run.task), run, results)
 
 

@@ -8,7 +8,7 @@ import os
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar, cast
+from typing import TypeVar
 
 from app.core.actors import Caller
 from app.core.refusals import Refusal
@@ -22,12 +22,11 @@ log = logging.getLogger(__name__)
 @dataclass(slots=True, eq=False)
 class _Write:
     caller: Caller
-    work: Callable[[Change], Any]
+    work: Callable[[Change], None]
     called: threading.Lock = field(default_factory=threading.Lock)
     """Released when it is first in line, or when its group has ended."""
     taken: bool = False
     shared: bool = False
-    result: Any = None
     error: BaseException | None = None
 
 
@@ -38,7 +37,8 @@ os.register_at_fork(after_in_child=_lines.clear)
 
 def in_turn(caller: Caller, work: Callable[[Change], T], alone: Callable[[], T]) -> T:
     """`work` in a shared transaction. `alone` if no other write is waiting, or if the group came to nothing."""
-    write = _Write(caller, work)
+    results: list[T] = []
+    write = _Write(caller, lambda c: results.append(work(c)))
     write.called.acquire()
     with _guard:
         line = _lines.setdefault(caller.workspace_id, [])
@@ -56,7 +56,7 @@ def in_turn(caller: Caller, work: Callable[[Change], T], alone: Callable[[], T])
             _dismiss(group, line)
     if write.error:
         raise write.error
-    return cast(T, write.result) if write.shared else alone()
+    return results[0] if write.shared else alone()
 
 
 def _wait(write: _Write, line: list[_Write]) -> None:
@@ -90,7 +90,7 @@ def _share(group: list[_Write]) -> None:
         with locked(Caller(group[0].caller.workspace_id), [write.caller for write in group]) as c:
             if c.behind:
                 return
-            outcomes = [_part(c, write) for write in group]
+            refusals = [_part(c, write) for write in group]
     except Exception as error:
         if _is_one_writes_fault(error) and not (c and c.committed):
             log.warning("A group of writes failed, so each is tried alone: %s", type(error).__name__)
@@ -98,8 +98,8 @@ def _share(group: list[_Write]) -> None:
         for write in group:  # The commit may have gone through, so none may run again.
             write.error = error
         return
-    for write, (result, refusal) in zip(group, outcomes, strict=True):
-        write.shared, write.result, write.error = True, result, refusal
+    for write, refusal in zip(group, refusals, strict=True):
+        write.shared, write.error = True, refusal
 
 
 def _is_one_writes_fault(error: Exception) -> bool:
@@ -107,9 +107,10 @@ def _is_one_writes_fault(error: Exception) -> bool:
     return not isinstance(error, Refusal) or str(getattr(error.__cause__, "sqlstate", "")).startswith(("40", "54"))
 
 
-def _part(c: Change, write: _Write) -> tuple[Any, Refusal | None]:
+def _part(c: Change, write: _Write) -> Refusal | None:
     try:
         with c.part(write.caller):
-            return write.work(c), None
+            write.work(c)
     except Refusal as refusal:
-        return None, refusal
+        return refusal
+    return None

@@ -1,5 +1,6 @@
 """Remembering a write's reply under the caller's key, in the write's own transaction."""
 
+from dataclasses import dataclass
 from datetime import timedelta
 from hashlib import sha256
 
@@ -9,11 +10,16 @@ from app.core.arguments import WriteArgs
 from app.core.refusals import invalid
 from app.core.replies import Reply, to_json
 from app.db.lease_tokens import lease_token
-from app.db.sql import Sql
-from app.db.tables.plumbing import IdempotencyKey
+from app.db.sql import Transaction
 from app.db.transactions import Change, Reading
 
 GOOD_FOR = timedelta(days=1)
+
+
+@dataclass(frozen=True, slots=True)
+class _Kept:
+    fingerprint: bytes
+    reply: str | None
 
 
 def _fingerprint(name: str, args: WriteArgs) -> bytes:
@@ -21,14 +27,14 @@ def _fingerprint(name: str, args: WriteArgs) -> bytes:
     return sha256(to_json([name, args.model_dump(exclude={"wait_seconds"})])).digest()
 
 
-def _kept(c: Reading, args: WriteArgs) -> IdempotencyKey | None:
-    row: IdempotencyKey | None = c.one(
+def _kept(c: Reading, args: WriteArgs) -> _Kept | None:
+    return c.one(
+        _Kept,
         """SELECT fingerprint, reply FROM idempotency_keys
            WHERE actor_id = %(actor)s AND key = %(key)s AND created_at > %(since)s""",
         key=args.idempotency_key,
         since=c.now - GOOD_FOR,
     )
-    return row
 
 
 def was_used(c: Change, args: WriteArgs) -> bool:
@@ -64,6 +70,6 @@ def remember(c: Change, name: str, args: WriteArgs, reply: Reply | None) -> None
     )
 
 
-def forget(sql: Sql, actor_id: str, key: str) -> None:
+def forget(sql: Transaction, actor_id: str, key: str) -> None:
     """For a write that is refused after its key was kept. A refusal never uses up a key."""
     sql.defer("DELETE FROM idempotency_keys WHERE actor_id = %(actor)s AND key = %(key)s", actor=actor_id, key=key)

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from app.db.sql import Sql
+from app.db.sql import Database, Sql
 
 PULSE_SECONDS = 1.0
 GAP_SECONDS = 3.0
@@ -17,14 +17,15 @@ _PULSE = """
 """
 
 
-def pulse(sql: Sql, gap: float = GAP_SECONDS) -> None:
+def pulse(sql: Database, gap: float = GAP_SECONDS) -> None:
     """Record that a server is serving. A silence longer than `gap` was an outage."""
-    sql.run(_PULSE, {"gap": gap})
+    sql.run(_PULSE, gap=gap)
 
 
 def served_from(sql: Sql, moment: datetime) -> datetime | None:
     """`moment` if Dibs was serving then; otherwise when it came back, or None if it has not."""
-    since: datetime | None = sql.value(
+    since = sql.value(
+        datetime,
         """SELECT min(since) FROM uptime
            WHERE until >= %(moment)s OR until > dibs_now() - make_interval(secs => %(gap)s)
                  AND since = (SELECT max(since) FROM uptime)""",

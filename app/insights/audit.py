@@ -1,6 +1,8 @@
 """The lists that a person checks agents' work by. Trashed tasks are in them, so trashing hides nothing."""
 
-from typing import Any, Literal
+from dataclasses import asdict, dataclass
+from datetime import date, datetime
+from typing import Literal
 
 from pydantic.alias_generators import to_camel
 
@@ -67,6 +69,25 @@ _ROWS = f"""SELECT a.*, t.title, (SELECT name FROM projects WHERE id = t.project
     ON true ORDER BY at DESC, key DESC"""
 
 
+@dataclass(frozen=True, slots=True)
+class AuditRow:
+    at: datetime
+    who: str
+    what: str
+    detail: str | None
+    task: int | None
+    title: str | None
+    project: str | None
+    # Each of these is in only some of the lists.
+    day: date | None = None
+    seconds: int | None = None
+    tokens: int | None = None
+    cost_usd: float | None = None
+    branch: str | None = None
+    attempts: int | None = None
+    code: str | None = None
+
+
 class ListAudit(PeriodArgs, RankedPageArgs):
     kind: Literal["runs", "retried", "unevidenced", "refused", "overrides", "steps", "time"]
     who: Name | None = None
@@ -83,15 +104,14 @@ def list_audit(r: Reading, args: ListAudit) -> Reply:
 
 def listed(
     r: Reading, period: Period, kind: str, who: str | None = None, limit: int | None = None, offset: int = 0
-) -> list[Any]:
-    return r.all(_ROWS.format(LISTS[kind]), who=who, limit=limit, offset=offset, **period.params)
+) -> list[AuditRow]:
+    return r.all(AuditRow, _ROWS.format(LISTS[kind]), who=who, limit=limit, offset=offset, **period.params)
 
 
 def counted(r: Reading, period: Period, kind: str, who: str | None = None) -> int:
-    count: int = r.value(f"SELECT count(*) {_BY_WHO.format(LISTS[kind])}", who=who, **period.params)
-    return count
+    return r.count(f"SELECT count(*) {_BY_WHO.format(LISTS[kind])}", who=who, **period.params)
 
 
-def _show(row: Any) -> Reply:
-    fields = {to_camel(name): value for name, value in vars(row).items() if name not in ("key", "task")}
+def _show(row: AuditRow) -> Reply:
+    fields = {to_camel(name): value for name, value in asdict(row).items() if name != "task"}
     return lean(taskId=row.task and task_id(row.task), **fields | {"detail": clip(row.detail or "", 500)})

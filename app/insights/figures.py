@@ -1,7 +1,8 @@
 """A period in figures. Each query reads only that period's rows, however long the history behind it."""
 
 from collections import Counter, defaultdict
-from typing import Any
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 from app.core.actors import Scope
 from app.core.catalogue import operation
@@ -80,31 +81,74 @@ _MEDIAN_WAIT = f"""SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY extract(ep
     FROM {_ITEMS} i WHERE settled_at < %(end)s AND verdict NOT IN ('withdrawn', 'closed')"""
 
 
+@dataclass(frozen=True, slots=True)
+class _Work:
+    who: str
+    project: str | None
+    ending: str
+    standing: str | None
+    runs: int
+    seconds: float
+    tokens: int | None
+    cost: float | None
+    costed: int
+
+
+@dataclass(frozen=True, slots=True)
+class _Logged:
+    who: str
+    project: str | None
+    seconds: int
+
+
+@dataclass(frozen=True, slots=True)
+class _Done:
+    bucket: int | None
+    done: int
+    by_agents: int
+    cycle: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class _Waited:
+    bucket: int
+    kind: str
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class _Project:
+    id: str
+    name: str
+
+
 @operation(Scope.READ, "GET /insights", tool=False)
 def get_insights(r: Reading, args: PeriodArgs) -> Reply:
     """A period's throughput, cycle time, waits on people, and time and cost by agent and project. Times are seconds."""
     period = period_of(r, args)
-    work, logged = r.all(_WORK, **period.params), r.all(_LOGGED, **period.params)
-    names = {row.id: row.name for row in r.all("SELECT id, name FROM projects WHERE workspace_id = %(ws)s")}
-    projects = _shares(work, logged, "project")
+    work, logged = r.all(_Work, _WORK, **period.params), r.all(_Logged, _LOGGED, **period.params)
+    names: dict[str | None, str] = {
+        row.id: row.name for row in r.all(_Project, "SELECT id, name FROM projects WHERE workspace_id = %(ws)s")
+    }
+    projects = _shares(work, logged, lambda row: row.project)
     return {
         "first": period.first,
         "last": period.last,
         **_flow(r, period),
         **_totals(work, logged),
-        "endings": _tally(work, "ending"),
+        "endings": _tally((row.ending, row.runs) for row in work),
         "audit": {kind: counted(r, period, kind) for kind in LISTS},
-        "agents": [{"name": name, **share} for name, share in _shares(work, [], "who")],
-        "people": [{"name": name, **share} for name, share in _shares([], logged, "who")],
+        "agents": [{"name": name, **share} for name, share in _shares(work, [], lambda row: row.who)],
+        "people": [{"name": name, **share} for name, share in _shares([], logged, lambda row: row.who)],
         "projects": [{"id": key, "name": names.get(key, "No project"), **share} for key, share in projects],
     }
 
 
 def _flow(r: Reading, period: Period) -> Reply:
     doing = [column["name"] for column in r.workspace.columns if column["kind"] == "doing"]
-    done = {row.bucket: row for row in r.all(_DONE, doing=doing, **period.params)}
+    done = {row.bucket: row for row in r.all(_Done, _DONE, doing=doing, **period.params)}
     waited: dict[int, dict[str, int]] = defaultdict(dict)
-    for row in r.all(_WAITED, **period.params):
+    for row in r.all(_Waited, _WAITED, **period.params):
         waited[row.bucket][row.kind] = round(row.seconds)
 
     def finished(bucket: int | None) -> Reply:
@@ -112,7 +156,7 @@ def _flow(r: Reading, period: Period) -> Reply:
         cycle = None if row is None or row.cycle is None else round(max(0, row.cycle))
         return {"done": row.done if row else 0, "doneByAgents": row.by_agents if row else 0, "medianCycle": cycle}
 
-    median_wait = r.value(_MEDIAN_WAIT, **period.params)
+    median_wait = r.value(float, _MEDIAN_WAIT, **period.params)
     return {
         **finished(None),
         "waited": sum(sum(kinds.values()) for kinds in waited.values()),
@@ -121,30 +165,34 @@ def _flow(r: Reading, period: Period) -> Reply:
     }
 
 
-def _totals(work: list[Any], logged: list[Any]) -> Reply:
+def _totals(work: list[_Work], logged: list[_Logged]) -> Reply:
     return {
         "runs": sum(row.runs for row in work),
         "seconds": round(sum(row.seconds for row in work)),
         "tokens": sum(row.tokens or 0 for row in work),
         "costUsd": round(sum(row.cost or 0 for row in work), 4),
         "runsWithCost": sum(row.costed for row in work),
-        "receipts": _tally(work, "standing"),
+        "receipts": _tally((row.standing, row.runs) for row in work),
         "loggedSeconds": sum(row.seconds for row in logged),
     }
 
 
-def _tally(work: list[Any], by: str) -> dict[str, int]:
-    runs: Counter[str] = Counter()
-    for row in work:
-        runs[getattr(row, by)] += row.runs
-    return {name: count for name, count in runs.items() if name}
+def _tally(counts: Iterable[tuple[str | None, int]]) -> dict[str, int]:
+    totals: Counter[str] = Counter()
+    for name, count in counts:
+        if name:
+            totals[name] += count
+    return dict(totals)
 
 
-def _shares(work: list[Any], logged: list[Any], by: str) -> list[tuple[Any, Reply]]:
+def _shares(
+    work: list[_Work], logged: list[_Logged], by: Callable[[_Work | _Logged], str | None]
+) -> list[tuple[str | None, Reply]]:
     """The most time first."""
-    groups: dict[object, tuple[list[Any], list[Any]]] = defaultdict(lambda: ([], []))
-    for side, rows in enumerate((work, logged)):
-        for row in rows:
-            groups[getattr(row, by)][side].append(row)
+    groups: dict[str | None, tuple[list[_Work], list[_Logged]]] = defaultdict(lambda: ([], []))
+    for runs in work:
+        groups[by(runs)][0].append(runs)
+    for logs in logged:
+        groups[by(logs)][1].append(logs)
     shares = [(key, _totals(*rows)) for key, rows in groups.items()]
     return sorted(shares, key=lambda share: -share[1]["seconds"] - share[1]["loggedSeconds"])

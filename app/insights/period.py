@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Any
 
 from pydantic import Field
 
@@ -53,7 +52,7 @@ class Period:
     last: date
     buckets: list[date]
     """The first day of each bar of a chart: every day, or in a long period every seventh."""
-    params: dict[str, Any]
+    params: dict[str, object]
 
 
 def period_of(r: Reading, args: PeriodArgs) -> Period:

@@ -13,6 +13,7 @@ from app.core.paging import RankedPageArgs
 from app.core.refusals import not_found
 from app.core.replies import Reply, clip, lean
 from app.db import search_index
+from app.db.enums import MemoryKind
 from app.db.events import EventType
 from app.db.tables.history import Memory
 from app.db.transactions import Change, Reading
@@ -64,7 +65,9 @@ def record_decision(c: Change, args: RecordDecision) -> Reply:
     number = args.id if args.id is not None else run.task if run else None
     task = None if number is None else load_task(c, number)
     project_id = find_project(c, args.project_id).id if args.project_id else task.project_id if task else None
-    memory_id, new = remember(c, "decision", args.content, trigger=args.trigger, project_id=project_id, task=number)
+    memory_id, new = remember(
+        c, MemoryKind.DECISION, args.content, trigger=args.trigger, project_id=project_id, task=number
+    )
     if new:
         c.event(EventType.DECIDED, number, memoryId=memory_id, projectId=project_id, content=clip(args.content, 300))
     return lean(memoryId=memory_id, projectId=project_id)
@@ -113,7 +116,7 @@ def forget_memory(c: Change, args: MemoryWrite) -> Reply:
 
 
 def load_memory(r: Reading, memory_id: str, field: str) -> Memory:
-    memory: Memory | None = r.one("SELECT * FROM memories WHERE id = %(id)s AND workspace_id = %(ws)s", id=memory_id)
+    memory = r.one(Memory, "SELECT * FROM memories WHERE id = %(id)s AND workspace_id = %(ws)s", id=memory_id)
     if memory is None:
         raise not_found(field, "There is no such decision or learning.", "Find its id with get_context.")
     return memory

@@ -1,5 +1,7 @@
 """Decisions and learnings: what a project remembers between runs."""
 
+from dataclasses import dataclass
+
 from app.core.ids import new_id
 from app.core.replies import Reply, clip, lean
 from app.db import search_index
@@ -55,11 +57,17 @@ _BEARING = _ranked(
 )
 
 
+@dataclass(frozen=True, slots=True)
+class _Match:
+    memory: Memory
+    cut: bool
+
+
 def remember(
     c: Change, kind: str, content: str, *, trigger: str | None, project_id: str | None, task: int | None
 ) -> tuple[str, bool]:
     """Its id, and whether it is new: agents learn the same thing again and again, and it is kept once."""
-    if same := c.value(_SAME, kind=kind, content=content, trigger=trigger, project=project_id):
+    if same := c.value(str, _SAME, kind=kind, content=content, trigger=trigger, project=project_id):
         return same, False
     memory_id = new_id("m")
     c.insert(
@@ -84,9 +92,9 @@ def recall(
     """The project's and the workspace's memories that bear on `about`, best first. Without it, the latest."""
     page = {"project": project_id, "limit": limit, "offset": offset}
     if about is None:
-        return r.all(_LATEST_ANYWHERE if everywhere else _LATEST, **page)
+        return r.all(Memory, _LATEST_ANYWHERE if everywhere else _LATEST, **page)
     matching = _ranked(_EVERYWHERE if everywhere else _HERE, "NULL::int", "OFFSET %(offset)s LIMIT %(limit)s")
-    return r.all(matching, about=" ".join(_compared(about)), **page)
+    return r.all(Memory, matching, about=" ".join(_compared(about)), **page)
 
 
 def _compared(about: str) -> list[str]:
@@ -97,9 +105,10 @@ def bearing_on(r: Reading, project_id: str | None, about: str, limit: int) -> tu
     """What matches, then the latest decisions, which bind a task whatever its words. Also whether more may match."""
     compared = _compared(about)
     leading = " ".join(compared[:_LEADING_WORDS])
-    matches = r.ahead(_BEARING, about=" ".join(compared), leading=leading, project=project_id, limit=limit)
-    decisions = r.all(_DECIDED, project=project_id)
-    return list({memory.id: memory for memory in matches() + decisions}.values()), any(m.cut for m in matches())
+    matches = r.ahead(_Match, _BEARING, about=" ".join(compared), leading=leading, project=project_id, limit=limit)
+    decisions = r.all(Memory, _DECIDED, project=project_id)
+    found = [match.memory for match in matches()] + decisions
+    return list({memory.id: memory for memory in found}.values()), any(match.cut for match in matches())
 
 
 def relevant(r: Reading, project_id: str | None, about: str, limit: int) -> list[Reply]:

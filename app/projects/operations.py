@@ -17,7 +17,7 @@ from app.db.events import EventType, differences
 from app.db.tables.history import MEMORY_OF
 from app.db.tables.tasks import Project
 from app.db.transactions import Change, Reading
-from app.tasks.rules.references import find_project, repo_columns
+from app.tasks.rules.references import find_project, project_named, repo_columns
 from app.tasks.rules.repositories import repo_setter
 
 _FIELDS = {"name", "description", "repo", "needs_review", "instructions"}
@@ -134,13 +134,6 @@ def add_project(c: Change, fields: ProjectFields) -> Project:
         created_at=c.now,
     )
     c.event(EventType.PROJECT_CREATED, projectId=project.id, name=project.name)
-    return project
-
-
-def project_named(r: Reading, name: str) -> Project | None:
-    project: Project | None = r.one(
-        "SELECT * FROM projects WHERE workspace_id = %(ws)s AND lower(name) = lower(%(name)s)", name=name
-    )
     return project
 
 

@@ -1,7 +1,8 @@
 """Planning and starting sprints. One is active at a time."""
 
+from dataclasses import dataclass
 from datetime import date
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
@@ -14,11 +15,12 @@ from app.core.ids import new_id
 from app.core.paging import RankedPageArgs
 from app.core.refusals import invalid
 from app.core.replies import Reply, lean, page
+from app.db.enums import SprintState
 from app.db.events import EventType
 from app.db.tables.tasks import Sprint
 from app.db.transactions import Change, Reading
-from app.tasks.rules.loading import SUMMARY_COLUMNS, summary
-from app.tasks.rules.references import find_sprint
+from app.tasks.rules.loading import SUMMARY_COLUMNS, TaskSummary, summary
+from app.tasks.rules.references import find_sprint, sprints_named
 
 _LISTED_TASKS = 50
 _COLUMNS = {"name": "name", "goal": "goal", "start_date": "starts_on", "end_date": "ends_on"}
@@ -27,6 +29,13 @@ _SPRINTS = """SELECT s.*, n.* FROM ({}) s, LATERAL (
     FROM tasks WHERE sprint_id = s.id AND trashed_at IS NULL AND state <> 'dropped') n"""
 # The active one, the planned in the order that they will run, and then the completed, latest first.
 SPRINT_ORDER = "state <> 'active', state <> 'planned', completed_at DESC, starts_on, created_at, id"
+
+
+@dataclass(frozen=True, slots=True)
+class _Progress:
+    sprint: Sprint
+    tasks: int
+    done: int
 
 
 class SprintFields(Args):
@@ -63,7 +72,9 @@ class UpdateSprint(SprintFields, OneSprint):
 def list_sprints(r: Reading, args: ListSprints) -> Reply:
     """Sprints with their progress: active, planned, then completed."""
     some = f"SELECT * FROM sprints WHERE workspace_id = %(ws)s ORDER BY {SPRINT_ORDER} OFFSET %(start)s LIMIT %(limit)s"
-    sprints = r.all(f"{_SPRINTS.format(some)} ORDER BY {SPRINT_ORDER}", start=args.offset, limit=args.limit + 1)
+    sprints = r.all(
+        _Progress, f"{_SPRINTS.format(some)} ORDER BY {SPRINT_ORDER}", start=args.offset, limit=args.limit + 1
+    )
     return args.page("sprints", sprints, _show)
 
 
@@ -74,6 +85,7 @@ def get_active_sprint(r: Reading, args: Args) -> Reply:
     if sprint is None:
         return {"hint": "No sprint is active. list_sprints shows the planned ones."}
     tasks = r.all(
+        TaskSummary,
         f"""SELECT {SUMMARY_COLUMNS} FROM tasks t WHERE sprint_id = %(id)s AND trashed_at IS NULL
             ORDER BY finished_at IS NOT NULL, number LIMIT {_LISTED_TASKS + 1}""",
         id=sprint.id,
@@ -107,18 +119,19 @@ def update_sprint(c: Change, args: UpdateSprint) -> Reply:
 def start_sprint(c: Change, args: OneSprint) -> Reply:
     """Make a planned sprint the active one."""
     sprint = open_sprint(c, args.sprint_id, "sprintId")
-    if sprint.state != "active":
+    if sprint.state != SprintState.ACTIVE:
         if active := active_sprint(c):
             raise invalid("sprintId", f"{active.name} is still active.", "Complete it first.", activeSprintId=active.id)
         today = c.today
-        c.update(Sprint, sprint, state="active", starts_on=sprint.starts_on or min(today, sprint.ends_on or today))
+        c.update(
+            Sprint, sprint, state=SprintState.ACTIVE, starts_on=sprint.starts_on or min(today, sprint.ends_on or today)
+        )
         c.event(EventType.SPRINT_STARTED, sprintId=sprint.id, name=sprint.name)
     return {"sprint": show_sprint(c, sprint)}
 
 
 def active_sprint(r: Reading) -> Sprint | None:
-    sprint: Sprint | None = r.one("SELECT * FROM sprints WHERE workspace_id = %(ws)s AND state = 'active'")
-    return sprint
+    return r.one(Sprint, "SELECT * FROM sprints WHERE workspace_id = %(ws)s AND state = 'active'")
 
 
 def named_or_active(r: Reading, reference: str | None, field: str = "sprintId") -> Sprint:
@@ -130,16 +143,17 @@ def named_or_active(r: Reading, reference: str | None, field: str = "sprintId") 
 
 def open_sprint(r: Reading, reference: str | None, field: str) -> Sprint:
     sprint = named_or_active(r, reference, field)
-    if sprint.state == "completed":
+    if sprint.state == SprintState.COMPLETED:
         raise invalid(field, f"{sprint.name} is completed.", "Use a planned sprint, or create one.")
     return sprint
 
 
 def show_sprint(r: Reading, sprint: Sprint) -> Reply:
-    return _show(r.one(_SPRINTS.format("SELECT * FROM sprints WHERE id = %(id)s"), id=sprint.id))
+    return _show(r.only(_Progress, _SPRINTS.format("SELECT * FROM sprints WHERE id = %(id)s"), id=sprint.id))
 
 
-def _show(sprint: Any) -> Reply:
+def _show(progress: _Progress) -> Reply:
+    sprint = progress.sprint
     return lean(
         id=sprint.id,
         name=sprint.name,
@@ -148,22 +162,18 @@ def _show(sprint: Any) -> Reply:
         startDate=sprint.starts_on,
         endDate=sprint.ends_on,
         completedAt=sprint.completed_at,
-        taskCount=sprint.tasks,
-        doneCount=sprint.done,
+        taskCount=progress.tasks,
+        doneCount=progress.done,
     )
 
 
 def _check(r: Reading, own_id: str | None, name: str | None, starts: date | None, ends: date | None) -> None:
     if starts and ends and ends < starts:
         raise invalid("endDate", "The sprint would end before it starts.", "Correct startDate or endDate.")
-    other = r.value(
-        """SELECT id FROM sprints WHERE workspace_id = %(ws)s AND state <> 'completed'
-           AND lower(name) = lower(%(name)s) AND id IS DISTINCT FROM %(own)s""",
-        name=name,
-        own=own_id,
-    )
-    if other:
-        raise invalid("name", f"There is already a sprint named {name!r}.", "Choose another name.", sprintId=other)
+    for other in sprints_named(r, name) if name else []:
+        if other.id != own_id and other.state != SprintState.COMPLETED:
+            message = f"There is already a sprint named {name!r}."
+            raise invalid("name", message, "Choose another name.", sprintId=other.id)
 
 
 def add_sprint(

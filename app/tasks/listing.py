@@ -1,6 +1,7 @@
 """Lists of tasks."""
 
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Literal
 
 from app.core.actors import Scope
 from app.core.arguments import Labels, PageArgs, Reference, TaskId
@@ -10,7 +11,7 @@ from app.db.pipeline import PLAN_AFRESH
 from app.db.tables.tasks import LABELLED, ON_BOARD
 from app.db.transactions import Reading
 from app.tasks.fields import Priority
-from app.tasks.rules.loading import SUMMARY_COLUMNS, summary
+from app.tasks.rules.loading import SUMMARY_COLUMNS, TaskSummary, summary
 from app.tasks.rules.references import find_assignee, find_column, find_project, find_sprint
 
 _SHELVES = {
@@ -18,6 +19,11 @@ _SHELVES = {
     "archive": "archived_at IS NOT NULL AND trashed_at IS NULL",
     "trash": "trashed_at IS NOT NULL",
 }
+
+
+@dataclass(frozen=True, slots=True)
+class _Listed(TaskSummary):
+    position: float
 
 
 class ListTasks(PageArgs):
@@ -32,7 +38,7 @@ class ListTasks(PageArgs):
     shelf: Literal["board", "archive", "trash"] = "board"
 
 
-def task_filter(r: Reading, args: ListTasks) -> tuple[str, dict[str, Any]]:
+def task_filter(r: Reading, args: ListTasks) -> tuple[str, dict[str, object]]:
     """A condition on `tasks t`, and its parameters."""
     equal = {
         "column_id": args.column_id and find_column(r, args.column_id)["id"],
@@ -43,7 +49,7 @@ def task_filter(r: Reading, args: ListTasks) -> tuple[str, dict[str, Any]]:
         "priority": args.priority,
         "assignee_id": args.assignee and find_assignee(r, args.assignee).id,
     }
-    params = {name: value for name, value in equal.items() if value is not None}
+    params: dict[str, object] = {name: value for name, value in equal.items() if value is not None}
     conditions = [
         f"{PLAN_AFRESH} t.workspace_id = %(ws)s",
         _SHELVES[args.shelf],
@@ -65,6 +71,7 @@ def list_tasks(r: Reading, args: ListTasks) -> Reply:
         (params["number"],) = args.after(int) or (2**31 - 1,)
         rest = "t.number < %(number)s ORDER BY t.number DESC"
     rows = r.all(
+        _Listed,
         f"SELECT {SUMMARY_COLUMNS}, t.position FROM tasks t WHERE {where} AND {rest} LIMIT {args.limit + 1:d}",
         **params,
     )

@@ -63,19 +63,20 @@ def list_time_logs(r: Reading, args: ListTimeLogs) -> Reply:
     """The time that people have logged on a task, latest first."""
     load_task(r, args.id)
     logs = r.all(
+        TimeLog,
         f"SELECT * {_OF_TASK} ORDER BY day DESC, created_at DESC, id OFFSET %(start)s LIMIT %(limit)s",
         task=args.id,
         start=args.offset,
         limit=args.limit + 1,
     )
     reply = args.page("timeLogs", logs, _show)
-    return reply | {"totalMinutes": r.value(f"SELECT coalesce(sum(minutes), 0) {_OF_TASK}", task=args.id)}
+    return reply | {"totalMinutes": r.count(f"SELECT coalesce(sum(minutes), 0) {_OF_TASK}", task=args.id)}
 
 
 @operation(Scope.PERSON, "DELETE /time/{timeLogId}", tool=False, destructive=True)
 def delete_time_log(c: Change, args: DeleteTimeLog) -> Reply:
     """Take back time that you logged. An owner may take back anyone's."""
-    log = c.one("SELECT * FROM time_logs WHERE id = %(id)s AND workspace_id = %(ws)s", id=args.time_log_id)
+    log = c.one(TimeLog, "SELECT * FROM time_logs WHERE id = %(id)s AND workspace_id = %(ws)s", id=args.time_log_id)
     if log is None:
         raise not_found("timeLogId", "There is no such time log.", "Find its id with list_time_logs.")
     if log.author_id != c.actor.self_id and c.actor.scope is not Scope.OWNER:

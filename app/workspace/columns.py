@@ -8,6 +8,7 @@ from app.core.actors import Scope
 from app.core.arguments import Args, Reference, WriteArgs, text
 from app.core.catalogue import operation
 from app.core.ids import new_id
+from app.core.names import name_key
 from app.core.refusals import invalid
 from app.core.replies import Reply
 from app.db.events import EventType
@@ -16,6 +17,7 @@ from app.db.tables.workspaces import Workspace
 from app.db.transactions import Change, Reading
 from app.tasks.rules.placing import KINDS
 from app.tasks.rules.references import find_column
+from app.tasks.rules.writing import change_tasks
 
 MAX_COLUMNS = 20
 
@@ -75,20 +77,18 @@ def delete_column(c: Change, args: OneColumn) -> Reply:
     if heir is None:
         message = f"{column['name']} is the only {column['kind'].title()} column."
         raise invalid("columnId", message, "Rename it, or add another of its kind first.")
-    moved = c.all(
-        """UPDATE tasks SET column_id = %(heir)s, version = version + 1, updated_at = %(now)s
-           WHERE workspace_id = %(ws)s AND column_id = %(id)s RETURNING number""",
-        heir=heir["id"],
-        id=column["id"],
+    moved = c.values(
+        int, "SELECT number FROM tasks WHERE workspace_id = %(ws)s AND column_id = %(id)s", id=column["id"]
     )
-    for task in moved:
-        c.event(EventType.MOVED, task.number, **{"from": column["name"]}, to=heir["name"])
+    change_tasks(c, moved, column_id=heir["id"])
+    for number in moved:
+        c.event(EventType.MOVED, number, **{"from": column["name"]}, to=heir["name"])
     return _save(c, columns, removed=column["name"]) | {"moved": len(moved), "movedTo": heir["name"]}
 
 
 def _check_name(r: Reading, column: Json) -> None:
-    name = column["name"].casefold()
-    if any(each["name"].casefold() == name and each["id"] != column["id"] for each in r.workspace.columns):
+    name = name_key(column["name"])
+    if any(name_key(each["name"]) == name and each["id"] != column["id"] for each in r.workspace.columns):
         raise invalid("name", f"There is already a column named {column['name']}.", "Choose another name.")
     # Agents say "Todo" to mean the kind, whatever its columns are called.
     if (kind := name.replace(" ", "")) in KINDS and kind != column["kind"]:

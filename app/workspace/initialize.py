@@ -1,6 +1,6 @@
 """Setting a board up. What is already there is left as it is, so it is safe to repeat."""
 
-from typing import Any
+from dataclasses import dataclass
 
 from pydantic import Field
 
@@ -11,9 +11,9 @@ from app.core.ids import task_id
 from app.core.refusals import Refusal
 from app.core.replies import Reply, lean
 from app.db.transactions import Change
-from app.projects.operations import ProjectFields, add_project, project_named
+from app.projects.operations import ProjectFields, add_project
 from app.tasks.create import MAX_AT_ONCE, BulkCreateTasks, NewTask, bulk_create_tasks
-from app.tasks.rules.references import find_project
+from app.tasks.rules.references import find_project, project_named
 
 # A trashed or archived task counts as there: repeating must not undo a person's tidying.
 _ALREADY_THERE = """
@@ -22,6 +22,12 @@ _ALREADY_THERE = """
     JOIN tasks t ON t.workspace_id = %(ws)s AND lower(t.title) = lower(w.title)
         AND (w.project_id IS NULL OR t.project_id = w.project_id) GROUP BY w.at
 """
+
+
+@dataclass(frozen=True, slots=True)
+class _Existing:
+    at: int
+    number: int
 
 
 class InitializeBoard(WriteArgs):
@@ -43,7 +49,9 @@ def initialize_board(c: Change, args: InitializeBoard) -> Reply:
 
     default = projects[0]["id"] if len(projects) == 1 else None
     tasks = [_in_project(c, at, task, default) for at, task in enumerate(args.tasks)]
-    rows = c.all(_ALREADY_THERE, titles=[task.title for task in tasks], projects=[task.project_id for task in tasks])
+    rows = c.all(
+        _Existing, _ALREADY_THERE, titles=[task.title for task in tasks], projects=[task.project_id for task in tasks]
+    )
     ids = {row.at - 1: task_id(row.number) for row in rows}
     fresh = [at for at in range(len(tasks)) if at not in ids]
     if fresh:
@@ -68,7 +76,7 @@ def _in_project(c: Change, at: int, task: NewTask, default: object) -> NewTask:
 
 def _linked(task: NewTask, known: dict[str | None, str]) -> NewTask:
     """A ref to a task that was already there becomes its id."""
-    links: dict[str, Any] = {"depends_on": [known.get(name, name) for name in task.depends_on or []]}
+    links: dict[str, object] = {"depends_on": [known.get(name, name) for name in task.depends_on or []]}
     links["parent_id"] = task.parent_id and known.get(task.parent_id, task.parent_id)
     return task.model_copy(update=links)
 

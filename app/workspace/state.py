@@ -1,6 +1,6 @@
 """The board at a glance. Every part is bounded, so it is small and quick on any board."""
 
-from typing import Any
+from dataclasses import dataclass
 
 from app.claims.rules.leases import is_quiet
 from app.core.actors import Scope
@@ -8,7 +8,10 @@ from app.core.arguments import Args
 from app.core.catalogue import operation
 from app.core.ids import task_id
 from app.core.replies import Reply, clip, lean
+from app.db.enums import ActorKind
+from app.db.tables.runs import Run
 from app.db.tables.tasks import ON_BOARD
+from app.db.tables.workspaces import ActorRow
 from app.db.transactions import Reading
 from app.inbox.rules.cap import Cap
 from app.sprints.planning import active_sprint
@@ -28,18 +31,50 @@ _RUNS = f"""SELECT r.*, (SELECT title FROM tasks WHERE workspace_id = r.workspac
 _PROJECTS = f"SELECT id, name FROM projects WHERE workspace_id = %(ws)s ORDER BY lower(name) LIMIT {_LISTED + 1}"
 
 
+@dataclass(frozen=True, slots=True)
+class _Project:
+    id: str
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Connection:
+    actor: ActorRow
+    person: str
+
+
+@dataclass(frozen=True, slots=True)
+class _LiveRun:
+    run: Run
+    title: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Count:
+    wanted: str
+    count: int
+
+
 @operation(Scope.READ, "GET /board")
 def get_board_state(r: Reading, args: Args) -> Reply:
     """The board at a glance: columns with counts, projects, people, connections, live runs and the Inbox's cap."""
     in_column = _counts(r, "column_id", "position", [column["id"] for column in r.workspace.columns])
-    lists = {
-        "projects": [{"id": project.id, "name": clip(project.name, 60)} for project in r.all(_PROJECTS)],
-        "people": [{"id": each.id, "name": each.name, "role": each.role} for each in r.all(_ACTORS, kind="member")],
-        "connections": [
-            {"id": each.id, "name": clip(each.name, 60), "of": clip(each.person, 60), "scope": each.scope}
-            for each in r.all(_ACTORS, kind="connection")
+    lists: dict[str, list[Reply]] = {
+        "projects": [{"id": project.id, "name": clip(project.name, 60)} for project in r.all(_Project, _PROJECTS)],
+        "people": [
+            {"id": each.id, "name": each.name, "role": each.role}
+            for each in r.all(ActorRow, _ACTORS, kind=ActorKind.MEMBER)
         ],
-        "liveRuns": [_run(r, run) for run in r.all(_RUNS)],
+        "connections": [
+            {
+                "id": each.actor.id,
+                "name": clip(each.actor.name, 60),
+                "of": clip(each.person, 60),
+                "scope": each.actor.scope,
+            }
+            for each in r.all(_Connection, _ACTORS, kind=ActorKind.CONNECTION)
+        ],
+        "liveRuns": [_run(r, live.run, live.title) for live in r.all(_LiveRun, _RUNS)],
     }
     cut = [name for name, entries in lists.items() if len(entries) > _LISTED]
     cap, sprint = Cap(r), active_sprint(r)
@@ -57,14 +92,14 @@ def get_board_state(r: Reading, args: Args) -> Reply:
 
 
 def _counts(r: Reading, column: str, order: str, wanted: list[str]) -> dict[str, int | str]:
-    rows = r.all(_COUNT.format(column, order), wanted=wanted)
+    rows = r.all(_Count, _COUNT.format(column, order), wanted=wanted)
     return {row.wanted: row.count if row.count <= _COUNTED else f"{_COUNTED}+" for row in rows}
 
 
-def _run(r: Reading, run: Any) -> Reply:
+def _run(r: Reading, run: Run, title: str) -> Reply:
     return lean(
         id=task_id(run.task),
-        title=clip(run.title, 80),
+        title=clip(title, 80),
         holder=clip(run.holder, 60),
         lastSeenAt=run.seen_at,
         expiresAt=run.expires_at,

@@ -13,6 +13,7 @@ from sqlalchemy import (
     Index,
     MetaData,
     Text,
+    TextClause,
     TypeDecorator,
     text,
 )
@@ -81,5 +82,5 @@ def of_task(column: str = "task") -> ForeignKeyConstraint:
     return ForeignKeyConstraint(["workspace_id", column], ["tasks.workspace_id", "tasks.number"], ondelete="CASCADE")
 
 
-def partial(name: str, *columns: Any, where: str, unique: bool = False, **options: Any) -> Index:
+def partial(name: str, *columns: str | TextClause, where: str, unique: bool = False, **options: Any) -> Index:
     return Index(name, *columns, unique=unique, postgresql_where=text(where), **options)

@@ -5,12 +5,12 @@ and only a change to that same field by someone else stands in the way.
 """
 
 from collections.abc import Mapping
-from typing import Any
 
 from flask import request
 
 from app.core.ids import hashed
 from app.core.refusals import Code, Refusal, invalid
+from app.core.replies import Reply
 from app.http.pages.wording import listed, spoken
 
 
@@ -18,9 +18,9 @@ def fingerprint(value: object) -> str:
     return hashed(_text(value).strip()).hex()[:16]
 
 
-def edits(stored: Mapping[str, object], *required: str) -> dict[str, Any]:
+def edits(stored: Mapping[str, object], *required: str) -> Reply:
     """The fields that the person changed, of those whose present values are in `stored`."""
-    changed: dict[str, Any] = {}
+    changed: Reply = {}
     theirs = []
     for name, now in stored.items():
         # A box that is not ticked sends nothing but its fingerprint.
@@ -38,7 +38,7 @@ def edits(stored: Mapping[str, object], *required: str) -> dict[str, Any]:
     return changed
 
 
-def with_clear(changed: Mapping[str, Any]) -> dict[str, Any]:
+def with_clear(changed: Mapping[str, object]) -> Reply:
     """As arguments: an operation ignores an empty field unless `clear` names it."""
     return {**changed, "clear": [name for name, value in changed.items() if value == ""]}
 

@@ -46,7 +46,9 @@ def ready() -> Response:
     """It borrows from the pool that calls use, so it cannot be ready while they hang."""
     try:
         with database() as sql:
-            if sql.value("SELECT current_setting('transaction_read_only')::bool, EXISTS (SELECT FROM workspaces)"):
+            if sql.value(
+                bool, "SELECT current_setting('transaction_read_only')::bool, EXISTS (SELECT FROM workspaces)"
+            ):
                 raise unavailable("The database is read-only.")
     except Refusal as refusal:
         return refusal_response(refusal, request)
@@ -57,13 +59,13 @@ class _Everything:
     def collect(self) -> Iterator[Metric]:
         if metrics.meters:
             yield from metrics.meters.collect()
-        state = None
+        state = {}
         with suppress(Refusal), database() as sql:  # An outage is when the rest matters most.
-            state = sql.one(_STATE, silence=worker_pulse.SILENCE)
-        yield GaugeMetricFamily("dibs_postgres_up", "Whether Postgres answers.", state is not None)
+            (state,) = sql.records(_STATE, silence=worker_pulse.SILENCE)
+        yield GaugeMetricFamily("dibs_postgres_up", "Whether Postgres answers.", bool(state))
         yield GaugeMetricFamily("dibs_redis_up", "Whether Redis answers.", signals.redis_answers())
         for name, meaning in _GAUGES.items() if state else ():
-            yield GaugeMetricFamily(f"dibs_{name}", meaning, float(getattr(state, name) or 0))
+            yield GaugeMetricFamily(f"dibs_{name}", meaning, float(state[name] or 0))
 
 
 @routes.get("/metrics")

@@ -4,7 +4,6 @@ Every form is drawn with a `form_key`. The same key with the same contents is a 
 """
 
 from collections.abc import Callable, Mapping
-from typing import Any
 
 from flask import request
 
@@ -28,7 +27,9 @@ def sent(*names: str) -> dict[str, str | None]:
     return {name: request.form.get(name) for name in names}
 
 
-def save(operation: str, work_out: Callable[[Change], Mapping[str, Any]] | None = None, /, **arguments: Any) -> Reply:
+def save(
+    operation: str, work_out: Callable[[Change], Mapping[str, object]] | None = None, /, **arguments: object
+) -> Reply:
     """`work_out` gives further arguments from what is stored. It runs under the write's lock, and not for a resend."""
     key = _key(operation, arguments.get("id"))  # One form may act on many tasks.
     return call_with(visitor.caller(), operation, lambda c: {**arguments, **(work_out(c) if work_out else {})}, key)

@@ -33,12 +33,18 @@ class Shell:
     cursor: int
 
 
+@dataclass(frozen=True, slots=True)
+class _Project:
+    id: str
+    name: str
+
+
 @contextmanager
 def page_reading() -> Iterator[Reading]:
     """A reading for a page. The frame is read first, so the page is never older than the cursor that it carries."""
     with reading(visitor.caller()) as r:
         g.now = r.now
-        projects, cap = r.ahead(_PROJECTS), Cap(r)
+        projects, cap = r.ahead(_Project, _PROJECTS), Cap(r)
         others = [each for each in memberships(r, visitor.visit().person_id) if each.workspace_id != r.workspace.id]
         g.shell = Shell(
             owner=str(r.actor.member_id),

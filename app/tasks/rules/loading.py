@@ -1,10 +1,13 @@
 """Reading a task, and showing it."""
 
-from datetime import date
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Protocol
 
 from app.core.ids import task_id
 from app.core.refusals import not_found
 from app.core.replies import Reply, lean
+from app.db.enums import Priority, State
 from app.db.tables.tasks import Task
 from app.db.transactions import Reading
 
@@ -33,6 +36,32 @@ TASK = f"SELECT {TASK_COLUMNS} FROM tasks t"
 _BY_NUMBER = f"{TASK} WHERE t.workspace_id = %(ws)s AND t.number = %(number)s"
 
 
+@dataclass(frozen=True, slots=True)
+class TaskSummary:
+    """A row of `SUMMARY_COLUMNS`."""
+
+    number: int
+    title: str
+    state: State
+    priority: Priority | None
+    labels: list[str]
+    assignee: str | None
+    due_at: datetime | None
+    due_is_date: bool
+    blockers: int
+    blocked_by_ancestor: bool
+    finished_at: datetime | None
+
+
+class _HasDue(Protocol):
+    @property
+    def due_at(self) -> datetime | None: ...
+    @property
+    def due_is_date(self) -> bool: ...
+    @property
+    def finished_at(self) -> datetime | None: ...
+
+
 def load_task(r: Reading, number: int, field: str = "id") -> Task:
     return found(r.one(Task, _BY_NUMBER, number=number), number, field)
 
@@ -43,11 +72,18 @@ def found(task: Task | None, number: int, field: str = "id") -> Task:
     return task
 
 
-def due(task: Task) -> date | None:
+def due(task: _HasDue) -> date | None:
     return task.due_at.date() if task.due_at and task.due_is_date else task.due_at
 
 
-def summary(task: Task) -> Reply:
+def is_overdue(r: Reading, task: _HasDue) -> bool:
+    """A date passes when it ends where the workspace is."""
+    if task.due_at is None or task.finished_at:
+        return False
+    return task.due_at.date() < r.today if task.due_is_date else task.due_at < r.now
+
+
+def summary(task: Task | TaskSummary) -> Reply:
     """A line of a list."""
     return lean(
         id=task_id(task.number),

@@ -2,7 +2,9 @@
 
 import re
 
+from app.core.names import MAYBE_NAMED, name_key, named
 from app.core.refusals import Refusal, invalid, not_found
+from app.db.enums import SprintState
 from app.db.tables.base import Json
 from app.db.tables.tasks import Project, Sprint
 from app.db.tables.workspaces import ActorRow
@@ -12,6 +14,10 @@ from app.tasks.rules.repositories import binding_on_caller
 
 _LISTED = 20
 _PROJECTS = "projects WHERE workspace_id = %(ws)s"
+_SPRINTS = "sprints WHERE workspace_id = %(ws)s"
+_ASSIGNEES = "actors WHERE workspace_id = %(ws)s AND removed_at IS NULL AND (kind = 'member' OR scope <> 'person')"
+_ASSIGNEE_BY_ID_OR_EMAIL = f"""SELECT * FROM {_ASSIGNEES} AND (id = %(ref)s
+    OR kind = 'member' AND person_id = (SELECT id FROM people WHERE lower(email) = lower(%(ref)s)))"""
 
 
 def repo_key(address: str) -> str:
@@ -29,10 +35,10 @@ def repo_columns(address: str | None) -> dict[str, str | None]:
 
 
 def find_column(r: Reading, reference: str) -> Json:
-    wanted = reference.casefold()
+    wanted = name_key(reference)
     for key in ("id", "name"):
         for column in r.workspace.columns:
-            if column[key].casefold() == wanted:
+            if name_key(column[key]) == wanted:
                 return column
     if (kind := wanted.replace(" ", "")) in KINDS:
         return first_column(r, kind)
@@ -56,38 +62,47 @@ def find_projects(r: Reading, reference: str) -> list[Project]:
     return [each for each in matches if each.repo_key in repositories]
 
 
+def project_named(r: Reading, name: str) -> Project | None:
+    candidates = r.all(Project, f"SELECT * FROM {_PROJECTS} AND {MAYBE_NAMED}", key=name_key(name))
+    return next(iter(named(candidates, name)), None)
+
+
 def _matching_projects(r: Reading, reference: str) -> list[Project]:
-    matches: list[Project] = r.all(
-        f"SELECT * FROM {_PROJECTS} AND (id = %(ref)s OR lower(name) = lower(%(ref)s) OR repo_key = %(repo)s)",
+    repo = repo_key(reference)
+    candidates = r.all(
+        Project,
+        f"SELECT * FROM {_PROJECTS} AND (id = %(ref)s OR {MAYBE_NAMED} OR repo_key = %(repo)s)",
         ref=reference,
-        repo=repo_key(reference),
+        key=name_key(reference),
+        repo=repo,
     )
     # A name does not outrank a repository, or a project named after one would take tasks from under its rules.
-    return [each for each in matches if each.id == reference.lower()] or matches
+    by_name = named(candidates, reference)
+    by_id = [each for each in candidates if each.id == reference]
+    return by_id or [each for each in candidates if each in by_name or each.repo_key == repo]
+
+
+def sprints_named(r: Reading, name: str) -> list[Sprint]:
+    return named(r.all(Sprint, f"SELECT * FROM {_SPRINTS} AND {MAYBE_NAMED}", key=name_key(name)), name)
 
 
 def find_sprint(r: Reading, reference: str, field: str = "sprintId") -> Sprint:
-    matches: list[Sprint] = r.all(
-        "SELECT * FROM sprints WHERE workspace_id = %(ws)s AND (id = %(ref)s OR lower(name) = lower(%(ref)s))",
-        ref=reference,
-    )
-    matches = [each for each in matches if each.state != "completed"] or matches
+    by_id = r.all(Sprint, f"SELECT * FROM {_SPRINTS} AND id = %(id)s", id=reference)
+    matches = by_id or sprints_named(r, reference)
+    matches = [each for each in matches if each.state != SprintState.COMPLETED] or matches
     if len(matches) != 1:
-        source = "sprints WHERE workspace_id = %(ws)s AND state <> 'completed'"
-        raise _not_one(r, field, "sprint", reference, matches, source)
+        raise _not_one(r, field, "sprint", reference, matches, f"{_SPRINTS} AND state <> 'completed'")
     return matches[0]
 
 
 def find_assignee(r: Reading, reference: str) -> ActorRow:
     """By id, name, a person's email address, or `me`."""
-    source = "actors WHERE workspace_id = %(ws)s AND removed_at IS NULL AND (kind = 'member' OR scope <> 'person')"
-    matches: list[ActorRow] = r.all(
-        f"""SELECT * FROM {source} AND (id = %(ref)s OR lower(name) = lower(%(ref)s)
-            OR kind = 'member' AND person_id = (SELECT id FROM people WHERE lower(email) = lower(%(ref)s)))""",
-        ref=r.actor.self_id if reference.lower() == "me" else reference,
-    )
+    wanted = (r.actor.self_id or "") if reference.lower() == "me" else reference
+    exact = r.ahead(ActorRow, _ASSIGNEE_BY_ID_OR_EMAIL, ref=wanted)
+    by_name = named(r.all(ActorRow, f"SELECT * FROM {_ASSIGNEES} AND {MAYBE_NAMED}", key=name_key(wanted)), wanted)
+    matches = list({each.id: each for each in exact() + by_name}.values())
     if len(matches) != 1:
-        raise _not_one(r, "assignee", "person or connection", reference, matches, source)
+        raise _not_one(r, "assignee", "person or connection", reference, matches, _ASSIGNEES)
     return matches[0]
 
 
@@ -102,7 +117,7 @@ def _not_one(
     if matches:
         choices = ", ".join(f"{each.id} ({each.name})" for each in matches[:_LISTED])
         return invalid(field, f"More than one {noun} matches {reference!r}.", f"Use an id: {choices}.")
-    names = ", ".join(row.name for row in r.all(f"SELECT name FROM {source} ORDER BY name LIMIT {_LISTED}"))
+    names = ", ".join(r.values(str, f"SELECT name FROM {source} ORDER BY name LIMIT {_LISTED}"))
     return not_found(
         field, f"There is no {noun} {reference!r}.", f"Use one of: {names}." if names else "Create it first."
     )

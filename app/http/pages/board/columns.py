@@ -1,13 +1,13 @@
 """The board."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from flask import Blueprint, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from app.db.transactions import Reading
-from app.http.pages.board.cards import CARD_COLUMNS, add_card_fields
+from app.http.pages.board.card_rows import CARD_COLUMNS, CardRow
+from app.http.pages.board.cards import Card, as_cards
 from app.http.pages.board.choices import choices
 from app.http.pages.board.filters import asked_number, filtered, filters
 from app.http.pages.shell import page_reading
@@ -31,10 +31,23 @@ class Column:
     id: str
     name: str
     kind: str
-    cards: list[Any]
+    cards: list[Card]
     count: str
     next: int | None
     """The first task that is not shown."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Shown:
+    rows: list[CardRow]
+    count: str
+    next: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class _Crew:
+    working: int
+    begun: bool
 
 
 @routes.get("/")
@@ -47,9 +60,15 @@ def board() -> str:
     rows = asked_number("rows", ROWS, MAX_ROWS)
     with page_reading() as r:
         where, params = filtered(r, request.args)
-        columns = [_column(r, column, rows, where, params) for column in r.workspace.columns]
-        add_card_fields(r, [card for column in columns for card in column.cards])
-        crew = r.one(_CREW, few=_FEW_TASKS)
+        parts = [_top_of(r, column["id"], rows, where, params) for column in r.workspace.columns]
+        cards = iter(as_cards(r, [row for part in parts for row in part.rows]))
+        columns = [
+            Column(
+                column["id"], column["name"], column["kind"], [next(cards) for _ in part.rows], part.count, part.next
+            )
+            for column, part in zip(r.workspace.columns, parts, strict=True)
+        ]
+        crew = r.only(_Crew, _CREW, few=_FEW_TASKS)
         context = {
             "choices": choices(r),
             "working": crew.working,
@@ -60,13 +79,13 @@ def board() -> str:
     return render_template("board/board.html", columns=columns, more=more, **context)
 
 
-def _column(r: Reading, column: dict[str, str], rows: int, where: str, params: dict[str, Any]) -> Column:
+def _top_of(r: Reading, column_id: str, rows: int, where: str, params: dict[str, object]) -> _Shown:
     source = f"FROM tasks t WHERE {where} AND t.column_id = %(column)s ORDER BY t.position, t.number LIMIT %(limit)s"
-    cards = r.all(f"SELECT {CARD_COLUMNS} {source}", column=column["id"], limit=rows + 1, **params)
+    cards = r.all(CardRow, f"SELECT {CARD_COLUMNS} {source}", column=column_id, limit=rows + 1, **params)
     count, following = len(cards), None
     most = max(rows, _COUNTED_WHEN_FILTERED) if filters() else MAX_ROWS
     if count > rows:
         following = cards.pop().number
-        count = r.value(f"SELECT count(*) FROM (SELECT {source}) t", column=column["id"], limit=most + 1, **params)
+        count = r.count(f"SELECT count(*) FROM (SELECT {source}) t", column=column_id, limit=most + 1, **params)
     shown = f"{most:,}+" if count > most else f"{count:,}"
-    return Column(column["id"], column["name"], column["kind"], cards, shown, following)
+    return _Shown(cards, shown, following)

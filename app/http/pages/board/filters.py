@@ -1,7 +1,6 @@
 """Filters, as the address bar keeps them."""
 
 from collections.abc import Mapping
-from typing import Any
 from urllib.parse import urlencode
 
 from flask import Blueprint, request
@@ -24,9 +23,9 @@ ARGUMENTS = {
 _LONGEST_TEXT = 200
 
 
-def filtered(r: Reading, asked: Mapping[str, str], shelf: str = "board") -> tuple[str, dict[str, Any]]:
+def filtered(r: Reading, asked: Mapping[str, str], shelf: str = "board") -> tuple[str, dict[str, object]]:
     """A condition on `tasks t`, and its parameters."""
-    arguments: dict[str, Any] = {argument: asked.get(name) for name, argument in ARGUMENTS.items()}
+    arguments = {argument: asked.get(name) for name, argument in ARGUMENTS.items()}
     where, params = task_filter(r, ListTasks.parse(arguments | {"shelf": shelf}))
     if text := asked.get("q", "").replace("\x00", "")[:_LONGEST_TEXT].strip():
         where += " AND (t.number = %(q_number)s OR strpos(lower(t.title), lower(%(q)s)) > 0)"

@@ -1,11 +1,11 @@
 """The orders in which a table can show tasks."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from app.db.tables.tasks import TITLE_ORDER
 from app.db.transactions import Reading
-from app.http.pages.board.cards import CARD_COLUMNS, add_card_fields
+from app.http.pages.board.card_rows import CARD_COLUMNS, CardRow
+from app.http.pages.board.cards import Card, as_cards
 
 _NEWEST = "number DESC"
 ORDERS = {
@@ -19,17 +19,20 @@ ORDERS = {
 _URGENCY = {"priority": "priority", "due": "due_at"}
 
 
-def sorted_cards(r: Reading, where: str, sort: str, skip: int, limit: int, **params: Any) -> list[Any]:
-    rows: list[Any] = []
+def sorted_cards(r: Reading, where: str, sort: str, skip: int, limit: int, **params: object) -> list[Card]:
+    rows: list[CardRow] = []
     for part, order in _parts(sort):
         these = f"FROM tasks t WHERE {where} AND {part}"
         found = r.all(
-            f"SELECT {CARD_COLUMNS} {these} ORDER BY {order} OFFSET %(skip)s LIMIT {limit:d}", skip=skip, **params
+            CardRow,
+            f"SELECT {CARD_COLUMNS} {these} ORDER BY {order} OFFSET %(skip)s LIMIT {limit:d}",
+            skip=skip,
+            **params,
         )
         if len(rows := rows + found) >= limit:
             break
-        skip = 0 if found or not skip else skip - r.value(f"SELECT count(*) {these}", **params)
-    return add_card_fields(r, rows[:limit])
+        skip = 0 if found or not skip else skip - r.count(f"SELECT count(*) {these}", **params)
+    return as_cards(r, rows[:limit])
 
 
 def _parts(sort: str) -> Iterator[tuple[str, str]]:

@@ -1,12 +1,12 @@
 """Tasks as a table: the list, the archive and the trash, and changing many at once."""
 
 from collections.abc import Callable
-from typing import Any
 
 from flask import Blueprint, flash, render_template, request
 from flask.typing import ResponseReturnValue
 
 from app.core.refusals import Code, Refusal, invalid
+from app.core.replies import Reply
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.http.pages.board.choices import choices
@@ -51,7 +51,7 @@ def edit() -> ResponseReturnValue:
     if not (edits or add or remove):
         raise invalid("columnId", "No change was chosen.", "Choose one, then apply it.")
 
-    def edited(c: Change, task: Task) -> dict[str, Any]:
+    def edited(c: Change, task: Task) -> Reply:
         labels = [label for label in (*task.labels, add) if label and label != remove]
         return with_clear(edits) | ({"labels": labels} if add or remove else {})
 

@@ -1,7 +1,6 @@
 """The Insights pages, and their exports."""
 
 from datetime import date, timedelta
-from typing import Any
 from urllib.parse import urlencode
 
 from flask import Blueprint, Response, abort, render_template, request
@@ -13,7 +12,7 @@ from app.db.transactions import Reading
 from app.http.pages.insights.charts import Chart, columns
 from app.http.pages.shell import page_reading, shell
 from app.http.pages.times import day
-from app.insights.audit import LISTS, ListAudit, counted, listed
+from app.insights.audit import LISTS, AuditRow, ListAudit, counted, listed
 from app.insights.figures import get_insights
 from app.insights.period import PeriodArgs, period_of
 
@@ -80,7 +79,7 @@ def _list_args(kind: str) -> ListAudit:
     return ListAudit.parse(_query("days", "until", "projectId", "who", "cursor") | {"kind": kind})
 
 
-def _frame(r: Reading, args: PeriodArgs) -> dict[str, Any]:
+def _frame(r: Reading, args: PeriodArgs) -> dict[str, object]:
     """What the controls for the period and project need."""
     period, today = period_of(r, args), r.today
     kept = _query("days", "until", "projectId", "who")
@@ -114,7 +113,7 @@ def _charts(figures: Reply) -> dict[str, Chart]:
     }
 
 
-def _list_table(rows: list[Any], kind: str) -> Table:
+def _list_table(rows: list[AuditRow], kind: str) -> Table:
     names = (*_SHARED_COLUMNS, *_OWN_COLUMNS.get(kind, ()))
     cells = [[iso(row.at), row.task and task_id(row.task), *(getattr(row, name) for name in names)] for row in rows]
     return ["at", "task", *names], cells

@@ -1,5 +1,7 @@
 """The Projects pages: each project's rules, and what it remembers."""
 
+from dataclasses import dataclass
+
 from flask import Blueprint, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
@@ -27,10 +29,25 @@ _PROJECTS = """
 """
 
 
+@dataclass(frozen=True, slots=True)
+class _Listed:
+    id: str
+    name: str
+    description: str | None
+    repo: str | None
+    repo_key: str | None
+    needs_review: bool
+    instructions: str | None
+    done: int
+    open: int
+    held: int
+    memories: int
+
+
 @routes.get("/projects")
 def index() -> str:
     with page_reading() as r:
-        projects, context = r.all(_PROJECTS), _memory(r, None)
+        projects, context = r.all(_Listed, _PROJECTS), _memory(r, None)
     names = {project.id: project.name for project in projects}
     return render_template("projects/index.html", projects=projects, context=context, names=names)
 

@@ -1,7 +1,6 @@
 """What a person does to one task."""
 
 from collections.abc import Callable
-from typing import Any
 
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
@@ -21,12 +20,12 @@ from app.tasks.rules.loading import load_task
 routes = Blueprint("task_actions", __name__, url_prefix="/tasks")
 
 
-def write(operation: str, **arguments: Any) -> Reply:
+def write(operation: str, **arguments: object) -> Reply:
     """An edit that a live run stands in the way of, until an owner has been asked and says to override it."""
     return save(operation, **arguments, override="override" in request.form)
 
 
-def update(id: str, work_out: Callable[[Change, Task], dict[str, Any]]) -> None:
+def update(id: str, work_out: Callable[[Change, Task], Reply]) -> None:
     """The same, for an edit that starts from the task as it is."""
     save("update_task", lambda c: work_out(c, load_task(c, number_in(id))), id=id, override="override" in request.form)
 
@@ -57,7 +56,7 @@ def _made_ready() -> dict[str, str]:
 
 @routes.post("/<id>/edit")
 def edit(id: str) -> ResponseReturnValue:
-    def edited(c: Change, task: Task) -> dict[str, Any]:
+    def edited(c: Change, task: Task) -> Reply:
         changed = edits(as_form(c, task), "title")
         if changed.get("resources"):
             changed["resources"] = _lines(changed["resources"])
@@ -69,7 +68,7 @@ def edit(id: str) -> ResponseReturnValue:
 
 @routes.post("/<id>/tick")
 def tick(id: str) -> ResponseReturnValue:
-    def ticked(c: Change, task: Task) -> dict[str, Any]:
+    def ticked(c: Change, task: Task) -> Reply:
         refuse_unseen("description", as_seen(task)["checklist"])
         done = "tick" in request.form
         line = request.form.get("tick" if done else "untick", -1, int)
@@ -81,7 +80,7 @@ def tick(id: str) -> ResponseReturnValue:
 
 @routes.post("/<id>/checks")
 def add_check(id: str) -> ResponseReturnValue:
-    check: dict[str, Any] = sent("type", "url", "status", "absent", "quote", "items")
+    check: Reply = sent("type", "url", "status", "absent", "quote", "items")
     check["contains"] = request.form.get("present")  # A field named "contains" would hide its form's DOM method.
     if check["type"] == "string_check" and not (check["contains"] or check["absent"]):
         raise invalid("present", "Both fields are empty.", "Fill in one of them, or both.")
@@ -93,7 +92,7 @@ def add_check(id: str) -> ResponseReturnValue:
 
 @routes.post("/<id>/checks/<int:place>/remove")
 def remove_check(id: str, place: int) -> ResponseReturnValue:
-    def without_it(c: Change, task: Task) -> dict[str, Any]:
+    def without_it(c: Change, task: Task) -> Reply:
         refuse_unseen("list of checks", as_seen(task)["checks"])
         return {"verification": [check for at, check in enumerate(task.verification or []) if at != place]}
 

@@ -1,14 +1,16 @@
 """One task's page."""
 
-from typing import Any
+from dataclasses import dataclass
+from datetime import datetime
 
 from flask import Blueprint, render_template, request
 
 from app.core.ids import task_number
 from app.core.refusals import not_found
-from app.db.tables.tasks import Task
+from app.db.tables.runs import Item, Run
+from app.db.tables.tasks import Sprint, Task
 from app.db.transactions import Reading
-from app.http.pages.board.cards import add_card_fields, cards
+from app.http.pages.board.cards import Card, as_cards, cards
 from app.http.pages.board.choices import choices
 from app.http.pages.board.filters import asked_number
 from app.http.pages.shell import page_reading
@@ -31,6 +33,16 @@ _LINKS = {
 }
 
 
+@dataclass(frozen=True, slots=True)
+class _Comment:
+    id: str
+    author: str
+    body: str
+    created_at: datetime
+    run_id: str | None
+    by_agent: bool | None
+
+
 def number_in(id: str) -> int:
     number = task_number(id)
     if number is None:
@@ -44,14 +56,14 @@ def page(id: str) -> str:
     with page_reading() as r:
         task = load_task(r, number_in(id))
         values = editing.as_form(r, task)
-        (card,) = add_card_fields(r, [task])
+        (card,) = as_cards(r, [task])
         context = {
             "columns": r.workspace.columns,
             "url": r.link(f"/tasks/{card.id}"),
             "choices": choices(r),
-            "sprint": r.one("SELECT id, name FROM sprints WHERE id = %(id)s", id=task.sprint_id),
+            "sprint": r.one(Sprint, "SELECT * FROM sprints WHERE id = %(id)s", id=task.sprint_id),
             "parent": task.parent and load_task(r, task.parent),
-            "runs": _latest(r, task, "runs", "fencing", rows),
+            "runs": _runs(r, task, rows),
             "comments": _comments(r, task, rows),
             "time": list_time_logs(r, ListTimeLogs.parse({"id": task.number})),
             "questions": _questions(r, task),
@@ -61,16 +73,19 @@ def page(id: str) -> str:
     return render_template("tasks/task.html", task=card, id=card.id, rows=rows, **editors, **context)
 
 
-def _linked(r: Reading, task: Task, condition: str) -> list[Any]:
+def _linked(r: Reading, task: Task, condition: str) -> list[Card]:
     return cards(r, f"t.workspace_id = %(ws)s AND {condition}", f"ORDER BY t.number LIMIT {_RELATED}", task=task.number)
 
 
-def _latest(r: Reading, task: Task, table: str, order: str, rows: int) -> list[Any]:
-    return r.all(f"SELECT * FROM {table} WHERE {_OF_TASK} ORDER BY {order} DESC LIMIT %(n)s", task=task.number, n=rows)
-
-
-def _comments(r: Reading, task: Task, rows: int) -> list[Any]:
+def _runs(r: Reading, task: Task, rows: int) -> list[Run]:
     return r.all(
+        Run, f"SELECT * FROM runs WHERE {_OF_TASK} ORDER BY fencing DESC LIMIT %(n)s", task=task.number, n=rows
+    )
+
+
+def _comments(r: Reading, task: Task, rows: int) -> list[_Comment]:
+    return r.all(
+        _Comment,
         f"""SELECT c.*, (SELECT kind = 'connection' FROM actors WHERE id = c.author_id) AS by_agent
             FROM comments c WHERE {_OF_TASK} ORDER BY seq DESC, created_at DESC LIMIT %(n)s""",
         task=task.number,
@@ -78,5 +93,5 @@ def _comments(r: Reading, task: Task, rows: int) -> list[Any]:
     )[::-1]
 
 
-def _questions(r: Reading, task: Task) -> list[Any]:
-    return r.all(f"SELECT * FROM items WHERE {_OF_TASK} AND kind = 'question' ORDER BY seq", task=task.number)
+def _questions(r: Reading, task: Task) -> list[Item]:
+    return r.all(Item, f"SELECT * FROM items WHERE {_OF_TASK} AND kind = 'question' ORDER BY seq", task=task.number)
