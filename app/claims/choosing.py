@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from app.claims import refusals
 from app.claims.rules.readiness import TaskFilter, next_ready
-from app.db.tables.tasks import Task
+from app.db.tables.tasks import Project, Task
 from app.db.transactions import Reading
 from app.tasks.rules.references import find_projects, repo_key
-from app.tasks.rules.repositories import PROJECTS, binding_on_caller
+from app.tasks.rules.repositories import binding_on_caller
 
 
 def first_choice(
@@ -19,7 +19,7 @@ def first_choice(
         return wanted, next_ready(r, wanted)
 
     # Most boards have one repository at most, so the projects and the best task of all are read together.
-    read_projects = r.ahead(f"{PROJECTS} ORDER BY name")
+    read_projects = r.ahead(Project, "SELECT * FROM projects WHERE workspace_id = %(ws)s ORDER BY name")
     wanted = TaskFilter(labels=labels)
     best = next_ready(r, wanted)
     projects = read_projects()

@@ -76,11 +76,11 @@ class Args(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _tidy(cls, raw: Any) -> Any:
+    def _tidy(cls, raw: object) -> object:
         if not isinstance(raw, dict):
             return raw
         slots = _slots(cls)
-        tidy: dict[str, Any] = {}
+        tidy: dict[str, object] = {}
         for key, value in raw.items():
             slot = slots.get(key) or slots.get(key.replace("_", "").lower())
             if slot is None:
@@ -114,7 +114,7 @@ def _slots(model: type[Args]) -> dict[str, _Slot]:
     return slots | {guess.lower(): slots[name] for guess, name in model.synonyms.items()}
 
 
-def _shape(annotation: Any) -> object:
+def _shape(annotation: object) -> object:
     origin = get_origin(annotation)
     if origin in (Annotated, Union, UnionType):
         return _shape(get_args(annotation)[0])
@@ -123,7 +123,7 @@ def _shape(annotation: Any) -> object:
     return origin if origin in (list, dict, Literal) else None
 
 
-def _reshape(value: Any, slot: _Slot) -> Any:
+def _reshape(value: object, slot: _Slot) -> object:
     shape = slot.shape
     if shape is None:
         return value

@@ -1,6 +1,6 @@
 """Projects: a repository, a review rule and standing instructions for the tasks in them."""
 
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -19,8 +19,9 @@ from app.db.tables.tasks import Project
 from app.db.transactions import Change, Reading
 from app.tasks.rules.references import find_project, project_named, repo_columns
 from app.tasks.rules.repositories import repo_setter
+from app.tasks.rules.writing import change_tasks
 
-_FIELDS = {"name", "description", "repo", "needs_review", "instructions"}
+_FIELDS = ("name", "description", "repo", "needs_review", "instructions")
 
 
 class ProjectFields(Args):
@@ -63,6 +64,7 @@ def list_projects(r: Reading, args: ListProjects) -> Reply:
     """Projects, with their repositories, review rules and standing instructions."""
     (after,) = args.after(str) or (None,)
     projects = r.all(
+        Project,
         """SELECT * FROM projects WHERE workspace_id = %(ws)s AND (%(after)s::text IS NULL OR lower(name) >
                (SELECT lower(name) FROM projects WHERE id = %(after)s AND workspace_id = %(ws)s))
            ORDER BY lower(name) LIMIT %(limit)s""",
@@ -83,18 +85,23 @@ def create_project(c: Change, args: CreateProject) -> Reply:
 def update_project(c: Change, args: UpdateProject) -> Reply:
     """Change only the fields given. Only a person can rename a project that has rules, or change them."""
     project = find_project(c, args.project_id)
-    values = edited(args, _FIELDS, args.clear, always="name")
-    if "repo" in values:
-        values |= repo_columns(values["repo"])
-        if values["repo_key"] != project.repo_key:
-            values |= repo_setter(c, values["repo"])
-    values = {name: value for name, value in values.items() if getattr(project, name) != value}
-    object_to(c, None, _objection(project, values))
-    if "name" in values:
-        _refuse_taken(c, values["name"], project.id)
-    if values:
-        before = show_project(project)
-        c.update(Project, project, **values)
+    names = edited(args, set(_FIELDS), args.clear, always="name").keys()
+    name = args.name or project.name
+    description = args.description if "description" in names else project.description
+    repo = repo_columns(args.repo if "repo" in names else project.repo)
+    needs_review = project.needs_review if args.needs_review is None else args.needs_review
+    instructions = args.instructions if "instructions" in names else project.instructions
+    before = show_project(project)
+    wanted = (name, description, repo["repo"], needs_review, instructions)
+    changed = {field for field, value in zip(_FIELDS, wanted, strict=True) if getattr(project, field) != value}
+    object_to(c, None, _objection(project, changed))
+    if "name" in changed:
+        _refuse_taken(c, name, project.id)
+    if repo["repo_key"] != project.repo_key:
+        c.update(Project, project, **repo_setter(c, repo["repo"]))
+    if changed:
+        c.update(Project, project, name=name, description=description, repo=repo["repo"], repo_key=repo["repo_key"])
+        c.update(Project, project, needs_review=needs_review, instructions=instructions)
         changes = differences(before, show_project(project))
         c.event(EventType.PROJECT_UPDATED, projectId=project.id, name=project.name, changes=changes)
     return {"project": show_project(project)}
@@ -104,30 +111,28 @@ def update_project(c: Change, args: UpdateProject) -> Reply:
 def delete_project(c: Change, args: OneProject) -> Reply:
     """Delete a project and its memory. Its tasks stay, in no project."""
     project = find_project(c, args.project_id)
-    forgotten = c.all(
-        f"DELETE FROM memories WHERE workspace_id = %(ws)s AND {MEMORY_OF} = %(id)s RETURNING id", id=project.id
-    )
-    search_index.unindex_memories(c, [memory.id for memory in forgotten])
-    tasks = c.all(
-        """UPDATE tasks SET project_id = NULL, version = version + 1, updated_at = %(now)s
-           WHERE project_id = %(id)s RETURNING number""",
-        id=project.id,
-    )
-    for task in tasks:
-        c.event(EventType.UPDATED, task.number, changes={"projectId": {"from": project.name, "to": None}})
+    memories = f"DELETE FROM memories WHERE workspace_id = %(ws)s AND {MEMORY_OF} = %(id)s RETURNING id"
+    forgotten = c.values(str, memories, id=project.id)
+    search_index.unindex_memories(c, forgotten)
+    tasks = c.values(int, "SELECT number FROM tasks WHERE project_id = %(id)s", id=project.id)
+    change_tasks(c, tasks, project_id=None)
+    for number in tasks:
+        c.event(EventType.UPDATED, number, changes={"projectId": {"from": project.name, "to": None}})
     c.defer("DELETE FROM projects WHERE id = %(id)s", id=project.id)
     c.event(EventType.PROJECT_DELETED, projectId=project.id, name=project.name)
     return {"projectId": project.id, "tasks": len(tasks), "forgotten": len(forgotten)}
 
 
 def add_project(c: Change, fields: ProjectFields) -> Project:
+    repo = repo_columns(fields.repo)
     project = c.insert(
         Project,
         id=new_id("p"),
         workspace_id=c.workspace.id,
         name=fields.name,
         description=fields.description,
-        **repo_columns(fields.repo),
+        repo=repo["repo"],
+        repo_key=repo["repo_key"],
         **repo_setter(c, fields.repo),
         needs_review=bool(fields.needs_review),
         instructions=fields.instructions,
@@ -154,13 +159,13 @@ def _refuse_taken(r: Reading, name: str, own_id: str | None) -> None:
         raise invalid("name", message, "Use that one, or choose another name.", projectId=other.id)
 
 
-def _objection(project: Project, changed: dict[str, Any]) -> str | None:
+def _objection(project: Project, changed: set[str]) -> str | None:
     if project.needs_review and "needs_review" in changed:
         return f"An agent cannot lift the review rule of {project.name}."
     # Even an addition can undo what stands above it.
     if project.instructions and "instructions" in changed:
         return f"An agent cannot change the standing instructions of {project.name}."
     # Tasks are filed by name and by repository, so another project could then take this one's.
-    if (project.needs_review or project.instructions) and changed.keys() & {"name", "repo"}:
+    if (project.needs_review or project.instructions) and changed & {"name", "repo"}:
         return f"{project.name} has rules, so only a person can change its name or repository."
     return None

@@ -1,9 +1,9 @@
 """Making tasks."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from typing import Annotated, Any
+from dataclasses import dataclass
+from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
@@ -14,24 +14,30 @@ from app.core.catalogue import operation
 from app.core.ids import task_id, task_number
 from app.core.refusals import Refusal, invalid
 from app.core.replies import Reply, lean
+from app.db.enums import AssignedBy, ColumnKind, State
 from app.db.events import EventType
 from app.db.tables.runs import Run
+from app.db.tables.task_changes import TaskChanges
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
-from app.tasks.fields import MAX_DEPENDENCIES, VALUE_FIELDS, TaskFields, Title, index_task, to_columns, written
-from app.tasks.links import add_dependencies, refuse_cycles, require_tasks
-from app.tasks.rules.loading import BRIEF, load_task
-from app.tasks.rules.placing import count_subtasks, first_column, holds_up, recount
+from app.tasks.fields import MAX_DEPENDENCIES, TaskFields, Title, to_changes, written
+from app.tasks.links import refuse_cycles, refuse_own_dependency, require_tasks
+from app.tasks.rules.loading import load_task
+from app.tasks.rules.placing import first_column
 from app.tasks.rules.references import find_column, find_project
+from app.tasks.rules.writing import add_tasks
 
 MAX_AT_ONCE = 200
 _TITLES_UP_TO = 25  # Beyond this, the reply names tasks by id and ref alone.
-_UNSET: dict[str, Any] = {"labels": []} | dict.fromkeys(
-    ("description", "source_key", "finished_at", "trashed_at", "archived_at", *BRIEF)
-)
 _PROJECTS_OF = "SELECT number, project_id FROM tasks WHERE workspace_id = %(ws)s AND number = ANY(%(numbers)s::int[])"
 
 Ref = Annotated[str, text(60)]
+
+
+@dataclass
+class _Filed:
+    number: int
+    project_id: str | None
 
 
 class CreateTask(TaskFields, LeasedWrite):
@@ -57,8 +63,7 @@ def create_task(c: Change, args: CreateTask) -> Reply:
     require_tasks(c, args.depends_on or [], "dependsOn")
     require_tasks(c, [args.parent_id] if args.parent_id is not None else [], "parentId")
     [project_id] = _projects(c, [args], [args.parent_id], run)
-    task = _insert(c, args, args.parent_id, project_id)
-    _link(c, [(task, args.depends_on or [])])
+    [task] = _add(c, [_new_task(c, args, args.parent_id, args.depends_on or [], project_id)])
     return written(load_task(c, task.number))
 
 
@@ -89,16 +94,16 @@ def bulk_create_tasks(c: Change, args: BulkCreateTasks) -> Reply:
     ]
     parents = [parent[0] if parent else None for parent, _ in links]
     projects = _projects(c, args.tasks, parents, run, listed=True)
-    made = []
+    drafts = []
     for index, new in enumerate(args.tasks):
         with _naming_entry(index):
-            made.append((_insert(c, new, parents[index], projects[index]), links[index][1]))
-    _link(c, made)
+            drafts.append(_new_task(c, new, parents[index], links[index][1], projects[index]))
+    made = _add(c, drafts)
     titled = len(made) <= _TITLES_UP_TO
     return {
         "tasks": [
             lean(id=task_id(task.number), ref=new.ref, title=task.title if titled else None, state=task.state)
-            for new, (task, _) in zip(args.tasks, made, strict=True)
+            for new, task in zip(args.tasks, made, strict=True)
         ]
     }
 
@@ -125,7 +130,7 @@ def _projects(
                 known[first + index] = find_project(c, fields.project_id).id
     if len(known) < len(new) and (run or any(parents)):
         sources = [*parents, run.task if run else None]
-        known |= {task.number: task.project_id for task in c.all(_PROJECTS_OF, numbers=sources)}
+        known |= {task.number: task.project_id for task in c.all(_Filed, _PROJECTS_OF, numbers=sources)}
 
     def inherited(number: int | None) -> str | None:
         for _ in new:  # A parent may come later in the call, or be part of a loop that is refused afterwards.
@@ -137,41 +142,34 @@ def _projects(
     return [inherited(first + index) for index in range(len(new))]
 
 
-def _insert(c: Change, fields: TaskFields, parent: int | None, project_id: str | None) -> Task:
-    column = find_column(c, fields.column_id) if fields.column_id else first_column(c, "backlog")
-    values = to_columns(c, fields.given(VALUE_FIELDS - {"project_id"})) | {"project_id": project_id}
-    if column["kind"] == "done":
-        project_rule = c.value("SELECT needs_review FROM projects WHERE id = %(id)s", id=project_id)
+def _new_task(
+    c: Change, fields: TaskFields, parent: int | None, depends_on: list[int], project_id: str | None
+) -> TaskChanges:
+    column = find_column(c, fields.column_id) if fields.column_id else first_column(c, ColumnKind.BACKLOG)
+    state = State(column["kind"])
+    new = to_changes(c, fields, fields.model_fields_set - {"project_id"})
+    new |= {"state": state, "column_id": column["id"], "project_id": project_id}
+    new |= {"parent": parent, "depends_on": depends_on}
+    if state == State.DONE:
+        project_rule = c.value(bool, "SELECT needs_review FROM projects WHERE id = %(id)s", id=project_id)
         if project_rule or fields.needs_review or fields.verification:
             object_to(c, None, "A task with checks or a review reaches Done only by complete_task.")
-        values |= {"finished_at": c.now, "position": -float(c.next_seq)}
-    if column["kind"] in ("doing", "done"):
+    if state in (State.DOING, State.DONE):
         require_lease(c, None)
-    if column["kind"] == "doing" and c.actor.is_person and not fields.assignee:
-        values |= {"assignee_id": c.actor.self_id, "assigned_by": "drag"}
-    c.workspace.last_task += 1
-    task = c.insert(
-        Task,
-        workspace_id=c.workspace.id,
-        number=c.workspace.last_task,
-        state=column["kind"],
-        column_id=column["id"],
-        parent=parent,
-        created_at=c.now,
-        updated_at=c.now,
-        **(_UNSET | {"position": float(c.next_seq)} | values),
-    )
-    index_task(c, task)
-    c.event(EventType.CREATED, task.number, title=task.title, column=column["name"])
-    return task
+    if state == State.DOING and c.actor.is_person and not fields.assignee:
+        new |= {"assignee_id": c.actor.self_id, "assigned_by": AssignedBy.DRAG}
+    return new
 
 
-def _link(c: Change, made: list[tuple[Task, list[int]]]) -> None:
-    for task, depends_on in made:
-        add_dependencies(c, task.number, depends_on)
-    for parent, more in Counter(holds_up(task) for task, _ in made).items():
-        count_subtasks(c, parent, more)
+def _add(c: Change, new: list[TaskChanges]) -> list[Task]:
+    first = c.workspace.last_task + 1
+    for number, each in enumerate(new, first):
+        refuse_own_dependency(number, each["depends_on"])
+    made = add_tasks(c, new)
+    column_names = {column["id"]: column["name"] for column in c.workspace.columns}
+    for task in made:
+        c.event(EventType.CREATED, task.number, title=task.title, column=column_names[task.column_id])
     # A loop needs a way back into the new tasks: from a parent, or from one another.
-    if any(task.parent or max(depends_on, default=0) >= made[0][0].number for task, depends_on in made):
-        refuse_cycles(c, [task.number for task, _ in made])
-    recount(c, [task.number for task, depends_on in made if depends_on or task.parent])
+    if any(task.parent or max(task.depends_on, default=0) >= first for task in made):
+        refuse_cycles(c, [task.number for task in made])
+    return made

@@ -1,20 +1,22 @@
 """The fields that a caller may set on a task, and the columns that they become."""
 
+from collections.abc import Set
 from datetime import UTC, date, datetime, time
-from typing import Annotated, Any, Literal
+from typing import Annotated, Final, Literal
 
 from pydantic import BeforeValidator, Field, StringConstraints
 
 from app.checks.kinds import Check
 from app.core.arguments import Args, Labels, Moment, Reference, TaskId, comma_separated, comma_separated_paths, text
-from app.core.ids import task_id
+from app.core.names import name_key
 from app.core.replies import Reply
-from app.db import search_index
+from app.db import enums
+from app.db.enums import AssignedBy, State
+from app.db.tables.task_changes import TaskChanges
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.tasks.rules.loading import BRIEF, describe
 from app.tasks.rules.references import find_assignee, find_project, find_sprint
-from app.tasks.rules.resources import resource_key
 
 MAX_DEPENDENCIES = 100
 
@@ -61,61 +63,57 @@ class TaskFields(Args):
     """Checks that the server runs on completion."""
 
 
-# Links and the column are not plain values: other modules set those.
-VALUE_FIELDS = set(TaskFields.model_fields) - {"column_id", "parent_id", "depends_on"}
+_TEXTS: Final = ("description", "outcome", "scope", "done_check", "evidence", "stop_at")
 
 
-def to_columns(c: Change, fields: dict[str, Any]) -> dict[str, Any]:
-    """None empties a field."""
-    values: dict[str, Any] = {}
-    for name, value in fields.items():
-        match name:
-            case "project_id":
-                values[name] = value and find_project(c, value).id
-            case "sprint_id":
-                values[name] = value and find_sprint(c, value).id
-            case "assignee":
-                values["assignee_id"] = value and find_assignee(c, value).id
-                values["assigned_by"] = value and ("agent" if c.actor.is_agent else "person")
-            case "due_at":
-                values |= due_columns(c.instant(value) if isinstance(value, datetime) else value)
-            case "labels":
-                values[name] = distinct_labels(value or [])
-            case "resources":
-                values[name] = list(dict.fromkeys(value or []))
-                values["resource_keys"] = [resource_key(each) for each in values[name]]
-            case "verification":
-                values[name] = [check.model_dump(exclude_none=True) for check in value or []] or None
-            case "needs_review":
-                values[name] = bool(value)
-            case _:
-                values[name] = value
-    return values
+def to_changes(c: Change, sent: TaskFields, names: Set[str]) -> TaskChanges:
+    """The changes that set the named fields as they were sent. One that was not sent is emptied."""
+    changes = TaskChanges()
+    if sent.title and "title" in names:
+        changes["title"] = sent.title
+    for name in _TEXTS:
+        if name in names:
+            changes[name] = getattr(sent, name)
+    if "project_id" in names:
+        changes["project_id"] = sent.project_id and find_project(c, sent.project_id).id
+    if "sprint_id" in names:
+        changes["sprint_id"] = sent.sprint_id and find_sprint(c, sent.sprint_id).id
+    if "assignee" in names:
+        assigned_by = AssignedBy.AGENT if c.actor.is_agent else AssignedBy.PERSON
+        changes["assignee_id"] = sent.assignee and find_assignee(c, sent.assignee).id
+        changes["assigned_by"] = assigned_by if sent.assignee else None
+    if "priority" in names:
+        changes["priority"] = enums.Priority(sent.priority) if sent.priority else None
+    if "due_at" in names:
+        changes |= due_columns(c.instant(sent.due_at) if isinstance(sent.due_at, datetime) else sent.due_at)
+    if "labels" in names:
+        changes["labels"] = distinct_labels(sent.labels or [])
+    if "resources" in names:
+        changes["resources"] = list(dict.fromkeys(sent.resources or []))
+    if "verification" in names:
+        changes["verification"] = [check.model_dump(exclude_none=True) for check in sent.verification or []] or None
+    if "needs_review" in names:
+        changes["needs_review"] = bool(sent.needs_review)
+    if "review_minutes" in names:
+        changes["review_minutes"] = sent.review_minutes
+    if "estimate_minutes" in names:
+        changes["estimate_minutes"] = sent.estimate_minutes
+    return changes
 
 
 def distinct_labels(labels: list[str]) -> list[str]:
     """Labels that differ only in case are one label, which keeps its first spelling."""
     spellings: dict[str, str] = {}
     for label in labels:
-        spellings.setdefault(label.lower(), label)
+        spellings.setdefault(name_key(label), label)
     return list(spellings.values())
 
 
-def due_columns(due: date | None) -> dict[str, Any]:
+def due_columns(due: date | None) -> TaskChanges:
     """A date with no time is kept as its last second in UTC, and marked as a date."""
     if due is None or isinstance(due, datetime):
         return {"due_at": due, "due_is_date": False}
     return {"due_at": datetime.combine(due, time(23, 59, 59), UTC), "due_is_date": True}
-
-
-def task_words(task: Task) -> search_index.Entry:
-    heading = "\n".join([task.title, *task.labels, task.source_key or ""])
-    body = "\n".join(getattr(task, name) or "" for name in ("description", *BRIEF))
-    return "task", task_id(task.number), task.number, heading, body
-
-
-def index_task(c: Change, task: Task) -> None:
-    search_index.index(c, *task_words(task))
 
 
 def missing_brief(task: Task) -> list[str]:
@@ -124,5 +122,5 @@ def missing_brief(task: Task) -> list[str]:
 
 def written(task: Task) -> Reply:
     """The reply to a write. An incomplete brief is pointed out in Todo, and never blocks."""
-    missing = missing_brief(task) if task.state == "todo" else []
+    missing = missing_brief(task) if task.state == State.TODO else []
     return {"task": describe(task)} | ({"briefMissing": missing} if missing else {})

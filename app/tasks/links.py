@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
 from app.core.ids import task_id
@@ -12,7 +13,7 @@ from app.tasks.rules.ancestors import ON_OWN_SUBTASK
 
 # What `r.number` waits for. A positive number stands for a task being done, and a negative one for its subtasks being
 # free to start.
-WAITS_FOR = f"""
+_WAITS_FOR = f"""
     SELECT depends_on AS number FROM dependencies d WHERE task = abs(r.number) AND workspace_id = %(ws)s
         AND (r.number > 0 OR NOT {ON_OWN_SUBTASK})
     UNION ALL SELECT number FROM tasks WHERE parent = r.number AND workspace_id = %(ws)s
@@ -26,39 +27,36 @@ _REACHED = f"""
             (SELECT parent FROM tasks WHERE workspace_id = %(ws)s AND number = changed),
             (SELECT min(number) FROM tasks WHERE parent = changed AND workspace_id = %(ws)s)) IS NOT NULL
         UNION
-        SELECT r.number, next.number FROM reached r, LATERAL ({WAITS_FOR}) next)
+        SELECT r.number, next.number FROM reached r, LATERAL ({_WAITS_FOR}) next)
     SELECT * FROM reached WHERE waiter <> 0
         AND EXISTS (SELECT FROM reached WHERE waiter <> 0 AND abs(number) = ANY(%(numbers)s::int[]))
 """
 
 
+@dataclass
+class _Link:
+    waiter: int
+    number: int
+
+
 def require_tasks(c: Change, numbers: Collection[int], field: str) -> None:
     if not numbers:
         return
-    rows = c.all(
-        "SELECT number FROM tasks WHERE workspace_id = %(ws)s AND number = ANY(%(numbers)s::int[])",
-        numbers=list(numbers),
-    )
-    if missing := set(numbers) - {row.number for row in rows}:
+    query = "SELECT number FROM tasks WHERE workspace_id = %(ws)s AND number = ANY(%(numbers)s::int[])"
+    if missing := set(numbers) - set(c.values(int, query, numbers=list(numbers))):
         raise not_found(field, f"There is no task {task_id(min(missing))}.", f"Correct {field} and resend.")
 
 
-def add_dependencies(c: Change, number: int, depends_on: Collection[int]) -> None:
+def refuse_own_dependency(number: int, depends_on: Collection[int]) -> None:
+    """Call before writing: the table cannot hold this shortest of loops."""
     if number in depends_on:
         raise _cycle([number, number])
-    if depends_on:
-        c.defer(
-            """INSERT INTO dependencies (task, workspace_id, depends_on)
-               SELECT %(task)s, %(ws)s, unnest(%(numbers)s::int[]) ON CONFLICT DO NOTHING""",
-            task=number,
-            numbers=list(depends_on),
-        )
 
 
 def refuse_cycles(c: Change, numbers: Collection[int]) -> None:
     """Call after writing these tasks' links: a loop, of either kind of link or both, would wait for ever."""
     waits_for = defaultdict(list)
-    for row in c.all(_REACHED, numbers=list(numbers)):
+    for row in c.all(_Link, _REACHED, numbers=list(numbers)):
         waits_for[row.waiter].append(row.number)
     try:
         TopologicalSorter(waits_for).prepare()

@@ -1,7 +1,5 @@
 """Moving a card."""
 
-from typing import Any
-
 from app.claims.rules.fencing import Permit, TaskWrite, permit, refuse_trashed
 from app.claims.rules.leases import leased_run
 from app.claims.rules.runs import Ending, end_run, give_back, live_run, withdraw
@@ -11,15 +9,18 @@ from app.core.catalogue import operation
 from app.core.ids import hashed
 from app.core.refusals import invalid
 from app.core.replies import Reply
+from app.db.enums import AssignedBy, ColumnKind, State
 from app.db.events import EventType
 from app.db.tables.base import Json
 from app.db.tables.runs import Run
+from app.db.tables.task_changes import TaskChanges
 from app.db.tables.tasks import ON_BOARD, Task
 from app.db.transactions import Change
 from app.tasks.fields import written
 from app.tasks.rules.loading import load_task
-from app.tasks.rules.placing import KIND_OF, edit, place
+from app.tasks.rules.placing import KIND_OF
 from app.tasks.rules.references import find_column
+from app.tasks.rules.writing import change_task
 from app.tasks.safeguards import against_move
 
 
@@ -69,17 +70,17 @@ def takes_work(task: Task, column: Json) -> bool:
 
 def relocate(c: Change, task: Task, column: Json, allowed: Permit, before: int | None = None) -> None:
     was = next(each["name"] for each in c.workspace.columns if each["id"] == task.column_id)
-    spot: dict[str, Any] = {"column_id": column["id"], "archived_at": None}
-    if before not in (None, task.number):
+    spot = TaskChanges(column_id=column["id"], archived_at=None)
+    if before is not None and before != task.number:
         spot["position"] = _position_above(c, column, before)
     elif column["kind"] != "done" or column["id"] == task.column_id:
         spot["position"] = float(c.next_seq)
 
     run_id = task.run_id
     if column["id"] == task.column_id or (allowed.own_run and column["kind"] == "doing"):
-        edit(c, task, **spot)
+        change_task(c, task, **spot)
     else:
-        _change_column(c, task, column["kind"], allowed, spot)
+        _change_column(c, task, ColumnKind(column["kind"]), allowed, spot)
     ended = run_id if task.run_id is None else None
     c.event(
         EventType.MOVED,
@@ -91,35 +92,40 @@ def relocate(c: Change, task: Task, column: Json, allowed: Permit, before: int |
     )
 
 
-def _change_column(c: Change, task: Task, kind: str, allowed: Permit, spot: dict[str, Any]) -> None:
+def _change_column(c: Change, task: Task, kind: ColumnKind, allowed: Permit, spot: TaskChanges) -> None:
     why = f"{c.actor.name} moved the task."
     if not c.actor.is_agent:
         withdraw(c, task, why)
-    elif allowed.own_run and kind == "done":
+    elif allowed.own_run and kind == ColumnKind.DONE:
         end_run(c, task, allowed.own_run, Ending.COMPLETED)
     elif run := allowed.own_run or live_run(c, task):
         give_back(c, task, run, Ending.RELEASED if allowed.own_run else Ending.FORCED, why)
-        if task.state == "waiting":
+        if task.state == State.WAITING:
             return  # It is before a person now, and the move cannot take it away from them.
 
-    if kind == "doing" and c.actor.is_person and (task.assignee_id, task.assigned_by) != (c.actor.self_id, "person"):
-        spot |= {"assignee_id": c.actor.self_id, "assigned_by": "drag"}
-    elif kind in ("backlog", "todo") and task.assigned_by == "drag":
+    is_already_theirs = (task.assignee_id, task.assigned_by) == (c.actor.self_id, AssignedBy.PERSON)
+    if kind == ColumnKind.DOING and c.actor.is_person and not is_already_theirs:
+        spot |= {"assignee_id": c.actor.self_id, "assigned_by": AssignedBy.DRAG}
+    elif kind in (ColumnKind.BACKLOG, ColumnKind.TODO) and task.assigned_by == AssignedBy.DRAG:
         spot |= {"assignee_id": None, "assigned_by": None}
-    place(c, task, task.state if task.finished_at and KIND_OF[task.state] == kind else kind, **spot)
+    spot["state"] = task.state if task.finished_at and KIND_OF[task.state] == kind else State(kind)
+    change_task(c, task, **spot)
 
 
-def _position_above(c: Change, column: Json, before: int | None) -> float:
+def _position_above(c: Change, column: Json, before: int) -> float:
     in_column = f"workspace_id = %(ws)s AND column_id = %(column)s AND {ON_BOARD}"
-    below = c.value(f"SELECT position FROM tasks WHERE {in_column} AND number = %(n)s", column=column["id"], n=before)
+    below = c.value(
+        float, f"SELECT position FROM tasks WHERE {in_column} AND number = %(n)s", column=column["id"], n=before
+    )
     if below is None:
         raise invalid("beforeId", f"That card is not in {column['name']}.", "Name one that is, or none.")
     above = c.value(
+        float,
         f"SELECT max(position) FROM tasks WHERE {in_column} AND position < %(p)s",
         column=column["id"],
         p=below,
     )
-    between: float = below - 1 if above is None else (above + below) / 2
+    between = below - 1 if above is None else (above + below) / 2
     if between in (above, below):  # The gap has been halved away, so open it again.
         c.defer(
             f"UPDATE tasks SET position = position - 1 WHERE {in_column} AND position < %(p)s",

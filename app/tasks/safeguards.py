@@ -4,9 +4,9 @@ tests/tasks/test_safeguards.py lists every field and operation that an agent can
 """
 
 from collections.abc import Collection, Mapping
-from typing import Any
 
 from app.core.ids import task_id
+from app.db.enums import ActorKind, AssignedBy, ColumnKind, State
 from app.db.events import EventType
 from app.db.tables.tasks import Task
 from app.db.transactions import Reading
@@ -25,7 +25,7 @@ _LAST_TRASHED_BY = f"""SELECT (SELECT kind FROM actors WHERE id = actor_id) FROM
     WHERE task = %(task)s AND workspace_id = %(ws)s AND type = '{EventType.TRASHED}' ORDER BY seq DESC LIMIT 1"""
 
 
-def against_edit(r: Reading, task: Task, values: Mapping[str, Any]) -> str | None:
+def against_edit(r: Reading, task: Task, values: Mapping[str, object]) -> str | None:
     """`values` are new values for the task's columns."""
     if not r.actor.is_agent:
         return None
@@ -60,20 +60,20 @@ def against_move(r: Reading, task: Task, kind: str) -> str | None:
     if not r.actor.is_agent:
         return None
     if task.finished_at:
-        return None if kind == "done" else "Only a person can reopen a task."
+        return None if kind == ColumnKind.DONE else "Only a person can reopen a task."
     if _is_put_away(task):
         return _ARCHIVED
-    if not task.run_id and (kind == "done" or task.state == "doing") and _is_a_persons(r, task):
+    if not task.run_id and (kind == ColumnKind.DONE or task.state == State.DOING) and _is_a_persons(r, task):
         return "This task is a person's, so an agent cannot finish it or take it from them."
-    if kind == "done" and _has_terms(task):
+    if kind == ColumnKind.DONE and _has_terms(task):
         return "This task has checks, a review or a person's word to meet, so it reaches Done only by complete_task."
-    if kind == "done" and (number := holding_up(r, task)):
+    if kind == ColumnKind.DONE and (number := holding_up(r, task)):
         return f"This task waits for {task_id(number)}, which needs a person, so an agent cannot move it to Done."
     return None
 
 
 def against_trashing(r: Reading, task: Task) -> str | None:
-    if not r.actor.is_agent or task.state == "done":
+    if not r.actor.is_agent or task.state == State.DONE:
         return None
     if not task.finished_at and (_has_terms(task) or task.approved_step):
         return "This task has checks, a review or a person's word to meet, so only a person can trash it."
@@ -90,27 +90,29 @@ def against_restoring(r: Reading, task: Task) -> str | None:
     if _is_put_away(task):
         return _ARCHIVED
     stops_work = task.trashed_at and (not task.finished_at or task.open_subtasks)
-    if stops_work and r.value(_LAST_TRASHED_BY, task=task.number) != "connection":
+    if stops_work and r.value(ActorKind, _LAST_TRASHED_BY, task=task.number) != ActorKind.CONNECTION:
         return "A person put this unfinished work in the trash, so only a person can restore it."
     return None
 
 
-def _against_weaker_terms(task: Task, changed: Mapping[str, Any]) -> str | None:
+def _against_weaker_terms(task: Task, changed: Mapping[str, object]) -> str | None:
     if task.needs_review and "needs_review" in changed:
         return "An agent cannot clear needsReview."
-    kept = changed.get("verification", task.verification) or []
-    if any(check not in kept for check in task.verification or []):
+    kept = changed.get("verification", task.verification)
+    if any(not isinstance(kept, list) or check not in kept for check in task.verification or []):
         return "An agent may add checks, but cannot change or remove one."
     minutes = changed.get("review_minutes", task.review_minutes) or REVIEW_MINUTES
-    if _is_guarded(task) and minutes < (task.review_minutes or REVIEW_MINUTES):
+    if _is_guarded(task) and isinstance(minutes, int) and minutes < (task.review_minutes or REVIEW_MINUTES):
         return "An agent cannot lower the reviewMinutes of a task that has checks or a review."
     return None
 
 
-def _against_leaving_project(r: Reading, task: Task, project_id: str | None) -> str | None:
-    if task.project_needs_review and not r.value("SELECT needs_review FROM projects WHERE id = %(id)s", id=project_id):
+def _against_leaving_project(r: Reading, task: Task, project_id: object) -> str | None:
+    if task.project_needs_review and not r.value(
+        bool, "SELECT needs_review FROM projects WHERE id = %(id)s", id=project_id
+    ):
         return "An agent cannot move a task out from under its project's review rule."
-    if task.project_id and r.value("SELECT instructions FROM projects WHERE id = %(id)s", id=task.project_id):
+    if task.project_id and r.value(str, "SELECT instructions FROM projects WHERE id = %(id)s", id=task.project_id):
         return "An agent cannot move a task out from under its project's standing instructions."
     return None
 
@@ -118,14 +120,14 @@ def _against_leaving_project(r: Reading, task: Task, project_id: str | None) -> 
 def _is_accepted(r: Reading, task: Task) -> bool:
     """A run that carries out an approved step follows an acceptance, and its receipt gets no second review."""
     return bool(
-        task.finished_at or (task.run_id and r.value("SELECT step FROM runs WHERE id = %(id)s", id=task.run_id))
+        task.finished_at or (task.run_id and r.value(str, "SELECT step FROM runs WHERE id = %(id)s", id=task.run_id))
     )
 
 
 def _is_a_persons(r: Reading, task: Task) -> bool:
-    if task.assigned_by not in ("person", "drag"):
+    if task.assigned_by not in (AssignedBy.PERSON, AssignedBy.DRAG):
         return False
-    return bool(r.value("SELECT kind = 'member' FROM actors WHERE id = %(id)s", id=task.assignee_id))
+    return r.value(ActorKind, "SELECT kind FROM actors WHERE id = %(id)s", id=task.assignee_id) == ActorKind.MEMBER
 
 
 def _is_put_away(task: Task) -> bool:
@@ -139,7 +141,7 @@ def _would_finish_unseen(task: Task) -> bool:
 
 def _has_terms(task: Task) -> bool:
     """Whether it has checks, a review or a person's word to meet."""
-    return bool(_is_guarded(task) or task.has_answers or task.rework_note or task.state == "waiting")
+    return bool(_is_guarded(task) or task.has_answers or task.rework_note or task.state == State.WAITING)
 
 
 def _is_guarded(task: Task) -> bool:

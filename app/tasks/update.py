@@ -1,6 +1,6 @@
 """Editing a task, field by field."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
@@ -9,22 +9,22 @@ from app.core.actors import Scope
 from app.core.arguments import Name, TaskId, comma_separated
 from app.core.catalogue import operation
 from app.core.clearing import edited
-from app.core.replies import Reply, clip
+from app.core.replies import Reply
 from app.db.events import EventType, differences
+from app.db.tables.task_changes import TaskChanges
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
-from app.tasks.fields import VALUE_FIELDS, TaskFields, index_task, to_columns, written
-from app.tasks.links import add_dependencies, refuse_cycles, require_tasks
+from app.tasks.fields import TaskFields, to_changes, written
+from app.tasks.links import refuse_cycles, refuse_own_dependency, require_tasks
 from app.tasks.move import keep_if_ending, relocate, repeated_ending, takes_work
 from app.tasks.rules.ancestors import with_blockers_above
-from app.tasks.rules.loading import BRIEF, describe, load_task
-from app.tasks.rules.placing import amend, edit, recount
+from app.tasks.rules.loading import describe, load_task
 from app.tasks.rules.references import find_column
 from app.tasks.rules.resources import resource_conflict
+from app.tasks.rules.writing import change_task
 from app.tasks.safeguards import against_edit, against_move, against_relinking
 
-_EDITABLE = VALUE_FIELDS | {"parent_id", "depends_on"}
-_SEARCHED = {"title", "description", "labels", *BRIEF}
+_EDITABLE = set(TaskFields.model_fields) - {"column_id"}
 
 
 class UpdateTask(TaskFields, TaskWrite):
@@ -42,28 +42,20 @@ def update_task(c: Change, args: UpdateTask) -> Reply:
         return first
     task = load_task(c, args.id)
     refuse_trashed(task)
-    fields = edited(args, _EDITABLE, args.clear, always="title")
-    values = to_columns(c, {name: fields[name] for name in fields.keys() & VALUE_FIELDS})
-    if project_id := _inherited_project(c, task, fields):
-        values["project_id"] = project_id
+    changes = _asked_for(c, task, args)
     column = find_column(c, args.column_id) if args.column_id else None
     column = None if column and column["id"] == task.column_id else column
-    parent, depends_on = fields.get("parent_id", task.parent), set(fields.get("depends_on", task.depends_on) or [])
     objection = (
-        against_edit(c, task, values)
-        or against_relinking(c, task, parent, depends_on)
+        against_edit(c, task, changes)
+        or against_relinking(c, task, changes.get("parent", task.parent), changes.get("depends_on", task.depends_on))
         or (against_move(c, task, column["kind"]) if column else None)
     )
     allowed = permit(c, task, args, takes_work=bool(column and takes_work(task, column)), objection=objection)
 
-    before = describe(task)
-    values = {name: value for name, value in values.items() if getattr(task, name) != value}
-    if "assignee_id" not in values and c.actor.is_agent:
-        values.pop("assigned_by", None)  # Repeating a person's assignment does not make it an agent's.
-    if _relink(c, task, parent, depends_on) or values:
-        edit(c, task, **values)
+    if differing := {name for name, value in changes.items() if getattr(task, name) != value}:
+        before = describe(task)
+        _write(c, task, changes, differing)
         task = load_task(c, task.number)
-        _after_edit(c, task, values)
         c.event(EventType.UPDATED, task.number, changes=_changes(before, describe(task)), override=allowed.override)
     if column:
         object_to(c, task.number, against_move(c, task, column["kind"]))  # The edit may have added a safeguard.
@@ -72,39 +64,36 @@ def update_task(c: Change, args: UpdateTask) -> Reply:
     return keep_if_ending(c, allowed, args, written(task))
 
 
-def _inherited_project(c: Change, task: Task, fields: dict[str, Any]) -> str | None:
-    """Unfinished work with no project takes that of its new parent."""
-    parent = fields.get("parent_id")
-    if parent in (None, task.parent) or task.project_id or task.finished_at or "project_id" in fields:
-        return None
-    return load_task(c, parent, "parentId").project_id
+def _asked_for(c: Change, task: Task, args: UpdateTask) -> TaskChanges:
+    names = edited(args, _EDITABLE, args.clear, always="title").keys()
+    changes = to_changes(c, args, names)
+    if c.actor.is_agent and changes.get("assignee_id") == task.assignee_id:
+        changes.pop("assigned_by", None)  # Repeating a person's assignment does not make it an agent's.
+    if "depends_on" in names and set(args.depends_on or []) != set(task.depends_on):
+        changes["depends_on"] = sorted(set(args.depends_on or []))
+    if "parent_id" in names and args.parent_id != task.parent:
+        changes["parent"] = args.parent_id
+        # Unfinished work with no project takes that of its new parent.
+        if args.parent_id and not (task.project_id or task.finished_at or "project_id" in names):
+            changes["project_id"] = load_task(c, args.parent_id, "parentId").project_id
+    return changes
 
 
-def _relink(c: Change, task: Task, parent: int | None, depends_on: set[int]) -> bool:
-    if parent == task.parent and depends_on == set(task.depends_on):
-        return False
-    require_tasks(c, depends_on, "dependsOn")
-    require_tasks(c, [] if parent is None else [parent], "parentId")
-    # Whether an ancestor's dependency is on its own subtask can change with the parent.
-    relinked = [task.number, *(with_blockers_above(c, [task.parent, parent]) if parent != task.parent else [])]
-    amend(c, task, parent=parent)
-    c.defer("DELETE FROM dependencies WHERE task = %(task)s AND workspace_id = %(ws)s", task=task.number)
-    add_dependencies(c, task.number, depends_on)
-    refuse_cycles(c, relinked)
-    recount(c, relinked)
-    return True
-
-
-def _after_edit(c: Change, task: Task, values: dict[str, Any]) -> None:
-    if task.run_id and values.keys() & {"resource_keys", "project_id"} and (conflict := resource_conflict(c, task)):
+def _write(c: Change, task: Task, changes: TaskChanges, differing: set[str]) -> None:
+    relinked = [task.number] if differing & {"parent", "depends_on"} else []
+    if "depends_on" in changes:
+        require_tasks(c, changes["depends_on"], "dependsOn")
+        refuse_own_dependency(task.number, changes["depends_on"])
+    if "parent" in changes:
+        require_tasks(c, [] if changes["parent"] is None else [changes["parent"]], "parentId")
+        relinked += with_blockers_above(c, [task.parent])  # One of those may depend on what is no longer its subtask.
+    change_task(c, task, **changes)
+    if relinked:
+        refuse_cycles(c, relinked)
+    if task.run_id and differing & {"resources", "project_id"} and (conflict := resource_conflict(c, task)):
         raise conflict
-    if values.keys() & _SEARCHED:
-        index_task(c, task)
 
 
 def _changes(before: Reply, after: Reply) -> Reply:
-    return {
-        name: {side: clip(value, 200) if isinstance(value, str) else value for side, value in change.items()}
-        for name, change in differences(before, after).items()
-        if name not in ("version", "blocked")
-    }
+    """Whole, since history is the only record of what a task said before."""
+    return {name: change for name, change in differences(before, after).items() if name not in ("version", "blocked")}

@@ -1,6 +1,6 @@
 """Which of the board's tasks an import may change. It carries no lease, and meets the rules of any such edit."""
 
-from typing import Any
+from collections.abc import Mapping
 
 from app.claims.rules.fencing import breaches_are_refused, log_breach, needs_lease
 from app.core.refusals import Code
@@ -21,7 +21,7 @@ class Fence:
         self._objections: dict[int, str] = {}
         self._breaches: list[int] = []
 
-    def why_not(self, task: Task, columns: dict[str, Any], *, relinks: bool) -> str | None:
+    def why_not(self, task: Task, columns: Mapping[str, object], *, relinks: bool) -> str | None:
         if task.trashed_at:
             return "It is in the trash."
         if task.run_id or task.approved_step or task.state in AWAITING:
@@ -29,7 +29,7 @@ class Fence:
         if self._r.actor.is_agent and (objection := self._objection(task, columns)):
             self._objections[task.number] = objection
             return objection
-        takes_work = KIND_OF.get(columns.get("state", "")) in ("doing", "done")
+        takes_work = KIND_OF.get(str(columns.get("state"))) in ("doing", "done")
         if (columns or relinks) and needs_lease(self._r, takes_work=takes_work):
             self._breaches.append(task.number)
             return _NO_LEASE if breaches_are_refused() else None
@@ -41,10 +41,10 @@ class Fence:
         for number in self._breaches:
             log_breach(c, number, Code.LOCK_REQUIRED, "An import would change it without a lease.")
 
-    def _objection(self, task: Task, columns: dict[str, Any]) -> str | None:
+    def _objection(self, task: Task, columns: Mapping[str, object]) -> str | None:
         if columns.get("archived_at") and not (task.finished_at or columns.get("state") in ("done", "dropped")):
             return "Only a person can archive unfinished work."
         if task.state == "dropped" and columns.get("state") == "done":
             return "Only a person can call a dropped task done."
-        moving = against_move(self._r, task, KIND_OF[columns["state"]]) if "state" in columns else None
+        moving = against_move(self._r, task, KIND_OF[str(columns["state"])]) if "state" in columns else None
         return moving or against_edit(self._r, task, columns)

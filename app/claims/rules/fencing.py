@@ -1,7 +1,6 @@
 """Whether a write to a task may go ahead: the lease, the person's say, and the version."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from pydantic import Field
 
@@ -35,7 +34,7 @@ class TaskWrite(LeasedWrite):
 class LoggedRefusal(Refusal):
     """A refusal that history records, although the change that met it is discarded."""
 
-    def __init__(self, task: int | None, code: Code, message: str, hint: str, /, **fields: Any) -> None:
+    def __init__(self, task: int | None, code: Code, message: str, hint: str, /, **fields: object) -> None:
         super().__init__(code, message, hint, **fields)
         self.task = task
 
@@ -144,7 +143,7 @@ def log_breach(c: Change, task: int | None, code: Code, message: str) -> None:
         c.event(EventType.REFUSED if breaches_are_refused() else EventType.WARNED, task, code=code, message=message)
 
 
-def _breach(c: Change, task: int | None, code: Code, message: str, hint: str, **fields: Any) -> None:
+def _breach(c: Change, task: int | None, code: Code, message: str, hint: str, **fields: object) -> None:
     if breaches_are_refused():
         raise LoggedRefusal(task, code, message, hint, **fields)
     log_breach(c, task, code, message)

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
 from functools import cache
-from typing import Any
 
 from app.core.ids import task_id
 from app.core.replies import COUNT_CAP, Reply, capped, lean
+from app.db.enums import State
 from app.db.pipeline import PLAN_AFRESH
 from app.db.tables.tasks import LABELLED, ON_BOARD, QUEUE_OF, QUEUE_ORDER, Task
 from app.db.transactions import Reading
@@ -78,7 +79,7 @@ class TaskFilter:
     full: bool = False
     room: bool = True
 
-    def params(self, r: Reading, *, by_id: bool = False) -> dict[str, Any]:
+    def params(self, r: Reading, *, by_id: bool = False) -> dict[str, object]:
         # A person's connections may start that person's tasks, but are never handed them.
         may_take = [r.actor.self_id, r.actor.member_id] if by_id else [r.actor.self_id]
         return {
@@ -116,14 +117,20 @@ class TaskFilter:
         return tuple((source, where + labelled) for source, where in queues)
 
 
+@dataclass
+class _AskedFor:
+    task: Task
+    unready: Unready | None
+
+
 def asked_for(r: Reading, number: int, wanted: TaskFilter) -> tuple[Task, Unready | None]:
-    row = r.one(_BY_ID, number=number, **wanted.params(r, by_id=True))
-    return found(row, number), row.unready and Unready(row.unready)
+    row = r.one(_AskedFor, _BY_ID, number=number, **wanted.params(r, by_id=True))
+    return found(row.task if row else None, number), row.unready if row else None
 
 
 def next_ready(r: Reading, wanted: TaskFilter, limit: int = 1) -> list[Task]:
     """Follow-ups first, then by priority, due date and board order."""
-    return r.all(_pick(wanted.queues(), wanted.full, limit), **wanted.params(r))
+    return r.all(Task, _pick(wanted.queues(), wanted.full, limit), **wanted.params(r))
 
 
 @cache
@@ -153,8 +160,16 @@ def why_nothing(r: Reading, wanted: TaskFilter) -> dict[str, int | str]:
             (f"'{Unready.BACKLOG}'", "t.state = 'backlog'"),
         ]
     )
-    counts = Counter(row.reason for row in r.all(sample, **wanted.params(r)) if row.reason)
+    counts = Counter(r.values(str, sample, **wanted.params(r)))
     return {reason: capped(count) for reason, count in counts.items()}
+
+
+@dataclass
+class _Blocker:
+    number: int
+    title: str
+    state: State
+    trashed_at: datetime | None
 
 
 def blockers(r: Reading, task: Task) -> list[Reply]:
@@ -162,6 +177,7 @@ def blockers(r: Reading, task: Task) -> list[Reply]:
     above = blocking_ancestors(r, task.parent) if task.blocked_by_ancestor else []
     abandoned = [each.number for each in above if is_abandoned(each)]
     rows = r.all(
+        _Blocker,
         """SELECT number, title, state, trashed_at FROM tasks
            WHERE workspace_id = %(ws)s AND number = ANY(%(numbers)s::int[] || %(abandoned)s::int[])
              AND (state <> 'done' OR number = ANY(%(abandoned)s::int[])) ORDER BY number""",

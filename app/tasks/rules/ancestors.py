@@ -4,6 +4,7 @@ The answer is kept on each subtask, as `blocked_by_ancestor`, so that the queue'
 start never reads them.
 """
 
+from app.db.enums import State
 from app.db.tables.tasks import Task
 from app.db.transactions import Change, Reading
 
@@ -73,6 +74,7 @@ def refresh_below_dependents(c: Change, task: Task) -> None:
 def blocking_ancestors(r: Reading, parent: int | None) -> list[Task]:
     """The tasks that keep this parent's subtasks waiting, from the parent upwards. Each has its `depends_on`."""
     return r.all(
+        Task,
         f"""SELECT a.*, ARRAY(SELECT depends_on FROM dependencies d WHERE task = a.number AND workspace_id = %(ws)s
                               AND NOT {ON_OWN_SUBTASK}) AS depends_on
             FROM {_ANCESTORS} a WHERE {_STOPS_SUBTASKS} ORDER BY depth""",
@@ -83,8 +85,8 @@ def blocking_ancestors(r: Reading, parent: int | None) -> list[Task]:
 def with_blockers_above(r: Reading, parents: list[int | None]) -> list[int]:
     """Those of these tasks and their ancestors that have a dependency which is not done."""
     query = f"SELECT number FROM {_ANCESTORS} a WHERE blockers > 0"
-    return [row.number for parent in filter(None, parents) for row in r.all(query, parent=parent)]
+    return [number for parent in filter(None, parents) for number in r.values(int, query, parent=parent)]
 
 
 def is_abandoned(task: Task) -> bool:
-    return bool(task.trashed_at) or task.state == "dropped"
+    return bool(task.trashed_at) or task.state == State.DROPPED

@@ -1,10 +1,15 @@
 """Whose word counts about a repository. What one agent sets up never changes what another agent's call means."""
 
+from datetime import datetime
+from typing import TypedDict
+
 from app.db.tables.tasks import Project
 from app.db.transactions import Reading
 
-PROJECTS = """SELECT id, name, repo, repo_key, repo_set_by, repo_set_at, created_at FROM projects
-    WHERE workspace_id = %(ws)s"""
+
+class RepoSetter(TypedDict):
+    repo_set_by: str | None
+    repo_set_at: datetime | None
 
 
 def binding_on_caller(r: Reading, projects: list[Project]) -> list[Project]:
@@ -13,7 +18,7 @@ def binding_on_caller(r: Reading, projects: list[Project]) -> list[Project]:
     return [project for project in projects if project is first or project.repo_set_by in (None, r.actor.id)]
 
 
-def repo_setter(r: Reading, address: str | None) -> dict[str, object]:
+def repo_setter(r: Reading, address: str | None) -> RepoSetter:
     """The columns that record who gave a project its repository."""
     by_agent = address and r.actor.is_agent
     return {"repo_set_by": r.actor.id if by_agent else None, "repo_set_at": r.now if address else None}

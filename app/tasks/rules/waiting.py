@@ -40,10 +40,7 @@ def needing_a_person(
     """A task that agents cannot finish by themselves: one of `work`, or one that it or `ancestors` wait for."""
     if not (work or ancestors):
         return None
-    found: int | None = r.value(
-        _FIRST_NEEDING_A_PERSON, work=list(work), ancestors=list(ancestors), apart_from=apart_from
-    )
-    return found
+    return r.value(int, _FIRST_NEEDING_A_PERSON, work=list(work), ancestors=list(ancestors), apart_from=apart_from)
 
 
 def holding_up(r: Reading, task: Task) -> int | None:
