@@ -29,7 +29,7 @@ def tell(job: Job) -> None:
     with transaction() as sql:
         if not job.finish(sql):
             return
-        now = sql.value("SELECT dibs_now()")
+        (now,) = sql.values(datetime, "SELECT dibs_now()")
         for notice in notices.load(sql, [job.payload.get("item") or job.payload["run"]]):
             audience = _audience(sql, job.workspace_id, notice, returned)
             not_before = _not_before(sql, job.workspace_id, notice, now)
@@ -44,7 +44,7 @@ def _not_before(sql: Sql, workspace_id: int, notice: Notice, now: datetime) -> d
     if notice.topic != "question":
         return now
     since = now - FALSE_ALARMS_WITHIN
-    count = sql.value(
+    count = sql.count(
         _FALSE_ALARMS, workspace=workspace_id, since=since, agent=notice.raised_by_id, enough=FALSE_ALARMS
     )
     return now if count < FALSE_ALARMS else max(now, notice.at + MUST_WAIT)
@@ -52,11 +52,11 @@ def _not_before(sql: Sql, workspace_id: int, notice: Notice, now: datetime) -> d
 
 def _audience(sql: Sql, workspace_id: int, notice: Notice, returned: bool) -> list[Listener]:
     everyone = listeners(sql, workspace_id)
-    raiser = sql.value("SELECT member_id FROM actors WHERE id = %(id)s", id=notice.raised_by_id)
+    raiser = sql.value(str, "SELECT member_id FROM actors WHERE id = %(id)s", id=notice.raised_by_id)
     # What a departed person's agent raised must not fall to nobody.
     own = {who.id for who in everyone if who.id == raiser} or {who.id for who in everyone if who.role == "owner"}
-    if returned:
-        own.add(_snoozer(sql, notice))
+    if returned and (snoozer := _snoozer(sql, notice)):
+        own.add(snoozer)
     return [
         who
         for who in everyone
@@ -64,10 +64,10 @@ def _audience(sql: Sql, workspace_id: int, notice: Notice, returned: bool) -> li
     ]
 
 
-def _snoozer(sql: Sql, notice: Notice) -> str:
-    member_id: str = sql.value(
+def _snoozer(sql: Sql, notice: Notice) -> str | None:
+    return sql.value(
+        str,
         """SELECT e.actor_id FROM items i JOIN events e ON (e.task, e.workspace_id) = (i.task, i.workspace_id)
            WHERE i.id = %(id)s AND e.type = 'snoozed' AND e.data->>'itemId' = i.id ORDER BY e.seq DESC LIMIT 1""",
         id=notice.id,
     )
-    return member_id

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
 
 from app.core.ids import task_id
 from app.core.replies import clip
+from app.db.enums import ItemKind
 from app.db.sql import Sql
+from app.db.tables.runs import Item, Run
 
 TOPICS = {"question": "Questions", "review": "Reviews", "stuck": "Stuck tasks", "expired": "Expired runs"}
 
@@ -33,6 +34,12 @@ class Notice:
         return None if self.topic == "expired" else self.id
 
 
+@dataclass(frozen=True, slots=True)
+class _Expiry:
+    run: Run
+    title: str
+
+
 def within(workspace_id: int, path: str) -> str:
     """A person may have another workspace open when they follow the link."""
     return f"{path}?workspace={workspace_id}"
@@ -40,9 +47,10 @@ def within(workspace_id: int, path: str) -> str:
 
 def load(sql: Sql, ids: list[str]) -> list[Notice]:
     """Oldest first. What has been purged is left out."""
-    items = sql.all("SELECT * FROM items WHERE id = ANY(%(ids)s)", ids=ids)
+    items = sql.all(Item, "SELECT * FROM items WHERE id = ANY(%(ids)s)", ids=ids)
     # A run whose end made the task stuck is told of as that.
     runs = sql.all(
+        _Expiry,
         """SELECT r.*, t.title FROM runs r JOIN tasks t ON (t.workspace_id, t.number) = (r.workspace_id, r.task)
            WHERE r.id = ANY(%(ids)s) AND NOT EXISTS (
                SELECT FROM items i WHERE (i.task, i.workspace_id, i.run_id) = (r.task, r.workspace_id, r.id)
@@ -52,19 +60,19 @@ def load(sql: Sql, ids: list[str]) -> list[Notice]:
     return sorted([*map(_of_item, items), *map(_of_expiry, runs)], key=lambda notice: notice.at)
 
 
-def _of_item(item: Any) -> Notice:
+def _of_item(item: Item) -> Notice:
     task, body = task_id(item.task), item.body
     match item.kind:
-        case "question":
+        case ItemKind.QUESTION:
             headline, text = f"{item.raised_by} asks about {task}", body["question"]
-        case "review":
+        case ItemKind.REVIEW:
             failed = "A check failed. " if "failed_check" in body.get("reasons", ()) else ""
             headline, text = f"Review {task}: {body['title']}", f"{failed}{body['receipt']['outcome']}"
         case _:
             headline, text = f"{task} is stuck: {body['title']}", body["message"]
     return Notice(
         id=item.id,
-        topic=item.kind,
+        topic=item.kind.value,
         task_id=task,
         task_title=body["title"],
         headline=_line(headline),
@@ -78,18 +86,19 @@ def _of_item(item: Any) -> Notice:
     )
 
 
-def _of_expiry(run: Any) -> Notice:
+def _of_expiry(expiry: _Expiry) -> Notice:
+    run = expiry.run
     task = task_id(run.task)
     note = f" Its last note: {run.last_note}" if run.last_note else ""
     return Notice(
         id=run.id,
         topic="expired",
         task_id=task,
-        task_title=run.title,
+        task_title=expiry.title,
         headline=_line(f"{run.holder} went silent on {task}"),
-        text=clip(f"Its lease on “{clip(run.title, 120)}” ran out, and the task was freed.{note}", 500),
+        text=clip(f"Its lease on “{clip(expiry.title, 120)}” ran out, and the task was freed.{note}", 500),
         path=within(run.workspace_id, f"/tasks/{task}"),
-        at=run.ended_at,
+        at=run.ended_at or run.expires_at,
         raised_by=run.holder,
         raised_by_id=run.actor_id,
     )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, time, timedelta
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, StringConstraints
@@ -66,12 +66,11 @@ class Listener:
 
 
 def listeners(sql: Sql, workspace_id: int) -> list[Listener]:
-    return [Listener(**vars(row)) for row in sql.all(f"{_MEMBERS} AND m.workspace_id = %(id)s", id=workspace_id)]
+    return sql.all(Listener, f"{_MEMBERS} AND m.workspace_id = %(id)s", id=workspace_id)
 
 
 def listener(sql: Sql, member_id: str | None) -> Listener | None:
-    row = sql.one(f"{_MEMBERS} AND m.id = %(id)s", id=member_id)
-    return row and Listener(**vars(row))
+    return sql.one(Listener, f"{_MEMBERS} AND m.id = %(id)s", id=member_id)
 
 
 def save(sql: Sql, who: Listener) -> None:
@@ -132,7 +131,7 @@ def get_notifications(r: Reading, args: Args) -> Reply:
 def set_notifications(c: Change, args: SetNotifications) -> Reply:
     """Change the notification choices that are given."""
     who = _own(c)
-    changes: dict[str, Any] = args.given({"push", "mail"})
+    changes = args.given({"push", "mail"})
     if args.time_zone:
         changes["time_zone"] = None if args.time_zone == "workspace" else args.time_zone
     if args.quiet is False:

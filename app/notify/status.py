@@ -2,7 +2,6 @@
 
 import time
 from functools import lru_cache
-from typing import Any
 
 from app.core.actors import Scope
 from app.core.arguments import Args
@@ -11,6 +10,7 @@ from app.core.replies import Reply, lean
 from app.core.settings import settings
 from app.db import signals, worker_pulse
 from app.db.sql import database
+from app.db.tables.notifications import Subscription
 from app.db.transactions import Reading
 from app.notify.push.service import ALL_ENDED
 
@@ -37,12 +37,13 @@ def get_status(r: Reading, args: Args) -> Reply:
     """Whether the worker, Redis, mail, push and the public address are in order, with the fix for each that is not."""
     worker = worker_pulse.latest(r)
     alive = bool(worker and worker.alive)
-    overdue = r.value(
+    overdue = r.count(
         """SELECT count(*) FROM outbox WHERE workspace_id = %(ws)s AND held_until IS NULL
            AND run_at < %(now)s - interval '1 minute'"""
     )
     browsers = r.all(
-        """SELECT s.problem, s.ended_at FROM push_subscriptions s JOIN devices d ON d.id = s.device_id
+        Subscription,
+        """SELECT s.* FROM push_subscriptions s JOIN devices d ON d.id = s.device_id
            JOIN actors m ON m.person_id = d.person_id WHERE m.id = %(member)s""",
         member=r.actor.member_id,
     )
@@ -80,7 +81,7 @@ def _mail() -> tuple[str, str]:
     return ("ok", "Mail is on.") if settings().smtp_url else ("note", "Mail is off. Set DIBS_SMTP_URL to turn it on.")
 
 
-def _push(browsers: list[Any]) -> tuple[str, str]:
+def _push(browsers: list[Subscription]) -> tuple[str, str]:
     if not browsers:
         return "note", "None of your browsers takes pushes. Turn them on under Settings, Phone."
     if not (browsers := [browser for browser in browsers if not browser.ended_at]):

@@ -3,7 +3,6 @@
 import hmac
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import Any
 
 from app.core.replies import clip
 from app.core.settings import settings
@@ -45,7 +44,7 @@ def remind(job: Job) -> None:
             return
         others = merging.others_in_lane(sql, job)
         soon = _due(job) + timedelta(seconds=min(GATHER_SECONDS, settings().reminder_after_seconds))
-        last = max(_due(row) for row in (job, *others) if _due(row) <= soon)
+        last = max(due for due in (_due(job), *map(_due, others)) if due <= soon)
         if until := last if last > who.now else who.quiet_ends():
             raise NotNow(until)
         others = [row for row in others if _due(row) <= who.now]
@@ -55,7 +54,7 @@ def remind(job: Job) -> None:
         _send_digest(who, waiting)
 
 
-def _due(row: Any) -> datetime:
+def _due(row: Job | merging.Queued) -> datetime:
     return datetime.fromisoformat(row.payload["due"])
 
 

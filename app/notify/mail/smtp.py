@@ -7,7 +7,6 @@ from email import policy
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid, parseaddr
 from functools import cache
-from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
@@ -34,7 +33,7 @@ def letter(to: str, subject: str, text: str, link: str | None = None, button: st
     return compose(to, subject, "letter", {"text": text, "link": link, "button": button})
 
 
-def compose(to: str, subject: str, template: str, values: Mapping[str, Any]) -> EmailMessage:
+def compose(to: str, subject: str, template: str, values: Mapping[str, object]) -> EmailMessage:
     message = EmailMessage(_POLICY)
     name, address = parseaddr(sender())
     message["From"] = sender() if name else f"Dibs <{address}>"

@@ -5,6 +5,7 @@ from datetime import timedelta
 from app.db import outbox
 from app.db.outbox import Failed, Job, NotNow, handles
 from app.db.sql import Transaction, database
+from app.db.tables.notifications import Subscription
 from app.notify import merging, notices
 from app.notify.channels import Announcement, channel
 from app.notify.preferences import listener
@@ -29,7 +30,7 @@ def queue_pushes(sql: Transaction, announcement: Announcement) -> list[str]:
         )
         for who in announcement.audience
         if who.push
-        for subscription in sql.all(OF_PERSON, person=who.person_id)
+        for subscription in sql.all(Subscription, OF_PERSON, person=who.person_id)
     ]
 
 
@@ -37,7 +38,9 @@ def queue_pushes(sql: Transaction, announcement: Announcement) -> list[str]:
 def push(job: Job) -> None:
     with database() as sql:
         who = listener(sql, job.payload["member"])
-        subscription = sql.one("SELECT * FROM push_subscriptions WHERE id = %(id)s", id=job.payload["subscription"])
+        subscription = sql.one(
+            Subscription, "SELECT * FROM push_subscriptions WHERE id = %(id)s", id=job.payload["subscription"]
+        )
         if not (who and who.push and subscription) or subscription.ended_at:
             return
         if until := who.quiet_ends():
@@ -53,13 +56,14 @@ def push(job: Job) -> None:
             if not items or len(unsettled) >= BEFORE_SUMMARY:
                 raise NotNow(subscription.pushed_at + BURST)
             items += unsettled
-        waiting = sql.value(
+        waiting = sql.count(
             "SELECT count(*) FROM items WHERE workspace_id = %(id)s AND settled_at IS NULL AND snoozed_until IS NULL",
             id=who.workspace_id,
         )
         sql.run(
             "UPDATE push_subscriptions SET pushed_at = dibs_now(), pushed_items = %(items)s WHERE id = %(id)s",
-            {"items": items, "id": subscription.id},
+            items=items,
+            id=subscription.id,
         )
     merging.merge(job, others)
     outcome = service.send(subscription, messages.about(who.workspace_id, news, waiting))

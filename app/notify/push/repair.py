@@ -2,6 +2,7 @@
 
 from app.core.replies import Reply, lean
 from app.db.sql import database
+from app.db.tables.notifications import Subscription
 from app.notify.push.service import ALL_ENDED, public_key
 
 
@@ -9,6 +10,7 @@ def expected_of(person_id: str, device_id: str) -> Reply:
     """`wanted` if the person turned pushes on here, the `endpoint` that still takes them, and a `warning` to show."""
     with database() as sql:
         subscriptions = sql.all(
+            Subscription,
             """SELECT s.* FROM push_subscriptions s JOIN devices d ON d.id = s.device_id
                WHERE d.person_id = %(person)s""",
             person=person_id,

@@ -4,7 +4,6 @@ import time
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from types import SimpleNamespace
-from typing import Any, cast
 
 import orjson
 from sqlalchemy import select, update
@@ -121,7 +120,7 @@ def _origin(url: Url) -> tuple[str, str]:
 def _authorization(origin: tuple[str, str], contact: str, _hour: int) -> str:
     """Apple asks that a token be reused for an hour."""
     # Given the real endpoint, the package would leave its port out of the token's audience.
-    endpoint = cast(Any, SimpleNamespace(scheme=origin[0], host=origin[1]))
+    endpoint = SimpleNamespace(scheme=origin[0], host=origin[1])
     return str(VAPID(*_keys()[:2]).get_authorization_header(endpoint, contact, TOKEN_SECONDS))
 
 

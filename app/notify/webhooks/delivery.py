@@ -25,15 +25,17 @@ LOG_KEPT = timedelta(days=14)
 def post(job: Job) -> None:
     with database() as sql:
         delivery = sql.one(
-            "SELECT * FROM webhook_deliveries WHERE id = %(id)s AND state = 'pending'", id=job.payload["delivery"]
+            Delivery,
+            "SELECT * FROM webhook_deliveries WHERE id = %(id)s AND state = 'pending'",
+            id=job.payload["delivery"],
         )
-        hook = delivery and sql.one("SELECT * FROM webhooks WHERE id = %(id)s", id=delivery.webhook_id)
-        if not hook:
+        hook = delivery and sql.one(Webhook, "SELECT * FROM webhooks WHERE id = %(id)s", id=delivery.webhook_id)
+        if not (delivery and hook):
             return
         if not job.payload.get("again") and _is_old_news(sql, hook, delivery):
             # The log is of tries, so one that was never tried leaves it.
-            sql.run("DELETE FROM webhook_deliveries WHERE id = %(id)s AND attempts = 0", {"id": delivery.id})
-            sql.run("UPDATE webhook_deliveries SET state = 'failed' WHERE id = %(id)s", {"id": delivery.id})
+            sql.run("DELETE FROM webhook_deliveries WHERE id = %(id)s AND attempts = 0", id=delivery.id)
+            sql.run("UPDATE webhook_deliveries SET state = 'failed' WHERE id = %(id)s", id=delivery.id)
             return
     url, headers, body = formats.as_request(hook, delivery.id, delivery.event)
     try:
@@ -47,10 +49,12 @@ def post(job: Job) -> None:
         sql.run(
             """UPDATE webhook_deliveries SET attempts = attempts + 1, tried_at = dibs_now(), detail = %(detail)s,
                    state = CASE %(state)s WHEN 'pending' THEN state ELSE %(state)s END WHERE id = %(id)s""",
-            {"id": delivery.id, "state": state, "detail": detail},
+            id=delivery.id,
+            state=state,
+            detail=detail,
         )
         if ok:
-            sql.run("UPDATE webhooks SET delivered_at = dibs_now() WHERE id = %(id)s", {"id": hook.id})
+            sql.run("UPDATE webhooks SET delivered_at = dibs_now() WHERE id = %(id)s", id=hook.id)
     if is_test:
         return
     if state == "pending":
@@ -72,23 +76,23 @@ def _is_hopeless(sql: Sql, job: Job, delivery: Delivery) -> bool:
     """Behind an endpoint that hangs, a busy workspace's retries could queue for ever and never reach the last."""
     swamped = """SELECT true FROM outbox WHERE lane = %(lane)s AND %(created)s < dibs_now() - interval '1 day'
                  OFFSET %(backlog)s LIMIT 1"""
-    return job.is_last_try or bool(
-        job.attempts > 1 and sql.value(swamped, lane=job.lane, created=delivery.created_at, backlog=BACKLOG)
+    return job.is_last_try or (
+        job.attempts > 1 and sql.exists(swamped, lane=job.lane, created=delivery.created_at, backlog=BACKLOG)
     )
 
 
 def tried_since(sql: Sql, delivery_id: str, attempts: int) -> Delivery | None:
-    delivery: Delivery | None = sql.one(
+    return sql.one(
+        Delivery,
         "SELECT * FROM webhook_deliveries WHERE id = %(id)s AND attempts > %(attempts)s",
         id=delivery_id,
         attempts=attempts,
     )
-    return delivery
 
 
 def _give_up_on(workspace_id: int, hook_id: str, why: str) -> None:
     with change(Caller(workspace_id)) as c:
-        if not (hook := c.one("SELECT * FROM webhooks WHERE id = %(id)s AND paused IS NULL", id=hook_id)):
+        if not (hook := c.one(Webhook, "SELECT * FROM webhooks WHERE id = %(id)s AND paused IS NULL", id=hook_id)):
             return
         set_paused(c, hook, why)
         c.event(EventType.WEBHOOK_CHANGED, webhookId=hook.id, host=host(hook), paused=True, reason=why)
@@ -107,9 +111,10 @@ def _give_up_on(workspace_id: int, hook_id: str, why: str) -> None:
 @chore
 def forget_old_deliveries() -> None:
     with database() as sql:
-        for hook in sql.all("SELECT id FROM webhooks"):
+        for hook_id in sql.values(str, "SELECT id FROM webhooks"):
             sql.run(
                 """DELETE FROM webhook_deliveries
                    WHERE webhook_id = %(id)s AND created_at < (SELECT dibs_now() - %(age)s)""",
-                {"id": hook.id, "age": LOG_KEPT},
+                id=hook_id,
+                age=LOG_KEPT,
             )

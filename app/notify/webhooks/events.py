@@ -1,7 +1,7 @@
 """What webhooks can be told of, and a delivery for each that asked."""
 
+from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
 
 from app.core.ids import new_id, task_id
 from app.core.replies import Reply, clip, fitted, iso, lean
@@ -10,7 +10,9 @@ from app.db import outbox, signals
 from app.db.events import EventType
 from app.db.outbox import Job, handles
 from app.db.sql import Sql, Transaction, transaction
+from app.db.tables.history import Event
 from app.db.tables.notifications import Delivery, Webhook
+from app.notify.merging import Queued
 from app.notify.notices import within
 
 NOTICES = {
@@ -28,6 +30,13 @@ _MAX_DATA = 16_000
 _WORDS = ("question", "answer", "outcome", "note", "body", "reason", "message")
 
 
+@dataclass(frozen=True, slots=True)
+class _Line:
+    event: Event
+    title: str | None
+    now: datetime
+
+
 @handles("events")
 def queue_history(job: Job) -> None:
     jobs: list[str] = []
@@ -35,27 +44,35 @@ def queue_history(job: Job) -> None:
         if not job.finish(sql):
             return
         behind = sql.all(
+            Queued,
             """DELETE FROM outbox WHERE id IN (
-                   SELECT id FROM outbox WHERE lane = %(lane)s ORDER BY run_at LIMIT %(most)s) RETURNING payload""",
+                   SELECT id FROM outbox WHERE lane = %(lane)s ORDER BY run_at LIMIT %(most)s) RETURNING id, payload""",
             lane=job.lane,
             most=_CHANGES_AT_ONCE,
         )
-        numbers = [seq for row in (job, *behind) for seq in range(row.payload["first"], row.payload["last"] + 1)]
+        spans = [job.payload, *(row.payload for row in behind)]
+        numbers = [seq for span in spans for seq in range(span["first"], span["last"] + 1)]
         hooks = active_webhooks(sql, job.workspace_id)
-        events = sql.all(
-            """SELECT e.*, t.title, dibs_now() AS now FROM events e
+        lines = sql.all(
+            _Line,
+            """SELECT e.*, t.title, (SELECT dibs_now()) AS now FROM events e
                LEFT JOIN tasks t ON (t.workspace_id, t.number) = (e.workspace_id, e.task)
                WHERE e.workspace_id = %(id)s AND e.seq = ANY(%(numbers)s) ORDER BY e.seq""",
             id=job.workspace_id,
             numbers=numbers,
         )
         for hook in hooks:
-            wanted = [
-                e for e in events if e.at >= hook.created_at and {ALL_HISTORY, f"history.{e.type}"} & {*hook.events}
-            ]
+            wanted = [line for line in lines if _wants(hook, line.event)]
             queued = [
-                queue(sql, hook, f"history.{e.type}", e.at, _of_history(e), events[0].now + timedelta(microseconds=n))
-                for n, e in enumerate(wanted)
+                queue(
+                    sql,
+                    hook,
+                    f"history.{line.event.type}",
+                    line.event.at,
+                    _of_history(line),
+                    line.now + timedelta(microseconds=n),
+                )
+                for n, line in enumerate(wanted)
             ]
             jobs += [job_id for _, job_id in queued[:1]]  # The rest follow it down the lane.
     signals.announce(None, jobs=jobs)
@@ -91,20 +108,25 @@ def queue(
 
 def active_webhooks(sql: Sql, workspace_id: int) -> list[Webhook]:
     return sql.all(
-        "SELECT * FROM webhooks WHERE workspace_id = %(id)s AND paused IS NULL FOR KEY SHARE", id=workspace_id
+        Webhook, "SELECT * FROM webhooks WHERE workspace_id = %(id)s AND paused IS NULL FOR KEY SHARE", id=workspace_id
     )
 
 
-def _of_history(event: Any) -> Reply:
+def _wants(hook: Webhook, event: Event) -> bool:
+    return event.at >= hook.created_at and bool({ALL_HISTORY, f"history.{event.type}"} & {*hook.events})
+
+
+def _of_history(line: _Line) -> Reply:
+    event = line.event
     data, task = event.data or {}, event.task and task_id(event.task)
     what = event.type.replace("_", " ").capitalize()
     words = next((data[name] for name in _WORDS if isinstance(data.get(name), str)), None)
     return {**data} | lean(
-        headline=clip(f"{what}: {task} {event.title or ''}".strip() if task else what, 120),
+        headline=clip(f"{what}: {task} {line.title or ''}".strip() if task else what, 120),
         text=clip(f"{event.actor}: {words}" if words else f"By {event.actor}.", 500),
         url=settings().base_url + within(event.workspace_id, f"/tasks/{task}" if task else "/board"),
         taskId=task,
-        taskTitle=event.title,
+        taskTitle=line.title,
         actor=event.actor,
         seq=event.seq,
     )

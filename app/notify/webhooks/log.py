@@ -41,6 +41,7 @@ def list_deliveries(r: Reading, args: ListDeliveries) -> Reply:
     hook = load_webhook(r, args.webhook_id)
     before, delivery_id = args.after(datetime.fromisoformat, str) or ("infinity", "")  # type: ignore[arg-type]
     rows = r.all(
+        Delivery,
         """SELECT * FROM webhook_deliveries WHERE webhook_id = %(hook)s AND (created_at, id) < (%(before)s, %(id)s)
            ORDER BY created_at DESC, id DESC LIMIT %(limit)s""",
         hook=hook.id,
@@ -58,6 +59,7 @@ def retry_delivery(c: Change, args: RetryDelivery) -> Reply:
     """Send a delivery again now, under the same `webhook-id`."""
     hook = load_webhook(c, args.webhook_id)
     delivery = c.one(
+        Delivery,
         "SELECT * FROM webhook_deliveries WHERE id = %(id)s AND webhook_id = %(hook)s",
         id=args.delivery_id,
         hook=hook.id,

@@ -68,9 +68,11 @@ class GetWebhook(Args):
 def list_webhooks(r: Reading, args: Args) -> Reply:
     """The workspace's webhooks, each with its latest delivery."""
     shown = []
-    for hook in r.all("SELECT * FROM webhooks WHERE workspace_id = %(ws)s ORDER BY created_at"):
+    for hook in r.all(Webhook, "SELECT * FROM webhooks WHERE workspace_id = %(ws)s ORDER BY created_at"):
         latest = r.one(
-            "SELECT * FROM webhook_deliveries WHERE webhook_id = %(id)s ORDER BY created_at DESC LIMIT 1", id=hook.id
+            Delivery,
+            "SELECT * FROM webhook_deliveries WHERE webhook_id = %(id)s ORDER BY created_at DESC LIMIT 1",
+            id=hook.id,
         )
         shown.append(_summary(hook) | lean(latest=latest and show_delivery(latest)))
     return {"webhooks": shown}
@@ -86,7 +88,7 @@ def get_webhook(r: Reading, args: GetWebhook) -> Reply:
 def create_webhook(c: Change, args: CreateWebhook) -> Reply:
     """Post the chosen events to an address."""
     _check_address(args.url)
-    if c.value("SELECT count(*) FROM webhooks WHERE workspace_id = %(ws)s") >= MAX_WEBHOOKS:
+    if c.count("SELECT count(*) FROM webhooks WHERE workspace_id = %(ws)s") >= MAX_WEBHOOKS:
         raise invalid("url", f"A workspace may have {MAX_WEBHOOKS} webhooks.", "Remove one first.")
     usual = {"hooks.slack.com": "slack", "ntfy.sh": "ntfy"}.get(urlsplit(args.url).hostname or "", "standard")
     hook = c.insert(
@@ -167,7 +169,7 @@ def _note_interest(c: Change) -> None:
 
 
 def load_webhook(r: Reading, hook_id: str) -> Webhook:
-    hook: Webhook | None = r.one("SELECT * FROM webhooks WHERE id = %(id)s AND workspace_id = %(ws)s", id=hook_id)
+    hook = r.one(Webhook, "SELECT * FROM webhooks WHERE id = %(id)s AND workspace_id = %(ws)s", id=hook_id)
     if hook is None:
         raise not_found("webhookId", "There is no such webhook.", "Find its id in the list of webhooks.")
     return hook
