@@ -12,10 +12,9 @@ from app.local.child import Child
 from app.local.folder import DataFolder
 from app.local.postgres import postgres, postgres_environment
 from app.local.programs import SOURCE_ROOT
-from app.local.supervision import APP_NAMES, stop_together, supervise
+from app.local.supervision import stop_together, supervise
 from app.local.valkey import redis_url, valkey
 from app.local.web_server import first_start, listen, web_server
-from app.local.worker import worker
 
 # Many images turn the bytecode cache off, and every start would then compile every library anew.
 NOT_FOR_CHILDREN = {"DIBS_TOKEN": "", "PYTHONDONTWRITEBYTECODE": ""}
@@ -31,20 +30,18 @@ class Instance:
     first: bool
     stores: list[Child]
     """Postgres and Valkey, unless the environment names others."""
-    apps: list[Child]
-    """The web server and the worker."""
+    web: Child
+    """The parent of gunicorn and the worker."""
 
     def supervise(self) -> NoReturn:
-        supervise(self.folder, self.stores, self.apps)
+        supervise(self.folder, self.stores, self.web)
 
 
 @contextmanager
 def running_instance(folder: DataFolder, host: str, port: int, url: str | None) -> Iterator[Instance]:
     """Yields once requests are served, and stops everything in reverse order on the way out."""
     with folder.held(), ExitStack() as running:
-        # After a crash, the old web server may still hold the port, and the old worker must not meet a migration.
-        for name in APP_NAMES:
-            Child(name, [], folder.pid_file(name), SOURCE_ROOT, {}).stop()
+        Child("web", [], folder.pid_file("web"), SOURCE_ROOT, {}).stop()  # After a crash it may still have the port.
         listener = running.enter_context(listen(host, port))
         port = listener.getsockname()[1]
         # In a user's shell DIBS_URL tells client commands where to go, which need not be here.
@@ -57,14 +54,13 @@ def running_instance(folder: DataFolder, host: str, port: int, url: str | None) 
 
         ours |= address
         env = {name: value for name, value in {**os.environ, **ours, **NOT_FOR_CHILDREN}.items() if value}
-        web, jobs = web_server(folder, listener, env), worker(folder, env)
-        running.callback(stop_together, [web, jobs])
+        web = web_server(folder, listener, env)
+        running.callback(web.stop)
         welcome = first_start(folder, web)
-        jobs.spawn()  # Only now is the database migrated.
         web.wait_ready()
         folder.keep_address(address)
         running.enter_context(folder.serving(ours))
-        yield Instance(folder, port, stores=stores, apps=[web, jobs], **welcome)
+        yield Instance(folder, port, stores=stores, web=web, **welcome)
 
 
 @contextmanager

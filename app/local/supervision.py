@@ -14,21 +14,18 @@ from app.local.folder import DataFolder
 from app.local.locks import is_locked, open_lock, wait_until
 
 LONGEST_DELAY = 30
-APP_NAMES = ("web", "worker")
-"""The pid files of the processes that use the database."""
 
 
-def supervise(folder: DataFolder, stores: Sequence[Child], apps: Sequence[Child]) -> NoReturn:
+def supervise(folder: DataFolder, stores: Sequence[Child], web: Child) -> NoReturn:
     """Start again any child that dies: at once, then ever more slowly if it keeps dying."""
     pause = folder.part("run") / "pause"
     restarted: dict[str, tuple[float, float]] = {}
     while True:
         if is_locked(pause):
-            stop_together(apps)
+            web.stop()
             wait_until(lambda: not is_locked(pause), float("inf"))
-            for child in apps:
-                _spawn(child)
-        for child in (*stores, *apps):
+            _spawn(web)
+        for child in (*stores, web):
             last, delay = restarted.get(child.name, (float("-inf"), 0))
             since = time.monotonic() - last
             if child.pid is None and since >= delay:
@@ -58,6 +55,6 @@ def paused(folder: DataFolder) -> Iterator[None]:
     """Have a running `dibs up` stop its web server and worker. Requests wait on its port meanwhile."""
     with open_lock(folder.part("run") / "pause") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not wait_until(lambda: not any(is_locked(folder.pid_file(name)) for name in APP_NAMES), 60):
+        if not wait_until(lambda: not is_locked(folder.pid_file("web")), 60):
             raise Failure("The running Dibs did not pause, so nothing was changed: stop it and try again.")
         yield

@@ -1,4 +1,4 @@
-"""The port, and gunicorn on it."""
+"""The port, and the process that runs gunicorn on it and the worker beside it."""
 
 import errno
 import http.client
@@ -37,11 +37,12 @@ def web_server(folder: DataFolder, listener: socket.socket, env: Mapping[str, st
     options = ["--config", "python:app.gunicorn_config", "--bind", f"fd://{listener.fileno()}"]
     return Child(
         "The web server",
-        [sys.executable, "-m", "app.local.gunicorn_main", *options, "wsgi:app"],
+        [sys.executable, "-m", "app.local.launcher", *options, "wsgi:app"],
         folder.pid_file("web"),
         cwd=SOURCE_ROOT,
         env={**env, "DIBS_DATA": str(folder.path)},
         ready=lambda: _serves(listener),
+        stop_seconds=15,  # Gunicorn may take 10, and then the worker 3.
         pass_fds=[listener.fileno()],
     )
 

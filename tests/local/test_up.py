@@ -10,7 +10,7 @@ import requests
 from app.local.locks import wait_until
 from tests.local.install import Install
 
-CHILDREN = ("postgres", "valkey", "web", "worker")
+CHILDREN = ("postgres", "valkey", "web")
 
 
 @pytest.fixture(scope="module")
@@ -67,23 +67,28 @@ def test_every_child_that_dies_is_started_again(dibs):
     assert dibs.call(f"GET /tasks/{task}")["title"] == "Outlives its servers"
 
 
+def gunicorn_and_worker(dibs):
+    """Of the two, only gunicorn has children."""
+    return sorted(psutil.Process(dibs.pid("web")).children(), key=lambda process: not process.children())
+
+
 def test_the_worker_is_started_again_when_it_dies_and_the_web_server_carries_on(dibs):
     def workers():
         return {name for (name,) in dibs.sql("SELECT id FROM workers")}
 
-    assert wait_until(workers, 60)
-    before, web = workers(), dibs.pid("web")
-    os.kill(dibs.pid("worker"), signal.SIGKILL)
-    assert wait_until(lambda: workers() - before, 60)
+    before = workers()
+    gunicorn, worker = gunicorn_and_worker(dibs)
+    worker.kill()
+    assert wait_until(lambda: workers() - before and len(gunicorn_and_worker(dibs)) == 2, 60)
     assert dibs.is_ready()
-    assert dibs.pid("web") == web
+    assert gunicorn_and_worker(dibs)[0] == gunicorn
 
 
-def test_no_web_process_outlives_gunicorn(dibs):
-    family = psutil.Process(dibs.pid("web")).children()
+def test_neither_the_worker_nor_a_web_process_outlives_gunicorn(dibs):
+    family = psutil.Process(dibs.pid("web")).children(recursive=True)
     dibs.process.send_signal(signal.SIGSTOP)  # Or it would end them itself.
     try:
-        os.kill(dibs.pid("web"), signal.SIGKILL)
+        gunicorn_and_worker(dibs)[0].kill()
         assert ended(family)
     finally:
         dibs.process.send_signal(signal.SIGCONT)

@@ -1,19 +1,20 @@
-"""Gunicorn as `dibs up` runs it: the database is first backed up and migrated, if it needs to be.
+"""What `dibs up` starts once Postgres is ready: it backs up and migrates if need be, then runs gunicorn and the worker.
 
-Doing that here loads the server's libraries once, keeps them out of the supervisor, and also covers a
-restart after the code was upgraded underneath.
+Doing that here keeps the server's libraries out of the supervisor, and also covers a restart after the code was
+upgraded underneath. Its arguments are gunicorn's.
 """
 
 import json
 
 import redis
-from gunicorn.app.wsgiapp import run
+from gunicorn.app import wsgiapp
 
-from app.accounts.links import welcome_link
+import workers.__main__
+from app.accounts.links import Purpose, welcome_link
 from app.core.settings import BadSetting, settings
-from app.db.sql import database
 from app.local.failure import Failure
 from app.local.folder import DataFolder
+from app.local.forking import run_forked
 from app.local.upgrade import upgrade
 
 
@@ -31,7 +32,7 @@ def main() -> None:
         raise SystemExit(1) from None
     if first_start:
         report.write_text(json.dumps(_welcome()) + "\n")
-    run(prog="gunicorn")
+    run_forked(web=wsgiapp.run, worker=workers.__main__.main)
 
 
 def _check_settings() -> None:
@@ -45,9 +46,8 @@ def _check_settings() -> None:
 
 
 def _welcome() -> dict[str, str | bool]:
-    with database() as sql:
-        first = not sql.exists("SELECT FROM actors WHERE role = 'owner' AND removed_at IS NULL LIMIT 1")
-    return {"url": settings().base_url, "link": welcome_link(), "first": first}
+    url, link = settings().base_url, welcome_link()
+    return {"url": url, "link": link, "first": link.startswith(f"{url}/{Purpose.WELCOME}/")}
 
 
 if __name__ == "__main__":
