@@ -6,6 +6,7 @@ from typing import Literal
 
 from app.accounts.offboarding import remove, take_back_work
 from app.accounts.people import Label
+from app.accounts.tokens import connection_name
 from app.core.actors import Scope, effective_scope
 from app.core.arguments import Name, PageArgs, WriteArgs
 from app.core.catalogue import operation
@@ -107,7 +108,9 @@ def update_connection(c: Change, args: UpdateConnection) -> Reply:
         details = {"newName": changes.get("name"), "scope": changes.get("scope"), "mayRelay": changes.get("may_relay")}
         c.event(EventType.CONNECTION_CHANGED, name=row.name, **details)
         may_relay = row.may_relay if args.may_relay is None else args.may_relay
-        c.update(ActorRow, row, name=args.name or row.name, scope=args.scope or row.scope, may_relay=may_relay)
+        scope = args.scope or row.scope
+        name = connection_name(c, args.name or row.name, scope)
+        c.update(ActorRow, row, name=name, scope=scope, may_relay=may_relay)
     if changes.get("scope") == "read":
         take_back_work(c, [row.id], f"{row.name} was narrowed to read.")
     return {"connection": connection(c, row.id)}

@@ -6,23 +6,23 @@ from pydantic import Field
 
 from app.claims.lease_args import UnderLease
 from app.claims.rules.fencing import LeasedWrite
-from app.claims.rules.leases import renew
-from app.claims.rules.runs import held
+from app.claims.rules.runs import renewed
 from app.core.actors import Scope
 from app.core.arguments import Answer, Name, WaitSeconds, text
 from app.core.catalogue import NotYet, operation
 from app.core.refusals import forbidden, invalid
-from app.core.replies import Reply
+from app.core.replies import Reply, size_of
 from app.core.settings import settings
 from app.db import idempotency
+from app.db.enums import ItemKind, State, Verdict
 from app.db.events import EventType
 from app.db.tables.runs import Item, Run
 from app.db.transactions import Change
-from app.inbox.rules.answers import answer, carry_on, first_result, keep_result, load_item
-from app.inbox.rules.items import open_item, settle
-from app.inbox.rules.news import mark_collected, show_answer
+from app.inbox.rules.answers import first_result, keep_result, load_item, record_answer, resume_task
+from app.inbox.rules.items import close_item, open_item
+from app.inbox.rules.news import NEWS_CHARACTERS, mark_collected, show_answer
 from app.tasks.rules.loading import load_task
-from app.tasks.rules.placing import place
+from app.tasks.rules.writing import change_task
 
 MAX_OPEN_QUESTIONS = 3
 
@@ -38,8 +38,9 @@ class RequestInput(UnderLease):
 @operation(Scope.WRITE, "POST /runs/questions", grouped=True)
 def request_input(c: Change, args: RequestInput) -> Reply | NotYet:
     """Ask a person (500 characters at most) instead of guessing. Until answered, repeat the call word for word."""
-    run = held(c, args.lease_token, args.run_id)
-    questions: list[Item] = c.all(
+    run = renewed(c, args.lease_token, args.run_id)
+    questions = c.all(
+        Item,
         "SELECT * FROM items WHERE task = %(task)s AND workspace_id = %(ws)s AND kind = 'question' ORDER BY seq DESC",
         task=run.task,
     )
@@ -49,15 +50,15 @@ def request_input(c: Change, args: RequestInput) -> Reply | NotYet:
     latest = [item for item in questions[:reach] if item.run_id == run.id]
     for item in latest + still_open:
         if (item.body["question"], item.body.get("options", [])) == (args.question, args.options):
-            renew(c, run)
             return _answered(c, run, item) if item.settled_at else _unanswered(run, item.id)
     if len(still_open) >= MAX_OPEN_QUESTIONS:
         raise invalid("question", "This run already has three open questions.", "Wait for an answer to one of them.")
 
     task = load_task(c, run.task)
-    item_id = open_item(c, task, run, "question", question=args.question, options=args.options)
-    renew(c, run, seconds=settings().question_hold_seconds, asked=True)
-    place(c, task, "waiting")
+    item_id = open_item(c, task, run, ItemKind.QUESTION, question=args.question, options=args.options)
+    run = renewed(c, args.lease_token, seconds=settings().question_hold_seconds)
+    c.update(Run, run, asked=True)
+    change_task(c, task, state=State.WAITING)
     c.event(EventType.ASKED, task.number, runId=run.id, itemId=item_id, question=args.question, options=args.options)
     return _unanswered(run, item_id)
 
@@ -68,10 +69,11 @@ def _unanswered(run: Run, item_id: str) -> NotYet:
 
 
 def _answered(c: Change, run: Run, item: Item) -> Reply:
-    if item.verdict != "answer":
+    if item.verdict != Verdict.ANSWER:
         return {"questionId": item.id, "answered": False, "closed": True, "ownWord": item.answer}
-    mark_collected(c, run, [item])
     shown = show_answer(item)
+    if size_of(shown) <= NEWS_CHARACTERS:
+        mark_collected(c, run, [item.id])
     del shown["question"]
     return {**shown, "answered": True}
 
@@ -85,24 +87,22 @@ class SubmitAnswer(LeasedWrite):
 def submit_answer(c: Change, args: SubmitAnswer) -> Reply:
     """Relay what your user said in chat to an open question. Unless they let you relay, it only closes your own."""
     item = load_item(c, args.question_id, "questionId")
-    if item.kind != "question":
+    if item.kind != ItemKind.QUESTION:
         raise invalid("questionId", f"That is a {item.kind} item, not a question.", "Only a person settles it.")
     call = ["answer", args.answer]
     if item.settled_at:
         return first_result(c, item, call)
-    run = held(c, args.lease_token) if args.lease_token else None
-    if run:
-        renew(c, run)
+    run = renewed(c, args.lease_token) if args.lease_token else None
     task = load_task(c, item.task)
 
     if c.actor.is_person or c.actor.may_relay:
-        answer(c, task, item, args.answer)
+        record_answer(c, task, item, args.answer)
         if run and run.task == task.number:
-            mark_collected(c, run, [item])
+            mark_collected(c, run, [item.id])
         return keep_result(c, item, task, call, relayed=c.actor.is_agent or None)
     if item.raised_by_id != c.actor.id:
         raise forbidden("This connection may not relay answers.", "Ask the person to answer in their Inbox.")
-    settle(c, item, "closed", answer=args.answer)
-    carry_on(c, task, item, None)
+    close_item(c, item, Verdict.CLOSED, args.answer)
+    resume_task(c, task, item, None)
     c.event(EventType.QUESTION_CLOSED, task.number, itemId=item.id, ownWord=args.answer)
     return keep_result(c, item, task, call, relayed=False, hint="Closed on your own word, not as a person's answer.")

@@ -1,78 +1,123 @@
-"""All that a fresh agent needs to know about a task, beyond the task itself."""
+"""What a run is handed when it starts: its task, its lease, and all that a fresh agent needs to know."""
 
+from collections.abc import Callable
+
+from app.claims.earlier_work import dependencies, previous_run, subtasks
+from app.claims.rules.brief_changes import brief_of
+from app.claims.rules.leases import renew_every
+from app.claims.rules.review import Reason, Review
 from app.core.ids import task_id
-from app.core.replies import Reply, clip, lean
+from app.core.replies import MAX_CHARACTERS, Reply, fitted, lean, size_of
+from app.db.lease_tokens import lease_token
 from app.db.tables.runs import Run
-from app.db.tables.tasks import Task
-from app.db.transactions import Change
-from app.inbox.rules.news import news, show_comment
+from app.db.tables.tasks import Project, Task
+from app.db.transactions import Change, Reading
+from app.inbox.rules.authors import BY_A_PERSON, COMMENTS_OF_TASK, AuthorKind, SignedComment, show_comment
+from app.inbox.rules.news import answered_questions, mark_collected, show_answer, unread_comments
+from app.inbox.rules.objections import objections
 from app.memory.rules import relevant
+from app.tasks.rules.loading import describe, load_task
 
-_PROJECT = "SELECT name, repo, instructions FROM projects WHERE id = %(id)s"
-_LATEST_COMMENTS = "SELECT * FROM comments WHERE task = %(task)s AND workspace_id = %(ws)s ORDER BY seq DESC LIMIT 5"
+_ROOM = MAX_CHARACTERS - 200  # The dispatcher adds `ok`, and `moreFromPeople` is added after the cut.
+_MEMORIES = 5
+# However long the task's text is, people's answers and comments get this much.
+_LEAST_FOR_PEOPLE = 6000
+_NEWEST = "ORDER BY c.seq DESC, c.id DESC"
+_LATEST_COMMENTS = f"""({COMMENTS_OF_TASK} AND {BY_A_PERSON} {_NEWEST} LIMIT 200)
+    UNION ALL ({COMMENTS_OF_TASK} AND NOT {BY_A_PERSON} {_NEWEST} LIMIT 5)"""
+_MORE_FROM_PEOPLE = "People said more than fits here. Call report_progress until it brings no new answer or comment."
 
 
-def briefing(c: Change, task: Task, run: Run) -> Reply:
-    heard = news(c, task, run)
-    project = c.ahead(_PROJECT, id=task.project_id) if task.project_id else None
-    comments = c.ahead(_LATEST_COMMENTS, task=task.number) if task.has_comments else None
+def hand_over(c: Change, task: Task, run: Run, room: int = _ROOM) -> Reply:
+    """The reply to a start. It is cut here, not at the door, so that the run is credited only with what fits."""
+    briefing = _briefing(c, task, run)
+    whole = lean(
+        task=describe(task),
+        runId=run.id,
+        leaseToken=lease_token(run.id),
+        fencingToken=run.fencing,
+        expiresAt=run.expires_at,
+        renewEverySeconds=renew_every(run),
+        briefing=briefing,
+    )
+    reply, _ = fitted(whole, room)
+    if briefing and _record_delivery(c, task, run, briefing, reply["briefing"]):
+        reply["briefing"]["moreFromPeople"] = _MORE_FROM_PEOPLE
+    return reply
+
+
+def _briefing(r: Reading, task: Task, run: Run) -> Reply:
+    """A plain task's is empty, and costs no query. `app.core.replies` says which fields are cut first."""
+    comments = r.ahead(SignedComment, _LATEST_COMMENTS, task=task.number) if task.has_comments else list
+    project = _project(r, task)
     about = f"{task.title} {' '.join(task.labels)} {task.description or ''}"
-    memory = relevant(c, task.project_id, about, 5) if task.has_memory else None
-    return lean(
+    memory = relevant(r, task.project_id, about, _MEMORIES) if task.has_memory else None
+    stops = objections(r, task, ended_runs=run.fencing - 1).stops
+    binding = lean(
         approvedStep=run.step,
+        stops=stops,
         reworkNote=task.rework_note,
-        answers=heard.get("answers"),
-        previousRun=_previous_run(c, run) if run.fencing > 1 else None,
-        dependencies=_dependencies(c, task) if task.depends_on else None,
-        project=lean(**vars(project()[0])) if project else None,
-        comments=[show_comment(comment) for comment in reversed(comments())] if comments else None,
+        project=project(),
+        parent=task.parent and lean(id=task_id(task.parent), **brief_of(load_task(r, task.parent))),
+    )
+    return binding | lean(
+        **_answers_and_comments(r, task, comments(), binding),
+        previousRun=previous_run(r, run, stops) if run.fencing > 1 else None,
+        dependencies=dependencies(r, task) if task.depends_on else None,
+        **(subtasks(r, task) if task.has_subtasks else {}),
         memory=memory,
     )
 
 
-def _previous_run(c: Change, run: Run) -> Reply:
-    earlier: list[Run] = c.all(
-        """SELECT * FROM runs WHERE task = %(task)s AND workspace_id = %(ws)s AND fencing < %(fencing)s
-           ORDER BY fencing DESC LIMIT 10""",
-        task=run.task,
-        fencing=run.fencing,
-    )
-    last = earlier[0]
-    notes = c.all(
-        """SELECT data->>'note' AS note FROM events WHERE task = %(task)s AND workspace_id = %(ws)s
-           AND type = 'progress' AND data->>'runId' = %(run)s AND data ? 'note' ORDER BY seq DESC LIMIT 3""",
-        task=run.task,
-        run=last.id,
-    )
-    return lean(
-        holder=last.holder,
-        ending=last.ending,
-        endedAt=last.ended_at,
-        notes=[note for note in (*(row.note for row in reversed(notes)), last.end_note) if note],
-        branch=next((each.branch for each in earlier if each.branch), None),
-        receipt=last.receipt,
-        failedChecks=[check for check in last.checks or [] if check.get("passed") is False],
-        lateReceipt=last.late_receipt,
-    )
+def _project(r: Reading, task: Task) -> Callable[[], Reply]:
+    if not task.project_id:
+        return dict
+    found = r.ahead(Project, "SELECT * FROM projects WHERE id = %(id)s", id=task.project_id)
+    return lambda: lean(name=found()[0].name, repo=found()[0].repo, instructions=found()[0].instructions)
 
 
-def _dependencies(c: Change, task: Task) -> list[Reply]:
-    rows = c.all(
-        """SELECT t.number, t.title, r.branch, r.receipt->>'outcome' AS outcome,
-                  CASE WHEN NOT r.next_step_approved THEN r.receipt->>'nextStep' END AS step
-           FROM tasks t LEFT JOIN LATERAL (
-               SELECT * FROM runs WHERE task = t.number AND workspace_id = t.workspace_id AND receipt IS NOT NULL
-               ORDER BY fencing DESC LIMIT 1) r ON true
-           WHERE t.workspace_id = %(ws)s AND t.number = ANY(%(numbers)s::int[]) ORDER BY t.number""",
-        numbers=task.depends_on,
-    )
-    return [
-        lean(
-            id=task_id(row.number),
-            title=row.title,
-            outcome=clip(row.outcome or "", 1000),
-            branch=row.branch,
-            stepNotTaken=row.step,
-        )
-        for row in rows
+def _answers_and_comments(r: Reading, task: Task, comments: list[SignedComment], binding: Reply) -> Reply:
+    """People's latest, as many as fit whole, so that other agents' comments cannot crowd them out."""
+    if not (task.has_answers or comments):
+        return {}
+    answers = [show_answer(item) for item in answered_questions(r, task)]
+    comments = sorted(comments, key=lambda comment: (comment.seq, comment.id))
+    shown = [show_comment(comment) for comment in comments]
+    from_people = [each for each in shown if each["byKind"] == AuthorKind.PERSON]
+    room = max(_ROOM - 1500 - size_of([describe(task), binding]), _LEAST_FOR_PEOPLE)
+    answers = _latest_that_fit(answers, room)
+    kept = {each["id"] for each in _latest_that_fit(from_people, room - size_of(answers))}
+    return {
+        "answers": answers,
+        "comments": [each for each in shown if each["id"] in kept or each["byKind"] != AuthorKind.PERSON],
+    }
+
+
+def _latest_that_fit(entries: list[Reply], room: int) -> list[Reply]:
+    """Always the last one, even if it must take room from the task's description."""
+    for count, entry in enumerate(reversed(entries)):
+        room -= size_of(entry) + len(",")
+        if room < 0 and count:
+            return entries[-count:]
+    return entries
+
+
+def _record_delivery(c: Change, task: Task, run: Run, whole: Reply, sent: Reply) -> bool:
+    """Credit the run with people's words that survived the cut. True if any are still to come."""
+    intact = [
+        entry.get("questionId") or entry["id"]
+        for name in ("answers", "comments")
+        for entry in sent.get(name, [])
+        if entry in whole[name] and entry.get("byKind", AuthorKind.PERSON) == AuthorKind.PERSON
     ]
+    mark_collected(c, run, intact)
+    if sent.get("reworkNote") != whole.get("reworkNote"):
+        review = Review.so_far(run)
+        review.add(Reason.UNREAD_NOTE)
+        c.update(Run, run, review=review.stored())
+    commented = any(comment["byKind"] == AuthorKind.PERSON for comment in whole.get("comments", []))
+    unread_answer = any(item.id not in run.collected for item in answered_questions(c, task))
+    more = unread_answer or (commented and bool(unread_comments(c, run, 1)))
+    if more:
+        c.update(Run, run, has_news=True)
+    return more

@@ -4,7 +4,7 @@ from app.claims.lease_args import UnderLease
 from app.claims.receipt import Receipt
 from app.claims.rules.leases import lease_lost
 from app.claims.rules.receipts import route
-from app.claims.rules.runs import Ending, end_run, run_and_task
+from app.claims.rules.runs import end_run, run_and_task
 from app.core.actors import Scope
 from app.core.arguments import TaskId
 from app.core.catalogue import operation
@@ -12,15 +12,16 @@ from app.core.ids import task_id
 from app.core.refusals import Refusal, invalid
 from app.core.replies import Reply, clip, lean
 from app.db import search_index
+from app.db.enums import Ending, State
 from app.db.events import EventType
 from app.db.tables.base import Json
 from app.db.tables.runs import Run
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.inbox.rules.items import withdraw_items
-from app.inbox.rules.news import answered_questions, show_answer
 from app.memory.rules import remember
 from app.tasks.rules.placing import NO_FOLLOW_UP
+from app.tasks.rules.writing import change_task
 
 _RECEIPT_FIELDS = set(Receipt.model_fields)
 
@@ -46,10 +47,9 @@ def complete_task(c: Change, args: CompleteTask) -> Reply:
     open_questions = [
         lean(question=item.body["question"], options=item.body.get("options")) for item in withdraw_items(c, task)
     ]
-    unread = [show_answer(item) for item in answered_questions(c, task) if item.id not in run.collected]
     end_run(c, task, run, Ending.COMPLETED, receipt=receipt)
-    c.update(Task, task, fruitless_runs=0, rework_note=None, **NO_FOLLOW_UP)
-    route(c, task, run, open_questions, unread)
+    change_task(c, task, fruitless_runs=0, **NO_FOLLOW_UP)
+    route(c, task, run, open_questions)
     result = lean(id=task_id(task.number), state=task.state, hint=_hint(task, receipt, bool(open_questions)))
     c.update(Run, run, result=result)
 
@@ -63,16 +63,17 @@ def complete_task(c: Change, args: CompleteTask) -> Reply:
             project_id=task.project_id,
             task=task.number,
         )
-    c.event(EventType.COMPLETED, task.number, runId=run.id, outcome=clip(args.outcome, 300), state=task.state)
+    outcome, failed = clip(args.outcome, 300), args.failed or None
+    c.event(EventType.COMPLETED, task.number, runId=run.id, outcome=outcome, failed=failed, state=task.state)
     return result
 
 
 def _hint(task: Task, receipt: Json, was_asking: bool) -> str | None:
-    if "nextStep" in receipt and task.state == "done":
+    if "nextStep" in receipt and task.state == State.DONE:
         return "Do not take the next step. Nobody has been asked: tell your user to approve it on the task's page."
     if "nextStep" in receipt:
         return "Do not take the next step. If a person approves it, it comes back as a follow-up."
-    if task.state != "review":
+    if task.state != State.REVIEW:
         return None
     withdrawn = "Your open question was withdrawn, and goes with the receipt. " if was_asking else ""
     return f"{withdrawn}A person will review it. Move on."
@@ -85,7 +86,8 @@ def _keep_as_late(c: Change, task: Task, run: Run, receipt: Json) -> Refusal:
         search_index.index(c, "receipt", f"{run.id}{search_index.PART}late", task.number, "", late_words)
         c.event(EventType.LATE_RECEIPT, task.number, runId=run.id, outcome=clip(receipt["outcome"], 300))
     kept = "Your receipt was kept as a late one."
-    if task.state in ("backlog", "todo") and not task.trashed_at and not run.receipt:
+    is_free = task.state in (State.BACKLOG, State.TODO) and not task.trashed_at
+    if is_free and not run.receipt and run.ending != Ending.FORCED:
         again = f"call start_task with id {task_id(task.number)}, then resend the whole receipt with the new token"
         return lease_lost(run, task, f"{kept} The task is free: {again}.")
-    return lease_lost(run, task, f"{kept} Do no more on this task.")
+    return lease_lost(run, task, f"{kept} Stop, and do no more on this task.")

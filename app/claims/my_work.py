@@ -1,8 +1,8 @@
 """What a connection holds, is owed, and could start."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime, time, timedelta
-from typing import Any
+from dataclasses import dataclass
+from datetime import timedelta
 
 from app.claims.rules.leases import is_quiet
 from app.claims.rules.readiness import TaskFilter, next_ready
@@ -11,11 +11,13 @@ from app.core.arguments import Args, Reference, WaitSeconds
 from app.core.catalogue import NotYet, operation
 from app.core.ids import task_id
 from app.core.replies import Reply, clip, lean
-from app.db.tables.tasks import ON_BOARD
+from app.db.enums import ItemKind, State
+from app.db.tables.runs import Run
+from app.db.tables.tasks import ON_BOARD, Task
 from app.db.transactions import Reading
 from app.inbox.rules.cap import Cap
 from app.inbox.rules.news import answered_questions, show_answer
-from app.tasks.rules.loading import SUMMARY_COLUMNS, TASK, summary
+from app.tasks.rules.loading import SUMMARY_COLUMNS, TASK, TaskSummary, overdue_before, summary
 from app.tasks.rules.references import find_projects
 
 FEW = 5
@@ -26,6 +28,22 @@ _TITLE = "LATERAL (SELECT * FROM tasks WHERE workspace_id = x.workspace_id AND n
 _WAITING = f"""SELECT x.id, x.task, x.kind, t.title, x.body->>'question' AS question FROM items x, {_TITLE}
     WHERE x.workspace_id = %(ws)s AND x.settled_at IS NULL AND x.raised_by_id = %(actor)s AND {_IN_PROJECT}
     ORDER BY x.seq LIMIT {MANY}"""
+
+
+@dataclass(frozen=True, slots=True)
+class _Held:
+    run: Run
+    title: str
+    has_answers: bool
+
+
+@dataclass(frozen=True, slots=True)
+class _Waiting:
+    id: str
+    task: int
+    kind: ItemKind
+    title: str
+    question: str | None
 
 
 class GetMyWork(Args):
@@ -39,8 +57,9 @@ class GetMyWork(Args):
 def get_my_work(r: Reading, args: GetMyWork) -> Reply | NotYet:
     """Start here: what you hold, answers and follow-ups for you, what is due, and the next ready tasks."""
     projects = [project.id for project in find_projects(r, args.project_id)] if args.project_id else []
-    cap, waiting, due = Cap(r), r.ahead(_WAITING, projects=projects), _due(r, projects)
+    cap, waiting, due = Cap(r), r.ahead(_Waiting, _WAITING, projects=projects), _due(r, projects)
     held = r.ahead(
+        _Held,
         f"""SELECT x.*, t.title, t.has_answers FROM runs x, {_TITLE}
             WHERE x.workspace_id = %(ws)s AND x.ended_at IS NULL AND x.actor_id = %(actor)s AND {_IN_PROJECT}
             ORDER BY x.started_at""",
@@ -50,7 +69,7 @@ def get_my_work(r: Reading, args: GetMyWork) -> Reply | NotYet:
     holding = held()
     follow_ups, fresh = _follow_ups(r, projects, holding)
     reply = lean(
-        holding=[_held(r, run) for run in holding],
+        holding=[_held(r, each.run, each.title) for each in holding],
         followUps=follow_ups,
         waitingOnPeople=[_item(item) for item in waiting()],
         **{name: [summary(task) for task in tasks()] for name, tasks in due.items()},
@@ -62,10 +81,10 @@ def get_my_work(r: Reading, args: GetMyWork) -> Reply | NotYet:
     return reply if ready or fresh else NotYet(reply, urgent=(str(r.actor.id),))
 
 
-def _held(r: Reading, run: Any) -> Reply:
+def _held(r: Reading, run: Run, title: str) -> Reply:
     return lean(
         id=task_id(run.task),
-        title=run.title,
+        title=title,
         runId=run.id,
         branch=run.branch,
         lastNote=clip(run.last_note or "", 300),
@@ -75,10 +94,11 @@ def _held(r: Reading, run: Any) -> Reply:
     )
 
 
-def _follow_ups(r: Reading, projects: list[str], holding: list[Any]) -> tuple[list[Reply], bool]:
+def _follow_ups(r: Reading, projects: list[str], holding: list[_Held]) -> tuple[list[Reply], bool]:
     """And whether any of them is news, rather than an answer that its run already has."""
-    collected = {run.task: run.collected for run in holding if run.has_answers}
+    collected = {each.run.task: each.run.collected for each in holding if each.has_answers}
     tasks = r.all(
+        Task,
         f"""{TASK} WHERE t.workspace_id = %(ws)s AND {_IN_PROJECT} AND t.number = ANY(%(held)s::int[] || ARRAY(
                 SELECT number FROM tasks WHERE follow_up_for = %(actor)s AND run_id IS NULL))
             ORDER BY t.updated_at LIMIT {MANY}""",
@@ -89,7 +109,7 @@ def _follow_ups(r: Reading, projects: list[str], holding: list[Any]) -> tuple[li
     for task in tasks:
         answers = answered_questions(r, task)
         unread = task.run_id and any(item.id not in collected[task.number] for item in answers)
-        fresh = fresh or bool(unread) or task.state == "todo"
+        fresh = fresh or bool(unread) or task.state == State.TODO
         shown.append(
             lean(
                 id=task_id(task.number),
@@ -103,21 +123,20 @@ def _follow_ups(r: Reading, projects: list[str], holding: list[Any]) -> tuple[li
     return shown, fresh
 
 
-def _item(x: Any) -> Reply:
+def _item(x: _Waiting) -> Reply:
     return lean(id=task_id(x.task), title=x.title, kind=x.kind, question=x.question, questionId=x.question and x.id)
 
 
-def _due(r: Reading, projects: list[str]) -> dict[str, Callable[[], list[Any]]]:
-    # A due date ends with the workspace's day, wherever the server is.
-    today = datetime.combine(r.today, time(), UTC)
-    overdue = "t.due_at < CASE WHEN t.due_is_date THEN %(today)s ELSE %(now)s END"
+def _due(r: Reading, projects: list[str]) -> dict[str, Callable[[], list[TaskSummary]]]:
+    cutoffs = {"date": overdue_before(r, due_is_date=True), "time": overdue_before(r, due_is_date=False)}
+    overdue = "t.due_at < CASE WHEN t.due_is_date THEN %(date)s ELSE %(time)s END"
     wanted = TaskFilter(tuple(projects))
     mine = f"""SELECT {SUMMARY_COLUMNS} FROM tasks t WHERE {wanted.where()} AND {ON_BOARD}
                AND t.finished_at IS NULL AND (t.assignee_id IS NULL OR t.assignee_id IN (%(actor)s, %(member)s))"""
-    late = f"{mine} AND t.due_at < greatest(%(today)s, %(now)s) AND {overdue}"
-    soon = f"{mine} AND t.due_at BETWEEN least(%(today)s, %(now)s) AND %(soon)s AND NOT {overdue}"
-    params = wanted.params(r) | {"member": r.actor.member_id, "today": today, "soon": r.now + SOON}
+    late = f"{mine} AND t.due_at < greatest(%(date)s, %(time)s) AND {overdue}"
+    soon = f"{mine} AND t.due_at BETWEEN least(%(date)s, %(time)s) AND %(soon)s AND NOT {overdue}"
+    params = wanted.params(r) | {"member": r.actor.member_id, "soon": r.now + SOON} | cutoffs
     return {
-        name: r.ahead(f"{query} ORDER BY t.due_at LIMIT {FEW}", **params)
+        name: r.ahead(TaskSummary, f"{query} ORDER BY t.due_at LIMIT {FEW}", **params)
         for name, query in (("overdue", late), ("dueSoon", soon))
     }

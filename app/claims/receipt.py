@@ -1,24 +1,25 @@
 """What a run hands in. It takes almost anything: an odd artifact must not cost an agent its finished work."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from app.core.arguments import Args, Note, text
-from app.core.replies import clip, to_json
+from app.core.lookalikes import with_nothing_hidden
+from app.core.replies import Reply, clip, to_json
 
 _URI_CHARACTERS = 2000
 _ENTRIES = 200
 
 
-def _as_text(value: Any) -> str:
+def _as_text(value: object) -> str:
     try:
         return value if isinstance(value, str) else to_json(value).decode()
     except TypeError:  # A number too large for JSON.
         return str(value)
 
 
-def _texts(values: list[Any]) -> list[str]:
+def _texts(values: list[object]) -> list[str]:
     return [_as_text(value) for value in values if value is not None and _as_text(value).strip()]
 
 
@@ -29,11 +30,11 @@ class Artifact(Args):
     http_status: int | None = None
 
 
-def _artifacts(values: list[Any]) -> list[dict[str, Any]]:
+def _artifacts(values: list[object]) -> list[Reply]:
     return [_artifact(value) for value in values if value not in (None, "", {})]
 
 
-def _artifact(value: Any) -> dict[str, Any]:
+def _artifact(value: object) -> Reply:
     fields = {key.replace("_", "").lower(): each for key, each in value.items()} if isinstance(value, dict) else {}
     uri = _as_text(next((fields[key] for key in ("uri", "url", "path") if fields.get(key)), value))
     kind = fields.get("kind") or fields.get("type") or ("url" if uri.startswith(("http://", "https://")) else "other")
@@ -52,7 +53,7 @@ class Learning(Args):
 
     @model_validator(mode="before")
     @classmethod
-    def _bare_text(cls, value: Any) -> Any:
+    def _bare_text(cls, value: object) -> object:
         return {"content": value} if isinstance(value, str) else value
 
 
@@ -72,11 +73,12 @@ class Receipt(Args):
     """What you checked."""
     not_done: Lines | None = None
     unknowns: Lines | None = None
-    next_step: Annotated[str, text(2000)] | None = None
+    next_step: Annotated[str, text(2000), AfterValidator(with_nothing_hidden)] | None = None
     """One exact action that needs a person's approval, such as deploying. Do not do it yet. Add needsReview."""
     learnings: list[Learning] | None = Field(None, max_length=20)
     needs_review: bool | None = None
-    """Asks a person to review it. Set it with nextStep, or after rework."""
+    failed: bool | None = None
+    """The work did not succeed."""
     usage: Usage | None = None
 
     def searched(self) -> str:

@@ -2,12 +2,13 @@
 
 from app.claims.lease_args import UnderLease
 from app.claims.rules.leases import lease_lost
-from app.claims.rules.runs import Ending, give_back, run_and_task
+from app.claims.rules.runs import give_back, run_and_task
 from app.core.actors import Scope
 from app.core.arguments import Note
 from app.core.catalogue import operation
 from app.core.ids import task_id
 from app.core.replies import Reply
+from app.db.enums import Ending
 from app.db.events import EventType
 from app.db.tables.runs import Run
 from app.db.transactions import Change

@@ -6,26 +6,27 @@ from datetime import timedelta
 from pydantic import Field
 
 from app.claims import refusals
-from app.claims.briefing import briefing
+from app.claims.briefing import hand_over
 from app.claims.choosing import first_choice
-from app.claims.rules.leases import renew, renew_every
+from app.claims.rules.leases import renew_by_id, renew_every
 from app.claims.rules.readiness import TaskFilter, Unready, asked_for, next_ready
-from app.claims.rules.runs import Ending, give_back
+from app.claims.rules.runs import give_back, latest_run
 from app.core.actors import Scope
 from app.core.arguments import Labels, Name, Reference, TaskId, WaitSeconds, WriteArgs
 from app.core.catalogue import NotYet, operation
 from app.core.ids import new_id
 from app.core.refusals import Refusal, invalid
-from app.core.replies import Reply, lean
+from app.core.replies import Reply
 from app.core.settings import settings
+from app.db.enums import AssignedBy, Ending, State
 from app.db.events import EventType
-from app.db.lease_tokens import lease_token
 from app.db.tables.runs import Run
+from app.db.tables.task_changes import TaskChanges
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.inbox.rules.cap import Cap
-from app.tasks.rules.loading import describe
-from app.tasks.rules.placing import NO_FOLLOW_UP, place
+from app.tasks.rules.placing import NO_FOLLOW_UP
+from app.tasks.rules.writing import change_task
 
 
 class StartTask(WriteArgs):
@@ -71,6 +72,7 @@ def _ttl(args: StartTask) -> int:
 
 def _resume(c: Change, args: StartTask, ttl: int) -> Reply | None:
     run = args.execution_id and c.one(
+        Run,
         """SELECT * FROM runs WHERE workspace_id = %(ws)s AND ended_at IS NULL AND actor_id = %(actor)s
            AND execution_id = %(execution)s AND task = coalesce(%(task)s, task) FOR NO KEY UPDATE""",
         execution=args.execution_id,
@@ -78,8 +80,9 @@ def _resume(c: Change, args: StartTask, ttl: int) -> Reply | None:
     )
     if not run:
         return None
-    renew(c, run, seconds=ttl if args.ttl_seconds else 0)
-    return _hand_over(c, asked_for(c, run.task, TaskFilter())[0], run)
+    renew_by_id(c, run.id, seconds=ttl if args.ttl_seconds else 0)
+    task, _ = asked_for(c, run.task, TaskFilter())
+    return hand_over(c, task, latest_run(c, task))
 
 
 def _by_id(c: Change, number: int, cap: Cap, *, take_over: bool) -> Task | Refusal:
@@ -88,7 +91,7 @@ def _by_id(c: Change, number: int, cap: Cap, *, take_over: bool) -> Task | Refus
         task, unready = asked_for(c, number, TaskFilter(full=cap.full, room=False))
     if unready is Unready.HELD and take_over:
         # Locked, or a bare heartbeat could break the silence just as the run is taken for it.
-        run = c.one("SELECT * FROM runs WHERE id = %(id)s FOR NO KEY UPDATE", id=task.run_id)
+        run = c.only(Run, "SELECT * FROM runs WHERE id = %(id)s FOR NO KEY UPDATE", id=task.run_id)
         if run.actor_id == c.actor.id and c.now - run.seen_at >= timedelta(seconds=renew_every(run)):
             return _take_over(c, task, run)
     if unready is Unready.CLOSED:
@@ -98,9 +101,9 @@ def _by_id(c: Change, number: int, cap: Cap, *, take_over: bool) -> Task | Refus
 
 def _take_over(c: Change, task: Task, run: Run) -> Task:
     c.event(EventType.RELEASED, task.number, runId=run.id, takenOver=True)
-    asking = task.state == "waiting"
+    asking = task.state == State.WAITING
     give_back(c, task, run, Ending.TAKEN_OVER)
-    if task.state == "waiting" and (run.step or not asking):
+    if task.state == State.WAITING and (run.step or not asking):
         raise c.despite(refusals.not_startable(task))  # It is stuck now, and a person must look first.
     return task
 
@@ -142,21 +145,11 @@ def _claim(c: Change, task: Task, ttl: int, execution_id: str | None) -> Reply:
         collected=[],
         comments_seen=c.next_seq,
     )
-    state = "waiting" if task.state == "waiting" else "doing"
-    mine = {} if task.assigned_by in ("person", "drag") else {"assignee_id": c.actor.self_id, "assigned_by": "claim"}
-    place(c, task, state, run_id=run.id, fencing=run.fencing, **NO_FOLLOW_UP, **mine)
-    task.assignee = c.actor.name if mine else task.assignee
+    state = State.WAITING if task.state == State.WAITING else State.DOING
+    changes = TaskChanges(state=state, run_id=run.id, fencing=run.fencing)
+    if task.assigned_by not in (AssignedBy.PERSON, AssignedBy.DRAG):
+        changes |= {"assignee_id": c.actor.self_id, "assigned_by": AssignedBy.CLAIM}
+    change_task(c, task, **NO_FOLLOW_UP)
+    change_task(c, task, **changes)
     c.event(EventType.STARTED, task.number, runId=run.id, fencingToken=run.fencing, step=run.step)
-    return _hand_over(c, task, run)
-
-
-def _hand_over(c: Change, task: Task, run: Run) -> Reply:
-    return lean(
-        task=describe(task),
-        runId=run.id,
-        leaseToken=lease_token(run.id),
-        fencingToken=run.fencing,
-        expiresAt=run.expires_at,
-        renewEverySeconds=renew_every(run),
-        briefing=briefing(c, task, run),
-    )
+    return hand_over(c, task, run)

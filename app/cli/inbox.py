@@ -1,5 +1,6 @@
 """The Inbox in a terminal. These commands need a token that acts as a person."""
 
+import json
 import re
 import textwrap
 from urllib.parse import quote
@@ -7,9 +8,10 @@ from urllib.parse import quote
 import click
 
 from app.cli.failures import Json, Refused
-from app.cli.outline import outline
+from app.cli.outline import one_line, outline
 from app.cli.output import json_option, report
 from app.cli.server import Server
+from app.cli.show import whole_task
 from app.cli.terminal import relative
 
 _IN_HEADING = ("id", "kind", "taskId", "title", "raisedBy", "createdAt")
@@ -17,6 +19,12 @@ _REASONS = {
     "task": "the task needs review",
     "project": "the project needs review",
     "receipt": "the receipt asks for review",
+    "failed": "THE AGENT SAYS THAT IT FAILED",
+    "sent_back": "it was sent back before",
+    "force_released": "a person stopped an earlier run",
+    "unread_answer": "the agent never read an answer",
+    "unread_comment": "the agent never read a person's comment",
+    "unread_note": "the notes were too long to hand over whole",
 }
 
 
@@ -26,6 +34,7 @@ _REASONS = {
 def inbox(snoozed: bool) -> None:
     """Show the questions, reviews and stuck tasks that wait for a person, oldest first."""
     reply = _items(snoozed=snoozed)
+    reply["items"] = [_whole(item) for item in reply["items"]]
     full = ["The Inbox is full, so no new work starts."] if reply["full"] else []
     report(reply, "\n\n".join([*map(_describe, reply["items"]), *full]) or "Nothing is waiting for you.")
 
@@ -67,6 +76,25 @@ def rework(item: str, note: str) -> None:
     _resolve(_find(item, "review"), {"verdict": "rework", "note": note})
 
 
+@click.command()
+@click.argument("task_id", metavar="ID")
+@click.argument("note")
+@json_option
+def send_back(task_id: str, note: str) -> None:
+    """Reopen a Done task, with a NOTE on what to change. Its next receipt is reviewed."""
+    try:
+        reply = Server.configured().call("POST", f"/tasks/{quote(task_id, safe='')}/send-back", {"note": note})
+    except Refused as refusal:
+        raise _with_the_fix(refusal) from refusal
+    report(reply, f"{reply['id']} is now in {reply['state']}.")
+
+
+def _whole(item: Json) -> Json:
+    """A person must see all of what they settle, and a list cuts a long item."""
+    whole: Json = json.loads(whole_task(Server.configured(), item["id"])["text"]) if "cut" in item else item
+    return whole
+
+
 def _items(*, snoozed: bool) -> Json:
     try:
         return Server.configured().pages("/inbox", "items", {"snoozed": snoozed})
@@ -81,9 +109,10 @@ def _find(reference: str, kind: str) -> Json:
     waiting = _items(snoozed=False)["items"] + _items(snoozed=True)["items"]
     found: list[Json] = [item for item in waiting if (item["taskId"], item["kind"]) == (task, kind)]
     if not found:
-        raise Refused.because("not_found", f"{task} has no open {kind}.", "`dibs inbox` shows what is open.")
+        done = " `dibs send-back` reopens a Done task." if kind == "review" else ""
+        raise Refused.because("not_found", f"{task} has no open {kind}.", f"`dibs inbox` shows what is open.{done}")
     if len(found) > 1:
-        choices = "".join(f"\n  {item['id']}  {item['question']}" for item in found)
+        choices = "".join(f"\n  {item['id']}  {one_line(item['question'])}" for item in found)
         raise Refused.because("invalid_input", f"{task} has several open questions.", f"Name one:{choices}")
     return found[0]
 
@@ -107,7 +136,7 @@ def _describe(item: Json) -> str:
         item = item | {"reasons": [_REASONS.get(reason, reason.replace("_", " ")) for reason in item["reasons"]]}
     body = outline({name: value for name, value in item.items() if name not in _IN_HEADING})
     return (
-        f"{item['id']}  {item['taskId']}  {item['title']}\n"
+        f"{item['id']}  {item['taskId']}  {one_line(item['title'])}\n"
         f"  {item['kind'].capitalize()} from {item['raisedBy']}, {relative(item['createdAt'])}\n"
         + textwrap.indent(body, "  ")
     )

@@ -1,5 +1,7 @@
 """The two calls that need no secret but the lease token."""
 
+from collections.abc import Sequence
+
 from app.cli.failures import Json
 from app.cli.server import Server
 
@@ -10,9 +12,9 @@ TIMEOUT = 5.0
 LISTEN_EVERY = 10.0
 
 
-def renew(url: str, token: str, *, collect: bool = False) -> Json:
-    """Only `collect` marks answers and comments as read: use it when the model is about to see them."""
-    return Server(url, token, TIMEOUT).call("POST", "/lease/renew", {"peek": not collect})
+def renew(url: str, token: str, *, heard: Sequence[str] = ()) -> Json:
+    """Of the answers and comments that come back, only those in `heard`, which the model has seen, count as read."""
+    return Server(url, token, TIMEOUT).call("POST", "/lease/renew", {"peek": True, "heard": list(heard)})
 
 
 def release(url: str, token: str, note: str) -> Json:

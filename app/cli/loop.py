@@ -4,18 +4,20 @@ import shlex
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import click
 
 from app.cli.exchange import LONGEST_WAIT
 from app.cli.failures import Exit, Json, Refused
 from app.cli.hooks.fence import fence, move_fence, unfence
-from app.cli.outline import outline
+from app.cli.outline import one_line, outline
 from app.cli.output import json_option, report
 from app.cli.server import BREATH, Server
+from app.cli.show import whole_task
 from app.cli.tasks import given, or_input
 from app.cli.terminal import printable, relative
+
+_WORDS = ("description", "outcome", "scope", "doneCheck", "evidence", "stopAt")
 
 lease_option = click.option(
     "--lease",
@@ -53,7 +55,7 @@ def _waiting(seconds: int, ask: Callable[[Json], Json]) -> Json:
 @wait_option
 @click.option("--shell", is_flag=True, help='Print exports, for: eval "$(dibs start --shell)"')
 @json_option
-def start(wait: int, shell: bool, **arguments: Any) -> None:
+def start(wait: int, shell: bool, **arguments: object) -> None:
     """Claim the task ID, or else the best ready task."""
     server = Server.configured()
     reply = _waiting(wait, lambda patience: server.call("POST", "/runs", given(arguments) | patience))
@@ -61,9 +63,10 @@ def start(wait: int, shell: bool, **arguments: Any) -> None:
     fence(Path.cwd(), server.url, reply)
     exports = f"export DIBS_TASK_ID={shlex.quote(task['id'])} DIBS_LEASE_TOKEN={shlex.quote(token)}"
     lines = [
-        f"{task['id']} is yours: {task['title']}",
-        task.get("description"),
+        f"{task['id']} is yours: {one_line(task['title'])}",
+        outline({name: task.get(name) for name in _WORDS}),
         outline(reply.get("briefing", {})),
+        outline({"inFull": whole_task(server, task["id"])["text"]}) if "cut" in reply else None,
         f"The lease ends {relative(reply['expiresAt'])}; `dibs progress` renews it.",
     ]
     text = "\n".join(filter(None, lines))
@@ -77,7 +80,7 @@ def start(wait: int, shell: bool, **arguments: Any) -> None:
 @click.option("--branch", help="The branch that the work is on.")
 @lease_option
 @json_option
-def progress(**arguments: Any) -> None:
+def progress(**arguments: object) -> None:
     """Renew the lease, and print any answers and new comments."""
     reply = _under_lease("/runs/progress", arguments)
     report(reply, outline(reply))
@@ -89,7 +92,7 @@ def progress(**arguments: Any) -> None:
 @wait_option
 @lease_option
 @json_option
-def ask(wait: int, **arguments: Any) -> None:
+def ask(wait: int, **arguments: object) -> None:
     """Ask a person, and print the answer if there is one. Asking the same again looks for it."""
 
     def poll(patience: Json) -> Json:
@@ -115,20 +118,21 @@ def ask(wait: int, **arguments: Any) -> None:
 @click.option("--learning", "learnings", multiple=True, help="Something for the project's memory.")
 @click.option("--next-step", help="One action that needs a person's approval.")
 @click.option("--review", "needs_review", is_flag=True, help="Ask a person to look at it.")
+@click.option("--failed", is_flag=True, help="The work did not succeed. A person decides what next.")
 @lease_option
 @json_option
-def complete(urls: list[str], commits: list[str], files: list[str], **receipt: Any) -> None:
+def complete(urls: list[str], commits: list[str], files: list[str], outcome: str, **receipt: object) -> None:
     """Hand in the receipt. OUTCOME says what is now true; `-` reads it from input."""
     kinds = {"url": urls, "commit": commits, "file": files}
     artifacts = tuple({"kind": kind, "uri": uri} for kind, uris in kinds.items() for uri in uris)
-    _end("/runs/complete", receipt | {"outcome": or_input(receipt["outcome"]), "artifacts": artifacts})
+    _end("/runs/complete", receipt | {"outcome": or_input(outcome), "artifacts": artifacts})
 
 
 @click.command()
 @click.argument("note", required=False)
 @lease_option
 @json_option
-def release(**arguments: Any) -> None:
+def release(**arguments: object) -> None:
     """Give the task back, with a NOTE for whoever takes it next."""
     _end("/runs/release", arguments)
 

@@ -1,25 +1,27 @@
 """A person's approval of one step, for one run."""
 
-from typing import Any
-
 from app.claims.rules.runs import force_end, latest_run
 from app.core.settings import settings
+from app.db.enums import FollowUp
+from app.db.tables.runs import Run
+from app.db.tables.task_changes import TaskChanges
+from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.inbox.rules.items import Stuck, file_stuck
 from app.tasks.rules.loading import TASK, load_task
 
 
-def approval(c: Change, step: str, proposer_id: str | None) -> dict[str, Any]:
+def approval(c: Change, step: str, proposer_id: str | None) -> TaskChanges:
     """The task's fields while the step waits. Its proposer alone is handed it for one renewal period."""
     lasts = settings().approval_seconds
     head_start = min(settings().lock_default_ttl_seconds / 4, lasts / 2)
-    present = c.value("SELECT id FROM actors WHERE id = %(id)s AND removed_at IS NULL", id=proposer_id)
+    present = c.value(str, "SELECT id FROM actors WHERE id = %(id)s AND removed_at IS NULL", id=proposer_id)
     return {
-        "follow_up": "step",
+        "follow_up": FollowUp.STEP,
         "follow_up_for": present,
         "approved_step": step,
         "approved_until": c.due_at(c.after(lasts)),
-        "offered_until": present and c.due_at(c.after(head_start)),
+        "offered_until": c.due_at(c.after(head_start)) if present else None,
     }
 
 
@@ -30,7 +32,7 @@ def after_restore(c: Change, why: str = _RESTORED, first_task: int = 0) -> None:
     """The world has moved on since the backup: no run is live, and no approval is known to be unspent."""
     live = "SELECT * FROM runs WHERE workspace_id = %(ws)s AND ended_at IS NULL AND task >= %(first)s"
     approved = f"{TASK} WHERE t.workspace_id = %(ws)s AND t.approved_until IS NOT NULL AND t.number >= %(first)s"
-    for run in c.all(live, first=first_task):
+    for run in c.all(Run, live, first=first_task):
         force_end(c, load_task(c, run.task), run, why)
-    for task in c.all(approved, first=first_task):
+    for task in c.all(Task, approved, first=first_task):
         file_stuck(c, task, latest_run(c, task), Stuck.RESTORED, step=task.approved_step)

@@ -1,19 +1,20 @@
-"""What a person can do about a run without waiting for an item."""
+"""What a person can do about a run, or finished work, without waiting for an item."""
 
 from app.claims.rules.fencing import refuse_trashed
-from app.claims.rules.runs import Ending, force_end, latest_run
+from app.claims.rules.runs import force_end, latest_run
 from app.core.actors import Scope
 from app.core.arguments import Name, Note, TaskId, WriteArgs
 from app.core.catalogue import operation
 from app.core.ids import task_id
 from app.core.refusals import Code, Refusal, invalid
 from app.core.replies import Reply
+from app.db.enums import Ending, FollowUp, State
 from app.db.events import EventType
 from app.db.tables.runs import Run
 from app.db.transactions import Change
 from app.inbox.approvals import approval
 from app.tasks.rules.loading import load_task
-from app.tasks.rules.placing import place
+from app.tasks.rules.writing import change_task
 
 
 class ForceRelease(WriteArgs):
@@ -27,7 +28,8 @@ class ForceRelease(WriteArgs):
 def force_release(c: Change, args: ForceRelease) -> Reply:
     """End a task's live run. Its agent's next call is told why."""
     task = load_task(c, args.id)
-    run: Run | None = c.one(  # A retry must find the run that it named, even once a newer one has begun.
+    run = c.one(  # A retry must find the run that it named, even once a newer one has begun.
+        Run,
         """SELECT * FROM runs WHERE task = %(task)s AND workspace_id = %(ws)s AND id = coalesce(%(run)s, id)
            ORDER BY fencing DESC LIMIT 1""",
         task=task.number,
@@ -37,10 +39,33 @@ def force_release(c: Change, args: ForceRelease) -> Reply:
         return run.result
     if not run or run.ended_at:
         raise invalid("id", f"That run on {task_id(task.number)} is not live.", "Look at the task again.")
-    force_end(c, task, run, args.reason)
+    force_end(c, task, run, args.reason, stop=True)
     result = {"id": task_id(task.number), "state": task.state, "runId": run.id}
     c.update(Run, run, result=result)
     return result
+
+
+class SendBack(WriteArgs):
+    id: TaskId
+    note: Note
+
+
+@operation(Scope.PERSON, "POST /tasks/{id}/send-back")
+def send_back(c: Change, args: SendBack) -> Reply:
+    """Reopen a Done task with a note."""
+    task = load_task(c, args.id)
+    refuse_trashed(task)
+    name = task_id(task.number)
+    if task.state == State.DONE:
+        last_holder = latest_run(c, task).actor_id if task.fencing else None
+        change_task(c, task, follow_up=FollowUp.REWORK, follow_up_for=last_holder, rework_note=args.note)
+        change_task(c, task, state=State.TODO)
+        c.event(EventType.REWORK, task.number, note=args.note)
+        c.wake(last_holder or name)
+    elif task.rework_note != args.note or task.state == State.REVIEW:  # Otherwise this is a retry of the call.
+        hint = "Give its Inbox item the verdict rework." if task.state == State.REVIEW else "Comment on it instead."
+        raise invalid("id", f"Only a Done task can be sent back, and {name} is in {task.state}.", hint)
+    return {"id": name, "state": task.state}
 
 
 class ApproveStep(WriteArgs):
@@ -59,11 +84,11 @@ def approve_step(c: Change, args: ApproveStep) -> Reply:
     if not run or not step:
         raise invalid("runId", "That is not the task's latest receipt with a next step.", "Look at the task again.")
     if task.approved_step != step:
-        if task.state != "done" or run.next_step_approved:
+        if task.state != State.DONE or run.next_step_approved:
             message = f"{task_id(task.number)} no longer offers that step."
             raise Refusal(Code.ALREADY_RESOLVED, message, "Look at the task again.", outcome=task.state)
         c.update(Run, run, next_step_approved=True)
-        place(c, task, "todo", **approval(c, step, run.actor_id))
+        change_task(c, task, **(approval(c, step, run.actor_id) | {"state": State.TODO}))
         c.event(EventType.STEP_APPROVED, task.number, runId=run.id, step=step)
         c.wake(run.actor_id or run.id)
     return {"id": task_id(task.number), "state": task.state, "approvedStep": step}

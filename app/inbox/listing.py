@@ -4,7 +4,7 @@ from app.core.actors import Scope
 from app.core.arguments import PageArgs
 from app.core.catalogue import operation
 from app.core.ids import task_id
-from app.core.replies import Reply, lean, page
+from app.core.replies import MAX_CHARACTERS, Reply, fitted, lean, page
 from app.db.tables.runs import Item
 from app.db.transactions import Reading
 from app.inbox.rules.cap import Cap
@@ -28,11 +28,17 @@ def show_item(item: Item) -> Reply:
     )
 
 
+def _listed(item: Item) -> Reply:
+    note = f"This item is long, so text ending in … and long lists are cut. fetch {item.id} for all of it."
+    return fitted(show_item(item), MAX_CHARACTERS - 2000, note)[0]
+
+
 @operation(Scope.PERSON, "GET /inbox")
 def list_inbox(r: Reading, args: ListInbox) -> Reply:
     """The questions, reviews and stuck tasks that wait for a person, oldest first."""
     seq, item_id = args.after(int, str) or (0, "")
     items = r.all(
+        Item,
         """SELECT * FROM items WHERE workspace_id = %(ws)s AND settled_at IS NULL
            AND (snoozed_until IS NOT NULL) = %(snoozed)s AND (seq, id) > (%(seq)s, %(id)s)
            ORDER BY seq, id LIMIT %(limit)s""",
@@ -42,7 +48,7 @@ def list_inbox(r: Reading, args: ListInbox) -> Reply:
         limit=args.limit + 1,
     )
     cap = Cap(r)
-    return page("items", items, args.limit, show_item, lambda item: f"{item.seq},{item.id}") | {
+    return page("items", items, args.limit, _listed, lambda item: f"{item.seq},{item.id}") | {
         "full": cap.full,
         **cap.describe(),
     }

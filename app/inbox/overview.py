@@ -1,12 +1,15 @@
 """The Inbox as a page shows it: each item with who is held up by it."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from datetime import datetime
+from typing import Literal
 
+from app.db.enums import ItemKind, Priority, Verdict
+from app.db.tables.base import Json
 from app.db.transactions import Reading
 from app.inbox.rules.cap import Cap
 
-Shelf = Literal["waiting", "later", "settled"]
+Tab = Literal["waiting", "later", "settled"]
 SHOWN = 30
 
 _ITEMS = """
@@ -19,7 +22,7 @@ _ITEMS = """
     WHERE i.workspace_id = %(ws)s
 """
 _WAITING = "i.settled_at IS NULL AND i.snoozed_until IS NULL"
-_SHELVES = {
+_TABS = {
     "waiting": f"{_WAITING} ORDER BY i.seq, i.id",
     "later": "i.settled_at IS NULL AND i.snoozed_until IS NOT NULL ORDER BY i.snoozed_until, i.seq",
     "settled": "i.settled_at IS NOT NULL ORDER BY i.settled_at DESC, i.seq DESC",
@@ -37,9 +40,47 @@ _WORKING = """
 """
 
 
+@dataclass(frozen=True, slots=True)
+class ItemCard:
+    id: str
+    task: int
+    kind: ItemKind
+    body: Json
+    raised_by: str
+    created_at: datetime
+    snoozed_until: datetime | None
+    settled_at: datetime | None
+    verdict: Verdict | None
+    answer: str | None
+    settled_by: str | None
+    relayed_by: str | None
+    result: Json | None
+    priority: Priority | None
+    project: str | None
+    held_until: datetime | None
+    last_note: str | None
+    blocks: int
+
+
+@dataclass(frozen=True, slots=True)
+class LiveRun:
+    holder: str
+    task: int
+    title: str
+    last_note: str | None
+    seen_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class _Counts:
+    later: int
+    held_up: int
+    connected: bool
+
+
 @dataclass(frozen=True)
 class Overview:
-    items: list[Any]
+    items: list[ItemCard]
     more: bool
     """There is a page after this one."""
     cap: Cap
@@ -48,26 +89,27 @@ class Overview:
     held_up: int
     """Live runs that wait for an answer."""
     connected: bool
-    working: list[Any]
+    working: list[LiveRun]
     """Live runs, for an Inbox with nothing in it."""
 
 
-def overview(r: Reading, shelf: Shelf, page: int = 1) -> Overview:
-    items = r.all(f"{_ITEMS} AND {_SHELVES[shelf]} LIMIT {SHOWN + 1} OFFSET %(skip)s", skip=(page - 1) * SHOWN)
+def overview(r: Reading, tab: Tab, page: int = 1) -> Overview:
+    items = r.all(ItemCard, f"{_ITEMS} AND {_TABS[tab]} LIMIT {SHOWN + 1} OFFSET %(skip)s", skip=(page - 1) * SHOWN)
     cap = Cap(r)
-    working = [] if cap.items else r.all(_WORKING)
-    return Overview(items[:SHOWN], len(items) > SHOWN, cap, cap.reserved[0], working=working, **vars(r.one(_COUNTS)))
+    working = [] if cap.items else r.all(LiveRun, _WORKING)
+    counts, more = r.only(_Counts, _COUNTS), len(items) > SHOWN
+    return Overview(items[:SHOWN], more, cap, cap.reserved[0], counts.later, counts.held_up, counts.connected, working)
 
 
-def find_item(r: Reading, item_id: str) -> Any:
-    return r.one(f"{_ITEMS} AND i.id = %(id)s", id=item_id)
+def find_item(r: Reading, item_id: str) -> ItemCard | None:
+    return r.one(ItemCard, f"{_ITEMS} AND i.id = %(id)s", id=item_id)
 
 
 def waiting_after(r: Reading, item_id: str) -> str | None:
     """The item that follows this one in the queue."""
-    following: str | None = r.value(
+    return r.value(
+        str,
         f"""SELECT i.id FROM items i, items done WHERE done.id = %(id)s AND i.workspace_id = %(ws)s
-            AND (i.seq, i.id) > (done.seq, done.id) AND {_SHELVES["waiting"]} LIMIT 1""",
+            AND (i.seq, i.id) > (done.seq, done.id) AND {_TABS["waiting"]} LIMIT 1""",
         id=item_id,
     )
-    return following

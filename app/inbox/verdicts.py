@@ -10,22 +10,25 @@ from app.core.catalogue import operation
 from app.core.ids import task_id
 from app.core.refusals import invalid
 from app.core.replies import Reply
+from app.db.enums import FollowUp, ItemKind, State, Verdict
 from app.db.events import EventType
 from app.db.tables.runs import Item
+from app.db.tables.task_changes import TaskChanges
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.inbox.approvals import approval
-from app.inbox.rules.answers import answer, carry_on, first_result, keep_result, load_item
-from app.inbox.rules.items import settle
+from app.inbox.rules.answers import first_result, keep_result, load_item, record_answer, resume_task
+from app.inbox.rules.items import close_item
+from app.inbox.rules.objections import with_note
 from app.tasks.rules.loading import load_task
-from app.tasks.rules.placing import place
+from app.tasks.rules.writing import change_task
 
 LATER = timedelta(hours=4)
 LATEST = timedelta(days=366)
 VERDICTS = {
-    "question": ("answer", "later", "drop"),
-    "review": ("accept", "rework", "later", "drop"),
-    "stuck": ("retry", "done", "later", "drop"),
+    ItemKind.QUESTION: ("answer", "later", "drop"),
+    ItemKind.REVIEW: ("accept", "rework", "later", "drop"),
+    ItemKind.STUCK: ("retry", "done", "later", "drop"),
 }
 
 
@@ -46,7 +49,7 @@ class ResolveItem(WriteArgs):
 def resolve_item(c: Change, args: ResolveItem) -> Reply:
     """Answer a question, accept or rework a review, retry or close a stuck task; or put it off, or drop the task."""
     item = load_item(c, args.item_id, "itemId")
-    verdict = args.verdict or ("answer" if item.kind == "question" else None)
+    verdict = args.verdict or ("answer" if item.kind == ItemKind.QUESTION else None)
     call = [verdict, args.answer, args.note, args.approve_next_step]
     if item.settled_at:
         return first_result(c, item, call)
@@ -56,11 +59,11 @@ def resolve_item(c: Change, args: ResolveItem) -> Reply:
 
     task = load_task(c, item.task)
     if verdict == "answer":
-        answer(c, task, item, "\n\n".join(filter(None, (args.answer, args.note))))
+        record_answer(c, task, item, "\n\n".join(filter(None, (args.answer, args.note))))
     else:
-        settle(c, item, str(verdict), answer=args.note)
-        happened = _apply(c, task, item, args)
-        c.event(happened, task.number, itemId=item.id, note=args.note, step=task.approved_step)
+        close_item(c, item, Verdict(str(verdict)), args.note)
+        event_type = _apply(c, task, item, args)
+        c.event(event_type, task.number, itemId=item.id, note=args.note, step=task.approved_step)
     return keep_result(c, item, task, call, approvedStep=task.approved_step)
 
 
@@ -82,33 +85,28 @@ def _apply(c: Change, task: Task, item: Item, args: ResolveItem) -> EventType:
             step = item.body["receipt"].get("nextStep")
             if step and args.approve_next_step:
                 c.defer("UPDATE runs SET next_step_approved = true WHERE id = %(id)s", id=item.run_id)
-                carry_on(c, task, item, "step", **approval(c, step, item.raised_by_id))
+                # The earlier notes are met. One that comes with the approval is for the run that takes the step.
+                change_task(c, task, rework_note=args.note)
+                resume_task(c, task, item, FollowUp.STEP, **approval(c, step, item.raised_by_id))
             else:
-                place(c, task, "done")
+                change_task(c, task, state=State.DONE)
             return EventType.ACCEPTED
         case "rework":
-            carry_on(c, task, item, "rework", rework_note=args.note)
+            resume_task(c, task, item, FollowUp.REWORK, rework_note=with_note(task, args.note))
             return EventType.REWORK
         case "retry":
             step = item.body.get("step")
-            approved = approval(c, step, item.raised_by_id) if step else {}
-            carry_on(
-                c,
-                task,
-                item,
-                "retry",
-                fruitless_runs=0,
-                rework_note=args.note or task.rework_note,
-                **approved,
-            )
+            approved = approval(c, step, item.raised_by_id) if step else TaskChanges()
+            change_task(c, task, fruitless_runs=0, rework_note=with_note(task, args.note))
+            resume_task(c, task, item, FollowUp.RETRY, **approved)
             return EventType.RETRIED
         case "done":
             withdraw(c, task, f"{c.actor.name} marked it done.")
-            place(c, task, "done")
+            change_task(c, task, state=State.DONE)
             return EventType.MARKED_DONE
         case _:
             withdraw(c, task, f"{c.actor.name} dropped the task.")
-            place(c, task, "dropped")
+            change_task(c, task, state=State.DROPPED)
             return EventType.DROPPED
 
 

@@ -67,6 +67,7 @@ def _of_item(item: Item) -> Notice:
             headline, text = f"{item.raised_by} asks about {task}", body["question"]
         case ItemKind.REVIEW:
             failed = "A check failed. " if "failed_check" in body.get("reasons", ()) else ""
+            failed = "The agent says that it failed. " if body["receipt"].get("failed") else failed
             headline, text = f"Review {task}: {body['title']}", f"{failed}{body['receipt']['outcome']}"
         case _:
             headline, text = f"{task} is stuck: {body['title']}", body["message"]

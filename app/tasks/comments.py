@@ -1,4 +1,4 @@
-"""Comments. They need no lease, and settle nothing."""
+"""Comments. They need no lease. A person's must reach the task's run, or its receipt stops for review."""
 
 from typing import Annotated
 

@@ -1,73 +1,105 @@
 """One task, whole."""
 
-from typing import Annotated, Any
+import re
+from typing import Annotated
 
-from pydantic import WrapValidator
+from pydantic import ValidatorFunctionWrapHandler, WrapValidator
 
 from app.claims.rules.leases import is_quiet
 from app.claims.rules.readiness import blockers
 from app.core.actors import Scope
-from app.core.arguments import Args, Name, TaskId, cursor_parts
+from app.core.arguments import Args, Name, TaskId
 from app.core.catalogue import operation
 from app.core.ids import task_id
-from app.core.replies import MAX_CHARACTERS, Reply, fitted, lean, to_json
+from app.core.replies import MAX_CHARACTERS, Reply, fitted, lean, size_of, to_json
+from app.db.enums import Ending, State
 from app.db.tables.runs import Run
 from app.db.tables.tasks import Task
 from app.db.transactions import Reading
-from app.inbox.rules.items import open_items
-from app.inbox.rules.news import answered_questions, show_answer, show_comment
+from app.inbox.listing import show_item
+from app.inbox.rules.answers import load_item
+from app.inbox.rules.authors import COMMENTS_OF_TASK, SignedComment, show_comment
+from app.inbox.rules.items import open_items, own_note
+from app.inbox.rules.news import answered_questions, show_answer
+from app.inbox.rules.objections import objections
 from app.memory.operations import fetch_memory
-from app.tasks.rules.loading import SUMMARY_COLUMNS, describe, load_task, summary
+from app.tasks.document import Place, description_of, everything, page_of
+from app.tasks.history import whole_event
+from app.tasks.rules.loading import SUMMARY_COLUMNS, TaskSummary, describe, load_task, summary
 from app.tasks.rules.references import find_project
 
 _FIELDS_BUDGET = 13_000
 _ENVELOPE = 200
+_LEAST_TEXT = 1000
 _RECENT = 10
 _SUBTASKS = 50
+_NOT_A_TASK = re.compile(r"[mi]_.*|e_[0-9]{1,18}")
+
+
+def _any_id(value: object, as_task: ValidatorFunctionWrapHandler) -> object:
+    return value if isinstance(value, str) and _NOT_A_TASK.fullmatch(value) else as_task(value)
 
 
 class Fetch(Args):
-    id: Annotated[TaskId, WrapValidator(lambda value, task: value if str(value).startswith("m_") else task(value))]
-    """A task's, or a memory's from search."""
+    id: Annotated[TaskId, WrapValidator(_any_id)]
+    """A task's, a memory's or an item's."""
     cursor: Name | None = None
 
 
 @operation(Scope.READ, "GET /tasks/{id}")
 def fetch(r: Reading, args: Fetch) -> Reply:
     """Read one whole task, with its holder, latest receipt and comments. Long text goes on at nextCursor."""
+    start = Place.of(args.cursor)
     if isinstance(args.id, str):
-        return fetch_memory(r, args.id)
+        return _fetch_other(r, args.id, start)
     task = load_task(r, args.id)
-    (offset,) = cursor_parts(args.cursor, int) or (0,)
+    reply: Reply = {"id": task_id(task.number), "title": task.title, "url": r.link(f"/tasks/{task_id(task.number)}")}
+    if start.comment_id:
+        return reply | page_of(everything(r, task, dict, start), _room_beside(reply))
     fields = _fields(r, task)
-    shown, _ = fitted(fields, _FIELDS_BUDGET)
+    shown, _ = fitted(fields, _FIELDS_BUDGET, "Text ending in … is cut, and long lists are too. text has all of it.")
+    reply = reply if args.cursor else shown | reply
     # `text` is the description, unless something had to be left out: then it is everything, in pages.
     partial = shown is not fields or "earlierComments" in fields
-    text = _document(r, task, fields) if partial else task.description or task.title
-    reply = {"id": shown["id"], "title": task.title} if offset else shown
-    reply = reply | {"url": r.link(f"/tasks/{task_id(task.number)}")}
+    parts = everything(r, task, lambda: fields, start) if partial else iter([(start, description_of(task))])
+    return reply | page_of(parts, _room_beside(reply))
 
-    room = MAX_CHARACTERS - _ENVELOPE - len(to_json(reply).decode())
-    part = text[max(offset, 0) :][:room]
-    while (size := len(to_json(part).decode())) > room:
-        part = part[: len(part) * room // size]
-    end = max(offset, 0) + len(part)
-    return reply | {"text": part} | ({"nextCursor": str(end)} if end < len(text) else {})
+
+def _fetch_other(r: Reading, other_id: str, start: Place) -> Reply:
+    """A memory; or an Inbox item or an event that a list had to cut, whose `text` is its JSON."""
+    if other_id.startswith("m_"):
+        return fetch_memory(r, other_id)
+    if other_id.startswith("i_"):
+        item = load_item(r, other_id, "id")
+        whole, title, path = show_item(item), item.body["title"], f"/inbox/{item.id}"
+    else:
+        whole = whole_event(r, int(other_id.removeprefix("e_")))
+        title, path = whole["type"], f"/tasks/{whole['taskId']}#history" if "taskId" in whole else "/board"
+    reply = {"id": other_id, "title": title, "url": r.link(path)}
+    return reply | page_of(iter([(start, to_json(whole).decode())]), _room_beside(reply))
+
+
+def _room_beside(reply: Reply) -> int:
+    return max(MAX_CHARACTERS - _ENVELOPE - size_of(reply), _LEAST_TEXT)
 
 
 def _fields(r: Reading, task: Task) -> Reply:
     runs = _runs(r, task, _RECENT)
     receipted = next((run for run in runs if run.receipt), None)
-    comments = _comments(r, task, _RECENT + 1)
+    latest = f"{COMMENTS_OF_TASK} ORDER BY c.seq DESC, c.id DESC LIMIT {_RECENT + 1}"
+    comments = r.all(SignedComment, latest, task=task.number)[::-1]
     subtasks = r.all(
+        TaskSummary,
         f"""SELECT {SUMMARY_COLUMNS} FROM tasks t WHERE parent = %(task)s AND workspace_id = %(ws)s
             AND trashed_at IS NULL ORDER BY number LIMIT {_SUBTASKS + 1}""",
         task=task.number,
     )
-    waiting = open_items(r, task) if task.state in ("waiting", "review") else []
+    project = find_project(r, task.project_id) if task.project_id else None
+    waiting = open_items(r, task) if task.state in (State.WAITING, State.REVIEW) else []
     return describe(task) | lean(
         column=next(column["name"] for column in r.workspace.columns if column["id"] == task.column_id),
-        project=task.project_id and find_project(r, task.project_id).name,
+        project=project and project.name,
+        projectInstructions=project and project.instructions,
         blockedBy=blockers(r, task) if task.blockers or task.blocked_by_ancestor else None,
         subtasks=[summary(each) for each in subtasks[:_SUBTASKS]],
         moreSubtasks="list_tasks with parentId pages them." if len(subtasks) > _SUBTASKS else None,
@@ -75,6 +107,7 @@ def _fields(r: Reading, task: Task) -> Reply:
         runs=[_run(r, run) for run in runs],
         waitingOn=[lean(itemId=item.id, kind=item.kind, question=item.body.get("question")) for item in waiting],
         answers=[show_answer(item) for item in answered_questions(r, task)],
+        stops=objections(r, task, ended_runs=task.fencing - bool(task.run_id)).stops,
         reworkNote=task.rework_note,
         approvedStep=task.approved_step,
         receipt=receipted and receipted.receipt,
@@ -90,27 +123,12 @@ def _fields(r: Reading, task: Task) -> Reply:
 def _run(r: Reading, run: Run) -> Reply:
     shown = lean(runId=run.id, holder=run.holder, startedAt=run.started_at, branch=run.branch)
     if run.ended_at:
-        return shown | lean(ending=run.ending, endedAt=run.ended_at, note=run.end_note or run.last_note)
+        reason = run.end_note if run.ending == Ending.FORCED else None
+        return shown | lean(ending=run.ending, endedAt=run.ended_at, note=own_note(run), endReason=reason)
     quiet = is_quiet(run, r.now) or None
     return shown | lean(note=run.last_note, lastSeenAt=run.seen_at, expiresAt=run.expires_at, quiet=quiet)
 
 
-def _document(r: Reading, task: Task, fields: Reply) -> str:
-    """Everything that can be long, as Markdown."""
-    parts = [task.description or task.title]
-    for name in ("outcome", "scope", "doneCheck", "evidence", "stopAt", "reworkNote", "approvedStep"):
-        parts += [f"## {name}\n\n{fields[name]}"] if name in fields else []
-    for name in ("verification", "answers", "receipt", "lateReceipt"):
-        parts += [f"## {name}\n\n{to_json(fields[name]).decode()}"] if name in fields else []
-    parts += [f"## Comment by {each.author}\n\n{each.body}" for each in _comments(r, task, None)]
-    return "\n\n".join(parts)
-
-
 def _runs(r: Reading, task: Task, limit: int) -> list[Run]:
     latest = "SELECT * FROM runs WHERE task = %(task)s AND workspace_id = %(ws)s ORDER BY fencing DESC LIMIT %(n)s"
-    return r.all(latest, task=task.number, n=limit) if task.fencing else []
-
-
-def _comments(r: Reading, task: Task, limit: int | None) -> list[Any]:
-    latest = "SELECT * FROM comments WHERE task = %(task)s AND workspace_id = %(ws)s ORDER BY seq DESC LIMIT %(n)s"
-    return r.all(latest, task=task.number, n=limit)[::-1]
+    return r.all(Run, latest, task=task.number, n=limit) if task.fencing else []

@@ -26,7 +26,7 @@ WITHOUT_COOKIES = {"/oauth/register", "/oauth/token", "/oauth/revoke", "/unsubsc
 PERSONAL = re.compile(
     r"/(sign-out|workspaces|sw/token|settings/(account|phone|notifications|people/leave|connections/tokens))(/.*)?"
 )
-ONLY_PEOPLE = {"list_inbox", "resolve_item", "force_release", "approve_step"}
+ONLY_PEOPLE = {"list_inbox", "resolve_item", "force_release", "approve_step", "send_back"}
 
 
 @pytest.fixture(scope="module")

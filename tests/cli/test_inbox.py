@@ -32,3 +32,25 @@ def test_an_answer_is_never_given_to_a_guessed_question(dibs, team, owner, agent
         agent.request_input(leaseToken=lease, question=question)
     assert "several open questions" in dibs("answer", "T-1", "Yes", by=owner, code=1)
     assert len(team.inbox()) == 2
+
+
+def test_the_inbox_prints_all_of_a_long_item(dibs, team, owner, agent):
+    step, artifacts = "Deploy. " * 40 + "Then drop the database.", [f"https://example.com/{n:0200}" for n in range(200)]
+    hand_in(agent, task := team.task(), nextStep=step, artifacts=artifacts)
+    listed = dibs("inbox", by=owner)
+    assert all(text in listed for text in (step, *artifacts))
+    assert step in dibs("accept", task, by=owner, code=1)
+
+
+def test_text_that_looks_like_a_time_is_printed_as_written(dibs, team, owner, agent):
+    options = ["2027-02-30T02:00:00Z", "2030-01-09T02:00:00Z", "2030-01-09T03:00:00Z"]
+    lease = agent.start_task(id=team.task())["leaseToken"]
+    agent.request_input(leaseToken=lease, question="2030-01-01T00:00:00Z", options=options)
+    listed = dibs("inbox", by=owner)
+    assert all(text in listed for text in ("2030-01-01T00:00:00Z", *options))
+
+
+def test_failed_work_is_handed_in_as_such(dibs, team, owner, agent):
+    lease = agent.start_task(id=team.task())["leaseToken"]
+    assert dibs("complete", "Could not do it", "--failed", "--lease", lease) == "T-1 is now in review.\n"
+    assert "Failed: yes" in dibs("inbox", by=owner)

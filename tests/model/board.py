@@ -34,6 +34,8 @@ class Board(Loop):
             item.snoozed_until = item.snoozed_until or self.now + 4 * HOUR
             return {"until": item.snoozed_until}
         item.settled = True
+        if verdict in ("accept", "done"):
+            task.rework, task.objected = None, False
         if verdict in ("drop", "done") or (verdict == "accept" and not (approve and item.step)):
             self.withdraw(task)
             self.put(task, "dropped" if verdict == "drop" else "done")
@@ -41,7 +43,7 @@ class Board(Loop):
         if verdict == "answer":
             item.answer = text
         elif verdict == "rework":
-            task.rework = text
+            task.rework, task.objected = "\n\n".join(filter(None, (task.rework, text))), True
         elif item.step:
             self._approve(item.run, item.step)
         if verdict == "retry":
@@ -76,10 +78,11 @@ class Board(Loop):
         run.proposal_approved, run.task.follow_up = True, True
         run.task.approval = Approval(step, run.holder, self.now)
 
-    def force_release(self, run, who=OWNER):
+    def force_release(self, run, who=OWNER, *, stop=True):
         if run.ending:
             raise Refused("invalid_input")
         self.log(who, "force_released", run.task)
+        run.task.objected |= stop
         self.give_back(who, run, "forced")
         return {"state": run.task.state}
 
@@ -88,7 +91,7 @@ class Board(Loop):
         self.log(OWNER, "disconnected")
         for task in self.tasks:
             if task.run and task.run.holder == who:
-                self.force_release(task.run)
+                self.force_release(task.run, stop=False)
             if task.assignee == who:
                 task.assignee = task.assigned_by = None
                 self.log(OWNER, "unassigned", task)
@@ -98,6 +101,7 @@ class Board(Loop):
             raise Refused("invalid_input")
         if lease and not lease.ending:
             self.renew(lease)
+        task.unread_comment |= who == OWNER
         self.log(who, "commented", task)
 
     def update(self, who, task, lease, needs_review):

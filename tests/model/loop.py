@@ -92,7 +92,7 @@ class Loop:
             raise Refused(*codes)
         run = Run(task, who, ttl, task.approval and task.approval.step, collected=task.answers)
         task.runs.append(run)
-        task.approval, task.follow_up = None, False
+        task.approval, task.follow_up, task.unread_comment = None, False, False
         if task.assigned_by not in ("person", "drag"):
             task.assignee, task.assigned_by = who, "claim"
         self.log(who, "started", task)
@@ -114,7 +114,7 @@ class Loop:
 
     def progress(self, run, note):
         self.renew(run)
-        run.collected = run.task.answers
+        run.collected, run.task.unread_comment = run.task.answers, False
         if note:
             self.log(run.holder, "progress", run.task)
         return {"expiresAt": run.deadline, "answers": _answers(run.task)}
@@ -146,9 +146,9 @@ class Loop:
         task = run.task
         self.log(run.holder, "late_receipt" if run.ending else "completed", task)
         self.renew(run)
-        loose_ends = self.open_items(task) or set(task.answers) - set(run.collected)
+        loose_ends = self.open_items(task) or set(task.answers) - set(run.collected) or task.objected
         run.must_review = bool(asks_review or loose_ends or (next_step if run.step else task.needs_review))
-        run.proposed, run.fails_check, task.rework = next_step, fails_check, None
+        run.proposed, run.fails_check = next_step, fails_check
         self.withdraw(task, "completed")
         if task.checked:
             task.state, task.verify_by = "verifying", self.now + 10 * MINUTE
@@ -162,6 +162,7 @@ class Loop:
         self.review_or_done(task, task.runs[-1].must_review or not passed)
 
     def review_or_done(self, task, review):
+        review = review or task.unread_comment
         self.put(task, "review" if review else "done")
         if review:
             self.items.append(Item("review", task.runs[-1], step=task.runs[-1].proposed))

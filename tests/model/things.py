@@ -30,6 +30,9 @@ class Task:
     runs: list = field(default_factory=list)
     questions: list = field(default_factory=list)
     rework: str | None = None
+    objected: bool = False
+    """Sent back or force-released since it was last accepted."""
+    unread_comment: bool = False
     approval: "Approval | None" = None
     follow_up: bool = False
     fruitless: int = 0
@@ -45,7 +48,8 @@ class Task:
 
     @property
     def is_guarded(self):
-        return bool(self.needs_review or self.checked or self.answers or self.rework or self.state == "waiting")
+        owed = self.answers or self.rework
+        return bool(self.needs_review or self.checked or owed or self.state == "waiting")
 
 
 @dataclass(eq=False)

@@ -1,14 +1,16 @@
 """What happens when time passes: leases expire, approvals lapse, checks time out and snoozed items return."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from app.claims.rules.leases import renew_every
 from app.claims.rules.receipts import conclude
-from app.claims.rules.runs import Ending, give_back, latest_run
+from app.claims.rules.runs import give_back, latest_run
 from app.core.actors import Caller
 from app.db import uptime
+from app.db.enums import Ending, State
 from app.db.events import EventType
 from app.db.tables.runs import Item, Run
+from app.db.tables.tasks import Task
 from app.db.transactions import Change, locked
 from app.inbox.rules.items import Stuck, file_stuck
 from app.tasks.rules.loading import TASK, load_task
@@ -30,7 +32,7 @@ def catch_up(workspace_id: int) -> bool:
             _lapse_approvals(c)
             _fail_late_checks(c)
             _return_snoozed(c)
-            c.workspace.next_due_at = c.value(_NEXT)
+            c.workspace.next_due_at = c.value(datetime, _NEXT)
             c.wake("deadline")  # An offer that has ended leaves no event, but others may now take the step.
         return not c.behind
 
@@ -39,7 +41,7 @@ def _expire_leases(c: Change) -> None:
     # A bare heartbeat takes no workspace lock, so each row is locked before it is judged.
     overdue = """SELECT * FROM runs WHERE workspace_id = %(ws)s AND ended_at IS NULL AND expires_at <= %(now)s
                  ORDER BY expires_at FOR UPDATE"""
-    for run in c.all(overdue):
+    for run in c.all(Run, overdue):
         served = uptime.served_from(c, run.expires_at)
         if served is None:
             continue
@@ -48,21 +50,21 @@ def _expire_leases(c: Change) -> None:
             if run.expires_at > c.now:
                 continue
         task = load_task(c, run.task)
-        if task.state != "waiting":
+        if task.state != State.WAITING:
             c.send("run_expired", run=run.id)
         c.event(EventType.EXPIRED, task.number, runId=run.id, holder=run.holder)
         give_back(c, task, run, Ending.EXPIRED)
 
 
 def _lapse_approvals(c: Change) -> None:
-    for task in c.all(f"{TASK} WHERE t.workspace_id = %(ws)s AND t.approved_until <= %(now)s"):
+    for task in c.all(Task, f"{TASK} WHERE t.workspace_id = %(ws)s AND t.approved_until <= %(now)s"):
         file_stuck(c, task, latest_run(c, task), Stuck.STEP_LAPSED, step=task.approved_step)
 
 
 def _fail_late_checks(c: Change) -> None:
     late = f"""{TASK} WHERE t.workspace_id = %(ws)s AND t.state = 'verifying' AND t.verify_by <= %(now)s
                AND t.trashed_at IS NULL AND t.archived_at IS NULL"""
-    for task in c.all(late):
+    for task in c.all(Task, late):
         run = latest_run(c, task)
         failed = {"passed": False, "detail": "It did not run within ten minutes."}
         conclude(c, task, run, [check | failed for check in run.checks or []])
@@ -70,7 +72,7 @@ def _fail_late_checks(c: Change) -> None:
 
 def _return_snoozed(c: Change) -> None:
     due = "SELECT * FROM items WHERE workspace_id = %(ws)s AND settled_at IS NULL AND snoozed_until <= %(now)s"
-    for item in c.all(due):
+    for item in c.all(Item, due):
         c.update(Item, item, snoozed_until=None)
         c.event(EventType.RETURNED, item.task, itemId=item.id)
         c.send("item_returned", item=item.id)

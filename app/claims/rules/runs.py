@@ -1,17 +1,18 @@
 """How a run ends. Every way out frees the task or puts it before a person."""
 
-from typing import Any
-
-from app.claims.rules.leases import lease_lost, leased_run
+from app.claims.rules.leases import lease_lost, leased_run, renew_by_id
 from app.db.enums import Ending as Ending
+from app.db.enums import FollowUp, State
 from app.db.events import EventType
 from app.db.lease_tokens import run_id_of
+from app.db.tables.base import Json
 from app.db.tables.runs import Run
 from app.db.tables.tasks import Task
 from app.db.transactions import Change, Reading
 from app.inbox.rules.items import Stuck, file_stuck, withdraw_items
 from app.tasks.rules.loading import TASK, load_task
-from app.tasks.rules.placing import NO_FOLLOW_UP, place, without_claimant
+from app.tasks.rules.placing import NO_FOLLOW_UP, without_claimant
+from app.tasks.rules.writing import change_task
 
 MAX_FRUITLESS_RUNS = 3
 _TASK_OF_RUN = f"{TASK} WHERE t.workspace_id = %(ws)s AND t.number = (SELECT task FROM runs WHERE id = %(run)s)"
@@ -19,12 +20,12 @@ _TASK_OF_RUN = f"{TASK} WHERE t.workspace_id = %(ws)s AND t.number = (SELECT tas
 
 def latest_run(r: Reading, task: Task) -> Run:
     """Only for a task that has had one."""
-    run: Run = r.one(
+    return r.only(
+        Run,
         "SELECT * FROM runs WHERE task = %(task)s AND workspace_id = %(ws)s AND fencing = %(fencing)s",
         task=task.number,
         fencing=task.fencing,
     )
-    return run
 
 
 def live_run(r: Reading, task: Task) -> Run | None:
@@ -33,7 +34,7 @@ def live_run(r: Reading, task: Task) -> Run | None:
 
 def run_and_task(c: Change, token: str, run_id: str | None = None) -> tuple[Run, Task]:
     """The run that the token names, live or not, and its task, in one round trip."""
-    tasks = c.ahead(_TASK_OF_RUN, run=run_id_of(token))
+    tasks = c.ahead(Task, _TASK_OF_RUN, run=run_id_of(token))
     return leased_run(c, token, run_id), tasks()[0]
 
 
@@ -45,32 +46,40 @@ def held(c: Change, token: str, run_id: str | None = None) -> Run:
     return run
 
 
-def end_run(c: Change, task: Task, run: Run, ending: Ending, note: str | None = None, **values: Any) -> None:
-    """The caller places the task."""
+def renewed(c: Change, token: str, run_id: str | None = None, *, seconds: int = 0, by_hook: bool = False) -> Run:
+    """As `held`, with the lease renewed in the same round trip."""
+    renew_by_id(c, run_id_of(token), seconds=seconds, by_hook=by_hook)
+    return held(c, token, run_id)
+
+
+def end_run(
+    c: Change, task: Task, run: Run, ending: Ending, note: str | None = None, receipt: Json | None = None
+) -> None:
+    """The caller gives the task its next state."""
     ended_at = run.expires_at if ending is Ending.EXPIRED else c.now
-    c.update(Run, run, ended_at=ended_at, ending=ending.value, end_note=note, **values)
-    c.update(Task, task, run_id=None)
+    c.update(Run, run, ended_at=ended_at, ending=ending, end_note=note, receipt=receipt)
+    change_task(c, task, run_id=None)
     c.wake(run.id)
 
 
 def give_back(c: Change, task: Task, run: Run, ending: Ending, note: str | None = None) -> None:
     """End a run that has no receipt."""
     end_run(c, task, run, ending, note)
-    c.update(Task, task, fruitless_runs=0 if run.asked else task.fruitless_runs + 1)
-    follow_up = "rework" if task.rework_note else "answer" if task.has_answers else None
+    change_task(c, task, fruitless_runs=0 if run.asked else task.fruitless_runs + 1)
+    follow_up = FollowUp.REWORK if task.rework_note else FollowUp.ANSWER if task.has_answers else None
     if run.step:
         file_stuck(c, task, run, Stuck.STEP_INTERRUPTED, step=run.step)
-    elif task.state == "waiting":
-        place(c, task, "waiting", follow_up=follow_up, **without_claimant(task))
+    elif task.state == State.WAITING:
+        change_task(c, task, state=State.WAITING, follow_up=follow_up, **without_claimant(task))
     elif task.fruitless_runs >= MAX_FRUITLESS_RUNS:
         file_stuck(c, task, run, Stuck.ATTEMPTS)
     else:
-        place(c, task, "todo", follow_up=follow_up)
+        change_task(c, task, state=State.TODO, follow_up=follow_up)
 
 
-def force_end(c: Change, task: Task, run: Run, why: str) -> None:
-    """End a run over its holder's head. Its next call is told why."""
-    c.event(EventType.FORCE_RELEASED, task.number, runId=run.id, holder=run.holder, reason=why)
+def force_end(c: Change, task: Task, run: Run, why: str, *, stop: bool = False) -> None:
+    """End a run over its holder's head. Its next call is told why. A `stop` is a person's objection to the work."""
+    c.event(EventType.FORCE_RELEASED, task.number, runId=run.id, holder=run.holder, reason=why, stop=stop or None)
     give_back(c, task, run, Ending.FORCED, why)
 
 
@@ -79,4 +88,4 @@ def withdraw(c: Change, task: Task, why: str) -> None:
     if run := live_run(c, task):
         end_run(c, task, run, Ending.FORCED, why)
     withdraw_items(c, task)
-    c.update(Task, task, verify_by=None, fruitless_runs=0, **NO_FOLLOW_UP)
+    change_task(c, task, verify_by=None, fruitless_runs=0, **NO_FOLLOW_UP)

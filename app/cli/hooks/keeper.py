@@ -65,16 +65,16 @@ class Keeper:
         for token, lease in session["leases"].items():
             due = time.monotonic() >= self.due.get(token, 0)
             if not lease["lost"] and (wanted or (due and is_working(session, lease, client))):
-                self._renew(token, lease, collect=wanted == "collect" and not lease["news"])
+                self._renew(token, lease)
                 self.due[token] = time.monotonic() + self.pause
         with editing(self.path) as session:
             if wanted and session.get("wanted") == wanted:
                 del session["wanted"]
 
-    def _renew(self, token: str, lease: Lease, *, collect: bool) -> None:
+    def _renew(self, token: str, lease: Lease) -> None:
         failure = None
         try:
-            reply = renew(lease["url"], token, collect=collect)
+            reply = renew(lease["url"], token, heard=lease["told"][-200:])
             self.pause = pause_after(reply)
         except Refused as refusal:
             reply, failure = refusal.reply, refusal.kind

@@ -39,7 +39,7 @@ def news_in(reply: dict[str, Any]) -> dict[str, str]:
     """
     answers = [reply] if reply.get("answered") else reply.get("answers", [])
     return {
-        each.get("questionId") or each["at"] + each["by"]: f"{kind}: {json.dumps(each, ensure_ascii=False)}"
+        each.get("questionId") or each["id"]: f"{kind}: {json.dumps(each, ensure_ascii=False)}"
         for kind, entries in (("A question was answered", answers), ("New comment", reply.get("comments", [])))
         for each in entries
     }

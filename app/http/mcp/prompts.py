@@ -1,13 +1,13 @@
 """Prompts: jobs that a user picks from their client's menu, and that its own model then does with Dibs's tools."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from mcp.shared.exceptions import MCPError
 from mcp_types import INVALID_PARAMS
 
 from app.core.actors import Scope
 from app.core.arguments import UNSTORABLE
+from app.core.replies import Reply
 
 MAX_ARGUMENT = 10_000
 
@@ -103,7 +103,8 @@ working on that task at once.
 3. When unsure, or at the task's stopAt, call request_input with options and waitSeconds 50. If a few repeats bring \
 no answer, call release_task and go on.
 4. Run the doneCheck. Call complete_task with an honest receipt: artifacts as evidence, notDone, unknowns and \
-learnings. Put anything that needs approval (deploy, send, merge, delete) in nextStep, with needsReview. Do not do it.
+learnings. If the work did not succeed, add failed: true. \
+Put anything that needs approval (deploy, send, merge, delete) in nextStep, with needsReview. Do not do it.
 
 Stop at nothing_ready or attention_queue_full. Then tell me what you finished and what waits for me.""",
         _ANY_PROJECT,
@@ -111,7 +112,7 @@ Stop at nothing_ready or attention_queue_full. Then tell me what you finished an
 }
 
 
-def listed_prompts(scope: Scope) -> list[dict[str, Any]]:
+def listed_prompts(scope: Scope) -> list[Reply]:
     return [
         {
             "name": name,
@@ -125,7 +126,7 @@ def listed_prompts(scope: Scope) -> list[dict[str, Any]]:
     ]
 
 
-def get_prompt(scope: Scope, name: str, arguments: dict[str, str]) -> dict[str, Any]:
+def get_prompt(scope: Scope, name: str, arguments: dict[str, str]) -> Reply:
     prompt = _offered(scope).get(name)
     if prompt is None:
         raise MCPError(INVALID_PARAMS, f"Unknown prompt {name[:64]!a}. prompts/list shows those that you may use.")

@@ -1,29 +1,32 @@
 """Settling a question, and letting its task go on."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Unpack
 
 from app.core.ids import task_id
 from app.core.refusals import Code, Refusal, not_found
 from app.core.replies import Reply, lean
+from app.db.enums import FollowUp, State, Verdict
 from app.db.events import EventType
 from app.db.tables.runs import Item
+from app.db.tables.task_changes import TaskChanges
 from app.db.tables.tasks import Task
-from app.db.transactions import Change
-from app.inbox.rules.items import open_items, settle
+from app.db.transactions import Change, Reading
+from app.inbox.rules.items import close_item, open_items
 from app.inbox.rules.news import tell_holder
-from app.tasks.rules.placing import place
+from app.tasks.rules.writing import change_task
 
 
-def load_item(c: Change, item_id: str, field: str) -> Item:
-    item: Item | None = c.one("SELECT * FROM items WHERE id = %(id)s AND workspace_id = %(ws)s", id=item_id)
+def load_item(r: Reading, item_id: str, field: str) -> Item:
+    item = r.one(Item, "SELECT * FROM items WHERE id = %(id)s AND workspace_id = %(ws)s", id=item_id)
     if item is None:
         raise not_found(field, "There is no such Inbox item.", f"Send {field} exactly as it was given.")
     return item
 
 
-def first_result(c: Change, item: Item, call: list[Any]) -> Reply:
+def first_result(c: Change, item: Item, call: Sequence[object]) -> Reply:
     """For a settled item: the reply to the call that settled it, if this is that call again."""
-    if item.result and item.result["call"] == call and item.result["actor"] == c.actor.self_id:
+    if item.result and item.result["call"] == list(call) and item.result["actor"] == c.actor.self_id:
         reply: Reply = item.result["reply"]
         return reply
     raise Refusal(
@@ -37,27 +40,28 @@ def first_result(c: Change, item: Item, call: list[Any]) -> Reply:
     )
 
 
-def keep_result(c: Change, item: Item, task: Task, call: list[Any], **more: Any) -> Reply:
+def keep_result(c: Change, item: Item, task: Task, call: Sequence[object], **more: object) -> Reply:
     reply = lean(itemId=item.id, taskId=task_id(task.number), verdict=item.verdict, state=task.state, **more)
     c.update(Item, item, result={"call": call, "actor": c.actor.self_id, "reply": reply})
     return reply
 
 
-def answer(c: Change, task: Task, item: Item, text: str) -> None:
+def record_answer(c: Change, task: Task, item: Item, text: str) -> None:
     """A person's answer, given by them or relayed by their connection."""
     relayed_by = c.actor.name if c.actor.is_agent else None
-    settle(c, item, "answer", answer=text, settled_by=c.actor.member_name, relayed_by=relayed_by)
-    c.update(Task, task, has_answers=True)
+    close_item(c, item, Verdict.ANSWER, text)
+    c.update(Item, item, settled_by=c.actor.member_name, relayed_by=relayed_by)
+    change_task(c, task, has_answers=True)
     tell_holder(c, task)
-    carry_on(c, task, item, "answer")
+    resume_task(c, task, item, FollowUp.ANSWER)
     relay = {"relayed": True, "by": c.actor.member_name} if relayed_by else {}
     c.event(EventType.ANSWERED, task.number, itemId=item.id, answer=text, **relay)
 
 
-def carry_on(c: Change, task: Task, item: Item, why: str | None, **values: Any) -> None:
+def resume_task(c: Change, task: Task, item: Item, why: FollowUp | None, /, **changes: Unpack[TaskChanges]) -> None:
     """Once an item is settled, the task waits on its others, goes on under its run, or is a follow-up."""
     if why and not task.approved_step:
-        values = {"follow_up": why, "follow_up_for": item.raised_by_id} | values
-    state = "waiting" if open_items(c, task) else "doing" if task.run_id else "todo"
-    place(c, task, state, **values)
+        changes = TaskChanges(follow_up=why, follow_up_for=item.raised_by_id) | changes
+    changes["state"] = State.WAITING if open_items(c, task) else State.DOING if task.run_id else State.TODO
+    change_task(c, task, **changes)
     c.wake(item.raised_by_id or item.id)

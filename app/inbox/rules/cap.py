@@ -1,7 +1,8 @@
 """The cap on what waits for people."""
 
+from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
-from typing import Any
 
 from app.core.refusals import Code, Refusal
 from app.core.replies import Reply
@@ -31,25 +32,37 @@ _RESERVED = f"""
 """
 
 
+@dataclass(frozen=True, slots=True)
+class _Load:
+    items: int
+    minutes: int
+
+
+@dataclass(frozen=True, slots=True)
+class _Waiting(_Load):
+    oldest: datetime | None
+    people: int
+
+
 class Cap:
     """How full the Inbox is. It reads on demand, so use it inside the transaction that made it."""
 
     def __init__(self, r: Reading) -> None:
         self._r = r
-        self._ask = r.ahead(_WAITING)
+        self._ask = r.ahead(_Waiting, _WAITING)
         self.minutes_limit = r.workspace.cap_minutes
 
     @cached_property
-    def _waiting(self) -> Any:
+    def _waiting(self) -> _Waiting:
         return self._ask()[0]
 
     @property
     def items(self) -> int:
-        return int(self._waiting.items)
+        return self._waiting.items
 
     @property
     def minutes(self) -> int:
-        return int(self._waiting.minutes)
+        return self._waiting.minutes
 
     @property
     def oldest_age(self) -> int:
@@ -62,7 +75,7 @@ class Cap:
     @cached_property
     def reserved(self) -> tuple[int, int]:
         """The places and minutes held by work under way that is known to need review."""
-        row = self._r.one(_RESERVED)
+        row = self._r.only(_Load, _RESERVED)
         return row.items, row.minutes
 
     @property

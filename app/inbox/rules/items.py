@@ -1,15 +1,16 @@
 """Putting something before a person."""
 
 from enum import StrEnum, auto
-from typing import Any
 
 from app.core.ids import new_id
 from app.core.replies import lean
+from app.db.enums import Ending, ItemKind, State, Verdict
 from app.db.events import EventType
 from app.db.tables.runs import Item, Run
 from app.db.tables.tasks import Task
 from app.db.transactions import Change, Reading
-from app.tasks.rules.placing import NO_FOLLOW_UP, place, without_claimant
+from app.tasks.rules.placing import NO_FOLLOW_UP, without_claimant
+from app.tasks.rules.writing import change_task
 
 REVIEW_MINUTES = 4
 OTHER_MINUTES = 2
@@ -30,7 +31,7 @@ _WHAT_HAPPENED = {
 }
 
 
-def open_item(c: Change, task: Task, run: Run, kind: str, **body: Any) -> str:
+def open_item(c: Change, task: Task, run: Run, kind: ItemKind, /, **body: object) -> str:
     """The cap never refuses an item: it only holds back new work."""
     item_id = new_id("i")
     c.insert(
@@ -41,8 +42,8 @@ def open_item(c: Change, task: Task, run: Run, kind: str, **body: Any) -> str:
         seq=c.next_seq,
         run_id=run.id,
         kind=kind,
-        body=lean(title=task.title, **body),
-        minutes=(task.review_minutes or REVIEW_MINUTES) if kind == "review" else OTHER_MINUTES,
+        body={"title": task.title} | lean(**body),
+        minutes=(task.review_minutes or REVIEW_MINUTES) if kind == ItemKind.REVIEW else OTHER_MINUTES,
         raised_by_id=run.actor_id,
         raised_by=run.holder,
         created_at=c.now,
@@ -56,32 +57,40 @@ def file_stuck(c: Change, task: Task, run: Run, reason: Stuck, step: str | None 
         c,
         task,
         run,
-        "stuck",
+        ItemKind.STUCK,
         reason=reason,
         message=_WHAT_HAPPENED[reason],
         step=step,
         ending=run.ending,
-        lastNote=run.end_note or run.last_note,
+        lastNote=own_note(run),
+        endReason=run.end_note if run.ending == Ending.FORCED else None,
         branch=run.branch,
     )
-    place(c, task, "waiting", **NO_FOLLOW_UP, **without_claimant(task))
+    change_task(c, task, state=State.WAITING, **NO_FOLLOW_UP, **without_claimant(task))
     c.event(EventType.STUCK, task.number, itemId=item_id, reason=reason)
+
+
+def own_note(run: Run) -> str | None:
+    """The last thing that the run itself said. Why somebody else ended it is not that."""
+    return run.last_note if run.ending == Ending.FORCED else run.end_note or run.last_note
 
 
 def open_items(r: Reading, task: Task) -> list[Item]:
     return r.all(
+        Item,
         "SELECT * FROM items WHERE task = %(task)s AND workspace_id = %(ws)s AND settled_at IS NULL ORDER BY seq",
         task=task.number,
     )
 
 
-def settle(c: Change, item: Item, verdict: str, **values: Any) -> None:
-    who = {"settled_by_id": c.actor.self_id, "settled_by": c.actor.name}
-    c.update(Item, item, settled_at=c.now, snoozed_until=None, verdict=verdict, **(who | values))
+def close_item(c: Change, item: Item, verdict: Verdict, text: str | None = None) -> None:
+    """`text` is the answer, or the verdict's note."""
+    c.update(Item, item, settled_at=c.now, snoozed_until=None, verdict=verdict, answer=text)
+    c.update(Item, item, settled_by_id=c.actor.self_id, settled_by=c.actor.name)
 
 
 def withdraw_items(c: Change, task: Task) -> list[Item]:
-    items = open_items(c, task) if task.state in ("waiting", "review") else []
+    items = open_items(c, task) if task.state in (State.WAITING, State.REVIEW) else []
     for item in items:
-        settle(c, item, "withdrawn")
+        close_item(c, item, Verdict.WITHDRAWN)
     return items

@@ -1,7 +1,7 @@
 """Reading a task, and showing it."""
 
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import UTC, date, datetime, time
 from typing import Protocol
 
 from app.core.ids import task_id
@@ -31,6 +31,7 @@ TASK_COLUMNS = f"""t.*, {ASSIGNEE} AS assignee, {PROJECT_NEEDS_REVIEW} AS projec
 # Read with a task that is about to start, so that a bare one needs no further query for its briefing.
 # Asked whether a memory exists, Postgres would read every other workspace's, expecting to meet one soon.
 HAS_CONTEXT = """EXISTS (SELECT FROM comments WHERE task = t.number AND workspace_id = t.workspace_id) AS has_comments,
+    EXISTS (SELECT FROM tasks s WHERE s.parent = t.number AND s.workspace_id = t.workspace_id) AS has_subtasks,
     (SELECT max(created_at) FROM memories WHERE workspace_id = t.workspace_id) IS NOT NULL AS has_memory"""
 TASK = f"SELECT {TASK_COLUMNS} FROM tasks t"
 _BY_NUMBER = f"{TASK} WHERE t.workspace_id = %(ws)s AND t.number = %(number)s"
@@ -76,11 +77,13 @@ def due(task: _HasDue) -> date | None:
     return task.due_at.date() if task.due_at and task.due_is_date else task.due_at
 
 
+def overdue_before(r: Reading, *, due_is_date: bool) -> datetime:
+    """A date passes when it ends where the workspace is. It is stored as its last second in UTC."""
+    return datetime.combine(r.today, time(), UTC) if due_is_date else r.now
+
+
 def is_overdue(r: Reading, task: _HasDue) -> bool:
-    """A date passes when it ends where the workspace is."""
-    if task.due_at is None or task.finished_at:
-        return False
-    return task.due_at.date() < r.today if task.due_is_date else task.due_at < r.now
+    return bool(task.due_at and not task.finished_at and task.due_at < overdue_before(r, due_is_date=task.due_is_date))
 
 
 def summary(task: Task | TaskSummary) -> Reply:

@@ -14,7 +14,7 @@ from app.http.pages import visitor
 from app.http.pages.outcomes import by_script
 from app.http.pages.saving import save
 from app.http.pages.shell import page_reading
-from app.inbox.overview import Shelf, find_item, overview, waiting_after
+from app.inbox.overview import Tab, find_item, overview, waiting_after
 from app.notify.push import subscriptions
 from app.notify.status import delay
 
@@ -39,22 +39,22 @@ def show(item_id: str | None = None) -> Response:
     # A notification may be about any of the person's workspaces.
     if workspace := request.args.get("workspace", type=int):
         visitor.switch_to(workspace)
-    shelf = cast(Shelf, request.args["show"] if request.args.get("show") in get_args(Shelf) else "waiting")
-    number = 1 if shelf == "waiting" else min(max(request.args.get("page", 1, int), 1), LAST_PAGE)
+    tab = cast(Tab, request.args["show"] if request.args.get("show") in get_args(Tab) else "waiting")
+    number = 1 if tab == "waiting" else min(max(request.args.get("page", 1, int), 1), LAST_PAGE)
     with page_reading() as r:
-        inbox = overview(r, shelf, number)
+        inbox = overview(r, tab, number)
         if number > 1 and not inbox.items:
-            return redirect(url_for(".show", item_id=item_id, show=shelf))
+            return redirect(url_for(".show", item_id=item_id, show=tab))
         listed = {item.id: item for item in inbox.items}
         if item_id:
             current = listed.get(item_id) or (find_item(r, item_id) if item_id.isprintable() else None)
         else:
-            current = inbox.items[0] if inbox.items and shelf == "waiting" else None
+            current = inbox.items[0] if inbox.items and tab == "waiting" else None
     gone = bool(item_id) and not current
     page = render_template(
         "inbox/page.html",
         inbox=inbox,
-        shelf=shelf,
+        tab=tab,
         number=number,
         current=current,
         gone=gone,
@@ -67,7 +67,7 @@ def show(item_id: str | None = None) -> Response:
 
 
 @routes.post("/inbox/<item_id>")
-def settle(item_id: str) -> Response:
+def resolve(item_id: str) -> Response:
     reply = _resolve(item_id)
     approved = " Its next step is approved." if reply.get("approvedStep") else ""
     flash(SAID[reply["verdict"]].format_map(reply) + approved, "success")

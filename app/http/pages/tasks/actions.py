@@ -130,6 +130,12 @@ def force_release(id: str) -> ResponseReturnValue:
     return _back(id, "The run has ended, and its agent will be told why.")
 
 
+@routes.post("/<id>/send-back")
+def send_back(id: str) -> ResponseReturnValue:
+    save("send_back", id=id, **sent("note"))
+    return _back(id, f"Sent {id} back with your note.")
+
+
 @routes.post("/<id>/approve-step")
 def approve_step(id: str) -> ResponseReturnValue:
     save("approve_step", id=id, **sent("runId"))

@@ -3,11 +3,14 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
+from app.db.tables.base import Json
 from app.db.tables.tasks import Task
 from app.db.transactions import Reading
 from app.http.pages.wording import listed, spoken
+from app.inbox.rules.authors import AuthorKind
+from app.tasks.history import EVENTS, SignedEvent
+from app.tasks.rules.loading import BRIEF
 
 # For each type of event: what its actor did, and the field that is quoted below it.
 _SAID = {
@@ -46,6 +49,14 @@ _SAID = {
     "stuck": ("found this stuck, and asked for a person", None),
 }
 _SHOWN_IN_FULL = {"title", "priority", "assignee", "labels", "dueAt", "parentId", "dependsOn"}
+_KEPT_WHOLE = ("title", "description", *BRIEF.values())
+
+
+@dataclass(frozen=True, slots=True)
+class Rewording:
+    name: str
+    before: str | None
+    after: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +68,8 @@ class Line:
     did: str
     quote: str | None
     marks: list[str]
+    by_agent: bool
+    rewordings: list[Rewording]
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,9 +80,10 @@ class History:
 
 def history(r: Reading, task: Task, actor: str | None, rows: int) -> History:
     of_task = "FROM events WHERE task = %(task)s AND workspace_id = %(ws)s"
-    actors = [row.actor for row in r.all(f"SELECT DISTINCT actor {of_task} ORDER BY 1", task=task.number)]
+    actors = r.values(str, f"SELECT DISTINCT actor {of_task} ORDER BY 1", task=task.number)
     events = r.all(
-        f"SELECT * {of_task} AND actor = coalesce(%(by)s, actor) ORDER BY seq DESC LIMIT %(rows)s",
+        SignedEvent,
+        f"{EVENTS} AND task = %(task)s AND actor = coalesce(%(by)s, actor) ORDER BY seq DESC LIMIT %(rows)s",
         task=task.number,
         by=actor if actor in actors else None,
         rows=rows,
@@ -77,7 +91,8 @@ def history(r: Reading, task: Task, actor: str | None, rows: int) -> History:
     return History([_line(event) for event in events], actors)
 
 
-def _line(event: Any) -> Line:
+def _line(signed: SignedEvent) -> Line:
+    event = signed.event
     data = event.data or {}
     did, quoted = _SAID.get(event.type, (event.type.replace("_", " "), None))
     did = did.format_map(defaultdict(lambda: "…", data))
@@ -89,16 +104,34 @@ def _line(event: Any) -> Line:
         did = f"reordered this in {data.get('to')}"
     elif event.type == "commented" and data.get("author"):
         did = f"imported a comment by {data['author']}"
+    elif event.type == "completed" and data.get("failed"):
+        did = "handed in work that did not succeed"
     elif data.get("takenOver"):
         did = "took over its own silent run"
     marks = {"override": "Override", "endedRun": "Ended the run", "relayed": f"Relayed for {data.get('by')}"}
     marks["importedBy"] = f"Imported by {data.get('importedBy')}"
     return Line(
-        event.seq, event.type, event.actor, event.at, did, data.get(quoted), [marks[m] for m in marks if data.get(m)]
+        event.seq,
+        event.type,
+        event.actor,
+        event.at,
+        did,
+        data.get(quoted) if quoted else None,
+        [text for name, text in marks.items() if data.get(name)],
+        signed.actor_kind == AuthorKind.AGENT,
+        _rewordings(data.get("changes", {})) if event.type == "updated" else [],
     )
 
 
-def _edited(changes: dict[str, Any]) -> str:
+def _rewordings(changes: Json) -> list[Rewording]:
+    return [
+        Rewording(spoken(name), changes[name].get("from"), changes[name].get("to"))
+        for name in _KEPT_WHOLE
+        if name in changes
+    ]
+
+
+def _edited(changes: Json) -> str:
     """Such as: set the priority to “high”; changed the scope and outcome."""
     said, named = [], defaultdict(list)
     for name, change in changes.items():

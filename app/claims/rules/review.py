@@ -1,0 +1,109 @@
+"""Why a receipt must stop for a person, and what they are shown with it."""
+
+from dataclasses import dataclass, field
+from enum import auto
+
+from app.claims.rules.brief_changes import brief_for_review
+from app.core.replies import lean
+from app.db.enums import Word
+from app.db.tables.base import Json
+from app.db.tables.runs import Run
+from app.db.tables.tasks import Task
+from app.db.transactions import Reading
+from app.inbox.rules.authors import show_comment
+from app.inbox.rules.news import answered_questions, show_answer, unread_comments
+from app.inbox.rules.objections import objections
+
+_COMMENTS_SHOWN = 50
+
+
+class Reason(Word):
+    """The Inbox page and `dibs inbox` each have a sentence for every one."""
+
+    FAILED = auto()
+    TASK = auto()
+    PROJECT = auto()
+    CHECKLIST = auto()
+    RECEIPT = auto()
+    FURTHER_STEP = auto()
+    SENT_BACK = auto()
+    FORCE_RELEASED = auto()
+    OPEN_QUESTION = auto()
+    UNREAD_ANSWER = auto()
+    UNREAD_COMMENT = auto()
+    UNREAD_NOTE = auto()
+    FAILED_CHECK = auto()
+
+
+@dataclass(slots=True)
+class Review:
+    """A receipt needs a person if there is any reason. It is kept in the run's `review` until its item opens."""
+
+    reasons: list[str] = field(default_factory=list)
+    shown: Json = field(default_factory=dict)
+
+    @classmethod
+    def so_far(cls, run: Run) -> "Review":
+        shown = dict(run.review or {})
+        return cls(list(shown.pop("reasons", [])), shown)
+
+    def add(self, reason: Reason, holds: object = True, /, **shown: object) -> None:
+        if holds and reason not in self.reasons:
+            self.reasons.append(reason)
+            self.shown |= lean(**shown)
+
+    def stored(self) -> Json | None:
+        return {"reasons": self.reasons, **self.shown} if self.reasons else None
+
+
+def review_at_completion(r: Reading, task: Task, run: Run, open_questions: list[Json]) -> Review:
+    """The reasons that are known when the receipt comes."""
+    receipt, review = run.receipt or {}, Review.so_far(run)
+    review.add(Reason.FAILED, receipt.get("failed"))
+    if run.step:  # A person has already reviewed the work that an approved step follows.
+        review.add(Reason.RECEIPT, receipt.get("needsReview"))
+        review.add(Reason.FURTHER_STEP, receipt.get("nextStep"))
+    else:
+        checks = task.verification or []
+        checklist = [line for check in checks if check["type"] == "human_checklist" for line in check["items"]]
+        review.add(Reason.TASK, task.needs_review)
+        review.add(Reason.PROJECT, task.project_needs_review)
+        review.add(Reason.CHECKLIST, checklist, checklist=checklist)
+        review.add(Reason.RECEIPT, receipt.get("needsReview"))
+    against = objections(r, task, ended_runs=run.fencing - 1)
+    unread = [show_answer(item) for item in answered_questions(r, task) if item.id not in run.collected]
+    review.add(Reason.SENT_BACK, against.sent_back)
+    review.add(Reason.FORCE_RELEASED, against.stops, stops=against.stops)
+    review.add(Reason.OPEN_QUESTION, open_questions, openQuestions=open_questions)
+    review.add(Reason.UNREAD_ANSWER, unread, unreadAnswers=unread)
+    return review
+
+
+def final_review(r: Reading, run: Run) -> Review:
+    """With the reasons that can still arise while the checks run."""
+    review = Review.so_far(run)
+    unread = unread_comments(r, run, _COMMENTS_SHOWN + 1) if run.has_news or run.checks else []
+    review.add(
+        Reason.UNREAD_COMMENT,
+        unread,
+        unreadComments=[show_comment(comment) for comment in unread[:_COMMENTS_SHOWN]],
+        moreUnreadComments=len(unread) > _COMMENTS_SHOWN or None,
+    )
+    review.add(Reason.FAILED_CHECK, not all(check["passed"] for check in run.checks or []))
+    return review
+
+
+def item_body(r: Reading, task: Task, run: Run, review: Review) -> Json:
+    """All that the reviewer sees."""
+    brief = brief_for_review(r, task)
+    return lean(
+        title=brief["brief"].pop("title", task.title),
+        reasons=review.reasons,
+        receipt=run.receipt,
+        checks=run.checks,
+        step=run.step,
+        branch=run.branch,
+        reworkNote=task.rework_note,
+        **brief,
+        **review.shown,
+    )

@@ -1,0 +1,63 @@
+"""What people have held against a task's work since they last accepted it. It is read from history."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from app.core.replies import Reply
+from app.db.events import EventType
+from app.db.tables.runs import Run
+from app.db.tables.tasks import Task
+from app.db.transactions import Reading
+from app.inbox.rules.authors import AuthorKind, kind_of
+from app.inbox.rules.news import LAST_ACCEPTANCE, unread_comments
+
+# A run is also force-released when its connection is removed, which says nothing about the work and has no `stop`.
+_OBJECTIONS = f"""SELECT type, actor, at, data->>'reason' AS reason, data->>'runId' AS run_id,
+        coalesce({kind_of("e.actor_id")}, 'imported') AS actor_kind
+    FROM events e WHERE task = %(task)s AND workspace_id = %(ws)s AND seq > {LAST_ACCEPTANCE}
+      AND (type = 'rework' OR type = 'force_released' AND data ? 'stop') ORDER BY seq"""
+
+
+@dataclass(frozen=True, slots=True)
+class _Objection:
+    type: EventType
+    actor: str
+    actor_kind: AuthorKind
+    at: datetime
+    reason: str | None
+    run_id: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Objections:
+    """They last until acceptance, or an agent could shake one off by releasing the task and starting it again."""
+
+    sent_back: bool = False
+    stops: list[Reply] = field(default_factory=list)
+    """Each time that a person ended a run, and why."""
+
+
+def objections(r: Reading, task: Task, *, ended_runs: int) -> Objections:
+    if not (ended_runs or task.rework_note):
+        return Objections()
+    found = r.all(_Objection, _OBJECTIONS, task=task.number)
+    stops = [
+        {"by": each.actor, "byKind": each.actor_kind, "reason": each.reason, "runId": each.run_id, "at": each.at}
+        for each in found
+        if each.type == EventType.FORCE_RELEASED
+    ]
+    return Objections(len(stops) < len(found), stops)
+
+
+def person_is_owed(r: Reading, task: Task) -> bool:
+    """Whether finishing the task now would pass over a person's objection, or a comment that its run has not read."""
+    against = objections(r, task, ended_runs=task.fencing - bool(task.run_id))
+    if against.sent_back or against.stops:
+        return True
+    run = r.one(Run, "SELECT * FROM runs WHERE id = %(id)s AND has_news", id=task.run_id) if task.run_id else None
+    return bool(run and unread_comments(r, run, 1))
+
+
+def with_note(task: Task, note: str | None) -> str | None:
+    """The task's notes with one more. They add up, oldest first, until the task is accepted."""
+    return "\n\n".join(filter(None, (task.rework_note, note))) or None
