@@ -17,7 +17,8 @@ _WAITS_FOR = f"""
     SELECT depends_on AS number FROM dependencies d WHERE task = abs(r.number) AND workspace_id = %(ws)s
         AND (r.number > 0 OR NOT {ON_OWN_SUBTASK})
     UNION ALL SELECT number FROM tasks WHERE parent = r.number AND workspace_id = %(ws)s
-    UNION ALL SELECT -parent FROM tasks WHERE workspace_id = %(ws)s AND number = abs(r.number) AND parent IS NOT NULL
+    UNION ALL SELECT -parent FROM (
+        SELECT parent FROM tasks WHERE workspace_id = %(ws)s AND number = abs(r.number) LIMIT 1) t WHERE parent > 0
     OFFSET 0"""
 # Only a task that something waits for can be on a loop. The links come back only if they lead to one of these tasks.
 _REACHED = f"""

@@ -24,19 +24,24 @@ _STOPS_SUBTASKS = f"""(a.trashed_at IS NOT NULL OR a.state = 'dropped'
         WHERE d.task = a.number AND d.workspace_id = %(ws)s AND b.state <> 'done' AND NOT {ON_OWN_SUBTASK}))"""
 
 # `changed` is the given tasks and all below them. Each is visited once, however the given tasks are nested.
+# Sets are compared by grouping, since with IN or a join Postgres may choose to compare every pair.
 _REFRESH = f"""
     WITH RECURSIVE changed(number) AS (
         SELECT unnest({{}}) UNION SELECT s.number FROM changed, {_SUBTASKS.format("changed")} s
-    ), parents(number, subtasks) AS (
-        SELECT t.parent, array_agg(t.number) FROM changed, {_NUMBERED.format("changed.number")} t GROUP BY t.parent
+    ), before AS (
+        SELECT t.number, t.parent, t.blocked_by_ancestor FROM changed, {_NUMBERED.format("changed.number")} t
+    ), parents AS (
+        SELECT number, array_remove(array_agg(subtask), NULL) AS subtasks, bool_or(subtask IS NULL) AS is_changed
+        FROM (SELECT parent, number FROM before UNION ALL SELECT number, NULL FROM before) links(number, subtask)
+        GROUP BY number HAVING count(subtask) > 0
     ), blocked(number) AS (
         SELECT unnest(subtasks) FROM parents, {_NUMBERED.format("parents.number")} a
-        WHERE {_STOPS_SUBTASKS} OR a.blocked_by_ancestor AND a.number NOT IN (TABLE changed)
+        WHERE {_STOPS_SUBTASKS} OR a.blocked_by_ancestor AND NOT is_changed
         UNION SELECT s.number FROM blocked, {_SUBTASKS.format("blocked")} s)
     UPDATE tasks SET blocked_by_ancestor = NOT blocked_by_ancestor
     WHERE workspace_id = %(ws)s AND number = ANY(ARRAY(
-        SELECT t.number FROM changed, {_NUMBERED.format("changed.number")} t
-        WHERE t.blocked_by_ancestor <> (t.number IN (TABLE blocked))))
+        SELECT number FROM (TABLE blocked UNION ALL SELECT number FROM before WHERE blocked_by_ancestor) either
+        GROUP BY number HAVING count(*) = 1))
 """
 # A task's subtasks all have the same answer, so one of them shows whether thousands need to be read.
 _OUT_OF_DATE = f"""ARRAY(
