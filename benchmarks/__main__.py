@@ -20,7 +20,7 @@ from app.core.replies import to_json
 from benchmarks import loop, waiting
 from benchmarks.chart import chart
 from benchmarks.figures import Figures
-from benchmarks.products import Dibs, Peer, Product
+from benchmarks.products import Agent, Dibs, Peer, Product
 from benchmarks.stack import Stack, dibs_up, free_port, fresh_stack
 
 DRAINS = {"Drain from 10,000 ready, tasks/s": 10_000, "Drain from 1,000 ready, tasks/s": 1_000}
@@ -28,7 +28,7 @@ HANG_UP_SECONDS = 25  # For the server to notice that every idler has gone.
 CYCLE = "Cycle, tasks/s"
 
 
-async def side_by_side(products: list[Product], repeats: int, seconds: float) -> Figures:
+async def side_by_side(products: list[Product[Agent]], repeats: int, seconds: float) -> Figures:
     """Interleaved, so that a slow minute costs each product alike. Only draining has a second way for the peer."""
     figures = Figures()
     for _ in range(repeats):
@@ -52,7 +52,7 @@ async def one_client(stack: Stack, figures: Figures) -> None:
 
         async def call(tool: str, **arguments: object) -> dict[str, str]:
             began = time.perf_counter()
-            reply: dict[str, str] = await agent.call(tool, **arguments)
+            reply: dict[str, str] = await agent.call(tool, "", **arguments)
             taken.append((time.perf_counter() - began) * 1000)
             sizes.append(agent.bytes_read)
             return reply

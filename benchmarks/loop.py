@@ -6,16 +6,15 @@ import statistics
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from typing import Any
 
-from benchmarks.products import WORDS, Agent, Product, title
+from benchmarks.products import WORDS, Agent, Kind, Product, title
 
 AGENTS = 16
 
 
 @asynccontextmanager
-async def board(product: Product, ready: int = 0, agents: int = AGENTS) -> AsyncIterator[list[Any]]:
-    crew = await product.agents(agents)
+async def board(product: Product[Kind], ready: int = 0, agents: int = AGENTS) -> AsyncIterator[list[Kind]]:
+    crew = list(await product.agents(agents))
     try:
         await crew[0].fill([title(number) for number in range(ready)])
         yield crew
@@ -37,7 +36,7 @@ async def rate(crew: list[Agent], step: Callable[[Agent], Awaitable[object]], se
     return len(finished) / (time.perf_counter() - began)
 
 
-async def drain(product: Product, ready: int, seconds: float) -> float:
+async def drain(product: Product[Agent], ready: int, seconds: float) -> float:
     taken: set[object] = set()
 
     async def step(agent: Agent) -> object | None:
@@ -50,7 +49,7 @@ async def drain(product: Product, ready: int, seconds: float) -> float:
         return await rate(crew, step, seconds)
 
 
-async def cycle(product: Product, seconds: float) -> float:
+async def cycle(product: Product[Agent], seconds: float) -> float:
     numbers = itertools.count()
     async with board(product) as crew:
         return await rate(crew, lambda agent: agent.cycle_one(next(numbers)), seconds)
@@ -66,7 +65,7 @@ async def timed(action: Callable[[int], Awaitable[object]], times: int) -> list[
     return taken
 
 
-async def reads(product: Product, tasks: int) -> dict[str, float]:
+async def reads(product: Product[Agent], tasks: int) -> dict[str, float]:
     async with board(product, tasks, agents=1) as (agent,):
 
         async def search(word: str, expected: int) -> None:

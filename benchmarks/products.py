@@ -2,10 +2,12 @@
 
 import random
 import secrets
-from typing import Any, ClassVar, Protocol
+from collections.abc import Sequence
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import orjson
 
+from app.core.replies import Reply
 from benchmarks.stack import new_crew
 from benchmarks.wire import Wire
 
@@ -36,10 +38,13 @@ class Agent(Protocol):
         """How many it found, of 50 asked for."""
 
 
-class Product(Protocol):
+Kind = TypeVar("Kind", bound=Agent, covariant=True)
+
+
+class Product(Protocol[Kind]):
     name: str
 
-    async def agents(self, count: int) -> list[Any]:
+    async def agents(self, count: int) -> Sequence[Kind]:
         """Agents on an empty board of their own."""
 
 
@@ -48,18 +53,19 @@ class DibsAgent:
         self.wire = Wire(url, token)
         self.bytes_read = 0
 
-    async def rpc(self, method: str, **params: Any) -> Any:
+    async def rpc(self, method: str, **params: object) -> Reply:
         headers = f"MCP-Protocol-Version: {_VERSION}\r\nMcp-Method: {method}\r\n"
         headers += f"Mcp-Name: {params['name']}\r\n" if "name" in params else ""
         message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params | {"_meta": _ENVELOPE}}
         status, body = await self.wire.send("POST", "/api/mcp", message, headers)
         assert status == 200, body
-        return orjson.loads(body)["result"]
+        result: Reply = orjson.loads(body)["result"]
+        return result
 
-    async def call(self, tool: str, /, allow: str = "", **arguments: Any) -> Any:
+    async def call(self, tool: str, /, allow: str = "", **arguments: object) -> Reply:
         text = (await self.rpc("tools/call", name=tool, arguments=arguments))["content"][0]["text"]
         self.bytes_read = len(text.encode())
-        reply = orjson.loads(text)
+        reply: Reply = orjson.loads(text)
         assert reply["ok"] or reply["code"] == allow, text
         return reply
 
@@ -83,10 +89,10 @@ class DibsAgent:
     async def search(self, word: str) -> int:
         return len((await self.call("search", query=word, limit=50))["results"])
 
-    async def _finish(self, run: Any) -> object:
+    async def _finish(self, run: Reply) -> object:
         await self.call("report_progress", leaseToken=run["leaseToken"])
         assert (await self.call("complete_task", leaseToken=run["leaseToken"], outcome="Done."))["state"] == "done"
-        return run["task"]["id"]
+        return str(run["task"]["id"])
 
 
 class Dibs:
@@ -108,7 +114,7 @@ class PeerAgent:
         self.page: list[int] = []
         self.random = random.Random(index)
 
-    async def call(self, method: str, path: str, body: Any = None, *, allow: tuple[int, ...] = ()) -> Any:
+    async def call(self, method: str, path: str, body: object = None, *, allow: tuple[int, ...] = ()) -> Any:
         status, text = await self.wire.send(method, f"/api/v1{path}", body)
         self.bytes_read = len(text)
         assert status < 300 or status in allow, (status, text)

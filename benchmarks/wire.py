@@ -1,7 +1,6 @@
 """A keep-alive HTTP client that does next to nothing, since it shares its cores with what it measures."""
 
 import asyncio
-from typing import Any
 from urllib.parse import urlsplit
 
 import orjson
@@ -13,7 +12,7 @@ class Wire:
         self._headers = f"Host: {self._address.netloc}\r\nAuthorization: Bearer {token}\r\n"
         self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
 
-    async def send(self, method: str, path: str, body: Any = None, headers: str = "") -> tuple[int, bytes]:
+    async def send(self, method: str, path: str, body: object = None, headers: str = "") -> tuple[int, bytes]:
         self._streams = self._streams or await asyncio.open_connection(self._address.hostname, self._address.port)
         reader, writer = self._streams
         data = b"" if body is None else orjson.dumps(body)

@@ -1,10 +1,10 @@
 """`dibs admin` and `dibs migrate`."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -12,14 +12,16 @@ from app.accounts.links import reset_link, sign_in_link
 from app.accounts.members import SetRole, set_role
 from app.accounts.people import Email, Label, find_person
 from app.accounts.tokens import NewToken, make_token
-from app.accounts.workspaces import add_member, create_workspace, memberships, person_by_email
+from app.accounts.workspaces import Membership, add_member, create_workspace, memberships, person_by_email
+from app.admin.rebuild import rebuild
 from app.change import change
 from app.cli.transfer import summary
 from app.core.actors import Caller
 from app.core.arguments import Args
+from app.core.names import same_name
 from app.core.refusals import Refusal
 from app.db.sql import Sql, database, transaction
-from app.db.tables.workspaces import Person
+from app.db.tables.workspaces import ActorRow, Person, Workspace
 from app.local.failure import Failure
 from app.local.reach import data_option, reach
 from app.local.upgrade import upgrade
@@ -34,6 +36,14 @@ class AddPerson(Args):
     name: Label | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class _Listed:
+    id: int
+    name: str
+    email: str
+    role: str
+
+
 @contextmanager
 def _instance(data: Path | None) -> Iterator[None]:
     with reach(data):
@@ -46,7 +56,7 @@ def _instance(data: Path | None) -> Iterator[None]:
 
 @click.group()
 def admin() -> None:
-    """Manage people, tokens and large imports from the server's own account."""
+    """Manage people, tokens, large imports and repairs from the server's own account."""
 
 
 @admin.command("add-person")
@@ -64,7 +74,7 @@ def add_person(email: str, workspace: str, role: str | None, name: str | None, d
     with _instance(data):
         args = AddPerson.parse({"email": email, "workspace": workspace, "name": name})
         with transaction() as sql:
-            sql.run("SELECT pg_advisory_xact_lock(0, hashtext(lower(%(name)s)))", {"name": args.workspace})
+            sql.run("SELECT pg_advisory_xact_lock(0, hashtext(lower(%(name)s)))", name=args.workspace)
             workspace_id = _workspace_id(sql, args.workspace) or create_workspace(sql, args.workspace)
             known = find_person(args.email)
             theirs = [each.workspace_id for each in memberships(sql, known.id)] if known else []
@@ -75,7 +85,7 @@ def add_person(email: str, workspace: str, role: str | None, name: str | None, d
                 )
         with change(Caller(workspace_id)) as c:
             person = person_by_email(c, args.email, args.name)
-            present = c.all(f"SELECT * FROM {_MEMBERS} AND workspace_id = %(ws)s")
+            present = c.all(ActorRow, f"SELECT * FROM {_MEMBERS} AND workspace_id = %(ws)s")
             member = next((each for each in present if each.person_id == person.id), None)
             if member is None:
                 add_member(c, person, role or ("member" if present else "owner"))
@@ -99,8 +109,9 @@ def people(data: Path | None) -> None:
     """List everyone, by workspace."""
     with _instance(data), database() as sql:
         for row in sql.all(
+            _Listed,
             f"""SELECT w.id, w.name, p.email, m.role FROM workspaces w, people p, {_MEMBERS}
-                AND w.id = m.workspace_id AND p.id = m.person_id ORDER BY w.id, p.email"""
+                AND w.id = m.workspace_id AND p.id = m.person_id ORDER BY w.id, p.email""",
         ):
             click.echo(f"#{row.id}\t{row.name}\t{row.email}\t{row.role}")
 
@@ -132,11 +143,25 @@ def import_(file: Path, email: str, workspace: str | None, data: Path | None) ->
     """Import a JSON export of Dibs, of any size. Other changes to the workspace wait meanwhile."""
     with _instance(data):
         member = _member(email, workspace)
-        with click.progressbar(length=100, label="Importing", file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
-            caller = Caller(member.workspace_id, member.id)
-            reply = import_export(caller, file, lambda part: bar.update(int(100 * part) - bar.pos))
-            bar.update(100 - bar.pos)
+        with _progress("Importing") as progress:
+            reply = import_export(Caller(member.workspace_id, member.id), file, progress)
         click.echo(summary(reply))
+
+
+@admin.command("rebuild")
+@click.option("--workspace", help="Its name, or its id as #3.  [default: all]")
+@data_option
+def rebuild_(workspace: str | None, data: Path | None) -> None:
+    """Work out the search index and all counts again from the tasks themselves."""
+    with _instance(data):
+        with database() as sql:
+            chosen = [each for each in _workspaces(sql) if not workspace or _is_called(each.id, each.name, workspace)]
+        if workspace and not chosen:
+            raise Failure(f"No workspace is called {workspace}. See `dibs admin people`.")
+        for each in chosen:
+            with _progress(f"Rebuilding {each.name}") as progress:
+                count = rebuild(each.id, progress)
+            click.echo(f"Rebuilt {each.name} (#{each.id}): {count:,} {'task' if count == 1 else 'tasks'}.")
 
 
 @click.command()
@@ -147,13 +172,24 @@ def migrate(data: Path | None) -> None:
         pass
 
 
+@contextmanager
+def _progress(label: str) -> Iterator[Callable[[float], None]]:
+    with click.progressbar(length=100, label=label, file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
+        yield lambda part: bar.update(int(100 * part) - bar.pos)
+        bar.update(100 - bar.pos)
+
+
+def _workspaces(sql: Sql) -> list[Workspace]:
+    return sql.all(Workspace, "SELECT * FROM workspaces ORDER BY id")
+
+
 def _person(email: str) -> Person:
     if not (person := find_person(email.strip())):
         raise Failure(f"Nobody has the address {email}. See `dibs admin people`, or use `dibs admin add-person`.")
     return person
 
 
-def _member(email: str, workspace: str | None) -> Any:
+def _member(email: str, workspace: str | None) -> Membership:
     with database() as sql:
         theirs = memberships(sql, _person(email).id)
     found = [each for each in theirs if not workspace or _is_called(each.workspace_id, each.workspace, workspace)]
@@ -165,11 +201,11 @@ def _member(email: str, workspace: str | None) -> Any:
 
 
 def _is_called(workspace_id: int, name: str, wanted: str) -> bool:
-    return wanted.strip().lower() in (name.lower(), f"#{workspace_id}")
+    return same_name(name, wanted.strip()) or wanted.strip() == f"#{workspace_id}"
 
 
 def _workspace_id(sql: Sql, wanted: str) -> int | None:
-    found = [row.id for row in sql.all("SELECT id, name FROM workspaces") if _is_called(row.id, row.name, wanted)]
+    found = [row.id for row in _workspaces(sql) if _is_called(row.id, row.name, wanted)]
     if len(found) > 1 or (not found and wanted.startswith("#")):
         raise Failure(f"{len(found)} workspaces are called {wanted}. Give an id from `dibs admin people`, as '#3'.")
     return found[0] if found else None

@@ -169,6 +169,7 @@ class Change(Reading, Transaction):
         return self.workspace.last_event + 1
 
     def event(self, type: EventType, task: int | None = None, /, **data: object) -> None:
+        self._require_open()
         self.workspace.last_event += 1
         self._events.append(
             {

@@ -3,9 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 from hashlib import blake2b
-from typing import Any
 
+from app.core.names import name_key
 from app.core.replies import iso
+from app.db.tables.base import Json
 from app.db.transactions import Reading
 from app.tasks.fields import due_columns
 from app.transfer.backlog import Backlog, Comment, Item
@@ -20,23 +21,30 @@ _MEMBERS = """SELECT a.id, a.name, p.email FROM actors a JOIN people p ON p.id =
 @dataclass(slots=True)
 class Draft:
     item: Item
-    columns: dict[str, Any]
+    columns: Json
     facts: dict[str, str]
     comments: dict[str, Comment]
     """By a fingerprint that the same comment has in the next export."""
 
 
+@dataclass(frozen=True, slots=True)
+class _Member:
+    id: str
+    name: str
+    email: str
+
+
 def members(r: Reading) -> dict[str, str]:
     """The id of each member, by address and by any name that only one of them has."""
-    rows = r.all(_MEMBERS)
-    names = Counter(row.name.casefold() for row in rows)
-    by_name = {row.name.casefold(): row.id for row in rows if names[row.name.casefold()] == 1}
-    return by_name | {row.email.casefold(): row.id for row in rows}
+    rows = r.all(_Member, _MEMBERS)
+    names = Counter(name_key(row.name) for row in rows)
+    by_name = {name_key(row.name): row.id for row in rows if names[name_key(row.name)] == 1}
+    return by_name | {name_key(row.email): row.id for row in rows}
 
 
 def signed(author: str, people: dict[str, str]) -> str:
     """A file's word for what a member wrote must not pass for the member's own."""
-    return f"{author} (imported)" if author.casefold() in people else author
+    return f"{author} (imported)" if name_key(author) in people else author
 
 
 def fingerprint(text: str) -> str:
@@ -44,7 +52,7 @@ def fingerprint(text: str) -> str:
 
 
 def draft(item: Item, backlog: Backlog, people: dict[str, str]) -> Draft:
-    assignee = next((name for name in item.assignees if name.casefold() in people), "")
+    assignee = next((name for name in item.assignees if name_key(name) in people), "")
     others = ", ".join(name for name in item.assignees if name != assignee)
     description = _with_details(item.description, ({"Assigned to": others} if others else {}) | item.details)
     comments = item.comments
@@ -57,7 +65,7 @@ def draft(item: Item, backlog: Backlog, people: dict[str, str]) -> Draft:
         "priority": item.priority,
         "labels": item.labels,
         "estimate_minutes": item.estimate_minutes,
-        "assignee_id": people.get(assignee.casefold()),
+        "assignee_id": people.get(name_key(assignee)),
         "source_key": item.key or None,
         "source_status": item.status or None,
         **due_columns(item.due),

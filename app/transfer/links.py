@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -39,6 +40,12 @@ class Link(NamedTuple):
     def waiting(self) -> tuple[int, int]:
         """A task waits for its blockers, and a parent for its subtasks."""
         return (self.other, self.task) if self.kind is Kind.PARENT else (self.task, self.other)
+
+
+@dataclass(frozen=True, slots=True)
+class _Wait:
+    waiter: int
+    awaited: int
 
 
 def resolve(backlog: Backlog, items: dict[int, Item], earlier: list[Origin]) -> list[Link]:
@@ -82,7 +89,7 @@ def in_loops(r: Reading, links: list[Link]) -> set[Link]:
         waiter, awaited = link.waiting
         waits[waiter][awaited] = link.kind
     if any(min(link.waiting) <= r.workspace.last_task for link in links):
-        for row in r.all(_ON_THE_BOARD):
+        for row in r.all(_Wait, _ON_THE_BOARD):
             waits[row.waiter][row.awaited] = Kind.EXISTING
     cut = set(cuts(waits))
     return {link for link in links if link.waiting in cut}

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
+from app.core.names import name_key
 from app.core.refusals import Code, Refusal, invalid
 from app.core.replies import Reply
 from app.db.transactions import Reading
@@ -29,10 +30,10 @@ class Mapping:
             Stage.DROPPED: Target(DROPPED, done["id"], "Dropped"),
         }
         self._counts = Counter((item.status, item.stage) for item in items)
-        statuses = {status.casefold(): status for status, _ in self._counts}
+        statuses = {name_key(status): status for status, _ in self._counts}
         self._chosen: dict[str, Target] = {}
         for status, place in chosen.items():
-            if (name := status.strip().casefold()) not in statuses:
+            if (name := name_key(status.strip())) not in statuses:
                 known = ", ".join(map(quoted, list(statuses.values())[:30]))
                 raise invalid("mapping", f"The file has no status {quoted(status)}.", f"It has: {known}.")
             self._chosen[statuses[name]] = self._find(r, place)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from datetime import datetime, timedelta
-from typing import Any
 
 from app.core.replies import iso
 from app.db.tables.base import Json
@@ -38,7 +37,7 @@ def family(backlog: Backlog) -> str:
 
 def load(r: Reading, source: str) -> list[Origin]:
     statement = "SELECT * FROM origins WHERE workspace_id = %(ws)s AND source = %(source)s ORDER BY task"
-    return r.all(statement, source=source)
+    return r.all(Origin, statement, source=source)
 
 
 def match(backlog: Backlog, origins: list[Origin]) -> dict[str, Origin]:
@@ -73,7 +72,7 @@ def _looks_same(item: Item, earlier: Json, backlog: Backlog) -> bool:
     return worldwide or (bool(same_age) and not backlog.reuses_ids)
 
 
-def remembered(columns: dict[str, Any]) -> Json:
+def remembered(columns: Json) -> Json:
     """Column values in the form that an origin keeps. Empty ones are left out."""
     kept = {name: value for name, value in columns.items() if value and name in _COLUMNS}
     if "description" in kept:

@@ -1,7 +1,6 @@
 """What importing a file would change. A preview and an import make the same plan; only the import writes it."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from app.core.ids import task_id
 from app.db.tables.base import Json
@@ -28,7 +27,7 @@ class Entry:
     number: int
     draft: Draft
     origin: Origin | None
-    columns: dict[str, Any]
+    columns: Json
     """The values to write."""
     fields: Json
     """What its origin will say."""
@@ -64,7 +63,7 @@ class Plan:
         self.known = self._merge([entry for entry in self.entries.values() if entry.origin and entry.changes])
         self._skip_loops()
 
-    def placed(self) -> list[dict[str, Any]]:
+    def placed(self) -> list[Json]:
         return [entry.columns for entry in (*self.new, *self.known)]
 
     def report(self) -> Report:
@@ -91,7 +90,7 @@ class Plan:
             databases=backlog.databases,
         )
 
-    def _wanted(self, draft: Draft, earlier: Json) -> dict[str, Any]:
+    def _wanted(self, draft: Draft, earlier: Json) -> Json:
         """A project, sprint or status is looked up only if it is news, since the board may have renamed it."""
         item, said, columns = draft.item, draft.facts, dict(draft.columns)
         if said["project"] != earlier.get("project"):
@@ -125,7 +124,9 @@ class Plan:
 
     def _merge(self, entries: list[Entry]) -> list[Entry]:
         """Keep only the changes to what nobody has edited here. A task that must be left alone is dropped."""
-        tasks = {task.number: task for task in self._r.all(_NUMBERED, numbers=[entry.number for entry in entries])}
+        tasks = {
+            task.number: task for task in self._r.all(Task, _NUMBERED, numbers=[entry.number for entry in entries])
+        }
         merged = []
         for entry in entries:
             task = entry.task = tasks[entry.number]

@@ -1,19 +1,19 @@
 """Carrying out a plan, in the one change that made it."""
 
-from typing import Any
-
 from pydantic.alias_generators import to_camel
 
 from app.core.ids import new_id, task_id
 from app.core.replies import clip
+from app.db.enums import AssignedBy, ColumnKind
 from app.db.events import EventType
+from app.db.tables.base import Json
 from app.db.tables.history import Comment
-from app.db.tables.tasks import Dependency, Project, Sprint, Task
+from app.db.tables.tasks import Project, Sprint, Task
 from app.db.tables.transfer import Origin
 from app.db.transactions import Change
-from app.tasks.rules.placing import KIND_OF, edit, place, recount
+from app.tasks.rules.placing import KIND_OF
+from app.tasks.rules.writing import change_task, copy_dependencies, copy_tasks
 from app.transfer import origins
-from app.transfer.bulk import copy_into
 from app.transfer.links import Kind
 from app.transfer.plan import Entry, Plan
 
@@ -23,15 +23,13 @@ def write(c: Change, plan: Plan) -> list[int]:
     entries, source = [*plan.new, *plan.known], plan.backlog.source
     plan.fence.log(c)
     _add_groups(c, plan)
-    copy_into(c, Task, [_new_task(c, entry, source) for entry in plan.new])
-    c.workspace.last_task += len(plan.new)
+    copy_tasks(c, [_new_task(c, entry, source) for entry in plan.new])
     for entry in plan.known:
         if entry.task and (entry.columns or entry.links):
             _update(c, entry, entry.task, source)
     links = [link for entry in entries for link in entry.links]
-    copy_into(c, Dependency, [{"task": k.task, "depends_on": k.other} for k in links if k.kind is Kind.BLOCKER])
-    recount(c, {link.waiting[0] for link in links})
-    copy_into(c, Comment, [row for entry in entries for row in _comments(c, entry, source)])
+    copy_dependencies(c, [(link.task, link.other) for link in links if link.kind is Kind.BLOCKER])
+    c.copy(Comment, [row for entry in entries for row in _comments(c, entry, source)], workspace_id=c.workspace.id)
     _remember(c, plan, entries)
     if changed := [entry.number for entry in entries if entry.changes]:
         c.event(EventType.IMPORTED, source=source, tasks=len(changed))
@@ -39,8 +37,8 @@ def write(c: Change, plan: Plan) -> list[int]:
 
 
 def _add_groups(c: Change, plan: Plan) -> None:
-    copy_into(c, Project, plan.groups.new_projects)
-    copy_into(c, Sprint, plan.groups.new_sprints)
+    c.copy(Project, plan.groups.new_projects, workspace_id=c.workspace.id)
+    c.copy(Sprint, plan.groups.new_sprints, workspace_id=c.workspace.id)
     for project in plan.groups.new_projects:
         c.event(EventType.PROJECT_CREATED, projectId=project["id"], name=project["name"])
     for sprint in plan.groups.new_sprints:
@@ -51,13 +49,13 @@ def _parent(entry: Entry) -> int | None:
     return next((link.other for link in entry.links if link.kind is Kind.PARENT), None)
 
 
-def _assigned_by(c: Change, columns: dict[str, Any]) -> str | None:
-    return columns["assignee_id"] and ("agent" if c.actor.is_agent else "person")
+def _assigned_by(c: Change, columns: Json) -> AssignedBy | None:
+    return (AssignedBy.AGENT if c.actor.is_agent else AssignedBy.PERSON) if columns["assignee_id"] else None
 
 
-def _new_task(c: Change, entry: Entry, source: str) -> dict[str, Any]:
+def _new_task(c: Change, entry: Entry, source: str) -> Json:
     item, columns = entry.draft.item, entry.columns
-    finished = KIND_OF[columns["state"]] == "done"
+    finished = KIND_OF[columns["state"]] == ColumnKind.DONE
     position = -c.next_seq if finished else c.next_seq
     c.event(EventType.CREATED, entry.number, title=item.title, source=source, sourceKey=item.key, status=item.status)
     return columns | {
@@ -77,21 +75,18 @@ def _update(c: Change, entry: Entry, task: Task, source: str) -> None:
         values["assigned_by"] = _assigned_by(c, values)
     if parent := _parent(entry):
         values["parent"] = parent
-    if state := values.pop("state", None):
-        place(c, task, state, **values)
-    else:
-        edit(c, task, **values)
-    c.event(EventType.UPDATED, task.number, source=source, state=state, changes=_changes(entry))
+    change_task(c, task, **values)
+    c.event(EventType.UPDATED, task.number, source=source, state=values.get("state"), changes=_changes(entry))
 
 
-def _changes(entry: Entry) -> dict[str, Any]:
+def _changes(entry: Entry) -> Json:
     shown = {to_camel(name): value for name, value in entry.columns.items() if name != "due_is_date"}
     for link in entry.links:
         shown["parentId" if link.kind is Kind.PARENT else "dependsOn"] = task_id(link.other)
     return {name: {"to": clip(value, 200) if isinstance(value, str) else value} for name, value in shown.items()}
 
 
-def _comments(c: Change, entry: Entry, source: str) -> list[dict[str, Any]]:
+def _comments(c: Change, entry: Entry, source: str) -> list[Json]:
     rows = []
     for comment in entry.comments.values():
         author = comment.author or source
@@ -120,4 +115,4 @@ def _remember(c: Change, plan: Plan, entries: list[Entry]) -> None:
         }
         for entry in entries
     ]
-    copy_into(c, Origin, rows)
+    c.copy(Origin, rows, workspace_id=c.workspace.id)

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
 from unittest.mock import patch
 from weakref import WeakSet
 
@@ -15,6 +14,7 @@ from psycopg.errors import Diagnostic
 from psycopg.pq.abc import PGresult
 
 from app.db.pipeline import Pipeline, Statement
+from app.db.tables.base import Json
 from benchmarks.scale.visit import Case, Send
 
 GROWING = {"tasks", "dependencies", "runs", "items", "events", "comments", "memories", "search_texts", "time_logs"}
@@ -28,7 +28,7 @@ _EXPLAINING = """LOAD 'auto_explain'; SET auto_explain.log_min_duration = 0; SET
 class Work:
     round_trips: int = 0
     statements: int = 0
-    plans: list[dict[str, Any]] = field(default_factory=list)
+    plans: list[Json] = field(default_factory=list)
 
     @property
     def pages(self) -> int:
@@ -39,11 +39,11 @@ class Work:
         return sum(rows_read(plan["Plan"]) for plan in self.plans)
 
 
-def pages_read(node: dict[str, Any]) -> int:
+def pages_read(node: Json) -> int:
     return int(node["Shared Hit Blocks"] + node["Shared Read Blocks"])
 
 
-def rows_read(node: dict[str, Any]) -> int:
+def rows_read(node: Json) -> int:
     """From tables and indexes, whether or not they were wanted."""
     each = node["Actual Rows"] + node.get("Rows Removed by Filter", 0)
     own = (

@@ -1,15 +1,15 @@
 """Reading and arranging the board, and running the workspace."""
 
 import secrets
-from typing import Any
 
 from app.accounts.invitations import Invite, invite, open_invitations
 from app.accounts.workspaces import add_member, person_by_email
 from app.change import change
+from app.db.tables.base import Json
 from app.insights.audit import LISTS
 from benchmarks.scale.visit import Growth, Visit
 
-FILTERS: dict[str, dict[str, Any]] = {
+FILTERS: dict[str, Json] = {
     "newest": {},
     "Todo": {"columnId": "Todo"},
     "Done": {"columnId": "Done"},
@@ -24,7 +24,7 @@ FILTERS: dict[str, dict[str, Any]] = {
     "an assignee": {"assignee": "Colleague"},
     "the archive": {"shelf": "archive"},
 }
-MATCHING_FEW: dict[str, dict[str, Any]] = {
+MATCHING_FEW: dict[str, Json] = {
     "an empty project": {"projectId": "Empty"},
     "an empty project's Todo": {"projectId": "Empty", "columnId": "Todo"},
     "an old sprint": {"sprintId": "Sprint 1"},

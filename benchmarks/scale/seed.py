@@ -14,13 +14,14 @@ from app.change import change
 from app.core.actors import Caller
 from app.core.ids import new_id
 from app.db import search_index
+from app.db.enums import MemoryKind
 from app.db.pool import connect
 from app.db.sql import transaction
 from app.db.tables.history import Memory
 from app.db.transactions import Change
 from app.dispatch import call
 from app.projects.operations import ProjectFields, add_project
-from app.tasks.rules.placing import recount
+from app.tasks.rules.writing import rebuild_derived
 
 COMMON, RARE = "invoice", "zeppelin"
 # The first has only a person's tasks, the second needs review, and the third has none.
@@ -74,7 +75,7 @@ def add_neighbours(count: int = 200) -> None:
         call(dibs, "bulk_create_tasks", {"tasks": tasks})
 
 
-def settle() -> None:
+def vacuum() -> None:
     """What autovacuum would have done over the years."""
     with connect() as connection:
         connection.execute("VACUUM ANALYZE")
@@ -90,7 +91,7 @@ def seeded(size: int) -> Seeded:
         agents = [add_connection(c, owner, f"Agent {n}", "full") for n in range(1, 5)]
         projects = [add_project(c, ProjectFields(name=name, needsReview=name == "Audit")).id for name in PROJECTS]
         # Every reference is right by construction, and the word index is far quicker built than added to.
-        word_index = c.value("SELECT pg_get_indexdef('search_texts_words'::regclass)")
+        (word_index,) = c.values(str, "SELECT pg_get_indexdef('search_texts_words'::regclass)")
         cursor = ClientCursor(c.connection)
         cursor.execute("SET LOCAL session_replication_role = replica; SET LOCAL work_mem = '128MB'")
         cursor.execute("DROP INDEX search_texts_words")
@@ -103,7 +104,7 @@ def seeded(size: int) -> Seeded:
             c.known | landmarks | cast | {"pool": pool, "last_event": c.workspace.last_event},
         )
         cursor.execute(word_index)
-        recount(c, [board.epic, *range(board.chain.start, board.subtask)])
+        rebuild_derived(c)
         c.workspace.last_task = size
         c.workspace.last_event += size * 10
     _get_busy(board, Caller(board.workspace_id, agents[0]))
@@ -124,7 +125,7 @@ def _write_texts(c: Change, count: int) -> int:
         search_index.index(c, "task", "task", -1 - n, title, description)
         for kind in ("comment", "receipt"):
             search_index.index(c, kind, kind, -1 - n, "", note)
-    c.one("SELECT 1")
+    c.flush()
     return count
 
 
@@ -136,14 +137,14 @@ def _remember(c: Change, count: int, projects: list[str]) -> None:
             id=new_id("m"),
             workspace_id=c.workspace.id,
             project_id=projects[n % len(projects)],
-            kind="learning" if n % 5 else "decision",
+            kind=MemoryKind.LEARNING if n % 5 else MemoryKind.DECISION,
             trigger=prose(chance, 5),
             content=prose(chance, 25),
             author="Agent 1",
             created_at=c.now - timedelta(days=1095) * (1 - n / count),
         )
         search_index.index(c, "memory", memory.id, None, memory.trigger or "", memory.content)
-    c.one("SELECT 1")
+    c.flush()
 
 
 def _get_busy(board: Seeded, agent: Caller) -> None:

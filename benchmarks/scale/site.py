@@ -14,7 +14,7 @@ from app.local.reach import reach
 from app.server import create_app
 from benchmarks.scale import commands, coverage
 from benchmarks.scale.report import Stopwatch
-from benchmarks.scale.seed import add_neighbours, seeded, settle
+from benchmarks.scale.seed import add_neighbours, seeded, vacuum
 from benchmarks.scale.visit import Send, Visit, arrive
 from benchmarks.stack import dibs_up
 
@@ -33,7 +33,7 @@ class Site:
             gc.freeze()
             add_neighbours()
             board = seeded(size)
-            settle()
+            vacuum()
             self._visit = arrive(board, server.url, _over_http(server.url), self._watch)
             self._stack = stack.pop_all()
 

@@ -2,11 +2,10 @@
 
 import gzip
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from enum import Enum
-from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 import orjson
@@ -16,7 +15,8 @@ from app.accounts.tokens import add_connection, issue_token
 from app.change import change
 from app.core.actors import Caller
 from app.core.ids import hashed
-from app.core.replies import to_json
+from app.core.replies import Reply, to_json
+from app.db.tables.workspaces import ActorRow
 from app.dispatch import OPERATIONS, call
 from app.http.pages.visitor import cookie_name
 from benchmarks.scale.seed import Seeded
@@ -55,7 +55,7 @@ class Visit:
     board: Seeded
     url: str
     send: Send
-    measure: Callable[[Case], AbstractContextManager[Any]]
+    measure: Callable[[Case], AbstractContextManager[object]]
     owner: Who
     agent: Who
     member_id: str
@@ -78,8 +78,8 @@ class Visit:
         by: Who | None = None,
         growth: Growth = Growth.FLAT,
         limit_ms: float | None = None,
-        **arguments: Any,
-    ) -> Any:
+        **arguments: object,
+    ) -> Reply:
         """The reply must have something in the field `has`, or be a refusal with that code."""
         door = self.door if OPERATIONS[operation].tool else "REST"
         method, path, body = (_as_rest if door == "REST" else _as_mcp)(operation, arguments)
@@ -88,21 +88,22 @@ class Visit:
         case = Case(door, operation, note, growth, limit_ms)
         with self.measure(case):
             _, text = self.send(method, path, headers, body)
-        reply = orjson.loads(text)
+        reply: Reply = orjson.loads(text)
         reply = reply if door == "REST" else orjson.loads(reply["result"]["content"][0]["text"])
         assert reply.get("code") == refused and (refused or reply.get(has)), f"{case}: {reply}"
         self.reached.add(operation)
         return reply
 
-    def arrange(self, operation: str, /, *, by: Who | None = None, **arguments: Any) -> Any:
+    def arrange(self, operation: str, /, *, by: Who | None = None, **arguments: object) -> Reply:
         """Unmeasured, to set a scene or clear it away."""
-        return orjson.loads(to_json(call((by or self._allowed(operation)).caller, operation, arguments)))
+        reply: Reply = orjson.loads(to_json(call((by or self._allowed(operation)).caller, operation, arguments)))
+        return reply
 
-    def task(self, **fields: Any) -> str:
+    def task(self, **fields: object) -> str:
         fields.setdefault("title", "Deploy the invoice cache")
-        return str(self.arrange("create_task", **fields)["task"]["id"])
+        return str(self.arrange("create_task", by=None, **fields)["task"]["id"])
 
-    def lease(self, **fields: Any) -> str:
+    def lease(self, **fields: object) -> str:
         """On a new task."""
         return str(self.arrange("start_task", id=self.task(**fields))["leaseToken"])
 
@@ -125,9 +126,9 @@ class Visit:
         return self.agent if OPERATIONS[operation].scope.name in ("READ", "WRITE", "FULL") else self.owner
 
 
-def arrive(board: Seeded, url: str, send: Send, measure: Callable[[Case], AbstractContextManager[Any]]) -> Visit:
+def arrive(board: Seeded, url: str, send: Send, measure: Callable[[Case], AbstractContextManager[object]]) -> Visit:
     with change(Caller(board.workspace_id)) as c:
-        present = {row.name: row for row in c.all("SELECT * FROM actors WHERE workspace_id = %(ws)s")}
+        present = {row.name: row for row in c.all(ActorRow, "SELECT * FROM actors WHERE workspace_id = %(ws)s")}
         token = issue_token(c, present["Agent 1"].id)
     agent = Who(Caller(board.workspace_id, present["Agent 1"].id, hashed(token)), token)
     member = present["Owner"]
@@ -142,7 +143,7 @@ def _connect(board: Seeded, member_id: str, name: str, scope: str) -> Who:
     return Who(Caller(board.workspace_id, connection, hashed(token)), token)
 
 
-def _as_rest(name: str, arguments: dict[str, Any]) -> tuple[str, str, bytes | None]:
+def _as_rest(name: str, arguments: Mapping[str, object]) -> tuple[str, str, bytes | None]:
     operation, rest = OPERATIONS[name], dict(arguments)
     path = "/api/v1" + re.sub(r"\{(\w+)}", lambda found: str(rest.pop(found[1])), operation.path)
     if operation.writes:
@@ -150,6 +151,6 @@ def _as_rest(name: str, arguments: dict[str, Any]) -> tuple[str, str, bytes | No
     return "GET", f"{path}?{urlencode(rest, doseq=True)}", None
 
 
-def _as_mcp(name: str, arguments: dict[str, Any]) -> tuple[str, str, bytes | None]:
+def _as_mcp(name: str, arguments: Mapping[str, object]) -> tuple[str, str, bytes | None]:
     message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
     return "POST", "/api/mcp", orjson.dumps(message)

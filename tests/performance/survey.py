@@ -16,7 +16,7 @@ from app.server import create_app
 from app.tasks.rules.placing import recount
 from benchmarks.scale import agents, coverage, pages, planning
 from benchmarks.scale.meter import Meter, in_process
-from benchmarks.scale.seed import add_neighbours, seeded, settle
+from benchmarks.scale.seed import add_neighbours, seeded, vacuum
 from benchmarks.scale.visit import arrive
 
 TASKS = 10_000
@@ -34,7 +34,7 @@ def survey():
         derived = [c.value(DERIVED)]
         recount(c, range(1, TASKS + 1))
         derived.append(c.value(DERIVED))
-    settle()
+    vacuum()
     with socket.create_server(("127.0.0.1", 0)) as webhook:
         v = arrive(board, f"http://127.0.0.1:{webhook.getsockname()[1]}", in_process(site), meter)
         for story in agents.STORIES + planning.STORIES + pages.STORIES:

@@ -28,6 +28,14 @@ _ADJUST_PARENTS = f"""
 _READ_BY_ADJUST_PARENTS = {"parent", "finished_at", "trashed_at", "archived_at"}
 
 
+def count_afresh(c: Change) -> None:
+    """For the whole workspace."""
+    mine = "workspace_id = %(ws)s"
+    c.defer(f"UPDATE tasks SET blockers = 0, open_subtasks = 0 WHERE {mine} AND (blockers <> 0 OR open_subtasks <> 0)")
+    count_blockers(c, c.values(int, f"SELECT DISTINCT task FROM dependencies WHERE {mine}"))
+    add_to_parents(c, c.values(int, f"SELECT number FROM tasks WHERE {mine} AND parent IS NOT NULL"))
+
+
 def count_blockers(c: Change, numbers: Collection[int]) -> None:
     if numbers:
         c.defer(_BLOCKERS_OF_THESE, numbers=list(numbers))

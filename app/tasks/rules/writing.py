@@ -5,8 +5,9 @@ from typing import Unpack
 
 from app.db import rows
 from app.db.enums import ColumnKind, State
+from app.db.tables.base import Json
 from app.db.tables.task_changes import BOOKKEEPING, TaskChanges
-from app.db.tables.tasks import Task
+from app.db.tables.tasks import Dependency, Task
 from app.db.transactions import Change
 from app.tasks.rules import ancestors, counts
 from app.tasks.rules.indexing import SEARCHED, index_task
@@ -49,7 +50,7 @@ def change_task(c: Change, task: Task, /, **changes: Unpack[TaskChanges]) -> Non
             c.defer(_RETIRE_ANSWERS, task=task.number)
         changes = placement(c, task, changes["state"]) | changes
     values = _columns(changes)
-    if changes.keys() - BOOKKEEPING:
+    if not changes or changes.keys() - BOOKKEEPING:
         values |= {"version": task.version + 1, "updated_at": c.now}
     differing = {name for name, value in changes.items() if getattr(task, name) != value}
     relinked = [task.number] if differing & {"parent", "depends_on"} else []
@@ -94,6 +95,35 @@ def change_tasks(c: Change, numbers: Collection[int], /, **changes: Unpack[TaskC
         ancestors.refresh_from(c, list(numbers))
 
 
+def copy_tasks(c: Change, new: Sequence[Json]) -> None:
+    """As `add_tasks`, for the thousands of an import. Each row has the first one's columns, its number among them.
+
+    Indexing is half of an import's work, so the caller does that afterwards, in short turns at the lock.
+    """
+    c.copy(Task, [row | _resource_keys(row.get("resources", [])) for row in new], workspace_id=c.workspace.id)
+    c.workspace.last_task = max([c.workspace.last_task, *(row["number"] for row in new)])
+    subtasks = [row["number"] for row in new if row["parent"]]
+    counts.add_to_parents(c, subtasks)
+    ancestors.refresh_from(c, subtasks)
+
+
+def copy_dependencies(c: Change, links: Sequence[tuple[int, int]]) -> None:
+    """Each is a task, and one that it does not yet depend on. Call it once the import's tasks are written."""
+    c.copy(Dependency, [{"task": task, "depends_on": other} for task, other in links], workspace_id=c.workspace.id)
+    waiting = list({task for task, _ in links})
+    counts.count_blockers(c, waiting)
+    ancestors.refresh_from(c, waiting)
+
+
+def rebuild_derived(c: Change) -> None:
+    """Work out every task's counts and resource keys afresh, whatever they hold now."""
+    counts.count_afresh(c)
+    mine = "FROM tasks t WHERE workspace_id = %(ws)s"
+    ancestors.refresh_from(c, c.values(int, f"SELECT number {mine} AND (parent IS NOT NULL OR blocked_by_ancestor)"))
+    for task in c.all(Task, f"SELECT * {mine} AND (resources <> '{{}}' OR resource_keys <> '{{}}')"):
+        c.update(Task, task, **_resource_keys(task.resources))
+
+
 def _insert(c: Change, fields: TaskChanges, seq: int) -> Task:
     state = fields.get("state", State.BACKLOG)
     kind = KIND_OF[state]
@@ -117,8 +147,12 @@ def _columns(changes: TaskChanges) -> dict[str, object]:
     values: Mapping[str, object] = changes
     columns = {name: value for name, value in values.items() if name != "depends_on"}
     if "resources" in changes:
-        columns["resource_keys"] = [resource_key(each) for each in changes["resources"]]
+        columns |= _resource_keys(changes["resources"])
     return columns
+
+
+def _resource_keys(resources: list[str]) -> dict[str, list[str]]:
+    return {"resource_keys": [resource_key(each) for each in resources]}
 
 
 def _set_dependencies(c: Change, task: Task, depends_on: list[int]) -> None:

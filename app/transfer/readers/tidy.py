@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from dataclasses import replace
 
+from app.core.names import name_key
 from app.transfer.backlog import Backlog, Item, quoted
 from app.transfer.limits import MAX_NAME
 
@@ -22,7 +23,7 @@ def tidy(backlog: Backlog) -> Backlog:
     def name(kind: str, text: str, limit: int = MAX_NAME) -> str:
         """Names that differ only in case are one name, spelled as it first was."""
         short = _line(text)[:limit].strip()
-        return spellings.setdefault((kind, short.casefold()), short)
+        return spellings.setdefault((kind, name_key(short)), short)
 
     for item in backlog.items:
         _tidy_text(item, backlog)

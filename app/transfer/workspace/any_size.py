@@ -23,7 +23,7 @@ def import_export(caller: Caller, file: Path, progress: Callable[[float], None])
     document = _read(file)
     with change(caller) as c:
         # That limit frees the lock of a frozen server. Here a long silence is only a long history.
-        c.value("SELECT set_config('idle_in_transaction_session_timeout', '0', true)")
+        c.run("SELECT set_config('idle_in_transaction_session_timeout', '0', true)")
         authorize(c.actor)
         c.silent = True
         arrival = Arrival(c, document, drafts.members(c))

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import dataclass
 from datetime import date
 from tempfile import TemporaryFile
-from typing import Any, Literal
+from typing import Literal
 
 import orjson
 from flask import Response, send_file
@@ -17,6 +18,8 @@ from app.core.arguments import Args
 from app.core.ids import task_id
 from app.core.replies import iso, lean
 from app.core.spreadsheet import to_csv
+from app.db.tables.base import Json
+from app.db.tables.tasks import Task
 from app.db.transactions import Reading
 from app.tasks.rules.loading import BRIEF, TASK_COLUMNS, due
 from app.transfer.workspace.sections import FORMAT, SECTIONS, VERSION
@@ -37,6 +40,13 @@ _HEADER = (
     *(name.replace("_", " ").capitalize() for name in BRIEF),
     *("Resources", "Source key", "Source status", "Created", "Completed at", "Archived"),
 )
+
+
+@dataclass(frozen=True, slots=True)
+class _Listed:
+    task: Task
+    project: str | None
+    sprint: str | None
 
 
 class Export(Args):
@@ -66,7 +76,7 @@ def _as_json(r: Reading) -> Iterator[bytes]:
         "format": FORMAT,
         "version": VERSION,
         "workspace": {"name": w.name, "columns": w.columns, **settings},
-        "people": [lean(**vars(row)) for row in r.all(_PEOPLE)],
+        "people": [lean(**row) for row in r.records(_PEOPLE)],
     }
     yield orjson.dumps(head).removesuffix(b"}")
     for section in SECTIONS:
@@ -80,7 +90,7 @@ def _as_json(r: Reading) -> Iterator[bytes]:
     yield b"}\n"
 
 
-def _rows(r: Reading, statement: str) -> Iterator[dict[str, Any]]:
+def _rows(r: Reading, statement: str) -> Iterator[Json]:
     with r.connection.cursor("export", row_factory=dict_row) as cursor:
         cursor.itersize = _AT_ONCE
         yield from cursor.execute(statement, r.known)
@@ -91,13 +101,14 @@ def _as_csv(r: Reading) -> bytes:
     rows = (
         [
             *(task_id(task.number), task.title, task.state, columns[task.column_id], task.priority),
-            *(", ".join(task.labels), task.assignee, _when(due(task)), task.estimate_minutes, task.project),
-            *(task.sprint, task.parent and task_id(task.parent), ", ".join(map(task_id, sorted(task.depends_on)))),
+            *(", ".join(task.labels), task.assignee, _when(due(task)), task.estimate_minutes, listed.project),
+            *(listed.sprint, task.parent and task_id(task.parent), ", ".join(map(task_id, sorted(task.depends_on)))),
             *(task.description, *(getattr(task, name) for name in BRIEF), ", ".join(task.resources)),
             *(task.source_key, task.source_status),
             *map(_when, (task.created_at, task.finished_at, task.archived_at)),
         ]
-        for task in r.all(_LISTED)
+        for listed in r.all(_Listed, _LISTED)
+        for task in [listed.task]
     )
     return to_csv(_HEADER, rows).encode()
 

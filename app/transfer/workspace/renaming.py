@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
 
+from app.db.tables.base import Json
 from app.transfer.drafts import fingerprint
 
 _ID = re.compile(r"[a-z]{1,8}_[0-9a-f]{16}")
@@ -20,7 +20,7 @@ class Renaming:
         self.numbers: dict[int, int] = {}
         self.actors: dict[str, str] = {}
 
-    def row(self, row: dict[str, Any]) -> dict[str, Any]:
+    def row(self, row: Json) -> Json:
         """What it refers to and is not there becomes None."""
         renamed = dict(row)
         for name, value in row.items():
@@ -36,7 +36,7 @@ class Renaming:
                 renamed[name] = self._within(value, depth=6)
         return renamed
 
-    def _within(self, value: Any, depth: int) -> Any:
+    def _within(self, value: object, depth: int) -> object:
         if isinstance(value, str):
             return self.ids.get(value, value)
         if isinstance(value, dict) and depth:
