@@ -81,8 +81,7 @@ def matches(r: Reading, wanted: Wanted, below: int) -> Iterator[Match]:
 
 def _candidates(r: Reading, wanted: Wanted, below: int) -> Iterator[list[int]]:
     """Falling task numbers that include every match. The cheapest come first, since most searches stop at a page."""
-    _, tasks = _rarest(r, wanted.queries, _FEW)
-    if len(tasks) < _FEW:
+    if (tasks := _with_rare_words(r, wanted.queries, _FEW)) is not None:
         yield _falling(tasks, below)
         return
 
@@ -95,19 +94,19 @@ def _candidates(r: Reading, wanted: Wanted, below: int) -> Iterator[list[int]]:
     if len(newest) < _NEWEST:
         return
 
-    query, tasks = _rarest(r, wanted.queries, _MANY)
-    if len(tasks) == _MANY:
-        tasks = r.only(_Texts, _WITH_WORD, query=query, most=None).tasks
+    if (tasks := _with_rare_words(r, wanted.queries, _MANY)) is None:
+        tasks = set(r.only(_Texts, _WITH_WORD, query=max(wanted.queries, key=len), most=None).tasks)
     yield _falling(tasks, newest[-1])
 
 
-def _rarest(r: Reading, queries: list[str], most: int) -> tuple[str, list[int]]:
-    """The query that fewest texts match, counting up to `most`, and those texts' tasks."""
-    # Any of them would give the same results. A long word is likeliest to be rare, and so quick.
+def _with_rare_words(r: Reading, queries: list[str], most: int) -> set[int] | None:
+    """The tasks that match all the queries that fewer than `most` texts match. None if there is no such query."""
+    # A long word is likeliest to be rare. The others are checked later, task by task.
     longest = sorted(queries, key=len, reverse=True)[:_TERMS_COUNTED]
-    reads = [(query, r.ahead(_Texts, _WITH_WORD, query=query, most=most)) for query in longest]
-    return min(((query, read()[0].tasks) for query, read in reads), key=lambda each: len(each[1]))
+    reads = [r.ahead(_Texts, _WITH_WORD, query=query, most=most) for query in longest]
+    complete = [set(texts.tasks) for read in reads for texts in read() if len(texts.tasks) < most]
+    return set.intersection(*complete) if complete else None
 
 
-def _falling(numbers: list[int], below: int) -> list[int]:
-    return sorted({number for number in numbers if number < below}, reverse=True)
+def _falling(numbers: set[int], below: int) -> list[int]:
+    return sorted((number for number in numbers if number < below), reverse=True)
