@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 from hashlib import sha256
 from types import SimpleNamespace
 
@@ -61,7 +63,7 @@ def upgraded(services, tmp_path_factory):
         after = every_row(database_url)
         with running_server(folder, 1, DATABASE_URL=database_url, REDIS_URL=install.env["REDIS_URL"]) as server:
             install.url, install.owner = server.url, KNOWN["tokens"]["owner"]
-            yield SimpleNamespace(before=before, after=after, call=install.call, url=server.url)
+            yield SimpleNamespace(before=before, after=after, call=install.call, url=server.url, env=install.env)
 
 
 def test_the_first_migration_is_as_it_was_released():
@@ -125,6 +127,26 @@ def test_the_next_run_is_told_what_people_said(upgraded, task, words):
 @pytest.mark.parametrize(("word", "task"), [("footer", "rework"), ("quince", "live"), ("marmalade", "done")])
 def test_search_finds_titles_comments_and_receipts(upgraded, word, task):
     assert [found["id"] for found in upgraded.call(f"GET /search?query={word}")["results"]] == [TASKS[task]]
+
+
+# Not a whole worker, which would also post to the stored webhook.
+REINDEX = """
+from app.db.sql import database
+from workers.jobs import deliver
+
+def next_job():
+    with database() as sql:
+        return sql.value(str, "SELECT id FROM outbox WHERE kind = 'reindex' AND attempts = 0")
+
+for job_id in iter(next_job, None):
+    deliver(job_id)
+"""
+
+
+def test_an_upgrade_makes_old_progress_notes_searchable(upgraded):
+    subprocess.run([sys.executable, "-c", REINDEX], cwd=ROOT, env=upgraded.env, check=True)
+    (found,) = upgraded.call("GET /search?query=halfway")["results"]
+    assert (found["id"], found["foundIn"]) == (TASKS["live"], "note")
 
 
 def test_a_browser_stays_signed_in(upgraded):

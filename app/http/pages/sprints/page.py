@@ -30,7 +30,8 @@ def page() -> str:
     with page_reading() as r:
         wanted = request.args.get("show", "").replace("\x00", "")
         shown = show_sprint(r, find_sprint(r, wanted)) if wanted else None
-    sprints = call(visitor.caller(), "list_sprints", {"limit": 50})["sprints"]
+    listed = call(visitor.caller(), "list_sprints", {"limit": 50, "cursor": request.args.get("cursor")})
+    sprints, older = listed["sprints"], listed.get("nextCursor")
     shown = shown or next(iter(sprints), None)
     tasks, unplanned = [], []
     if shown:
@@ -40,7 +41,9 @@ def page() -> str:
             where, params = filtered(r, {"q": request.args.get("q", "")})
             where += " AND t.sprint_id IS NULL AND t.finished_at IS NULL"
             unplanned = cards(r, where, f"ORDER BY t.number DESC LIMIT {ROWS + 1}", **params)
-    return render_template("sprints/sprints.html", sprints=sprints, sprint=shown, rows=tasks, pool=unplanned, most=ROWS)
+    return render_template(
+        "sprints/sprints.html", sprints=sprints, older=older, sprint=shown, rows=tasks, pool=unplanned, most=ROWS
+    )
 
 
 @routes.post("")

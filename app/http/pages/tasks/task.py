@@ -22,8 +22,8 @@ from app.tasks.time_logs import ListTimeLogs, list_time_logs
 routes = Blueprint("task", __name__)
 
 _RECENT = 50
-_MOST = 5000
-_RELATED = 100
+_MOST = 10**9
+_LINKED_PER_ROW = 2
 _OF_TASK = "task = %(task)s AND workspace_id = %(ws)s"
 _LINKS = {
     "subtasks": "t.parent = %(task)s AND t.trashed_at IS NULL",
@@ -31,6 +31,14 @@ _LINKS = {
     "blocks": """t.trashed_at IS NULL AND t.number = ANY(ARRAY(
         SELECT task FROM dependencies WHERE depends_on = %(task)s AND workspace_id = %(ws)s))""",
 }
+_COUNT_SUBTASKS = f"""SELECT count(*) AS total, count(finished_at) AS finished FROM tasks t
+    WHERE t.workspace_id = %(ws)s AND {_LINKS["subtasks"]}"""
+
+
+@dataclass(frozen=True, slots=True)
+class _Subtasks:
+    total: int
+    finished: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,16 +73,19 @@ def page(id: str) -> str:
             "parent": task.parent and load_task(r, task.parent),
             "runs": _runs(r, task, rows),
             "comments": _comments(r, task, rows),
-            "time": list_time_logs(r, ListTimeLogs.parse({"id": task.number})),
+            "time": list_time_logs(r, ListTimeLogs.parse({"id": task.number, "cursor": request.args.get("time")})),
             "questions": _questions(r, task),
             "history": history(r, task, request.args.get("actor"), rows),
-        } | {name: _linked(r, task, condition) for name, condition in _LINKS.items()}
+            "most_linked": rows * _LINKED_PER_ROW,
+            "subtask_count": r.only(_Subtasks, _COUNT_SUBTASKS, task=task.number),
+        } | {name: _linked(r, task, condition, rows * _LINKED_PER_ROW + 1) for name, condition in _LINKS.items()}
     editors = {"values": values, "seen": editing.as_seen(task), "names": editing.NAMES}
     return render_template("tasks/task.html", task=card, id=card.id, rows=rows, **editors, **context)
 
 
-def _linked(r: Reading, task: Task, condition: str) -> list[Card]:
-    return cards(r, f"t.workspace_id = %(ws)s AND {condition}", f"ORDER BY t.number LIMIT {_RELATED}", task=task.number)
+def _linked(r: Reading, task: Task, condition: str, most: int) -> list[Card]:
+    where = f"t.workspace_id = %(ws)s AND {condition}"
+    return cards(r, where, "ORDER BY t.number LIMIT %(most)s", task=task.number, most=most)
 
 
 def _runs(r: Reading, task: Task, rows: int) -> list[Run]:
