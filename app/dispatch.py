@@ -32,6 +32,8 @@ FEATURES = (
     "workspace",
     "insights",
     "checks",
+    "patches",
+    "runners",
     "accounts",
     "notify",
     "transfer",

@@ -16,6 +16,7 @@ from app.inbox.rules.authors import BY_A_PERSON, COMMENTS_OF_TASK, AuthorKind, S
 from app.inbox.rules.news import answered_questions, mark_collected, show_answer, unread_comments
 from app.inbox.rules.objections import objections
 from app.memory.rules import relevant
+from app.patches.rules.reading import failure_to_mend
 from app.tasks.rules.loading import describe, load_task
 
 _ROOM = MAX_CHARACTERS - 200  # The dispatcher adds `ok`, and `moreFromPeople` is added after the cut.
@@ -62,6 +63,7 @@ def _briefing(r: Reading, task: Task, run: Run) -> Reply:
     )
     return binding | lean(
         **_answers_and_comments(r, task, comments(), binding),
+        failedCheck=failure_to_mend(r, task.number) if run.fencing > 1 else None,
         previousRun=previous_run(r, run, stops) if run.fencing > 1 else None,
         dependencies=dependencies(r, task) if task.depends_on else None,
         **(subtasks(r, task) if task.has_subtasks else {}),

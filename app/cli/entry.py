@@ -27,6 +27,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "add": ("app.cli.tasks:add", "Add a task."),
         "list": ("app.cli.tasks:list_", "List tasks."),
         "show": ("app.cli.show:show", "Show one task in full."),
+        "diff": ("app.cli.patches.command:diff", "Print the diff of a task's patch."),
         "watch": ("app.cli.watch:watch", "Print events as they happen."),
     },
     "Work on a task": {

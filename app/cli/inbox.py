@@ -25,6 +25,9 @@ _REASONS = {
     "unread_answer": "the agent never read an answer",
     "unread_comment": "the agent never read a person's comment",
     "unread_note": "the notes were too long to hand over whole",
+    "not_checked": "its code was not checked",
+    "review_path": "it changes files that need a person",
+    "secret": "one of its commits holds a secret",
 }
 
 

@@ -39,7 +39,7 @@ _COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{}]{0,300}\})")
 # Someone may really mean the word "null" in these.
 _VERBATIM = {"title", "answer", "query"}
 # These are compared, and never shown to anyone, so a token in one stays.
-_CREDENTIALS = {"leaseToken", "executionId", "idempotencyKey", "password", "current"}
+_CREDENTIALS = {"leaseToken", "runnerKey", "executionId", "idempotencyKey", "password", "current"}
 
 
 @dataclass(frozen=True, slots=True)

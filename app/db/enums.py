@@ -52,6 +52,7 @@ class FollowUp(Word):
     REWORK = auto()
     STEP = auto()
     RETRY = auto()
+    CHECK = auto()  # Its patch failed a check.
 
 
 class Ending(Word):
@@ -81,6 +82,27 @@ class Verdict(Word):
     DROP = auto()
     CLOSED = auto()  # By the agent that asked.
     WITHDRAWN = auto()  # By nobody: the task moved on.
+
+
+class LandMode(Word):
+    """How an accepted patch reaches the trunk."""
+
+    OFF = auto()
+    LOCAL = auto()
+    PUSH = auto()
+    PULL_REQUEST = "pull-request"
+
+
+class DiffView(Word):
+    WHOLE = auto()
+    SINCE_REVIEW = auto()  # From the head that a person last reviewed.
+
+
+class FileStatus(Word):
+    ADDED = auto()
+    MODIFIED = auto()
+    RENAMED = auto()
+    DELETED = auto()
 
 
 class SprintState(Word):

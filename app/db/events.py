@@ -29,6 +29,12 @@ class EventType(StrEnum):
     FORCE_RELEASED = auto()
     LATE_RECEIPT = auto()
     CHECKED = auto()
+    # Patches
+    RUNNER_STARTED = auto()
+    PATCHED = auto()
+    CHECK_FAILED = auto()
+    NOT_CHECKED = auto()
+    MERGED = auto()
     # The Inbox
     ANSWERED = auto()
     QUESTION_CLOSED = auto()

@@ -23,6 +23,7 @@ from app.inbox.rules.items import open_items, own_note
 from app.inbox.rules.news import answered_questions, show_answer
 from app.inbox.rules.objections import objections
 from app.memory.operations import fetch_memory
+from app.patches.rules.reading import show_latest_patch
 from app.tasks.document import Place, description_of, everything, page_of
 from app.tasks.history import whole_event
 from app.tasks.rules.loading import SUMMARY_COLUMNS, TaskSummary, describe, load_task, summary
@@ -96,6 +97,7 @@ def _fields(r: Reading, task: Task) -> Reply:
     )
     project = find_project(r, task.project_id) if task.project_id else None
     waiting = open_items(r, task) if task.state in (State.WAITING, State.REVIEW) else []
+    may_have_patch = task.fencing > len(runs) or any(run.branch for run in runs)
     return describe(task) | lean(
         column=next(column["name"] for column in r.workspace.columns if column["id"] == task.column_id),
         project=project and project.name,
@@ -112,6 +114,7 @@ def _fields(r: Reading, task: Task) -> Reply:
         approvedStep=task.approved_step,
         receipt=receipted and receipted.receipt,
         checks=receipted and receipted.checks,
+        patch=show_latest_patch(r, task.number) if may_have_patch else None,
         lateReceipt=next((run.late_receipt for run in runs if run.late_receipt), None),
         comments=[show_comment(comment) for comment in comments[-_RECENT:]],
         earlierComments="They are in text." if len(comments) > _RECENT else None,

@@ -21,6 +21,7 @@ _FIXED_ONCE_ACCEPTED = {
 }
 _ACCEPTED = "This task is finished or accepted, so only a person can change what it says, its terms or its links."
 _ARCHIVED = "Only a person can bring unfinished work back from the archive."
+_AWAITS_PATCH = "SELECT awaits_patch FROM runs WHERE id = %(run)s"
 _LAST_TRASHED_BY = f"""SELECT (SELECT kind FROM actors WHERE id = actor_id) FROM events
     WHERE task = %(task)s AND workspace_id = %(ws)s AND type = '{EventType.TRASHED}' ORDER BY seq DESC LIMIT 1"""
 
@@ -67,6 +68,8 @@ def against_move(r: Reading, task: Task, kind: str) -> str | None:
         return "This task is a person's, so an agent cannot finish it or take it from them."
     if kind == ColumnKind.DONE and _has_terms(task):
         return "This task has checks, a review or a person's word to meet, so it reaches Done only by complete_task."
+    if kind == ColumnKind.DONE and task.run_id and r.value(bool, _AWAITS_PATCH, run=task.run_id):
+        return "This task's runner must read and check its code, so it reaches Done only by complete_task."
     if kind == ColumnKind.DONE and (number := holding_up(r, task)):
         return f"This task waits for {task_id(number)}, which needs a person, so an agent cannot move it to Done."
     return None

@@ -8,6 +8,7 @@ from app.accounts.tokens import bearer_of
 from app.change import change
 from app.core.actors import Caller
 from app.core.ids import hashed
+from benchmarks.scale.patches import under_a_runner
 from benchmarks.scale.seed import COMMON, RARE
 from benchmarks.scale.visit import Growth, Visit, Who
 from benchmarks.stack import new_crew
@@ -162,4 +163,4 @@ def searching(v: Visit) -> None:
 
 
 STORIES = [bare_loop, next_door, picking, finding_nothing, at_the_cap, asking, stepping_in, expiring, in_a_crowd]
-STORIES += [remembering, searching]
+STORIES += [remembering, searching, under_a_runner]

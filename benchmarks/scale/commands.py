@@ -6,6 +6,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.scale.patches import patched_task
 from benchmarks.scale.visit import Case, Growth, Visit, Who
 
 DIBS = str(Path(sys.executable).with_name("dibs"))
@@ -61,6 +62,7 @@ def working(dibs: Shell) -> None:
     dibs("release", "--lease", v.arrange("start_task", id=task)["leaseToken"])
     v.arrange("complete_task", leaseToken=v.arrange("start_task", id=task)["leaseToken"], outcome="Done.")
     dibs("accept", task, by=v.owner)
+    dibs("diff", patched_task(v), shows="+New")
     task = v.task(columnId="Todo", labels=["runner"])
     dibs("run", "--once", "--label", "runner", "--", "echo", "Done.")
     (review,) = v.arrange("fetch", id=task)["waitingOn"]

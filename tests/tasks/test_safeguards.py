@@ -50,6 +50,10 @@ OTHERS = {
     "The loop's own calls, whose rules are tested in tests/claims and tests/model": {
         *("start_task", "report_progress", "request_input", "submit_answer", "complete_task", "release_task"),
     },
+    "Needs the run's own runner or lease, as tests/patches shows": {
+        *("register_runner", "report_runner", "prepare_run", "report_branch"),
+        *("upload_diff", "submit_patch", "report_merged"),
+    },
     "Adds words under the agent's own name, and changes no task": {"add_comment", "record_decision"},
     "A sprint has no say in what is handed out or reviewed": {"create_sprint", "start_sprint", "complete_sprint"},
     "Puts away only what is finished": {"archive_done_tasks"},

@@ -13,6 +13,7 @@ from app.db.tables.runs import Item, Run
 from app.db.tables.tasks import Task
 from app.db.transactions import Change, locked
 from app.inbox.rules.items import Stuck, file_stuck
+from app.patches.rules.outcomes import patch_is_overdue
 from app.tasks.rules.loading import TASK, load_task
 
 _NEXT = """SELECT least(
@@ -66,6 +67,9 @@ def _fail_late_checks(c: Change) -> None:
                AND t.trashed_at IS NULL AND t.archived_at IS NULL"""
     for task in c.all(Task, late):
         run = latest_run(c, task)
+        if run.awaits_patch:
+            patch_is_overdue(c, task, run)
+            continue
         failed = {"passed": False, "detail": "It did not run within ten minutes."}
         conclude(c, task, run, [check | failed for check in run.checks or []])
 

@@ -1,4 +1,4 @@
-"""Where a receipt sends its task: to its checks, to a person, or to Done."""
+"""Where a receipt sends its task: to its patch and checks, to a person, or to Done."""
 
 from app.claims.rules.review import final_review, item_body, review_at_completion
 from app.db.enums import ItemKind, State
@@ -8,6 +8,7 @@ from app.db.tables.runs import Run
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.inbox.rules.items import open_item
+from app.patches.rules.waiting import patch_deadline
 from app.tasks.rules.writing import change_task
 
 CHECK_SECONDS = 600
@@ -18,7 +19,15 @@ def route(c: Change, task: Task, run: Run, open_questions: list[Json]) -> None:
     review = review_at_completion(c, task, run, open_questions)
     checks = [check for check in task.verification or [] if check["type"] != "human_checklist"]
     c.update(Run, run, review=review.stored(), checks=checks or None)
-    if checks:
+    if run.awaits_patch:
+        change_task(c, task, state=State.VERIFYING, verify_by=patch_deadline(c, run))
+    else:
+        after_patch(c, task, run)
+
+
+def after_patch(c: Change, task: Task, run: Run) -> None:
+    """Call once the run's patch has come, or none will."""
+    if run.checks:
         change_task(c, task, state=State.VERIFYING, verify_by=c.due_at(c.after(CHECK_SECONDS)))
         c.send("checks", run=run.id)
     else:

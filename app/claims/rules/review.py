@@ -33,6 +33,9 @@ class Reason(Word):
     UNREAD_COMMENT = auto()
     UNREAD_NOTE = auto()
     FAILED_CHECK = auto()
+    NOT_CHECKED = auto()
+    REVIEW_PATH = auto()
+    SECRET = auto()
 
 
 @dataclass(slots=True)
@@ -82,7 +85,7 @@ def review_at_completion(r: Reading, task: Task, run: Run, open_questions: list[
 def final_review(r: Reading, run: Run) -> Review:
     """With the reasons that can still arise while the checks run."""
     review = Review.so_far(run)
-    unread = unread_comments(r, run, _COMMENTS_SHOWN + 1) if run.has_news or run.checks else []
+    unread = unread_comments(r, run, _COMMENTS_SHOWN + 1) if run.has_news or run.checks or run.runner_id else []
     review.add(
         Reason.UNREAD_COMMENT,
         unread,

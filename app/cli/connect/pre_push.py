@@ -1,27 +1,71 @@
-"""Adding one line to a repository's pre-push hook, and taking it out."""
+"""Making git ask Dibs before a push, and undoing that."""
 
 import os
 import re
 import shlex
+from functools import partial
 from pathlib import Path
 
 import click
 
+from app.cli import private
 from app.cli.connect.clients import Edit, own_path
-from app.cli.git import ask_git
+from app.cli.git import ask_git, git
 
 _SHEBANG = "#!/bin/sh\n"
 _OURS = re.compile(r"^.*\bdibs'? hook git\b.*\n?", re.MULTILINE)
+_INCLUDE = re.compile(r"^\[include\] # dibs connect git\n.*\n?", re.MULTILINE)
+# The hooks that git runs in a checkout. Those for every change of a ref or the index would slow git, and are left out.
+_HOOKS = (
+    *("applypatch-msg", "pre-applypatch", "post-applypatch", "pre-commit", "pre-merge-commit", "prepare-commit-msg"),
+    *("commit-msg", "post-commit", "pre-rebase", "post-checkout", "post-merge", "pre-push", "pre-auto-gc"),
+    *("post-rewrite", "sendemail-validate"),
+)
+_FORWARD = """\
+# Runs the hook that the repository's own core.hooksPath names.
+own=$(git config --type=path --get-all core.hooksPath | grep -vxF "${0%/*}" | tail -n 1)
+hook="${own:-$(git rev-parse --git-common-dir)/hooks}/${0##*/}"
+[ ! -x "$hook" ] || exec "$hook" "$@"
+"""
 
 
 def pre_push_edits(*, remove: bool) -> list[tuple[Path, Edit]]:
-    hooks = ask_git(Path.cwd(), "rev-parse", "--git-path", "hooks")
-    if hooks is None:
+    here = Path.cwd()
+    if (common := ask_git(here, "rev-parse", "--git-common-dir")) is None:
         raise click.ClickException("This is not a git repository. Run `dibs connect git` inside one.")
-    path = Path(hooks, "pre-push").absolute()
-    if not remove and path.exists() and not os.access(path, os.X_OK):
+    config, forwarders = Path(common, "config").absolute(), private.home() / "git-hooks"
+    settings = (ask_git(here, "config", "--type=path", "--get-all", "core.hooksPath") or "").splitlines()
+    own = next((Path(each) for each in reversed(settings) if Path(each) != forwarders), config.with_name("hooks"))
+    path = Path(ask_git(here, "rev-parse", "--show-toplevel") or git(here, "rev-parse", "--git-dir"), own, "pre-push")
+    if remove:
+        return [(path, _without), (config, partial(_INCLUDE.sub, ""))]
+    if not own.is_absolute():
+        return [(path, _without), *_forwarding_edits(config, forwarders)]
+    if path.exists() and not os.access(path, os.X_OK):
         raise click.ClickException(f"{path} is switched off: make it executable or move it away, and try again.")
-    return [(path, _without if remove else _with)]
+    return [(path, _with)]
+
+
+def _forwarding_edits(config: Path, folder: Path) -> list[tuple[Path, Edit]]:
+    """A relative core.hooksPath, such as husky's, names another folder in each worktree, and `npm install` rewrites it.
+
+    So git is pointed at hooks of Dibs's own, which pass each call on. An include overrides the setting without
+    changing it, and git skips the include on a machine that lacks the file.
+    """
+    hook = f'{_SHEBANG}. "${{0%/*}}/forward"\n'
+    files = dict.fromkeys(_HOOKS, hook) | {"pre-push": _with(hook), "forward": _FORWARD}
+    files["config"] = f"[core]\n\thooksPath = {_quoted(folder)}\n"
+    include = f"[include] # dibs connect git\n\tpath = {_quoted(folder / 'config')}\n"
+    edits: list[tuple[Path, Edit]] = [(folder / name, partial(_replaced_by, text)) for name, text in files.items()]
+    return [*edits, (config, lambda text: _INCLUDE.sub("", text).rstrip("\n") + f"\n{include}")]
+
+
+def _replaced_by(text: str, _before: str) -> str:
+    return text
+
+
+def _quoted(path: Path) -> str:
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", str(path)) + '"'
 
 
 def _with(text: str) -> str:

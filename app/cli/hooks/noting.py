@@ -1,9 +1,12 @@
 """What a hook event changes in its session: the leases held, and whether the agent is working."""
 
 import json
+import subprocess
+import sys
 import time
 from pathlib import Path
 
+from app.cli.git import ask_git
 from app.cli.hooks.events import Event, Moment
 from app.cli.hooks.fence import fence, unfence
 from app.cli.hooks.replies import news_in
@@ -17,6 +20,7 @@ def new_lease(url: str, task: Event, event: Event, *, borrowed: bool) -> Lease:
         url=url,
         folder=event.get("cwd") or next(iter(event.get("workspace_roots", [])), "/"),
         takenAt=time.time(),
+        head=None,
         subagent=event.get("agent_id"),
         borrowed=borrowed,
         news={},
@@ -34,6 +38,7 @@ def note_reply(session: Session, url: str, event: Event, reply: Event) -> None:
             del leases[earlier]
         leases[token] = new_lease(url, reply["task"], event, borrowed=False)
         fence(Path(leases[token]["folder"]), url, reply)
+        leases[token]["head"] = _head(leases[token]["folder"])
     arguments = json.dumps(event.get("tool_input")) if reply else ""
     for held, lease in list(leases.items()):
         if held != token and held not in arguments:
@@ -41,10 +46,34 @@ def note_reply(session: Session, url: str, event: Event, reply: Event) -> None:
         ended = reply["ok"] and event["tool_name"].endswith(("complete_task", "release_task"))
         if ended:
             unfence(Path(lease["folder"]), held)
+        if ended and event["tool_name"].endswith("complete_task"):
+            _send_patch(held, lease, str(Path(event.get("cwd") or lease["folder"]).absolute()))
         if ended or reply.get("code") == "lease_lost":
             del leases[held]
         lease["told"] = sorted({*lease["told"], *news_in(reply.get("briefing", reply))})
         lease["news"] = {key: text for key, text in lease["news"].items() if key not in lease["told"]}
+
+
+def _head(folder: str) -> str | None:
+    return ask_git(Path(folder), "rev-parse", "--verify", "--quiet", "HEAD")
+
+
+def _send_patch(token: str, lease: Lease, folder: str) -> None:
+    """HEAD is read here, before the agent goes on. The rest is slow, so another process does it."""
+    if not lease.get("head") or (head := _head(folder)) in (None, lease["head"]):
+        return
+    order = {"url": lease["url"], "leaseToken": token, "folder": folder, "claimedAt": lease["head"], "head": head}
+    sender = subprocess.Popen(
+        [sys.executable, "-P", "-m", "app.cli.hooks.patch"],
+        cwd="/",
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    assert sender.stdin
+    with sender.stdin as pipe:
+        pipe.write(json.dumps(order).encode())
 
 
 def note_activity(session: Session, event: Event, moment: Moment) -> None:

@@ -21,6 +21,8 @@ class Lease(TypedDict):
     url: str
     folder: str
     takenAt: float
+    # The commit that was checked out then.
+    head: str | None
     subagent: str | None
     # `dibs run` took it, and decides how it ends.
     borrowed: bool

@@ -3,6 +3,7 @@
 import shutil
 import signal
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import nullcontext
 from itertools import count
 from pathlib import Path
 from threading import Event
@@ -11,11 +12,16 @@ import click
 
 from app.cli.connect.clients import configured_url, known_clients
 from app.cli.failures import Refused
-from app.cli.runner.attempt import Attempt, Setup
+from app.cli.runner.attempt import Attempt
+from app.cli.runner.config import config_options
+from app.cli.runner.context import Runner
+from app.cli.runner.merge_watch import MergeWatch
 from app.cli.runner.queue import Queue
+from app.cli.runner.registration import Registration
 from app.cli.runner.relay import mcp_endpoint
-from app.cli.runner.worktrees import Repository
+from app.cli.runner.repository import Repository
 from app.cli.server import Server
+from app.cli.terminal import printable
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -34,6 +40,7 @@ from app.cli.server import Server
     help="Stop a task's command after this long.  [default: 60]",
 )
 @click.option("--ttl", type=click.IntRange(1), metavar="SECONDS", help="The length of each lease.")
+@config_options
 def run(
     command: tuple[str, ...],
     once: bool,
@@ -43,16 +50,19 @@ def run(
     labels: tuple[str, ...],
     minutes: float,
     ttl: int | None,
+    **flags: tuple[str, ...],
 ) -> None:
     """Work through the queue with COMMAND, which gets each task on standard input.
 
     `claude`, `codex` and `gemini` are started headless and connected to Dibs; what follows their name is
-    passed on. Inside a git repository, each task gets its own worktree and branch.
+    passed on. Inside a git repository, each task gets its own worktree and branch, and the options from --trunk
+    on override the keys of the same names in dibs.toml.
     """
     if (program := shutil.which(command[0])) is None:
         raise click.BadParameter(f"{command[0]} is not on PATH, or is not executable.", param_hint="COMMAND")
     if Path(program).name == "gemini" and not _gemini_is_connected():
         raise click.ClickException("Gemini CLI takes no MCP server from the command line. Run `dibs connect gemini`.")
+    repository = Repository.around(Path.cwd(), flags)
     server = Server.configured()
     if server.call("GET", "/me")["scope"] == "person":
         raise Refused.because(
@@ -60,18 +70,27 @@ def run(
             "This token acts as a person, so the command could approve its own work.",
             "Set DIBS_TOKEN to an agent's token, or run `dibs login`.",
         )
-    with mcp_endpoint(server) as endpoint, ThreadPoolExecutor(parallel) as pool:
+    if repository:
+        click.echo(printable("\n".join(repository.config.describe())), err=True)
+    filters = {"projectId": project, "labels": labels or None}
+    registration = Registration(server, repository, Path(program).name, parallel, filters)
+    with (
+        mcp_endpoint(server) as endpoint,
+        MergeWatch(repository, registration).watching() if repository else nullcontext(),
+        registration.reporting(),
+        ThreadPoolExecutor(parallel) as pool,
+    ):
         argv = [str(Path(program).absolute()), *command[1:]]
-        setup = Setup(server, endpoint, argv, Repository.around(Path.cwd()), minutes)
-        queue = Queue(setup, {"projectId": project, "labels": labels or None, "ttlSeconds": ttl})
+        runner = Runner(server, registration, endpoint, argv, repository, minutes)
+        queue = Queue(runner, filters | {"ttlSeconds": ttl, "repos": repository and repository.remotes()})
         try:
-            _stop_on_signals(setup.stopping)
+            _stop_on_signals(runner.stopping)
             if not _work_through(queue, pool, parallel, once=once, drain=drain):
                 raise click.ClickException("The runner stopped, since other tasks would fail in the same way.")
         except KeyboardInterrupt:
             click.echo("Stopping. Unfinished tasks are given back.", err=True)
         finally:
-            setup.stopping.set()
+            runner.stopping.set()
 
 
 def _stop_on_signals(stopping: Event) -> None:
@@ -97,7 +116,7 @@ def _work_through(queue: Queue, pool: ThreadPoolExecutor, places: int, *, once: 
     for _ in range(places) if once else count():
         if not (started := queue.next(running, drain or once)):
             break
-        running.add(pool.submit(Attempt(queue.setup, started).run))
+        running.add(pool.submit(Attempt(queue.runner, started).carry_out))
         _wait_for_a_place(running, places)
         running = {attempt for attempt in running if not (attempt.done() and attempt.result())}
     _wait_for_a_place(running, 1)

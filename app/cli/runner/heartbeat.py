@@ -7,6 +7,7 @@ from threading import Event, Thread
 from app.cli.failures import Exit, Json, Refused
 from app.cli.hooks.fence import move_fence
 from app.cli.lease import pause_after, renew
+from app.cli.runner.sleep import SECONDS_TO_ASK
 
 
 class Heartbeat:
@@ -17,7 +18,7 @@ class Heartbeat:
         self.deadline: float = time.time() + started["renewEverySeconds"]
         self.lost: str | None = None
         self.worktree: Path | None = None
-        self._done = Event()
+        self._done, self._wake = False, Event()
         Thread(target=self._beat, daemon=True).start()
 
     @property
@@ -28,6 +29,11 @@ class Heartbeat:
     def is_overdue(self) -> bool:
         # By the wall clock, which keeps going while a laptop sleeps.
         return time.time() > self.deadline - 2 * self.grace
+
+    def ask_after_sleep(self) -> None:
+        """Only the server knows whether the lease outlasted this machine's sleep, so the deadline waits for it."""
+        self.deadline = max(self.deadline, time.time() + SECONDS_TO_ASK + 2 * self.grace)
+        self._wake.set()
 
     def renew(self) -> Json:
         asked_at = time.time()
@@ -44,9 +50,11 @@ class Heartbeat:
         return reply
 
     def stop(self) -> None:
-        self._done.set()
+        self._done = True
+        self._wake.set()
 
     def _beat(self) -> None:
-        self.renew()
-        while not self.lost and not self._done.wait(self._pause):
-            self.renew()
+        while not (self.lost or self._done):
+            # After a failure, soon enough to try a few times while the network comes back from a sleep.
+            self._wake.wait(self._pause if self.renew()["ok"] else min(self._pause, SECONDS_TO_ASK / 4))
+            self._wake.clear()

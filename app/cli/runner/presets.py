@@ -7,11 +7,11 @@ import json
 import os
 from argparse import ArgumentParser
 from pathlib import Path
-from typing import NamedTuple
 
 from app.cli import private
 from app.cli.failures import Json
 from app.cli.git import ask_git
+from app.cli.runner.process import Launch
 from app.cli.runner.relay import Endpoint
 
 TOOLS = (
@@ -29,6 +29,7 @@ TOOLS = (
 PROMPT = """\
 Do the Dibs task below. It is already started for you and its lease is kept, so do not call start_task.
 Read its briefing first. If it names a branch, commit your work there, if you are allowed to.
+If it has failedCheck, mend what that shows. If it has missingCode, that code is not in your worktree.
 Finish by calling complete_task with the leaseToken and an honest receipt.
 If only a person can decide something, call request_input and end your turn: you will be run again with the answer.
 If you cannot do it, call release_task with a note.
@@ -37,16 +38,10 @@ If you cannot do it, call release_task with a note.
 _LAST_MESSAGE = "last-message"
 
 
-class Launch(NamedTuple):
-    argv: list[str]
-    env: dict[str, str]
-    stdin: Path
-    files: Path
-
-    def last_message(self) -> str | None:
-        """Of a client whose output is its whole transcript."""
-        file = self.files / _LAST_MESSAGE
-        return file.read_text(errors="replace") if file.exists() else None
+def last_message(folder: Path) -> str | None:
+    """Of a client whose output is its whole transcript."""
+    file = folder / _LAST_MESSAGE
+    return file.read_text(errors="replace") if file.exists() else None
 
 
 def prepare(command: list[str], url: str, endpoint: Endpoint, handover: Json, folder: Path, place: Path) -> Launch:

@@ -8,7 +8,7 @@ import click
 
 from app.cli.exchange import LONGEST_WAIT
 from app.cli.failures import Exit, Json, Refused
-from app.cli.runner.attempt import Setup
+from app.cli.runner.context import Runner
 from app.cli.server import BREATH
 from app.cli.terminal import printable
 
@@ -16,18 +16,20 @@ RETRY_SECONDS = 2
 
 
 class Queue:
-    def __init__(self, setup: Setup, wanted: Json) -> None:
-        self.setup, self.wanted = setup, wanted
+    def __init__(self, runner: Runner, wanted: Json) -> None:
+        self.runner, self.wanted = runner, wanted
 
     def next(self, running: set[Future[bool]], drain: bool) -> Json | None:
         """None when there is no more to do, or an attempt has found that this machine cannot do it."""
         # If a reply is lost on the way, asking again under this id returns the same run.
         execution, said = uuid4().hex, None
-        while not self.setup.stopping.is_set() and all(attempt.result() for attempt in running if attempt.done()):
+        while not self.runner.stopping.is_set() and all(attempt.result() for attempt in running if attempt.done()):
             busy = [attempt for attempt in running if not attempt.done()]
             patience = 0 if said is None else RETRY_SECONDS if drain else LONGEST_WAIT
             try:
-                return self._start({"executionId": execution, "waitSeconds": patience})
+                return self.runner.server.call(
+                    "POST", "/runs", self.wanted | {"executionId": execution, "waitSeconds": patience}
+                )
             except Refused as refusal:
                 if refusal.kind not in (Exit.TRY_LATER, Exit.UNREACHABLE):
                     raise
@@ -54,18 +56,7 @@ class Queue:
         # A full Inbox is worth waiting out only if there is work behind it.
         wanted = {"state": "todo", "projectId": self.wanted["projectId"], "labels": self.wanted["labels"]}
         try:
-            todo = self.setup.server.call("GET", "/tasks", wanted)
+            todo = self.runner.server.call("GET", "/tasks", wanted)
         except Refused:  # The next claim meets the same trouble, and knows whether to wait.
             return False
         return "nextCursor" not in todo and all(task.get("blocked") for task in todo["tasks"])
-
-    def _start(self, arguments: Json) -> Json:
-        try:
-            return self.setup.server.call("POST", "/runs", self.wanted | arguments)
-        except Refused as refusal:
-            repository = self.setup.repository
-            must_choose = refusal.reply.get("field") == "projectId" and not self.wanted["projectId"]
-            if not (must_choose and repository and (origin := repository.origin())):
-                raise
-        self.wanted["projectId"] = origin
-        return self._start(arguments)

@@ -1,126 +1,168 @@
-"""A worktree and a branch for each task. Nothing that is not committed is ever removed."""
+"""A worktree and a branch for each task."""
 
 import re
+import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-
-import click
+from typing import NamedTuple
 
 from app.cli import private
-from app.cli.git import GitFailed, ask_git, git
+from app.cli.git import ask_git, git, git_entries
+from app.cli.patches.commits import branch_tip, current_branch, default_branch, is_ancestor, present
+from app.cli.runner.repository import Repository
 
-# Folders that tools make again by themselves, known by their name or by a file that they hold.
-CACHES = {"node_modules", "__pycache__", ".gradle", ".hypothesis", ".tox", ".next", ".turbo"}
-CACHE_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg")
+_BRANCH_BYTES = 60
+_OWN_BRANCH = re.compile(r"dibs/(T-\d+)(-|$)")
 
 
 @dataclass(frozen=True)
 class Worktree:
     path: Path
     branch: str
-    base: str
+    """The branch that it was on when the run started. The command may leave it."""
+    is_new: bool
+    continues: bool
+    """Whether it has what an earlier run of the task left."""
 
-    def new_commits(self) -> list[str]:
-        return (ask_git(self.path, "rev-list", "--reverse", f"{self.base}..HEAD") or "").split()
+    def head(self) -> str:
+        return git(self.path, "rev-parse", "HEAD")
 
-    def has_uncommitted_changes(self) -> bool:
-        return ask_git(self.path, "status", "--porcelain", "--untracked-files=normal") != ""
+    def git_path(self, name: str) -> Path:
+        return self.path / git(self.path, "rev-parse", "--git-path", name)
 
-    def why_keep(self) -> str | None:
-        if self.has_uncommitted_changes():
-            return "it has changes that are not committed"
-        if ask_git(self.path, "symbolic-ref", "--quiet", "HEAD") is None:
-            return "its commits are on no branch"
-        # An ignored file may be the very report that was asked for, and `git worktree remove` would delete it.
-        status = git(self.path, "status", "--porcelain", "-z", "--untracked-files=normal", "--ignored=matching")
-        ignored = (Path(entry[3:]) for entry in status.split("\0") if entry)
-        kept = next((path for path in ignored if not any(map(self._is_cache, (path, *path.parents[:-1])))), None)
-        return f"it holds {kept}, which git ignores" if kept else None
+    def uncommitted(self) -> list[str]:
+        options = ("--porcelain", "-z", "--untracked-files=normal", "--no-renames", "--ignore-submodules=none")
+        return [entry[3:] for entry in git_entries(self.path, "status", *options)]
 
-    def _is_cache(self, folder: Path) -> bool:
-        return folder.name in CACHES or any((self.path / folder / mark).exists() for mark in CACHE_MARKS)
+    def ignored(self, within: Sequence[Path] = ()) -> set[str]:
+        options = ("--porcelain", "-z", "--untracked-files=normal", "--no-renames", "--ignored=matching")
+        entries = git_entries(self.path, "status", *options, "--", *(f":(literal){path}" for path in within))
+        return {entry[3:] for entry in entries if entry.startswith("!!")}
+
+    def is_rebasing(self) -> bool:
+        return any(self.git_path(name).exists() for name in ("rebase-merge", "rebase-apply"))
 
 
-@dataclass(frozen=True)
-class Repository:
-    root: Path
-    subfolder: str
+class _Listed(NamedTuple):
+    path: Path
+    head: str
+    branch: str | None
 
-    @classmethod
-    def around(cls, folder: Path) -> "Repository | None":
-        if (root := ask_git(folder, "rev-parse", "--show-toplevel")) is None:
-            return None
-        if ask_git(folder, "rev-parse", "--verify", "HEAD") is None:
-            raise click.ClickException("This repository has no commit to branch from. Make a first commit.")
-        repository = cls(Path(root), git(folder, "rev-parse", "--show-prefix"))
-        repository.shelf.mkdir(exist_ok=True)
-        (repository.shelf / ".gitignore").write_text("*\n")
-        return repository
 
-    @property
-    def shelf(self) -> Path:
-        return self.root / ".dibs"
+def branch_name(task: str, title: str) -> str:
+    """Latin letters lose their accents. Other scripts stay as they are."""
+    letters = "".join(map(_without_accent, unicodedata.normalize("NFC", title[:200].casefold())))
+    kept = (each if unicodedata.category(each)[0] in "LMN" else " " for each in re.sub("['’]", "", letters))
+    name = "-".join([f"dibs/{task}", *"".join(kept).split()[:5]])
+    return name.encode()[:_BRANCH_BYTES].decode(errors="ignore").rstrip("-")
 
-    def origin(self) -> str | None:
-        url = ask_git(self.root, "remote", "get-url", "origin")
-        return url and re.sub(r"(?<=://)[^/]*@", "", url)
 
-    def worktree_for(self, task: str, title: str, earlier_branch: str | None) -> Worktree:
-        words = re.findall(r"[a-z0-9]+", title.lower())[:5]
-        branch, start = "-".join([f"dibs/{task}", *words])[:60].rstrip("-"), "HEAD"
-        with private.locked(self.shelf / "lock"):
-            places = self._checked_out()
-            # Checked out by a person, say to review it, or by another task's run.
-            taken = {name for name, path in places.items() if not self._belongs_to(task, path)}
-            if earlier_branch and (found := self._find(earlier_branch)):
-                start = found
-                if not self._is_trunk(earlier_branch):
-                    branch = branch if earlier_branch in taken and self._find(branch) is None else earlier_branch
-            if branch in taken:
-                start, branch = f"refs/heads/{branch}", self._free_branch(branch)
-            path = places.get(branch)
-            if path is not None and not path.exists():
-                git(self.root, "worktree", "remove", str(path))
-            if path is None or not path.exists():
-                path = self._free_path(task)
-                exists = self._find(branch) == f"refs/heads/{branch}"
-                source = [str(path), branch] if exists else ["--no-track", "-b", branch, str(path), start]
-                git(self.root, "worktree", "add", *source)
-        return Worktree(path, branch, git(path, "rev-parse", "HEAD"))
+def _without_accent(letter: str) -> str:
+    plain = unicodedata.normalize("NFKD", letter)[0]
+    return plain.lower() if plain.isascii() else letter
 
-    def tidy(self, worktree: Worktree) -> str | None:
-        """Remove the worktree if its branch has all the work that is in it, or else say why it stays."""
-        with private.locked(self.shelf / "lock"):
-            try:
-                if not (why := worktree.why_keep()):
-                    git(self.root, "worktree", "remove", str(worktree.path))
-            except GitFailed as error:
-                return str(error)
-        return why
 
-    def _belongs_to(self, task: str, path: Path) -> bool:
-        return path.parent == self.shelf and path.name.partition(".")[0] == task
+def open_worktree(
+    repository: Repository, task: str, title: str, earlier_branch: str | None = None, earlier_head: str | None = None
+) -> Worktree:
+    """The task's worktree as its last run left it, or a new one that carries on that run's branch or patch."""
+    root = repository.root
+    with private.locked(repository.worktrees / "lock"):
+        listed = _list(root)
+        earlier = branch_tip(root, earlier_branch) if earlier_branch and not earlier_branch.startswith("-") else None
+        name, start = earlier_branch if earlier else None, earlier or next(iter(present(root, [earlier_head])), None)
+        for each in [each for each in listed if _belongs_to(repository, task, each.path)]:
+            # Its command may have switched or renamed the branch, and the runner been killed before it could say so.
+            is_latest = not start or each.branch == name or is_ancestor(root, start, each.head)
+            if (each.path / ".git").exists():
+                if is_latest:
+                    return _reopen(repository, task, title, each.path)
+                continue
+            if is_latest and each.head.strip("0"):
+                name, start = each.branch or name, each.head
+            if not each.path.exists():
+                git(root, "worktree", "remove", "--force", str(each.path))
+                listed.remove(each)
+        branch, source = _choose_branch(repository, task, title, name, start, listed)
+        path = _free_path(repository, task, listed)
+        creating = ["--no-track", "-B", branch, "--", str(path), source] if source else ["--", str(path), branch]
+        git(root, "worktree", "add", "--quiet", *creating)
+    return Worktree(path, branch, is_new=True, continues=bool(start) or not source)
 
-    def _find(self, branch: str) -> str | None:
-        """The name came from another agent, so it only ever reaches git as part of a full ref."""
-        for ref in (f"refs/heads/{branch}", f"refs/remotes/origin/{branch}"):
-            if not branch.startswith("-") and ask_git(self.root, "show-ref", "--verify", ref):
-                return ref
-        return None
 
-    def _is_trunk(self, branch: str) -> bool:
-        default = ask_git(self.root, "symbolic-ref", "--short", "refs/remotes/origin/HEAD")
-        return branch in ("main", "master", "HEAD") or default == f"origin/{branch}"
+def put_on_branch(repository: Repository, task: str, title: str, path: Path) -> str:
+    """The branch that HEAD is really on. If that is none, or the trunk, its commits are given one of their own."""
+    branch = current_branch(path)
+    if branch and not _is_trunk(repository, branch):
+        return branch
+    branch = branch_name(task, title)
+    tip = _local_tip(path, branch)
+    in_use = any(each.branch == branch for each in _list(path))
+    if in_use or (tip and not is_ancestor(path, tip, "HEAD")):
+        branch = _free_branch(path, branch)
+    git(path, "branch", "--force", "--no-track", branch, "HEAD")
+    git(path, "symbolic-ref", "HEAD", f"refs/heads/{branch}")
+    return branch
 
-    def _checked_out(self) -> dict[str, Path]:
-        listing = git(self.root, "worktree", "list", "--porcelain")
-        pairs = re.findall(r"^worktree (.+)\nHEAD \w+\nbranch refs/heads/(.+)$", listing, re.MULTILINE)
-        return {branch: Path(path) for path, branch in pairs}
 
-    def _free_branch(self, taken: str) -> str:
-        return next(name for number in count(2) if not self._find(name := f"{taken}-{number}"))
+def is_task_branch(branch: str) -> bool:
+    return bool(_OWN_BRANCH.match(branch))
 
-    def _free_path(self, task: str) -> Path:
-        paths = (self.shelf / (f"{task}.{number}" if number > 1 else task) for number in count(1))
-        return next(path for path in paths if not path.exists())
+
+def _reopen(repository: Repository, task: str, title: str, path: Path) -> Worktree:
+    unnamed = Worktree(path, branch_name(task, title), is_new=False, continues=True)
+    if unnamed.is_rebasing():  # It returns to its branch when the command finishes the rebase.
+        return unnamed
+    return Worktree(path, put_on_branch(repository, task, title, path), is_new=False, continues=True)
+
+
+def _choose_branch(
+    repository: Repository, task: str, title: str, earlier: str | None, start: str | None, listed: list[_Listed]
+) -> tuple[str, str | None]:
+    """The branch, and the commit to put it at, unless it is there already."""
+    # Checked out by a person, say to review it, or by another task's run.
+    taken = {each.branch for each in listed}
+    branch = branch_name(task, title)
+    if earlier and earlier not in taken and not _is_trunk(repository, earlier) and not _is_anothers(earlier, task):
+        branch = earlier
+    tip = _local_tip(repository.root, branch)
+    if not tip:
+        return branch, start or repository.starting_point()
+    if start in (None, tip) or is_ancestor(repository.root, str(start), tip):
+        return (_free_branch(repository.root, branch), tip) if branch in taken else (branch, None)
+    can_advance = branch not in taken and is_ancestor(repository.root, tip, str(start))
+    return branch if can_advance else _free_branch(repository.root, branch), start
+
+
+def _list(folder: Path) -> list[_Listed]:
+    listing = git(folder, "worktree", "list", "--porcelain", "-z")
+    found = re.findall(r"worktree ([^\0]+)\0HEAD (\w+)\0(?:branch refs/heads/([^\0]+))?", listing)
+    return [_Listed(Path(path), head, branch or None) for path, head, branch in found]
+
+
+def _belongs_to(repository: Repository, task: str, path: Path) -> bool:
+    return path.parent == repository.worktrees and path.name.partition(".")[0] == task
+
+
+def _is_anothers(branch: str, task: str) -> bool:
+    named = _OWN_BRANCH.match(branch)
+    return bool(named and named[1] != task)
+
+
+def _is_trunk(repository: Repository, branch: str) -> bool:
+    return branch in ("main", "master", "HEAD", repository.config.trunk) or branch == default_branch(repository.root)
+
+
+def _local_tip(folder: Path, branch: str) -> str | None:
+    return ask_git(folder, "show-ref", "--verify", "--hash", f"refs/heads/{branch}")
+
+
+def _free_branch(folder: Path, taken: str) -> str:
+    return next(name for number in count(2) if not branch_tip(folder, name := f"{taken}-{number}"))
+
+
+def _free_path(repository: Repository, task: str, listed: list[_Listed]) -> Path:
+    paths = (repository.worktrees / (f"{task}.{number}" if number > 1 else task) for number in count(1))
+    return next(path for path in paths if not path.exists() and all(each.path != path for each in listed))

@@ -41,6 +41,8 @@ class Run(Base):
     graced: Mapped[Off]  # Extended for an outage since its last renewal.
     branch: Mapped[str | None]
     last_note: Mapped[str | None]
+    runner_id: Mapped[Ref | None]  # The `dibs run` that has it.
+    awaits_patch: Mapped[Off]  # Its runner has a repository, and has neither sent its patch nor been lost.
 
     asked: Mapped[Off]
     has_news: Mapped[Off]  # A renewal has answers or comments to carry.

@@ -1,4 +1,4 @@
-"""Renewing and releasing with the lease token alone, so that a hook needs no other secret."""
+"""Renewing, releasing and sending a patch with the lease token alone, so that a hook needs no other secret."""
 
 from dataclasses import dataclass
 
@@ -52,7 +52,21 @@ def renew() -> Response:
 
 @routes.post("/release")
 def release() -> Response:
+    return _as_holder("release_task")
+
+
+@routes.post("/diff")
+def upload_diff() -> Response:
+    return _as_holder("upload_diff")
+
+
+@routes.post("/patch")
+def submit_patch() -> Response:
+    return _as_holder("submit_patch")
+
+
+def _as_holder(operation: str) -> Response:
     token = bearer_token(request)
     holder = _holder(token)
     arguments = with_header_key(body_arguments()) | {"leaseToken": token}
-    return json_response(fitted(call(holder, "release_task", arguments))[1])
+    return json_response(fitted(call(holder, operation, arguments))[1])

@@ -13,6 +13,7 @@ from app.core.catalogue import Operation
 from app.core.refusals import Code
 from app.core.replies import to_json
 from app.core.schemas import Schema, full_schema
+from app.db.enums import DiffView
 from app.dispatch import OPERATIONS
 from app.http.bearer import json_response
 from app.transfer.options import Options
@@ -85,12 +86,17 @@ def _for_files() -> Schema:
     queued = _RESPONSES | {"202": {**_RESPONSES["200"], "description": "A worker has it. Ask get_import."}}
     by_id = [{"name": "id", "in": "path", "required": True, "schema": _TEXT}]
     download = _RESPONSES | {"200": {"description": "The file.", "content": {"application/json": {}, "text/csv": {}}}}
+    view = {"name": "view", "in": "query", "schema": {**_TEXT, "enum": list(DiffView)}}
+    text = _RESPONSES | {"200": {"description": "The diff, as git prints it.", "content": {"text/plain": {}}}}
     return {
         "/api/v1/imports": {
             "post": described("import_tasks", "write", "Import a file.", Options, requestBody=file, responses=queued)
         },
         "/api/v1/imports/{id}": {
             "get": described("get_import", "read", "An import's progress, report or refusal.", parameters=by_id)
+        },
+        "/api/v1/tasks/{id}/diff": {
+            "get": described("get_diff", "read", "The latest patch's diff.", parameters=[*by_id, view], responses=text)
         },
         "/api/v1/export": {
             "get": described("export_workspace", "read", "The workspace as a file.", Export, responses=download)
@@ -106,6 +112,9 @@ def document() -> Schema:
     note = {"type": "object", "properties": {"note": _TEXT}}
     paths["/api/v1/lease/renew"] = _under_lease("renew_lease", "Renew a lease from a hook.", full_schema(RenewLease))
     paths["/api/v1/lease/release"] = _under_lease("release_lease", "Give the task back from a hook.", note)
+    for path, name in (("diff", "upload_diff"), ("patch", "submit_patch")):
+        arguments = full_schema(OPERATIONS[name].args)
+        paths[f"/api/v1/lease/{path}"] = _under_lease(f"{name}_from_hook", f"As {name}, from a hook.", arguments)
     return {
         "openapi": "3.1.0",
         "info": {

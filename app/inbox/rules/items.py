@@ -21,6 +21,7 @@ class Stuck(StrEnum):
     STEP_INTERRUPTED = auto()
     STEP_LAPSED = auto()
     RESTORED = auto()
+    FAILED_CHECKS = auto()
 
 
 _WHAT_HAPPENED = {
@@ -28,6 +29,7 @@ _WHAT_HAPPENED = {
     Stuck.STEP_INTERRUPTED: "The run that had this approved step ended without a receipt. The step may have happened.",
     Stuck.STEP_LAPSED: "No agent started this approved step in time, so the approval has lapsed.",
     Stuck.RESTORED: "Dibs was restored from a backup made before this approved step. The step may have happened.",
+    Stuck.FAILED_CHECKS: "Its code has failed its check three times.",
 }
 
 
@@ -52,7 +54,7 @@ def open_item(c: Change, task: Task, run: Run, kind: ItemKind, /, **body: object
     return item_id
 
 
-def file_stuck(c: Change, task: Task, run: Run, reason: Stuck, step: str | None = None) -> None:
+def file_stuck(c: Change, task: Task, run: Run, reason: Stuck, step: str | None = None, **more: object) -> None:
     item_id = open_item(
         c,
         task,
@@ -65,6 +67,7 @@ def file_stuck(c: Change, task: Task, run: Run, reason: Stuck, step: str | None 
         lastNote=own_note(run),
         endReason=run.end_note if run.ending == Ending.FORCED else None,
         branch=run.branch,
+        **more,
     )
     change_task(c, task, state=State.WAITING, **NO_FOLLOW_UP, **without_claimant(task))
     c.event(EventType.STUCK, task.number, itemId=item_id, reason=reason)

@@ -14,7 +14,7 @@ from app.transfer.workspace.sections import SOURCE
 
 _NAMED = {"projects": "name", "sprints": "name", "memories": "content"}
 _UNASSIGNED = {"assignee_id": None, "assigned_by": None}
-_OF_TASKS = ("dependencies", "comments", "runs", "inboxItems", "timeLogs", "origins")
+_OF_TASKS = ("dependencies", "comments", "runs", "patches", "patchFiles", "inboxItems", "timeLogs", "origins")
 
 
 class Arrival:

@@ -138,11 +138,16 @@ def _rows(section: Section, raw: Row) -> list[Row]:
 @cache
 def _model(section: Section) -> TypeAdapter[Any]:
     fields: dict[str, Any] = {
-        column.name: (_type(column) | None, None) if column.nullable else (_type(column), ...)
+        column.name: (_type(column) | None, None) if column.nullable else (_type(column), _default(column))
         for column in section.columns
     }
     rows: Any = GenericAlias(list, create_model(section.name, __base__=_Part, **fields))
     return TypeAdapter(rows)
+
+
+def _default(column: Column[Any]) -> object:
+    """A flag that an older export lacks is off. Any other column is required."""
+    return False if column.type.python_type is bool and column.server_default is not None else ...
 
 
 def _type(column: Column[Any]) -> Any:

@@ -8,6 +8,7 @@ from sqlalchemy import Column
 
 from app.db.tables.base import Base
 from app.db.tables.history import Comment, Event, Memory
+from app.db.tables.patches import Patch, PatchFile
 from app.db.tables.runs import Item, Run
 from app.db.tables.tasks import Dependency, Project, Sprint, Task
 from app.db.tables.time_logs import TimeLog
@@ -17,8 +18,8 @@ FORMAT = "dibs-workspace"
 VERSION = 1
 SOURCE = "Dibs"
 
-# An execution id gets a live run's lease token back.
-_SECRET = {"execution_id"}
+# An execution id gets a live run's lease token back, and a runner's id is part of its key.
+_SECRET = {"execution_id", "runner_id"}
 _DERIVED = {"workspace_id", "blockers", "open_subtasks", "blocked_by_ancestor", "resource_keys", "repo_key"}
 _DERIVED |= {"repo_set_by", "repo_set_at"}  # Whoever imports a project sets its repository.
 
@@ -44,6 +45,8 @@ SECTIONS = (
     Section("dependencies", Dependency, "task, depends_on"),
     Section("comments", Comment, "seq, id"),
     Section("runs", Run, "task, fencing"),
+    Section("patches", Patch, "task, fencing"),
+    Section("patchFiles", PatchFile, "task, run_id, view, position"),
     Section("inboxItems", Item, "seq, id"),
     Section("timeLogs", TimeLog, "created_at, task, id"),
     Section("memories", Memory, "created_at, content, id"),
@@ -58,5 +61,5 @@ LEFT_OUT = {
     "A webhook's address is often a secret": {"webhooks", "webhook_deliveries"},
     "Listed by name only, since joining takes an invitation": {"actors", "usage", "notification_preferences"},
     "Rebuilt on import": {"search_texts", "memory_stems", "task_labels"},
-    "Work in progress": {"outbox", "idempotency_keys", "uploads"},
+    "Work in progress": {"outbox", "idempotency_keys", "uploads", "runners"},
 }

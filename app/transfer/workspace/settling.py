@@ -87,6 +87,8 @@ def _derive(c: Change, arrival: Arrival) -> None:
     rows = arrival.rows
     for project in rows["projects"]:
         project |= repo_columns(project["repo"]) | repo_setter(c, project["repo"])
+    for patch in rows["patches"]:
+        patch["repo_key"] = repo_columns(patch["repository"])["repo_key"]
     if c.value("SELECT id FROM sprints WHERE workspace_id = %(ws)s AND state = 'active'"):
         for sprint in rows["sprints"]:
             sprint["state"] = "planned" if sprint["state"] == "active" else sprint["state"]
@@ -102,6 +104,8 @@ def _take_as_hearsay(c: Change, rows: dict[str, list[Row]], people: dict[str, st
         task["rework_note"] = task["rework_note"] and f"(Imported by {c.actor.name}) {task['rework_note']}"
     for run in rows["runs"]:
         run["checks"] = run["checks"] and [_not_run(check) if check.get("passed") else check for check in run["checks"]]
+    for patch in rows["patches"]:
+        patch |= {"runner": None, "checks": None, "sent_back": False, "land": "off"}
     for item in rows["inboxItems"]:
         item["settled_by_id"] = None
         if item["verdict"]:
@@ -130,7 +134,9 @@ def _resume(c: Change, rows: dict[str, list[Row]], first: int) -> None:
     for run in rows["runs"]:
         if (run["task"], run["fencing"]) in verifying:
             again = "UPDATE tasks SET verify_by = %(by)s WHERE workspace_id = %(ws)s AND number = %(task)s"
-            c.defer(again, by=c.due_at(c.after(CHECK_SECONDS)), task=run["task"])
-            c.send("checks", run=run["id"])
+            # No runner will send a patch here, so that wait is over at once.
+            c.defer(again, by=c.due_at(c.after(0 if run["awaits_patch"] else CHECK_SECONDS)), task=run["task"])
+            if not run["awaits_patch"]:
+                c.send("checks", run=run["id"])
     c.silent = True
     c.one("SELECT 1")  # What the file can still make fail does so here, where it is explained.

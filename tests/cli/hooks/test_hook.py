@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from app.cli.hooks.keeper import LONGEST_COMMAND, LONGEST_THOUGHT, is_working
-from tests.cli.terminal import DIBS
+from tests.cli.terminal import DIBS, git
 from tests.worker import eventually
 
 RELAY = """import subprocess, sys
@@ -169,3 +169,17 @@ def test_a_silent_agent_is_working_only_while_a_command_of_its_runs(activity, si
         eventually(lambda: bool(client.children()) == command_running)
         session = {"activity": activity, "activeAt": time.time() - silence}
         assert is_working(session, {"takenAt": time.time() - silence - 60}, client) is working
+
+
+def test_an_interactive_agents_commits_since_its_claim_become_a_patch(open_client, team, agent, repository):
+    client, task = open_client(), team.task()
+    lease = client.start(agent, task)
+    (repository / "menu").write_text(f"Soup\n{lease}\n")
+    git("add", ".")
+    git("commit", "--message=Add soup")
+    reply = agent.complete_task(leaseToken=lease, outcome="Done")
+    client.used("mcp__dibs__complete_task", reply, tool_input={"leaseToken": lease})
+    patch = eventually(lambda: agent.fetch(id=task).get("patch"))
+    assert (patch["head"], patch["base"]) == (git("rev-parse", "HEAD"), git("rev-parse", "HEAD~"))
+    assert (patch["files"][0]["added"], patch["secretCommits"], patch["checks"]) == (2, [patch["head"]], [])
+    assert "runner" not in patch and team.state(task) == "done"

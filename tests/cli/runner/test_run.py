@@ -49,7 +49,7 @@ def test_three_at_once_drain_a_queue_each_on_its_own_branch(dibs, repository, te
     for task in tasks:
         done = owner.fetch(id=task)
         branch = done["runs"][0]["branch"]
-        assert (done["state"], done["receipt"]["outcome"]) == ("review", "Fixed with [token]")
+        assert (done["state"], done["receipt"]["outcome"]) == ("review", "Fixed with [secret removed]")
         assert done["receipt"]["artifacts"] == [{"kind": "commit", "uri": git("rev-parse", branch)}]
         assert git("ls-tree", "--name-only", branch) == f"{task}.json"
         assert json.loads(git("show", f"{branch}:{task}.json"))["task"]["description"] == hostile
@@ -134,7 +134,6 @@ def test_a_command_does_not_outlive_the_lease_of_a_runner_that_cannot_stop_it(di
     runner = dibs.start("run", "--once", "--ttl", ttl, "--", "sh", "-c", STUBBORN)
     watched = processes(runner)
     config = Path(watched[0].environ()["DIBS_MCP_CONFIG"])
-    eventually(lambda: len(psutil.Process(runner.pid).children()) == 2)
     runner.send_signal(how)
     try:
         eventually(lambda: are_gone(watched) and not config.exists())

@@ -59,6 +59,8 @@ def live_through(team, agent, fields, fate, earlier):
         else:
             receipt = {"outcome": "Shipped quietly.", "learnings": [f"Mind {task}."], "needsReview": fate != "done"}
             agent.complete_task(leaseToken=token, artifacts=[{"kind": "commit", "uri": "abc"}], **receipt)
+            agent.upload_diff(leaseToken=token, files=[{"path": "menu", "added": 1, "diff": "+Soup\n"}])
+            agent.submit_patch(leaseToken=token, branch="menu", base="a" * 40, head="b" * 40, fileCount=1)
         if fate == "accepted":
             owner.resolve_item(itemId=team.inbox()[-1]["id"], verdict="accept")
     return task
@@ -163,7 +165,7 @@ def test_a_board_with_tasks_keeps_them_and_numbers_the_new_ones(team, owner, age
     found = tasks(team)
     assert (found["rest"]["id"], found["rest"]["sourceKey"], found["moved"]["columnId"]) == ("T-2", "T-1", "backlog")
     assert found["Add the form"]["parentId"] == found["Checkout"]["id"]
-    assert team.history(found["done"]["id"]) == ["created", "commented", "started", "completed"]
+    assert team.history(found["done"]["id"]) == ["created", "commented", "started", "completed", "patched"]
     assert agent.report_progress(leaseToken=run["leaseToken"])["ok"]
     assert imported(owner, full)["created"] == 0
 

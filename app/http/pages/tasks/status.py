@@ -30,6 +30,7 @@ _RESOURCES = "SELECT found.* " + _THESE.format(
     f"SELECT t.number AS task, x.* FROM {_TASK}, LATERAL ({HOLDERS}) x LIMIT 1"
 )
 _FOLLOW_UPS = {"step": "Step approved", "rework": "Sent back", "answer": "Answered", "retry": "To be retried"}
+_FOLLOW_UPS |= {"check": "Check failed"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +82,7 @@ def _status(r: Reading, task: Any, run: Any, item: Any, obstacles: list[str] | N
     if lease:
         return Status("Working", "good", lease.last_note, lease.holder, lease)
     if task.state == "verifying":
-        return Status("Verifying", "info", "The server is running its checks.", run.holder)
+        return Status("Verifying", "info", "Its checks are running.", run.holder)
     if obstacles:
         return Status("Blocked", "bad", "by " + ", ".join(obstacles))
     if task.follow_up:

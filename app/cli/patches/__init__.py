@@ -1,0 +1,1 @@
+"""Reading a patch from git and sending it. The runner and the hooks share this."""

@@ -1,0 +1,98 @@
+"""What every part of the runner works with."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from threading import Event
+from typing import TypeVar
+
+import click
+
+from app.cli.failures import Exit, Json, Refused
+from app.cli.redaction.redactor import Redactor
+from app.cli.runner.heartbeat import Heartbeat
+from app.cli.runner.registration import Registration
+from app.cli.runner.relay import Endpoint
+from app.cli.runner.repository import Repository
+from app.cli.server import Server
+from app.cli.terminal import printable
+
+T = TypeVar("T")
+
+
+class RunnerFault(Exception):
+    """Something is wrong with this machine or checkout, and the next task would meet it too."""
+
+
+@dataclass(frozen=True)
+class Runner:
+    server: Server
+    registration: Registration
+    endpoint: Endpoint
+    command: list[str]
+    repository: Repository | None
+    minutes: float
+    stopping: Event = field(default_factory=Event)
+
+
+@dataclass(frozen=True)
+class Run:
+    """One claimed task."""
+
+    runner: Runner
+    started: Json
+    """The reply of `start_task`."""
+    heartbeat: Heartbeat
+    redactor: Redactor
+
+    @property
+    def id(self) -> str:
+        return str(self.started["runId"])
+
+    @property
+    def task(self) -> str:
+        return str(self.started["task"]["id"])
+
+    @property
+    def title(self) -> str:
+        return str(self.started["task"]["title"])
+
+    @property
+    def token(self) -> str:
+        return str(self.started["leaseToken"])
+
+    def show(self, line: str) -> None:
+        """Every line of a command's output passes through here, with its secrets removed."""
+        click.echo(f"{self.task} | {printable(line)}")
+
+    def say(self, text: str) -> None:
+        with suppress(OSError):  # A closed terminal must not keep the task from being settled.
+            click.secho(printable(self.redactor.text(f"{self.task} {text}")), bold=True, err=True)
+
+    def clean(self, output: str, limit: int) -> str:
+        """The end of a command's output, fit to be sent."""
+        text = self.redactor.text(printable(output)).strip()
+        return text if len(text) <= limit else "…" + text[1 - limit :]
+
+    def with_retries(self, call: Callable[[], T]) -> T:
+        """Outlast a restart of the server, for as long as the lease does. A patch has no lease left to lose."""
+        while True:
+            try:
+                return call()
+            except Refused as refusal:
+                if refusal.kind not in (Exit.UNREACHABLE, Exit.TRY_LATER) or not self.may_retry():
+                    raise
+            time.sleep(self.heartbeat.grace)
+
+    def may_retry(self) -> bool:
+        is_overdue = self.heartbeat.is_overdue() and self.heartbeat.lost != "completed"
+        return not (is_overdue or self.runner.stopping.is_set())
+
+    def call(self, path: str, **arguments: object) -> Json:
+        """With the lease."""
+        return self.with_retries(lambda: self.runner.server.call("POST", path, {"leaseToken": self.token, **arguments}))
+
+    def call_as_runner(self, path: str, **arguments: object) -> Json:
+        """With the runner's key, which still works once the lease has ended."""
+        return self.with_retries(lambda: self.runner.registration.call(path, {"runId": self.id, **arguments}))

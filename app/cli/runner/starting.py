@@ -1,0 +1,110 @@
+"""Making a task's worktree ready for its command."""
+
+from dataclasses import dataclass
+
+from app.cli.failures import Json
+from app.cli.git import GitFailed, readable
+from app.cli.hooks.fence import fence
+from app.cli.patches.commits import current_branch
+from app.cli.runner.cleanup import noting_generated
+from app.cli.runner.context import Run, RunnerFault
+from app.cli.runner.dependencies import merge_needed_code, missing
+from app.cli.runner.preparing import check_out_submodules, copied_paths, copy_in, fetch_lfs_files, ignored_hooks
+from app.cli.runner.process import Launch
+from app.cli.runner.repository import Repository
+from app.cli.runner.supervising import supervise
+from app.cli.runner.worktrees import Worktree, is_task_branch, open_worktree
+
+OUTPUT_CHARACTERS = 3000
+# In the worktree's git folder, once `setup` has succeeded there.
+_SET_UP = "dibs-set-up"
+
+
+class Interrupted(Exception):
+    """`setup` had to be stopped."""
+
+
+@dataclass(frozen=True)
+class Start:
+    """How a run began, which its patch is later measured from."""
+
+    repository: Repository
+    worktree: Worktree
+    excluded: list[str | None]
+    """Commits that are no part of the task's own work."""
+    reviewed_head: str | None
+    briefing: Json
+    """What the runner adds to the server's briefing."""
+
+
+def prepare_run(run: Run) -> Json:
+    """Tell the server that this runner has the run, and learn what code it needs."""
+    reply = run.call_as_runner("/runs/prepare", leaseToken=run.token)
+    needed = reply.setdefault("needs", [])
+    cursor = reply.get("nextCursor")
+    while cursor:
+        more = run.call_as_runner("/runs/prepare", leaseToken=run.token, cursor=cursor)
+        needed += more["needs"]
+        cursor = more.get("nextCursor")
+    return reply
+
+
+def open_for(run: Run, repository: Repository, prepared: Json) -> Start:
+    """The worktree, with the code of the task's earlier runs and of all that it depends on."""
+    earlier, earlier_branch = prepared.get("earlier", {}), prepared.get("earlierBranch")
+    trunk, starting_point = repository.trunk_tips(), repository.starting_point()
+    try:
+        worktree = open_worktree(repository, run.task, run.title, earlier_branch, earlier.get("head"))
+    except GitFailed as error:
+        raise RunnerFault(f"It could not make a worktree. {error}") from error
+    fence(worktree.path, run.runner.server.url, run.started)
+    run.heartbeat.worktree = worktree.path
+    run.call_as_runner("/runs/branch", branch=readable(worktree.branch))
+
+    excluded: list[str | None] = [*trunk, *(each.get("head") for each in prepared["needs"])]
+    if earlier.get("merged"):
+        excluded.append(earlier["head"])
+    # The user's own branch is where the work is headed, unless they have a task's branch checked out to review it.
+    users_branch = current_branch(repository.root)
+    if not is_task_branch(users_branch or "") and (
+        not worktree.continues or users_branch not in (None, earlier_branch)
+    ):
+        excluded.append(starting_point)
+    absent = []
+    if earlier_branch and not worktree.continues and not earlier.get("merged"):
+        message = f"An earlier run of this task worked on the branch {earlier_branch}, which is not on this machine."
+        absent.append(missing(run.task, "not_here", message))
+    return Start(repository, worktree, excluded, prepared.get("reviewedHead"), {"missingCode": absent})
+
+
+def make_ready(run: Run, start: Start, needed: list[Json]) -> None:
+    repository, worktree, absent = start.repository, start.worktree, start.briefing["missingCode"]
+    before = worktree.head()
+    if copies := [*copied_paths(repository), *ignored_hooks(repository)]:
+        with noting_generated(worktree, copies):
+            copy_in(repository, worktree, copies)
+    absent += merge_needed_code(worktree, needed)
+    has_merged = bool(needed) and worktree.head() != before
+    if worktree.is_new or has_merged:
+        absent += check_out_submodules(repository, worktree) + fetch_lfs_files(worktree)
+    if repository.config.setup and (has_merged or not worktree.git_path(_SET_UP).exists()):
+        with noting_generated(worktree):
+            _set_up(run, start, has_tasks_code=has_merged or before not in start.excluded)
+    for entry in absent:
+        run.say(f"lacks code. {entry['message']}")
+
+
+def _set_up(run: Run, start: Start, *, has_tasks_code: bool) -> None:
+    mark = start.worktree.git_path(_SET_UP)
+    mark.unlink(missing_ok=True)
+    for script in start.repository.config.setup:
+        code, failure, output = supervise(run, Launch.of_script(script), start.worktree.path)
+        output = run.clean(output, OUTPUT_CHARACTERS)
+        if code is None:
+            raise Interrupted(f"`setup` did not finish. {failure}")
+        if code and not has_tasks_code:
+            raise RunnerFault(f"`{script}` failed in a new worktree, with exit code {code}.\n\n{output}")
+        if code:  # The task's own code may be the cause, and only its agent can mend that.
+            start.briefing["failedSetup"] = {"command": run.redactor.text(script), "exitCode": code, "output": output}
+            return
+    mark.touch()

@@ -1,0 +1,61 @@
+"""Running a command under a task's lease: until it ends, its time is up, or the lease can no longer be counted on."""
+
+import math
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from app.cli.lease import GIVEN_UP
+from app.cli.runner.context import Run
+from app.cli.runner.process import Command, Launch, Output
+from app.cli.runner.sleep import SleepDetector
+
+# For a command that has handed in its receipt and is saying goodbye.
+WIND_DOWN_SECONDS = 60
+
+
+class Outcome(NamedTuple):
+    exit_code: int | None
+    """None if it had to be stopped."""
+    failure: str | None
+    output: str
+
+
+def supervise(run: Run, launch: Launch, folder: Path) -> Outcome:
+    command = Command(launch, folder, run.heartbeat.grace, _allowed_until(run), Output(run.redactor, run.show))
+    try:
+        code, failure = _watch(run, command)
+    finally:
+        output = command.stop()
+    return Outcome(code, failure, output)
+
+
+def _allowed_until(run: Run) -> float:
+    return math.inf if run.heartbeat.lost else run.heartbeat.deadline - run.heartbeat.grace
+
+
+def _watch(run: Run, command: Command) -> tuple[int | None, str | None]:
+    heartbeat, minutes = run.heartbeat, run.runner.minutes
+    limit = time.monotonic() + minutes * 60
+    sleep = SleepDetector()
+    allowed = 0.0
+    while (code := command.exit_code(within=0.05)) is None:
+        is_overdue = heartbeat.is_overdue()  # Read first, or the machine could fall asleep between the two steps.
+        if sleep.has_slept():
+            heartbeat.ask_after_sleep()
+            is_overdue = False
+        if (until := _allowed_until(run)) != allowed:
+            command.allow_until(allowed := until)
+        if heartbeat.lost in GIVEN_UP:
+            limit = min(limit, time.monotonic() + WIND_DOWN_SECONDS)
+        elif heartbeat.lost:
+            return None, "The lease was lost."
+        elif is_overdue:
+            return None, "The lease could not be renewed in time, so the command was stopped."
+        if run.runner.stopping.is_set():
+            return None, "The runner was stopped."
+        if time.monotonic() > limit:
+            return None, f"The command was stopped at its time limit of {minutes:g} minutes."
+    if code < 0:
+        return code, f"The command was ended by signal {-code}."
+    return code, f"The command exited with code {code}." if code else None

@@ -1,0 +1,102 @@
+"""Runners, and the code that runs leave."""
+
+from datetime import datetime
+
+from sqlalchemy import BigInteger, ForeignKey, Index
+from sqlalchemy.orm import Mapped, mapped_column
+
+from app.db.enums import DiffView, FileStatus, LandMode
+from app.db.tables.base import Base, Json, Key, Off, Ref, Words, WorkspaceId, of_task, partial
+
+# Queries repeat this word for word, which is what lets Postgres use its index.
+UNMERGED = "merged_at IS NULL AND NOT superseded AND file_count > 0"
+
+
+class Runner(Base):
+    """One `dibs run` process. Its key is its id, signed, so the key is not stored."""
+
+    __tablename__ = "runners"
+    __table_args__ = (Index("runners_of_workspace", "workspace_id"),)
+
+    id: Mapped[Key]
+    workspace_id: Mapped[WorkspaceId]
+    actor_id: Mapped[Ref]
+    name: Mapped[str]  # Its connection's.
+    machine: Mapped[str]
+    command: Mapped[str]  # The program's name, without its arguments.
+    slots: Mapped[int]
+    project: Mapped[str | None]  # As `--project` gave it.
+    labels: Mapped[Words]
+
+    clone_id: Mapped[str | None]  # None outside a repository, where it leaves no patches.
+    repository: Mapped[str | None]  # The address of its origin.
+    repo_key: Mapped[str | None]
+    trunk: Mapped[str | None]
+    land: Mapped[LandMode]
+
+    started_at: Mapped[datetime]
+    seen_at: Mapped[datetime]
+    stopped_at: Mapped[datetime | None]
+
+
+class Patch(Base):
+    """What one run left. Only whether it is superseded or merged changes afterwards."""
+
+    __tablename__ = "patches"
+    __table_args__ = (
+        of_task(),
+        Index("patches_of_task", "task", "workspace_id", "fencing", unique=True),
+        partial("patches_unmerged", "workspace_id", "task", where=UNMERGED),
+    )
+
+    run_id: Mapped[Key] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"))
+    workspace_id: Mapped[int] = mapped_column(BigInteger)
+    task: Mapped[int]
+    fencing: Mapped[int]
+    superseded: Mapped[Off]  # A later run of the task has left one.
+    created_at: Mapped[datetime]
+
+    runner: Mapped[str | None]  # The runner that read and checked it, by name. None if a hook sent it.
+    clone_id: Mapped[str | None]
+    repository: Mapped[str | None]
+    repo_key: Mapped[str | None]
+    trunk: Mapped[str | None]
+    land: Mapped[LandMode]
+
+    branch: Mapped[str]
+    base: Mapped[str]  # The diff starts here. It may be a merge of several commits that only the runner has.
+    head: Mapped[str]
+    file_count: Mapped[int]
+    added: Mapped[int]
+    removed: Mapped[int]
+    reviewed_head: Mapped[str | None]  # Where its `since_review` diff starts, if it has one.
+
+    checks: Mapped[list[Json] | None]  # Each has `command`, `passed` and `output`.
+    uncommitted: Mapped[Words]
+    review_paths: Mapped[Words]  # Those of its paths that need a person.
+    secret_commits: Mapped[Words]  # Those of its commits that hold a secret.
+    sent_back: Mapped[Off]  # A check failed, and no person was asked to review it.
+
+    merged_at: Mapped[datetime | None]
+    merged_in: Mapped[str | None]  # A commit of the trunk that has it. None if a person only said so.
+
+
+class PatchFile(Base):
+    """One file of a diff. These are written without the workspace's lock, before their patch."""
+
+    __tablename__ = "patch_files"
+
+    run_id: Mapped[Key] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"))
+    view: Mapped[DiffView] = mapped_column(primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    workspace_id: Mapped[int] = mapped_column(BigInteger, index=True)
+    task: Mapped[int]
+
+    path: Mapped[str]
+    old_path: Mapped[str | None]
+    status: Mapped[FileStatus]
+    added: Mapped[int]
+    removed: Mapped[int]
+    is_binary: Mapped[bool]
+    cut: Mapped[bool]  # `diff` is only the beginning of it, or empty.
+    diff: Mapped[str]  # As git prints it, from `diff --git` on. Bytes that are not UTF-8 are written as `\xe9`.

@@ -1,0 +1,113 @@
+"""What a runner asks and says about a run before its patch."""
+
+from dataclasses import dataclass
+
+from app.claims.rules.runs import held
+from app.core.actors import Scope
+from app.core.arguments import Name, Reference, cursor_parts
+from app.core.catalogue import operation
+from app.core.ids import task_id
+from app.core.refusals import forbidden
+from app.core.replies import Reply, lean, page
+from app.db.events import EventType
+from app.db.tables.runs import Run
+from app.db.transactions import Change
+from app.patches.rules.reading import latest_patch
+from app.patches.senders import run_of_runner
+from app.runners.keys import AsRunner, runner_of
+
+_PAGE = 200
+_LISTED_UNCOMMITTED = 20
+
+# A task needs its dependencies and subtasks, what those need in turn, and what the tasks above any of them depend on.
+_NEEDS = """
+    WITH RECURSIVE reached(number, is_above) AS (
+        SELECT %(task)s::int, false
+        UNION SELECT step.* FROM reached, LATERAL (
+            SELECT depends_on, false FROM dependencies WHERE task = reached.number AND workspace_id = %(ws)s
+            UNION ALL SELECT number, false FROM tasks
+            WHERE parent = reached.number AND workspace_id = %(ws)s AND NOT reached.is_above
+                AND state = 'done' AND trashed_at IS NULL
+            UNION ALL SELECT parent, true FROM tasks
+            WHERE number = reached.number AND workspace_id = %(ws)s AND parent IS NOT NULL) step)
+    SELECT t.number, coalesce(p.branch, r.branch) AS branch, p.head, p.repository, p.uncommitted,
+           p.merged_at IS NOT NULL AS merged, p.merged_in
+    FROM reached
+    JOIN LATERAL (SELECT number, state FROM tasks WHERE workspace_id = %(ws)s AND number = reached.number LIMIT 1) t
+        ON t.state = 'done' AND t.number > %(after)s AND NOT reached.is_above
+    JOIN LATERAL (SELECT id, branch FROM runs WHERE task = t.number AND workspace_id = %(ws)s AND branch IS NOT NULL
+                  ORDER BY ending = 'completed' DESC, fencing DESC LIMIT 1) r ON true
+    LEFT JOIN patches p ON p.run_id = r.id
+    ORDER BY t.number LIMIT %(limit)s"""
+_EARLIER_BRANCH = """SELECT branch FROM runs WHERE task = %(task)s AND workspace_id = %(ws)s AND fencing < %(fencing)s
+                     AND branch IS NOT NULL ORDER BY fencing DESC LIMIT 1"""
+_REVIEWED_HEAD = """
+    SELECT p.head FROM items i JOIN patches p ON p.run_id = i.run_id
+    WHERE i.task = %(task)s AND i.workspace_id = %(ws)s AND i.kind = 'review' AND i.verdict IN ('accept', 'rework')
+    ORDER BY i.seq DESC LIMIT 1"""
+
+
+@dataclass(frozen=True, slots=True)
+class _Needed:
+    number: int
+    branch: str
+    head: str | None
+    repository: str | None
+    uncommitted: list[str] | None
+    merged: bool
+    merged_in: str | None
+
+
+class PrepareRun(AsRunner):
+    lease_token: Name
+    run_id: Name | None = None
+    cursor: Name | None = None
+
+
+@operation(Scope.WRITE, "POST /runs/prepare", tool=False)
+def prepare_run(c: Change, args: PrepareRun) -> Reply:
+    """Tie a live run to its runner. Returns the patches that its worktree `needs`, and what earlier runs left."""
+    runner, run = runner_of(c, args.runner_key), held(c, args.lease_token, args.run_id)
+    if run.runner_id not in (None, runner.id) or run.actor_id != runner.actor_id:
+        raise forbidden("This run belongs to another runner or connection.", "Start a task of your own.")
+    c.update(Run, run, runner_id=runner.id, awaits_patch=runner.clone_id is not None)
+    if runner.clone_id is None:
+        return {}
+    (after,) = cursor_parts(args.cursor, int) or (0,)
+    needed = c.all(_Needed, _NEEDS, task=run.task, after=min(max(after, 0), 2**31 - 1), limit=_PAGE + 1)
+    reply = page("needs", needed, _PAGE, _show_needed, lambda each: each.number)
+    if run.fencing == 1 or args.cursor:
+        return reply
+    earlier = latest_patch(c, run.task)
+    return reply | lean(
+        earlier=earlier and {"head": earlier.head, "merged": earlier.merged_at is not None},
+        earlierBranch=c.value(str, _EARLIER_BRANCH, task=run.task, fencing=run.fencing),
+        reviewedHead=c.value(str, _REVIEWED_HEAD, task=run.task),
+    )
+
+
+def _show_needed(needed: _Needed) -> Reply:
+    return lean(
+        id=task_id(needed.number),
+        branch=needed.branch,
+        head=needed.head,
+        repository=None if needed.merged else needed.repository,
+        uncommitted=(needed.uncommitted or [])[:_LISTED_UNCOMMITTED],
+        merged=needed.merged or None,
+        mergedIn=needed.merged_in,
+    )
+
+
+class ReportBranch(AsRunner):
+    run_id: Name
+    branch: Reference
+
+
+@operation(Scope.WRITE, "POST /runs/branch", tool=False)
+def report_branch(c: Change, args: ReportBranch) -> Reply:
+    """A runner says which branch a run's work is really on, even after the run has ended."""
+    run = run_of_runner(c, runner_of(c, args.runner_key), args.run_id)
+    if run.branch != args.branch:
+        c.update(Run, run, branch=args.branch)
+        c.event(EventType.PROGRESS, run.task, runId=run.id, branch=args.branch)
+    return {"id": task_id(run.task), "branch": args.branch}

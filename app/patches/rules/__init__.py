@@ -1,0 +1,1 @@
+"""Rules about patches that other features share."""

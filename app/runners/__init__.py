@@ -1,0 +1,1 @@
+"""The `dibs run` processes that work for a workspace."""

@@ -1,0 +1,33 @@
+"""What a runner does with a task."""
+
+from benchmarks.scale.visit import Visit
+
+FILES = [{"path": "menu.txt", "added": 1, "diff": "diff --git a/menu.txt b/menu.txt\n@@ -0,0 +1 @@\n+New\n"}]
+BASE, HEAD = "a" * 40, "b" * 40
+
+
+def under_a_runner(v: Visit) -> None:
+    key = v.defer("register_runner", has="runnerKey", machine="laptop", command="claude", cloneId="clone")["runnerKey"]
+    task = v.task(dependsOn=[patched_task(v)])
+    started = v.arrange("start_task", id=task)
+    lease, run = started["leaseToken"], started["runId"]
+    v.defer("prepare_run", has="needs", runnerKey=key, leaseToken=lease)
+    v.defer("report_branch", runnerKey=key, runId=run, branch="dibs/menu")
+    v.arrange("complete_task", leaseToken=lease, outcome="Done.")
+    v.defer("report_runner", runnerKey=key, runs=[run])
+    v.defer("upload_diff", runnerKey=key, runId=run, files=FILES)
+    v.defer("submit_patch", runnerKey=key, runId=run, branch="dibs/menu", base=BASE, head=HEAD, fileCount=1)
+    v.defer("fetch", "with a patch", has="patch", id=task)
+    v.defer("get_patch", has="files", id=task)
+    unmerged = v.defer("list_unmerged_patches", has="patches", cloneId="clone")["patches"]
+    v.defer("mark_merged", id=task)
+    v.defer("report_merged", runnerKey=key, patches=[{"runId": each["runId"], "commit": HEAD} for each in unmerged])
+
+
+def patched_task(v: Visit) -> str:
+    """Done, with a patch that a hook sent."""
+    lease = v.lease()
+    task = str(v.arrange("complete_task", leaseToken=lease, outcome="Done.")["id"])
+    v.arrange("upload_diff", leaseToken=lease, files=FILES)
+    v.arrange("submit_patch", leaseToken=lease, branch="menu", base=BASE, head=HEAD, fileCount=1)
+    return task
