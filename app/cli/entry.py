@@ -42,6 +42,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "answer": ("app.cli.inbox:answer", "Answer a question."),
         "accept": ("app.cli.inbox:accept", "Accept a receipt."),
         "rework": ("app.cli.inbox:rework", "Send a receipt back with a note."),
+        "send-back": ("app.cli.inbox:send_back", "Reopen a Done task with a note."),
     },
     "More": {
         "call": ("app.cli.call:call", "Call any operation by name."),

@@ -62,6 +62,8 @@ def working(dibs: Shell) -> None:
     dibs("release", "--lease", v.arrange("start_task", id=task)["leaseToken"])
     v.arrange("complete_task", leaseToken=v.arrange("start_task", id=task)["leaseToken"], outcome="Done.")
     dibs("accept", task, by=v.owner)
+    dibs("send-back", task, "Once more.", by=v.owner)
+    v.arrange("trash_task", id=task)
     dibs("diff", patched_task(v), shows="+New")
     task = v.task(columnId="Todo", labels=["runner"])
     dibs("run", "--once", "--label", "runner", "--", "echo", "Done.")

@@ -54,3 +54,10 @@ def test_failed_work_is_handed_in_as_such(dibs, team, owner, agent):
     lease = agent.start_task(id=team.task())["leaseToken"]
     assert dibs("complete", "Could not do it", "--failed", "--lease", lease) == "T-1 is now in review.\n"
     assert "Failed: yes" in dibs("inbox", by=owner)
+
+
+def test_a_done_task_is_sent_back(dibs, team, owner, agent):
+    agent.complete_task(leaseToken=agent.start_task(id=team.task())["leaseToken"], outcome="Done.")
+    assert "dibs send-back" in dibs("rework", "T-1", "It is slow.", by=owner, code=1)
+    assert dibs("send-back", "T-1", "It is slow.", by=owner) == "T-1 is now in todo.\n"
+    assert "Rework note: It is slow." in dibs("start")
