@@ -57,7 +57,7 @@ def running_worker(folder, **environment):
 
     def pulses():
         with database() as sql:
-            return {row.id for row in sql.all("SELECT id FROM workers")}
+            return set(sql.values(str, "SELECT id FROM workers"))
 
     log, before = folder / "worker.log", pulses()
     with log.open("ab") as output:

@@ -9,6 +9,7 @@ from app.change import change
 from app.core.actors import Caller
 from app.core.arguments import Args
 from app.core.ids import new_id
+from app.core.names import same_name
 from app.core.refusals import forbidden, invalid
 from app.db.enums import ActorKind, Role
 from app.db.events import EventType
@@ -90,7 +91,7 @@ def start_another(person_id: str, args: NewWorkspace) -> int:
         theirs = memberships(sql, person_id)
         if not (owned := [each for each in theirs if each.role == Role.OWNER]):
             raise forbidden("Only an owner can start another workspace.", "Ask an owner to start it and invite you.")
-        if any(each.workspace.lower() == args.name.lower() for each in theirs):
+        if any(same_name(each.workspace, args.name) for each in theirs):
             raise invalid("name", f"You already have a workspace called {args.name}.", "Choose another name.")
         (zone,) = sql.values(str, "SELECT time_zone FROM workspaces WHERE id = %(id)s", id=owned[0].workspace_id)
         workspace_id = create_workspace(sql, args.name, zone)

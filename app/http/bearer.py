@@ -1,4 +1,4 @@
-"""What the MCP and REST doors share: a bearer token and JSON in, JSON out."""
+"""What MCP and REST share: a bearer token and JSON in, JSON out."""
 
 import json
 import socket
@@ -26,7 +26,7 @@ def bearer_token(request: Request) -> str:
 
 
 def caller_of(request: Request) -> Caller:
-    """It counts as one call against the connection's rate limit."""
+    """The caller of a REST request. This counts as one call against the connection's rate limit."""
     caller = bearer_caller(request)
     admit(caller)
     return caller

@@ -1,4 +1,4 @@
-"""What every request meets first: whom it really came from, and whether it is for this server."""
+"""The first middleware: it applies trusted proxies' headers, and refuses a request for another host."""
 
 import json
 import re
@@ -22,7 +22,7 @@ _WRONG_HOST = json.dumps(
 
 
 def guarded(application: WSGIApplication) -> WSGIApplication:
-    """Behind it, `REMOTE_ADDR`, `HTTP_HOST` and the scheme can be believed."""
+    """Behind it, `REMOTE_ADDR`, `HTTP_HOST` and the scheme can be trusted."""
     public = settings().url
     proxies = tuple(map(ip_network, settings().trusted_proxies))
 
@@ -34,8 +34,8 @@ def guarded(application: WSGIApplication) -> WSGIApplication:
             return False
         return any((getattr(parsed, "ipv4_mapped", None) or parsed) in network for network in proxies)
 
-    def believe_proxy(environ: WSGIEnvironment) -> None:
-        # Each proxy appends its own peer, so whatever stands before the first stranger is that stranger's claim.
+    def apply_forwarded_headers(environ: WSGIEnvironment) -> None:
+        # Each proxy appends its own peer, so entries left of the last untrusted address could be forged.
         for hop in reversed(environ.get("HTTP_X_FORWARDED_FOR", "").split(",")):
             environ["REMOTE_ADDR"] = hop.strip() or environ["REMOTE_ADDR"]
             if not trusted(environ["REMOTE_ADDR"]):
@@ -47,7 +47,7 @@ def guarded(application: WSGIApplication) -> WSGIApplication:
 
     def gate(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         if proxies and trusted(environ.get("REMOTE_ADDR", "")):
-            believe_proxy(environ)
+            apply_forwarded_headers(environ)
         if not (origin := served_origin(environ["wsgi.url_scheme"], environ.get("HTTP_HOST", ""), public)):
             start_response("403 Forbidden", [("Content-Type", "application/json")])
             return [_WRONG_HOST]

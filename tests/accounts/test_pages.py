@@ -26,7 +26,7 @@ def test_first_run_then_an_invitation_then_a_password(server, new_page, accessib
     page.get_by_role("button", name="Create workspace").click()
     page.wait_for_url("**/board")
     with transaction() as sql:
-        assert sql.value("SELECT time_zone FROM workspaces ORDER BY id DESC") == "Asia/Tokyo"
+        assert sql.value(str, "SELECT time_zone FROM workspaces ORDER BY id DESC") == "Asia/Tokyo"
 
     page.goto(f"{server.url}/settings/people")
     page.get_by_role("button", name="Invite").click()

@@ -4,6 +4,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
+from datetime import datetime
 
 import pytest
 
@@ -149,7 +150,7 @@ def test_the_sweep_applies_deadlines_and_outlives_a_broken_chore(team, agent, cl
     clock.advance(seconds=2)
     sweep.run_chores()
     with database() as sql:
-        assert sql.value("SELECT kind FROM outbox WHERE workspace_id = %(id)s", id=team.id) == "run_expired"
+        assert sql.value(str, "SELECT kind FROM outbox WHERE workspace_id = %(id)s", id=team.id) == "run_expired"
 
 
 def test_old_keys_and_uptime_are_forgotten(team, agent, clock):
@@ -160,5 +161,5 @@ def test_old_keys_and_uptime_are_forgotten(team, agent, clock):
     with database() as sql:
         sql.run("INSERT INTO uptime VALUES ('1990-01-01', '1990-01-02')")
         sweep.forget_old_records()
-        assert sql.value("SELECT min(since) FROM uptime").year == 2000
+        assert sql.value(datetime, "SELECT min(since) FROM uptime").year == 2000
     assert [row.key for row in team.rows("SELECT key FROM idempotency_keys WHERE workspace_id = %(ws)s")] == ["new"]

@@ -32,7 +32,7 @@ def abandon_a_run(clock):
 
     def is_swept():
         with database() as sql:
-            return sql.value("SELECT ended_at IS NOT NULL FROM runs WHERE workspace_id = %(id)s", id=other.id)
+            return sql.value(bool, "SELECT ended_at IS NOT NULL FROM runs WHERE workspace_id = %(id)s", id=other.id)
 
     return is_swept
 

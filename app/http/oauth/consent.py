@@ -10,6 +10,7 @@ from app.accounts.grants import Consent, replaceable
 from app.accounts.people import load_person
 from app.accounts.workspaces import Membership, memberships
 from app.core.actors import Caller
+from app.core.names import name_key
 from app.core.refusals import invalid
 from app.db.sql import Sql, database
 from app.http.oauth.addresses import destination
@@ -86,7 +87,7 @@ def _free_name(sql: Sql, workspace_id: int, name: str) -> str:
     names = sql.values(
         str, "SELECT name FROM actors WHERE workspace_id = %(id)s AND removed_at IS NULL", id=workspace_id
     )
-    taken = {each.lower() for each in names}
+    taken = {name_key(each) for each in names}
     name = name.removesuffix(" (dibs)")  # Claude Code adds the name that its user gave this server.
     numbered = (name if number == 1 else f"{name} {number}" for number in count(1))
-    return next(each for each in numbered if each.lower() not in taken)
+    return next(each for each in numbered if name_key(each) not in taken)

@@ -73,7 +73,7 @@ class _Token(TokenMixin):
         return client.row.id == self.client_id
 
     def get_scope(self) -> str | None:
-        """Scope is the person's choice. Whatever a refresh asks for, its reply says what the connection has."""
+        """Scope is the person's choice. A refresh may ask for any, and its reply gives the connection's own."""
         return flask.request.form.get("scope")
 
 

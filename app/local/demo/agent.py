@@ -10,7 +10,7 @@ from typing import Any
 import click
 import urllib3
 
-from app.local.demo.stage import Story
+from app.local.demo.seed import Story
 
 Reply = dict[str, Any]
 
@@ -33,15 +33,15 @@ class Agent:
     scripts: dict[str, Story]
     speed: float
 
-    def use(self, tool: str, **arguments: object) -> Reply:
+    def attempt(self, tool: str, **arguments: object) -> Reply:
         message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
         headers = {"Authorization": f"Bearer {self.token}", "Accept": "application/json, text/event-stream"}
         body = urllib3.request("POST", self.endpoint, json=message, headers=headers, timeout=70, retries=False).json()
         reply: Reply = json.loads(body["result"]["content"][0]["text"]) if "result" in body else {"ok": False, **body}
         return reply
 
-    def must(self, tool: str, **arguments: object) -> Reply:
-        reply = self.use(tool, **arguments)
+    def call(self, tool: str, **arguments: object) -> Reply:
+        reply = self.attempt(tool, **arguments)
         if not reply["ok"]:
             raise Refused(reply.get("message", "The server could not take the call."))
         return reply
@@ -63,7 +63,7 @@ class Agent:
             self.hand_in(run, {"outcome": f"Carried out the approved step: {step}"})
         elif "gives_up" in script and run["fencingToken"] <= GIVES_UP_RUNS:
             self.rest(STEP_SECONDS / 2)
-            self.must("release_task", leaseToken=lease, note=script["gives_up"])
+            self.call("release_task", leaseToken=lease, note=script["gives_up"])
             self.say(f"gives {task['id']} back: {script['gives_up']}")
         else:
             rework = briefing.get("reworkNote")
@@ -75,7 +75,7 @@ class Agent:
     def report(self, run: Reply, notes: list[str]) -> None:
         branch = "-".join(re.findall("[a-z0-9]+", f"{run['task']['id']} {run['task']['title']}".lower())[:6])
         for note in notes:
-            self.must("report_progress", leaseToken=run["leaseToken"], note=note, branch=branch)
+            self.call("report_progress", leaseToken=run["leaseToken"], note=note, branch=branch)
             self.rest(STEP_SECONDS)
 
     def ask(self, run: Reply, question: Story) -> str | None:
@@ -84,18 +84,18 @@ class Agent:
             return str(answers[-1]["answer"])
         self.say(click.style(f"asks you: {question['question']}", fg="yellow"))
         for _ in range(POLLS_BEFORE_MOVING_ON):
-            reply = self.must("request_input", leaseToken=run["leaseToken"], waitSeconds=50, **question)
+            reply = self.call("request_input", leaseToken=run["leaseToken"], waitSeconds=50, **question)
             if reply["answered"]:
                 self.say(click.style(f"hears your answer: {reply['answer']!r}", fg="green"))
                 self.report(run, ["Got the answer. Finishing up."])
                 return str(reply["answer"])
-        self.must("release_task", leaseToken=run["leaseToken"], note="Waiting for an answer.")
+        self.call("release_task", leaseToken=run["leaseToken"], note="Waiting for an answer.")
         self.say(f"leaves {run['task']['id']} until you answer")
         return None
 
     def hand_in(self, run: Reply, receipt: Story) -> None:
         tokens = random.randrange(20_000, 180_000)
         usage = {"tokens": tokens, "costUsd": round(tokens / 100_000, 2)}
-        state = self.must("complete_task", leaseToken=run["leaseToken"], usage=usage, **receipt)["state"]
+        state = self.call("complete_task", leaseToken=run["leaseToken"], usage=usage, **receipt)["state"]
         where = {"review": "it waits for your review", "verifying": "the server checks it"}.get(state, f"it is {state}")
         self.say(f"hands in {run['task']['id']}: {where}")

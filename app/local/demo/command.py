@@ -5,15 +5,15 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from app.local.demo import play
+from app.local.demo import scenario
 from app.local.demo.agent import Agent
-from app.local.demo.stage import read_story, set_stage, wait_for_audience
+from app.local.demo.seed import read_story, seed_workspace, wait_for_sign_in
 from app.local.demo.staging import HOST, staging_site
 from app.local.folder import DataFolder
 from app.local.instance import running_instance, until_stopped
 from app.local.reach import only_settings, reach
 
-CURTAIN_SECONDS = 30
+START_DELAY_SECONDS = 30
 _BANNER = """
   {title}
   Its agents are scripts that call the real MCP endpoint. The shop, its work and its costs are made up.
@@ -43,17 +43,17 @@ def demo(port: int, url: str | None, speed: float) -> None:
         reach(Path(data)),
     ):
         story = read_story(staging)
-        stage = set_stage(story)
+        seeded = seed_workspace(story)
         click.echo(
             _BANNER.format(
                 title=click.style(f"The demo is up at {instance.url}", bold=True),
-                owner=click.style(stage.owner_link, fg="cyan"),
-                viewer=click.style(stage.viewer_link, fg="cyan"),
-                wait=CURTAIN_SECONDS / speed,
+                owner=click.style(seeded.owner_link, fg="cyan"),
+                viewer=click.style(seeded.viewer_link, fg="cyan"),
+                wait=START_DELAY_SECONDS / speed,
             )
         )
         endpoint = f"http://127.0.0.1:{instance.port}/api/mcp"
-        agents = [Agent(name, endpoint, token, stage.scripts, speed) for name, token in stage.tokens.items()]
-        wait_for_audience(CURTAIN_SECONDS / speed)
-        play.begin(agents, story["chores"], story["project"]["name"])
+        agents = [Agent(name, endpoint, token, seeded.scripts, speed) for name, token in seeded.tokens.items()]
+        wait_for_sign_in(START_DELAY_SECONDS / speed)
+        scenario.start(agents, story["chores"], story["project"]["name"])
         instance.supervise()

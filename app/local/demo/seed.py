@@ -20,7 +20,7 @@ Story = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Stage:
+class Seeded:
     owner_link: str
     viewer_link: str
     tokens: dict[str, str]
@@ -33,7 +33,7 @@ def read_story(staging: str) -> Story:
     return tomllib.loads(text.replace("{staging}", staging))
 
 
-def set_stage(story: Story) -> Stage:
+def seed_workspace(story: Story) -> Seeded:
     with transaction() as sql:
         workspace_id = create_workspace(sql, story["workspace"])
     with change(Caller(workspace_id)) as c:
@@ -43,10 +43,10 @@ def set_stage(story: Story) -> Stage:
         add_member(c, viewer, "viewer")
         tokens = {name: issue_token(c, add_connection(c, member_id, name, "write")) for name in AGENTS}
     scripts = _plan(Caller(workspace_id, member_id), story)
-    return Stage(sign_in_link(owner.id), sign_in_link(viewer.id), tokens, scripts)
+    return Seeded(sign_in_link(owner.id), sign_in_link(viewer.id), tokens, scripts)
 
 
-def wait_for_audience(seconds: float) -> None:
+def wait_for_sign_in(seconds: float) -> None:
     """The race is over in a moment, so it waits a while for someone to sign in."""
     until = time.monotonic() + seconds
     while time.monotonic() < until:
@@ -71,4 +71,4 @@ def _plan(owner: Caller, story: Story) -> dict[str, Story]:
         for task in story["tasks"]
     ]
     made = call(owner, "bulk_create_tasks", {"tasks": tasks})["tasks"]
-    return {task["id"]: told.get("script", {}) for task, told in zip(made, story["tasks"], strict=True)}
+    return {task["id"]: written.get("script", {}) for task, written in zip(made, story["tasks"], strict=True)}
