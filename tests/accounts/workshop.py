@@ -4,6 +4,7 @@ import secrets
 from html.parser import HTMLParser
 
 from app.core.ids import task_id
+from app.db.sql import database
 from app.db.tables.base import Base
 from app.dispatch import OPERATIONS
 from tests.accounts.visiting import Visitor
@@ -20,7 +21,8 @@ class Workshop(Team):
     def __init__(self, url, first_task=1):
         self.url, self.mark = url, f"mark{secrets.token_hex(4)}"
         super().__init__(self.mark)
-        self.rows("UPDATE workspaces SET last_task = %(last)s WHERE id = %(ws)s RETURNING id", last=first_task - 1)
+        with database() as sql:
+            sql.run("UPDATE workspaces SET last_task = %(last)s WHERE id = %(id)s", last=first_task - 1, id=self.id)
         self.worker = self.agent(self.mark)
         self.person(self.mark)
         self.spare_task = self.task(self.mark)
