@@ -6,7 +6,6 @@ import time
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, Any
 
 import click
 
@@ -14,6 +13,8 @@ from app.cli.failures import Json, Refused
 from app.cli.output import json_option, report
 from app.cli.server import Server
 from app.cli.terminal import printable
+from app.core.refusals import Refusal
+from app.transfer import folder
 from app.transfer.limits import ANY_SIZE, MAX_FILE_BYTES, too_large
 
 _TIMEOUT = 600
@@ -28,8 +29,11 @@ def _pairs(_context: click.Context, _option: click.Parameter, values: tuple[str,
 
 
 @click.command("import")
-@click.argument("file", type=click.File("rb"))
+@click.argument("file", type=click.Path(exists=True, allow_dash=True, path_type=Path))
 @click.option("--dry-run", is_flag=True, help="Show what would happen, and change nothing.")
+@click.option("--project", metavar="NAME", help="Put every task in this project, which is made if need be.")
+@click.option("--column", metavar="NAME", help="Where unfinished tasks go, such as Todo. Default: Backlog.")
+@click.option("--in-order", is_flag=True, help="Make each task of a Markdown plan wait for the one before it.")
 @click.option(
     "--map",
     "mapping",
@@ -42,14 +46,21 @@ def _pairs(_context: click.Context, _option: click.Parameter, values: tuple[str,
 @click.option("--time-zone", metavar="ZONE", help="For times that name none. Default: the workspace's.")
 @click.option("--encoding", metavar="NAME", help="For a file that is not UTF-8, such as windows-1252.")
 @click.option("--title-column", metavar="NAME", help="The column of a CSV that holds the titles.")
-@click.option("--database", "databases", multiple=True, metavar="NAME", help="Of a Notion zip. Repeatable.")
+@click.option(
+    "--database",
+    "--sheet",
+    "databases",
+    multiple=True,
+    metavar="NAME",
+    help="Of a Notion zip or a workbook. Repeatable.",
+)
 @json_option
-def import_(file: IO[bytes], **options: Any) -> None:
-    """Import tasks from Linear, Jira, Notion, Trello, GitHub, beads, Task Master, Dibs or any CSV.
+def import_(file: Path, **options: object) -> None:
+    """Import a Markdown plan, a CSV, a workbook, a Backlog.md folder, or the export of another tracker or of Dibs.
 
     All or nothing. Importing a file again makes no duplicates and undoes no edits.
     """
-    data = file.read(MAX_FILE_BYTES + 1)
+    data = _content(file)
     if len(data) > MAX_FILE_BYTES:  # The server would refuse it too, but by hanging up on the upload.
         raise Refused(too_large().reply())
     server = replace(Server.configured(), timeout=_TIMEOUT)
@@ -58,6 +69,19 @@ def import_(file: IO[bytes], **options: Any) -> None:
     if reply["state"] == "waiting":
         reply = _follow(server, reply)
     report(reply, summary(reply))
+
+
+def _content(path: Path) -> bytes:
+    try:
+        if path.is_dir():
+            return folder.zipped(path)
+        with click.open_file(str(path), "rb") as file:
+            data: bytes = file.read(MAX_FILE_BYTES + 1)
+            return data
+    except Refusal as refusal:
+        raise Refused(refusal.reply()) from refusal
+    except OSError as error:
+        raise click.FileError(str(error.filename or path), error.strerror) from error
 
 
 def _follow(server: Server, reply: Json) -> Json:
@@ -78,13 +102,18 @@ def _follow(server: Server, reply: Json) -> Json:
     return reply
 
 
+def _status_line(status: Json) -> str:
+    note = "  (not a status that Dibs knows: --map can place it)" if status.get("unknown") else ""
+    return f"{status['count']:>6,}  {status['status'] or '(none)'} → {status['column']}{note}"
+
+
 def summary(reply: Json) -> str:
     counts = ", ".join(f"{reply[name]:,} {name}" for name in ("created", "updated", "skipped"))
     lines = [f"{reply['source']}: {counts}, {reply.get('warningCount', 0):,} warnings."]
     if added := reply.get("added"):
         lines.append("With " + ", ".join(f"{each['what']}: {each['count']:,}" for each in added) + ".")
     blocks = {
-        "Statuses": [f"{s['count']:>6,}  {s['status'] or '(none)'} → {s['column']}" for s in reply.get("statuses", [])],
+        "Statuses": [_status_line(status) for status in reply.get("statuses", [])],
         "Left out": [f"{each.get('count', ''):>6}  {each['what']}" for each in reply.get("leftOut", [])],
         "Warnings": [f"  {warning}" for warning in reply["warnings"]],
     }

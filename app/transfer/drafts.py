@@ -52,7 +52,7 @@ def fingerprint(text: str) -> str:
 
 
 def draft(item: Item, backlog: Backlog, people: dict[str, str]) -> Draft:
-    assignee = next((name for name in item.assignees if name_key(name) in people), "")
+    assignee = next((name for name in item.assignees if _member_id(name, people)), "")
     others = ", ".join(name for name in item.assignees if name != assignee)
     description = _with_details(item.description, ({"Assigned to": others} if others else {}) | item.details)
     comments = item.comments
@@ -65,19 +65,27 @@ def draft(item: Item, backlog: Backlog, people: dict[str, str]) -> Draft:
         "priority": item.priority,
         "labels": item.labels,
         "estimate_minutes": item.estimate_minutes,
-        "assignee_id": people.get(name_key(assignee)),
+        "assignee_id": _member_id(assignee, people),
         "source_key": item.key or None,
         "source_status": item.status or None,
         **due_columns(item.due),
     }
-    return Draft(item, columns, _facts(item), _fingerprinted(comments, people) if comments else {})
+    return Draft(item, columns, _facts(item, backlog), _fingerprinted(comments, people) if comments else {})
 
 
-def _facts(item: Item) -> dict[str, str]:
+def _member_id(name: str, people: dict[str, str]) -> str | None:
+    """Azure DevOps writes a person as "Ann <ann@example.com>"."""
+    spellings = [name, *reversed(name.removesuffix(">").split(" <"))]
+    return next(filter(None, (people.get(name_key(each)) for each in spellings)), None)
+
+
+def _facts(item: Item, backlog: Backlog) -> dict[str, str]:
     """What tells whether a later file means the same task, and whether it has moved there."""
     return {
         "created": iso(item.created_at) if item.created_at else "",
         "project": item.project.casefold(),
+        "section": item.section,
+        "heading": backlog.title,
         "sprint": item.sprint.casefold(),
         "status": f"{item.stage} {item.status.casefold()}",
     }

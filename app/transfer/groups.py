@@ -1,13 +1,17 @@
-"""The projects and sprints that a file names: the board's own where a name matches, else new ones."""
+"""The projects and sprints that a file names: the board's own where a name or repository matches, else new ones."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import TypedDict
 
 from app.core.ids import new_id
-from app.core.names import name_key
+from app.core.names import name_key, named
 from app.db.enums import SprintState
+from app.db.tables.tasks import Project
 from app.db.transactions import Reading
+from app.tasks.rules.references import repo_key
+from app.tasks.rules.repositories import binding_on_caller
 from app.transfer.backlog import Backlog, Stage
 
 
@@ -20,21 +24,36 @@ class _Group:
 class NewProject(TypedDict):
     id: str
     name: str
+    repo: str | None
 
 
-class NewSprint(NewProject):
+class NewSprint(TypedDict):
+    id: str
+    name: str
     starts_on: date | None
     ends_on: date | None
     state: SprintState
     completed_at: datetime | None
 
 
+def project_names(r: Reading) -> list[str]:
+    return r.values(str, "SELECT name FROM projects WHERE workspace_id = %(ws)s ORDER BY name LIMIT 500")
+
+
 class Groups:
     def __init__(self, r: Reading, backlog: Backlog) -> None:
         self._backlog, self._now = backlog, r.now
-        projects = r.all(_Group, "SELECT id, name FROM projects WHERE workspace_id = %(ws)s")
+        projects = r.all(Project, "SELECT * FROM projects WHERE workspace_id = %(ws)s ORDER BY created_at, id")
         sprints = r.all(_Group, "SELECT id, name FROM sprints WHERE workspace_id = %(ws)s ORDER BY created_at")
         self._projects = {name_key(project.name): project.id for project in projects}
+        self._projects |= {project.id: project.id for project in projects}
+        by_repository: dict[str | None, list[Project]] = defaultdict(list)
+        for project in projects:
+            by_repository[project.repo_key].append(project)
+        for name in {item.project for item in backlog.items} - {""}:
+            if same_repository := by_repository.get(repo_key(backlog.repositories.get(name, name))):
+                candidates = binding_on_caller(r, same_repository)
+                self._projects[name_key(name)] = (named(candidates, name) or candidates)[0].id
         self._sprints = {name_key(sprint.name): sprint.id for sprint in sprints}
         self._unfinished = {item.sprint for item in backlog.items if item.stage is Stage.OPEN and not item.archived}
         self.new_projects: list[NewProject] = []
@@ -43,7 +62,7 @@ class Groups:
     def project(self, name: str) -> str | None:
         if name and name_key(name) not in self._projects:
             self._projects[name_key(name)] = made = new_id("p")
-            self.new_projects.append({"id": made, "name": name})
+            self.new_projects.append({"id": made, "name": name, "repo": self._backlog.repositories.get(name)})
         return self._projects.get(name_key(name))
 
     def sprint(self, name: str) -> str | None:

@@ -42,7 +42,7 @@ def import_file(
     planner: Callable[[Reading], Plan | Arrival]
     if isinstance(found, Backlog):
         prepared = [drafts.draft(item, found, people) for item in found.items]
-        planner = partial(Plan, backlog=found, drafts=prepared, chosen=options.mapping)
+        planner = partial(Plan, backlog=found, drafts=prepared, options=options)
     else:
         planner = partial(Arrival, document=checked(found), people=people)
     progress(45)

@@ -11,15 +11,16 @@ from app.db.transactions import Reading
 from app.transfer.backlog import Backlog, Item, quoted
 from app.transfer.limits import unreadable
 
-_ON_THE_BOARD = """SELECT task AS waiter, depends_on AS awaited FROM dependencies WHERE workspace_id = %(ws)s
-                   UNION ALL SELECT parent, number FROM tasks WHERE workspace_id = %(ws)s AND parent IS NOT NULL"""
+_ON_THE_BOARD = """SELECT task, depends_on AS other, false AS is_parent FROM dependencies WHERE workspace_id = %(ws)s
+    UNION ALL SELECT number, parent, true FROM tasks WHERE workspace_id = %(ws)s AND parent IS NOT NULL"""
+_MAX_DEPTH_FOLLOWED = 50
 _MOST_RETRACED = 2_000_000
 
 Waits = dict[int, dict[int, "Kind"]]
 
 
 class Kind(IntEnum):
-    """Of the links in a loop, one of the highest kind gives way."""
+    """Of the links in a loop, one of the highest kind is left out."""
 
     EXISTING = 0
     PARENT = 1
@@ -36,16 +37,12 @@ class Link(NamedTuple):
     def name(self) -> str:
         return f"{self.kind.name.lower()} {self.other_ref}"
 
-    @property
-    def waiting(self) -> tuple[int, int]:
-        """A task waits for its blockers, and a parent for its subtasks."""
-        return (self.other, self.task) if self.kind is Kind.PARENT else (self.task, self.other)
-
 
 @dataclass(frozen=True, slots=True)
-class _Wait:
-    waiter: int
-    awaited: int
+class _StoredLink:
+    task: int
+    other: int
+    is_parent: bool
 
 
 def resolve(backlog: Backlog, items: dict[int, Item], earlier: list[Origin]) -> list[Link]:
@@ -84,15 +81,41 @@ def resolve(backlog: Backlog, items: dict[int, Item], earlier: list[Origin]) -> 
 
 def in_loops(r: Reading, links: list[Link]) -> set[Link]:
     """The links to leave out, so that no task would wait for itself."""
+    on_board = []
+    if any(min(link.task, link.other) <= r.workspace.last_task for link in links):
+        on_board = [
+            Link(row.task, Kind.PARENT if row.is_parent else Kind.BLOCKER, row.other, "")
+            for row in r.all(_StoredLink, _ON_THE_BOARD)
+        ]
+    parents = {link.task: link.other for link in (*links, *on_board) if link.kind is Kind.PARENT}
+    has_subtasks = set(parents.values())
+
+    def waiting(link: Link) -> list[tuple[int, int]]:
+        """Who waits for whom. A negative number stands for what keeps that task's subtasks waiting."""
+        task, other = link.task, link.other
+        if link.kind is Kind.PARENT:
+            return [(other, task), (task, -other), (-task, -other)]
+        stops_subtasks = task in has_subtasks and not _is_below(other, task, parents)
+        return [(task, other), (-task, other)] if stops_subtasks else [(task, other)]
+
     waits: Waits = defaultdict(dict)
     for link in sorted(links, key=lambda link: -link.kind):
-        waiter, awaited = link.waiting
-        waits[waiter][awaited] = link.kind
-    if any(min(link.waiting) <= r.workspace.last_task for link in links):
-        for row in r.all(_Wait, _ON_THE_BOARD):
-            waits[row.waiter][row.awaited] = Kind.EXISTING
+        for waiter, awaited in waiting(link):
+            waits[waiter][awaited] = link.kind
+    for link in on_board:
+        for waiter, awaited in waiting(link):
+            waits[waiter][awaited] = Kind.EXISTING
     cut = set(cuts(waits))
-    return {link for link in links if link.waiting in cut}
+    return {link for link in links if not cut.isdisjoint(waiting(link))} if cut else set()
+
+
+def _is_below(task: int, ancestor: int, parents: dict[int, int]) -> bool:
+    for _ in range(_MAX_DEPTH_FOLLOWED):
+        if task not in parents:
+            return False
+        if (task := parents[task]) == ancestor:
+            return True
+    return False
 
 
 def cuts(waits: Waits) -> Iterator[tuple[int, int]]:

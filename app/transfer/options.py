@@ -16,6 +16,8 @@ class Options(WriteArgs):
     """From a status in the file to a column, or to `dropped` or `skip`."""
     project: Name | None = None
     """Put every task in this project, which is made if there is none of that name."""
+    column: Name | None = None
+    """Where unfinished tasks go. The default is Backlog."""
     in_order: bool = False
     """Make each task of a Markdown plan wait for the one before it."""
     date_order: DateOrder | None = None

@@ -12,6 +12,8 @@ from app.db.tables.tasks import Project, Sprint, Task
 from app.db.tables.transfer import Origin
 from app.db.transactions import Change
 from app.tasks.rules.placing import KIND_OF
+from app.tasks.rules.references import repo_columns
+from app.tasks.rules.repositories import repo_setter
 from app.tasks.rules.writing import change_task, copy_dependencies, copy_tasks
 from app.transfer import origins
 from app.transfer.links import Kind
@@ -37,16 +39,13 @@ def write(c: Change, plan: Plan) -> list[int]:
 
 
 def _add_groups(c: Change, plan: Plan) -> None:
-    c.copy(Project, plan.groups.new_projects, workspace_id=c.workspace.id)
+    projects = [{**new, **repo_columns(new["repo"]), **repo_setter(c, new["repo"])} for new in plan.groups.new_projects]
+    c.copy(Project, projects, workspace_id=c.workspace.id)
     c.copy(Sprint, plan.groups.new_sprints, workspace_id=c.workspace.id)
     for project in plan.groups.new_projects:
         c.event(EventType.PROJECT_CREATED, projectId=project["id"], name=project["name"])
     for sprint in plan.groups.new_sprints:
         c.event(EventType.SPRINT_CREATED, sprintId=sprint["id"], name=sprint["name"])
-
-
-def _parent(entry: Entry) -> int | None:
-    return next((link.other for link in entry.links if link.kind is Kind.PARENT), None)
 
 
 def _assigned_by(c: Change, columns: Json) -> AssignedBy | None:
@@ -61,7 +60,7 @@ def _new_task(c: Change, entry: Entry, source: str) -> Json:
     return columns | {
         "number": entry.number,
         "position": float(position),
-        "parent": _parent(entry),
+        "parent": entry.parent,
         "assigned_by": _assigned_by(c, columns),
         "created_at": item.created_at or c.now,
         "updated_at": c.now,
@@ -73,8 +72,10 @@ def _update(c: Change, entry: Entry, task: Task, source: str) -> None:
     values = dict(entry.columns)
     if "assignee_id" in values:
         values["assigned_by"] = _assigned_by(c, values)
-    if parent := _parent(entry):
+    if parent := entry.parent:
         values["parent"] = parent
+    if entry.draft.item.closed_at and KIND_OF.get(values.get("state", "")) == ColumnKind.DONE:
+        values["finished_at"] = entry.draft.item.closed_at
     change_task(c, task, **values)
     c.event(EventType.UPDATED, task.number, source=source, state=values.get("state"), changes=_changes(entry))
 

@@ -61,3 +61,13 @@ def test_a_large_file_goes_through_the_worker_and_is_its_uploaders_alone(dibs, t
     assert (reply["created"], count(team, "dependencies"), len(reply["warnings"])) == (3499, 3498, 1)
     assert count(team, "uploads", "is_large") == 1
     assert requests.get(f"{server.url}/api/v1/imports/{reply['id']}", headers=rival.headers).status_code == 404
+
+
+def test_a_folder_is_imported_into_a_project_and_a_column(dibs, agent, team, tmp_path):
+    (tmp_path / "spec" / ".git").mkdir(parents=True)
+    (tmp_path / "spec" / ".git" / "tasks.md").write_text("- [ ] Hidden")
+    (tmp_path / "spec" / "tasks.md").write_text("- [ ] Sand\n- [ ] Paint\n")
+    printed = dibs("import", str(tmp_path / "spec"), "--project", "Shed", "--column", "Todo", "--in-order")
+    assert "Markdown: 2 created" in printed
+    assert agent.start_task(projectId="Shed")["task"]["title"] == "Sand"
+    assert count(team, "dependencies") == 1

@@ -26,7 +26,7 @@ _CLOCK = re.compile(
 )
 _RANGE = re.compile(r" ?→ ?| (?:->|[-–—]|to) (?=.{0,20}\d[-./ ,]{1,2}\w+[-./ ,]{1,2}\d|[^\W\d]+ \d+,? \d)")
 _SPREADSHEET_DAY = re.compile(r"[3-6]\d{4}([.,]\d+)?")
-_UNIX_MILLISECONDS = re.compile(r"1\d{12}([.,]0+)?")
+_UNIX_TIME = re.compile(r"1\d{9}(\d{3})?([.,]0+)?")  # In seconds or milliseconds.
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
 
 
@@ -89,7 +89,7 @@ class Dates:
             with suppress(ValueError):
                 return datetime.fromisoformat(text)
         plain = _plain(text)
-        if _UNIX_MILLISECONDS.fullmatch(plain):
+        if _UNIX_TIME.fullmatch(plain):
             return datetime.fromtimestamp(int(plain[:10]), UTC)
         if _SPREADSHEET_DAY.fullmatch(plain):
             moment = _SPREADSHEET_EPOCH + timedelta(minutes=round(float(plain.replace(",", ".")) * 24 * 60))

@@ -92,7 +92,7 @@ def _databases(archive: Archive, folders: Container[str], options: Options) -> l
     if not own:
         raise unreadable("The Notion export holds no database.", 'Export the database in the format "Markdown & CSV".')
     return [
-        Database(_name(path), path, Table(archive.text(tables[path]), options.title_column, _name(path)))
+        Database(_name(path), path, Table(archive.text(tables[path]), options.title_column, _name(path), ","))
         for path in sorted(own)
     ]
 

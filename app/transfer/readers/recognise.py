@@ -49,9 +49,9 @@ _OTHER_ZIPS = {"word/document.xml": "a Word document", "Index/Document.iwa": "a 
 def read(data: bytes, options: Options) -> Backlog | WorkspaceExport:
     backlog = Backlog(len(data))
     if export := (_read_zip if is_zip(data) else _read_file)(data, backlog, options):
-        if options.project:
+        if options.project or options.column:
             message = "An export of Dibs keeps its own projects and columns."
-            raise unreadable(message, "Leave that option out.", "project")
+            raise unreadable(message, "Leave that option out.", "project" if options.project else "column")
         return export
     if not backlog.items:
         raise unreadable(

@@ -42,10 +42,10 @@ class Row(NamedTuple):
 class Table:
     """A field is a key of [columns] in words.toml, or else a column's own name."""
 
-    def __init__(self, text: str, title_column: str | None = None, zipped_as: str = "") -> None:
-        """`zipped_as` names a table in a Notion zip. Nobody has edited it, so it has commas and its header is first."""
+    def __init__(self, text: str, title_column: str | None = None, zipped_as: str = "", separator: str = "") -> None:
+        """`zipped_as` names a table in a Notion zip. If the `separator` is known, the header is the first row."""
         self._of = f" of {quoted(zipped_as)}" if zipped_as else ""
-        separator, header_at = (",", 1) if zipped_as else find_header(text, title_column)
+        separator, header_at = (separator, 1) if separator else find_header(text, title_column)
         self.header: list[str] = []
         self.rows: list[Row] = []
         self._read(text, separator, header_at)

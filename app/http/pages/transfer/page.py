@@ -1,7 +1,6 @@
 """The page for importing and exporting."""
 
 from collections import defaultdict
-from typing import Any
 
 from flask import Blueprint, Response, redirect, render_template, request, url_for
 from flask.blueprints import BlueprintSetupState
@@ -11,13 +10,14 @@ from app.core.refusals import invalid
 from app.http.pages import visitor
 from app.http.pages.shell import page_reading
 from app.transfer import uploads
+from app.transfer.groups import project_names
 from app.transfer.limits import MAX_FILE_BYTES, MEGABYTE
 from app.transfer.options import Options
 from app.transfer.workspace.export import Export, download
 
 routes = Blueprint("transfer", __name__, url_prefix="/settings/transfer")
 
-_SINGLE = ("dryRun", "dateOrder", "timeZone", "encoding", "titleColumn")
+_SINGLE = ("dryRun", "dateOrder", "timeZone", "encoding", "titleColumn", "project", "inOrder")
 
 
 @routes.record_once
@@ -41,7 +41,7 @@ def start() -> str:
 def upload() -> ResponseReturnValue:
     file = request.files.get("file")
     if not file:
-        raise invalid("file", "No file was chosen.", "Choose the file that your tracker exported.")
+        raise invalid("file", "No file was chosen.", "Choose a plan, or the file that your tracker exported.")
     name = "".join(filter(str.isprintable, file.filename or ""))[:200] or "Your file"
     made = uploads.start(visitor.caller(), file.read(), Options.parse({"dryRun": True}), name)
     return redirect(url_for(".show", upload_id=made.id), 303)
@@ -51,17 +51,23 @@ def upload() -> ResponseReturnValue:
 def show(upload_id: str) -> str:
     with page_reading() as r:
         found = uploads.find(r, upload_id)
+        projects = project_names(r)
     statuses = defaultdict(list)
     for entry in (found.result or {}).get("statuses", []):
         statuses[entry["status"]].append(entry)
-    return render_template("transfer/upload.html", upload=found, statuses=statuses, board=r.workspace)
+    return render_template(
+        "transfer/upload.html", upload=found, statuses=statuses, board=r.workspace, projects=projects
+    )
 
 
 @routes.post("/<upload_id>")
 def proceed(upload_id: str) -> ResponseReturnValue:
     form = request.form
-    options: dict[str, Any] = {name: form.get(name) for name in _SINGLE}
+    options: dict[str, object] = {name: form.get(name) for name in _SINGLE}
+    options["column"] = form.get("unfinishedColumn")
     options["databases"] = form.getlist("databases")
+    if "offersDatabases" in form and not options["databases"]:
+        raise invalid("databases", "Nothing is ticked to import.", "Tick at least one database or sheet.")
     chosen = zip(form.getlist("status"), form.getlist("column"), strict=False)
     options["mapping"] = {status: column for status, column in chosen if column}
     uploads.again(visitor.caller(), upload_id, Options.parse(options))

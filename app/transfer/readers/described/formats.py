@@ -14,7 +14,7 @@ from app.transfer.readers.records import Record, parse
 from app.transfer.readers.table import Row
 
 _HTML_TAG = re.compile(r"</[a-zA-Z]|<(?:br|img)\b")
-_UNIX_MILLISECONDS = re.compile(r"1\d{12}")
+_UNIX_TIME = re.compile(r"1\d{9}(\d{3})?")
 _AT_4_AM = re.compile(r"\b0?4:00:00(?!\sPM)")
 
 
@@ -33,9 +33,9 @@ def _html(text: str, _row: Row) -> str:
 
 def _day(text: str, _row: Row) -> str:
     """ClickUp keeps a date without a time as 4 am in its author's zone. Nine hours on, it is that day in UTC too."""
-    if not _UNIX_MILLISECONDS.fullmatch(text):
+    if not _UNIX_TIME.fullmatch(text):
         return text
-    return (datetime.fromtimestamp(int(text) // 1000, UTC) + timedelta(hours=9)).date().isoformat()
+    return (datetime.fromtimestamp(int(text[:10]), UTC) + timedelta(hours=9)).date().isoformat()
 
 
 def _checklists(text: str, _row: Row) -> str:

@@ -11,6 +11,7 @@ from app.core.refusals import Refusal
 from app.transfer.backlog import Backlog, Comment, Item, quoted
 from app.transfer.options import Options
 from app.transfer.readers import any_table
+from app.transfer.readers.amounts import number
 from app.transfer.readers.archive import Archive
 from app.transfer.readers.dates import Dates, zone_names
 from app.transfer.readers.described.formats import FORMATS, json_in
@@ -52,6 +53,7 @@ def recognises(table: Table) -> bool:
 def read(table: Table, backlog: Backlog, options: Options) -> None:
     tracker = next(tracker for tracker in _TRACKERS if _wrote(tracker, table))
     backlog.source = tracker.name
+    table.rows = list(table.task_rows(backlog))
     depths = {row.where: _depth(row, tracker) for row in table.rows}
     _make_cells_plain(table, tracker)
     if not table.find("title"):
@@ -104,10 +106,16 @@ def _wrote(tracker: Tracker, table: Table) -> bool:
     return all(map(table.find, tracker.has_all)) and any(map(table.find, tracker.has_any))
 
 
+def _digits(text: str) -> str:
+    """A small whole number, however a spreadsheet has formatted it."""
+    value = number(text)
+    return "" if value is None else f"{value:g}"
+
+
 def _depth(row: Row, tracker: Tracker) -> int:
     if tracker.title_by_depth:
         return next((at for at, name in enumerate(tracker.columns["title"]) if row.at(row.table.find(name))), 0)
-    text = any_table.plain_id(row.get(tracker.depth)) if tracker.depth else ""
+    text = _digits(row.get(tracker.depth)) if tracker.depth else ""
     return int(text) if text.isdecimal() and len(text) < 4 else 1
 
 
@@ -124,7 +132,7 @@ def _make_cells_plain(table: Table, tracker: Tracker) -> None:
         for column, rewrite in formats:
             cells[column] = cells[column].strip() and rewrite(cells[column].strip(), row)
         for column in priorities:
-            cells[column] = tracker.priorities.get(any_table.plain_id(cells[column].strip()), cells[column])
+            cells[column] = tracker.priorities.get(_digits(cells[column]), cells[column])
         for columns in fields.values():
             if (filled := next((at for at in columns if cells[at].strip()), None)) is not None:
                 cells[filled], cells[columns[0]] = "", cells[filled]

@@ -42,7 +42,7 @@ def read(text: str, backlog: Backlog, options: Options) -> None:
 def _task_table(outline: Outline) -> Table | None:
     for is_table, lines in groupby(outline.lines, key=lambda line: line.startswith("|")):
         with suppress(Refusal):
-            table = Table("\n".join(lines) + "\n") if is_table else None
+            table = Table("\n".join(lines) + "\n", separator="|") if is_table else None
             if table and any_table.find_title(table) and any(map(table.find, _TRACKING_FIELDS)):
                 return table
     return None

@@ -16,7 +16,7 @@ def page(owner, new_page, server):
 
 
 def choose(page, name, sample):
-    page.get_by_label("Exported file").set_input_files(
+    page.get_by_label("Plan or exported file").set_input_files(
         {"name": name, "mimeType": "application/octet-stream", "buffer": samples.as_bytes(sample)}
     )
     page.get_by_role("button", name="Preview import").click()
@@ -44,6 +44,30 @@ def test_a_person_previews_remaps_imports_and_exports(team, page, accessible, sh
     with page.expect_download() as download:
         page.get_by_role("link", name="Download JSON").click()
     assert len(json.loads(download.value.path().read_bytes())["tasks"]) == 2
+
+
+def test_a_person_sends_a_plan_to_todo_in_a_new_project(team, page, accessible, shots):
+    choose(page, "tasks.md", samples.SPEC_KIT)
+    page.get_by_label("Project", exact=True).fill("Shed")
+    page.get_by_label("Unfinished tasks").select_option("Todo")
+    accessible(page)
+    shots(page, "transfer-plan")
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_role("link", name="Go to the board")).to_be_visible()
+    assert count(team, "tasks", "state = 'todo' AND project_id IS NOT NULL") == 6
+
+
+def test_the_choice_of_notion_databases_holds(team, page):
+    choose(page, "Notion.zip", samples.NOTION)
+    page.get_by_label("Column for Not started").select_option("Todo")
+    page.get_by_label("Tasks", exact=True).uncheck()
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_text("Nothing is ticked").first).to_be_visible()
+    page.get_by_label("Projects", exact=True).check()
+    page.get_by_role("button", name="Update preview").click()
+    expect(page.get_by_label("Column for Planning")).to_be_visible()
+    expect(page.get_by_label("Tasks", exact=True)).not_to_be_checked()
+    assert count(team, "tasks") == 0
 
 
 def test_without_scripts_the_page_asks_what_the_file_leaves_open(team, owner, new_page, server, shots):
