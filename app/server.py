@@ -18,6 +18,8 @@ from app.http.bodies import BoundedRequest
 from app.http.gate import guarded
 from app.http.page_headers import with_page_headers
 from app.http.pages import templating, visitor
+from app.http.pages.port_keys import taking_passes
+from app.http.pages.workspace_prefix import mounted
 from app.http.serving import ensure_serving
 
 log = logging.getLogger(__name__)
@@ -39,7 +41,7 @@ def create_app() -> Flask:
     templating.install(site)
     register_blueprints(site, pages, oauth)
     api = site.extensions["api"] = create_api()
-    both = _by_path(api.wsgi_app, with_page_headers(site.wsgi_app))
+    both = _by_path(api.wsgi_app, with_page_headers(taking_passes(mounted(site.wsgi_app))))
     site.wsgi_app = observed(guarded(both))  # type: ignore[assignment]
     return site
 

@@ -12,6 +12,7 @@ from app.core.ids import task_id
 from app.core.paging import RankedPageArgs
 from app.core.refusals import not_found
 from app.core.replies import Reply, clip, lean
+from app.core.workspace_paths import workspace_path
 from app.db import search_index
 from app.db.enums import MemoryKind
 from app.db.events import EventType
@@ -146,4 +147,4 @@ def memory_title(memory: Memory) -> str:
 
 
 def memory_url(r: Reading, memory: Memory) -> str:
-    return r.link(f"/memory/{memory.id}")
+    return r.link(workspace_path(r.workspace.id, f"/memory/{memory.id}"))

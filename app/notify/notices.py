@@ -5,6 +5,7 @@ from datetime import datetime
 
 from app.core.ids import task_id
 from app.core.replies import clip
+from app.core.workspace_paths import workspace_path
 from app.db.enums import ItemKind
 from app.db.sql import Sql
 from app.db.tables.runs import Item, Run
@@ -42,7 +43,7 @@ class _Expiry:
 
 def within(workspace_id: int, path: str) -> str:
     """A person may have another workspace open when they follow the link."""
-    return f"{path}?workspace={workspace_id}"
+    return workspace_path(workspace_id, path)
 
 
 def load(sql: Sql, ids: list[str]) -> list[Notice]:

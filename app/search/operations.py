@@ -9,6 +9,7 @@ from app.core.arguments import PageArgs, Reference, text
 from app.core.catalogue import operation
 from app.core.ids import task_id
 from app.core.replies import Reply, lean, page
+from app.core.workspace_paths import workspace_path
 from app.db.tables.history import Memory
 from app.db.transactions import Reading
 from app.memory.operations import memory_title, memory_url
@@ -48,7 +49,7 @@ def _task(r: Reading, task: Match, excerpt: Excerpt | None) -> Reply:
     return lean(
         id=task_id(task.number),
         title=task.title,
-        url=r.link(f"/tasks/{task_id(task.number)}"),
+        url=r.link(workspace_path(r.workspace.id, f"/tasks/{task_id(task.number)}")),
         state=task.state,
         sourceKey=task.source_key,
         archived=bool(task.archived_at) or None,

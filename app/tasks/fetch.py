@@ -12,6 +12,7 @@ from app.core.arguments import Args, Name, TaskId
 from app.core.catalogue import operation
 from app.core.ids import task_id
 from app.core.replies import MAX_CHARACTERS, Reply, fitted, lean, size_of, to_json
+from app.core.workspace_paths import workspace_path
 from app.db.enums import Ending, State
 from app.db.tables.runs import Run
 from app.db.tables.tasks import Task
@@ -54,7 +55,11 @@ def fetch(r: Reading, args: Fetch) -> Reply:
     if isinstance(args.id, str):
         return _fetch_other(r, args.id, start)
     task = load_task(r, args.id)
-    reply: Reply = {"id": task_id(task.number), "title": task.title, "url": r.link(f"/tasks/{task_id(task.number)}")}
+    reply: Reply = {
+        "id": task_id(task.number),
+        "title": task.title,
+        "url": r.link(workspace_path(r.workspace.id, f"/tasks/{task_id(task.number)}")),
+    }
     if start.comment_id:
         return reply | page_of(everything(r, task, dict, start), _room_beside(reply))
     fields = _fields(r, task)
@@ -76,7 +81,7 @@ def _fetch_other(r: Reading, other_id: str, start: Place) -> Reply:
     else:
         whole = whole_event(r, int(other_id.removeprefix("e_")))
         title, path = whole["type"], f"/tasks/{whole['taskId']}#history" if "taskId" in whole else "/board"
-    reply = {"id": other_id, "title": title, "url": r.link(path)}
+    reply = {"id": other_id, "title": title, "url": r.link(workspace_path(r.workspace.id, path))}
     return reply | page_of(iter([(start, to_json(whole).decode())]), _room_beside(reply))
 
 

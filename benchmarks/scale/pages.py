@@ -13,6 +13,7 @@ UNMEASURED = (
         "/sw",
         "/manifest",
         "/offline",
+        "/port-pass",
         "/live",
         "/healthz",
         "/readyz",

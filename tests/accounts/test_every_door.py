@@ -18,7 +18,7 @@ from tests.endpoint import running_endpoint
 PUBLIC_API = {"/api/v1/openapi.json"}
 PUBLIC_PAGES = re.compile(
     r"/(sign-in|sign-out|forgot|(welcome|sign-in|reset|join)/<secret>|pair(/<\w+>)?|oauth/(register|token|revoke)"
-    r"|\.well-known/.*|assets/.*|healthz|readyz|metrics|sw\.js|manifest\.webmanifest|offline|favicon\.ico|robots\.txt"
+    r"|\.well-known/.*|assets/.*|healthz|readyz|metrics|port-pass|sw\.js|manifest\.webmanifest|offline|favicon\.ico|robots\.txt"
     r"|unsubscribe/<token>|)"
 )
 WITHOUT_COOKIES = {"/oauth/register", "/oauth/token", "/oauth/revoke", "/unsubscribe/<token>"}

@@ -230,16 +230,6 @@ def test_a_new_name_shows_on_the_board(team, owner):
     assert (owner.whoami()["name"], events(team)[-1]) == ("Release manager", "renamed")
 
 
-def test_a_form_from_before_a_switch_cannot_act_in_the_other_workspace(team, owner):
-    visitor = Visitor(owner)
-    stale = visitor.csrf()
-    assert visitor.post("/workspaces", name="Second").status_code == 303
-    assert visitor.post("/settings/connections/tokens", name="CI", scope="read", csrf_token=stale).status_code == 400
-    assert "terminal" not in visitor.get("/settings/connections").text.lower().split("<main")[1].split("<dialog")[0]
-    visitor.post("/workspaces/switch", workspace=team.id)
-    assert "Owner&#39;s terminal" in visitor.get("/settings/connections").text
-
-
 def test_requests_that_race_after_a_sign_in_leave_each_others_forms_working(owner):
     page, worker = Visitor(), Visitor()
     page.sign_in(give_password(owner).email)
@@ -252,10 +242,8 @@ def test_requests_that_race_after_a_sign_in_leave_each_others_forms_working(owne
     assert page.post("/sign-out", csrf_token=token).status_code == 303
 
 
-def test_nobody_switches_into_a_strangers_workspace_and_only_owners_start_one(team):
+def test_only_owners_start_another_workspace(team):
     visitor = Visitor(team.person())
-    for workspace in (Team().id, 10**30, "x"):
-        assert visitor.post("/workspaces/switch", workspace=workspace).status_code == 404
     assert visitor.post("/workspaces", name="Mine").status_code == 403
 
 

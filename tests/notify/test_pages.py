@@ -137,7 +137,7 @@ def test_a_link_opens_its_task_in_its_own_workspace(server, team, owner):
     for each, title in ((team, "Here"), (other, "Over there")):
         each.task(title)
     opened = requests.get(f"{server.url}/tasks/T-1?workspace={other.id}", cookies=owner.cookies(server.url))
-    assert (opened.url, "Over there" in opened.text) == (f"{server.url}/tasks/T-1", True)
+    assert (opened.url, "Over there" in opened.text) == (f"{server.url}/w/{other.id}/tasks/T-1", True)
     for stranger in (foreign.id, 10**30):
         assert (
             requests.get(f"{server.url}/tasks/T-1?workspace={stranger}", cookies=owner.cookies(server.url)).status_code

@@ -28,7 +28,7 @@ def test_a_question_is_pushed_with_its_link_and_options(team, browser, ask):
         "kind": "question",
         "title": "Claude Code asks about T-1",
         "body": "Which database?",
-        "url": f"/inbox/{item}?workspace={team.id}",
+        "url": f"/w/{team.id}/inbox/{item}",
         "tag": item,
         "itemId": item,
         "taskId": "T-1",
@@ -40,7 +40,7 @@ def test_a_question_is_pushed_with_its_link_and_options(team, browser, ask):
         "notification": {
             "title": "Claude Code asks about T-1",
             "body": "Which database?",
-            "navigate": f"http://localhost:7420/inbox/{item}?workspace={team.id}",
+            "navigate": f"http://localhost:7420/w/{team.id}/inbox/{item}",
             "tag": item,
             "app_badge": 1,
         },

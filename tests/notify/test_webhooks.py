@@ -34,7 +34,7 @@ def test_the_reference_library_accepts_the_signature(team, owner, endpoint, add,
         "headline": "Claude Code asks about T-1",
         "text": "Ça va?",
         "options": ["Oui"],
-        "url": f"http://localhost:7420/inbox/{item}?workspace={team.id}",
+        "url": f"http://localhost:7420/w/{team.id}/inbox/{item}",
         "taskId": "T-1",
         "taskTitle": "Add billing",
         "itemId": item,
@@ -84,7 +84,7 @@ def test_in_slack_an_agents_words_stay_words(team, endpoint, add, ask):
     item = ask("<!channel> A & B?", options=["<http://x|A>"])
     deliver_all(team)
     assert endpoint.next("/hook").json["text"] == (
-        f"*<http://localhost:7420/inbox/{item}?workspace={team.id}|Claude Code asks about T-1>*\n"
+        f"*<http://localhost:7420/w/{team.id}/inbox/{item}|Claude Code asks about T-1>*\n"
         "&lt;!channel&gt; A &amp; B?\n• &lt;http://x|A&gt;"
     )
 
@@ -107,7 +107,7 @@ def test_ntfy_gets_a_title_a_link_and_text(team, endpoint, add, ask):
     assert request.query == {
         "auth": "abc",
         "title": "Zoë & co asks about T-1",
-        "click": f"http://localhost:7420/inbox/{item}?workspace={team.id}",
+        "click": f"http://localhost:7420/w/{team.id}/inbox/{item}",
         "priority": "high",
     }
 

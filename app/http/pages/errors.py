@@ -10,6 +10,7 @@ from app.http.pages.outcomes import by_script, came_from
 from app.http.pages.shell import shell
 from app.http.pages.visitor import sign_in_page
 from app.http.pages.wording import field_of, for_people
+from app.http.pages.workspace_prefix import prefixed, short_address
 
 routes = Blueprint("errors", __name__)
 
@@ -38,7 +39,7 @@ def _refuse_unstorable_path() -> None:
 @routes.app_errorhandler(Refusal)
 def _refused(refusal: Refusal) -> ResponseReturnValue:
     if refusal.code is Code.UNAUTHORIZED:
-        wanted = request.full_path.rstrip("?") if request.method == "GET" else came_from()
+        wanted = prefixed(short_address()) if request.method == "GET" else came_from()
         return redirect(sign_in_page(wanted), 303)
     message, hint = for_people(refusal)
     question = None

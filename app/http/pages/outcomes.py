@@ -5,6 +5,8 @@ from urllib.parse import urlsplit, urlunsplit
 from flask import Blueprint, Response, flash, redirect, request
 from flask.typing import ResponseReturnValue
 
+from app.http.pages.workspace_prefix import prefixed
+
 routes = Blueprint("outcomes", __name__)
 
 
@@ -18,7 +20,8 @@ def came_from(otherwise: str = "/board") -> str:
         page = urlsplit(request.headers.get("X-Dibs-Page") or request.referrer or otherwise)
     except ValueError:
         page = urlsplit(otherwise)
-    if page.path == request.path and not by_script():  # Sent again from the page that showed its refusal.
+    # The form was sent again, from the page that showed its refusal.
+    if page.path == prefixed(request.path) and not by_script():
         page = urlsplit(otherwise)
     return urlunsplit(("", "", "/" + page.path.lstrip("/\\"), page.query, ""))
 
@@ -36,7 +39,10 @@ def back(message: str | None = None, otherwise: str = "/board") -> ResponseRetur
 @routes.after_app_request
 def _leave_page(response: Response) -> Response:
     """A script follows a redirect to the same page itself. Any other page has its own styles and scripts to load."""
-    if by_script() and response.location and urlsplit(response.location).path != urlsplit(came_from()).path:
+    if not response.location:
+        return response
+    response.location = prefixed(response.location)
+    if by_script() and urlsplit(response.location).path != urlsplit(prefixed(came_from())).path:
         response.status_code = 204
         response.headers["X-Dibs-Location"] = response.headers.pop("Location")
     return response

@@ -1,15 +1,26 @@
-"""Browsers send a cookie for localhost to every port, but keep storage apart for each.
+"""Browsers send a host's cookies to all its ports, but keep storage apart for each.
 
-So a sign-in there is tied to a key in that storage (static/js/port-key.js), and another program that is handed the
-cookie cannot send a form with it.
+So a sign-in on localhost, or over plain HTTP, is sealed to a key in that storage, and the cookie alone opens nothing.
+Scripts and forms send the key (static/js/port-key.js), and so does a navigation, by way of the service worker. Where
+there is no worker, a small page trades the key for a pass that lasts a minute, and asks again with that in the address.
 """
 
 import hmac
+import re
+import time
+from collections.abc import Iterable
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from flask import request
+from flask import Blueprint, Response, make_response, render_template, request
 
 from app.core.ids import hashed
+from app.db.secrets import signed
 from app.http.gate import is_loopback
+
+routes = Blueprint("port_keys", __name__)
+
+PASS_SECONDS = 60
+_PASS_IN_QUERY = re.compile(r"(?:^|&)port_pass=((?:[0-9]{1,12}\.[0-9a-f]+)?)\Z")
 
 
 def port_suffix(host: str) -> str:
@@ -18,22 +29,63 @@ def port_suffix(host: str) -> str:
     return f"_{port}" if is_loopback(host) and port.isdigit() else ""
 
 
+@routes.app_template_global()
+def host_is_shared() -> bool:
+    """Whether a plain server on another port would be sent the cookie. Over HTTPS it is `Secure`, and is not."""
+    return is_loopback(request.host) or not request.is_secure
+
+
 def seal() -> str:
     """What a new sign-in's secret begins with. A browser without scripts has no key, and gets none."""
-    return _seal_of(key) if is_loopback(request.host) and (key := _shown()) else ""
+    return _seal_of(key) if host_is_shared() and (key := _sent_key()) else ""
 
 
-def may_use(secret: str) -> bool:
-    """A page is opened before any script runs, so only writes can be asked for the key."""
+def has_key(secret: str) -> bool:
+    """Whether the request shows the key that this cookie is sealed to, if it is sealed."""
     sealed, dot, _ = secret.partition(".")
-    if not dot or request.method in ("GET", "HEAD"):
-        return True
-    return hmac.compare_digest(f"{sealed}.".encode(), _seal_of(_shown()).encode())
+    return not dot or hmac.compare_digest(f"{sealed}.".encode(), _seal_of(_sent_key()).encode())
 
 
-def _shown() -> str:
-    return request.headers.get("X-Dibs-Port-Key") or request.form.get("port_key", "")
+def new_pass(secret: str) -> str:
+    return _pass_for(secret, int(time.time()) + PASS_SECONDS)
+
+
+def sent_pass() -> str | None:
+    """Empty if the browser asked for one and had no key to show."""
+    sent: str | None = request.environ.get("dibs.port_pass")
+    return sent
+
+
+def has_pass(secret: str) -> bool:
+    sent = sent_pass() or ""
+    expires = int(sent.partition(".")[0] or 0)
+    return expires > time.time() and hmac.compare_digest(sent, _pass_for(secret, expires))
+
+
+def ask_for_pass() -> Response:
+    return make_response(render_template("layouts/port_pass.html"), 401, {"Cache-Control": "no-store"})
+
+
+def taking_passes(site: WSGIApplication) -> WSGIApplication:
+    """Takes the pass out of the query, so that no page copies it into a link."""
+
+    def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        if found := _PASS_IN_QUERY.search(environ.get("QUERY_STRING", "")):
+            environ["dibs.port_pass"], environ["QUERY_STRING"] = found[1], found.string[: found.start()]
+        return site(environ, start_response)
+
+    return serve
+
+
+def _sent_key() -> str:
+    # The browser sets the second header itself, only on a GET that opens a page, which no other origin can read.
+    sent = request.headers.get("X-Dibs-Port-Key") or request.headers.get("Service-Worker-Navigation-Preload")
+    return sent or request.form.get("port_key", "")
 
 
 def _seal_of(key: str) -> str:
     return hashed(key).hex()[:32] + "."
+
+
+def _pass_for(secret: str, expires: int) -> str:
+    return f"{expires}.{signed(f'port-pass:{expires}:{secret}')}"

@@ -10,6 +10,7 @@ from flask import Flask, Response, request
 from flask.templating import DispatchingJinjaLoader
 from jinja2 import Environment, Template
 
+from app.core.workspace_paths import workspace_path
 from app.http.pages import assets, edits, markup, times, widgets, wording
 
 
@@ -33,7 +34,7 @@ def install(app: Flask) -> None:
     jinja.loader = _CompilesOnce(app)
     jinja.trim_blocks = jinja.lstrip_blocks = True
     jinja.globals.update(asset=assets.asset, icon=widgets.icon, attrs=widgets.attrs, now=times.now)
-    jinja.globals.update(form_key=lambda: secrets.token_hex(8))
+    jinja.globals.update(form_key=lambda: secrets.token_hex(8), workspace_path=workspace_path)
     jinja.filters.update(
         markdown=markup.markdown,
         ago=times.ago,

@@ -7,7 +7,7 @@ from functools import partial
 from ipaddress import IPv6Address, IPv6Network
 from urllib.parse import urlencode
 
-from flask import Flask, Response, abort, after_this_request, g, redirect, request, session
+from flask import Blueprint, Flask, Response, abort, after_this_request, g, redirect, request, session
 from flask.sessions import SecureCookieSessionInterface, SessionMixin
 from flask_wtf.csrf import generate_csrf
 
@@ -18,6 +18,10 @@ from app.core.ids import hashed
 from app.db.secrets import signing_key
 from app.http.bearer import hung_up, origin_of
 from app.http.pages import port_keys
+from app.http.pages.workspace_choice import in_addressed_workspace
+from app.http.pages.workspace_prefix import prefixed, short_address
+
+routes = Blueprint("visitor", __name__)
 
 COOKIE_LIFE = timedelta(days=400)  # The most that browsers allow. The server signs out idle devices sooner.
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
@@ -46,24 +50,47 @@ class FormSessions(SecureCookieSessionInterface):
 
 def signed_in() -> Visit | None:
     if "visit" not in g:
-        secret = _secret()
-        if secret and not port_keys.may_use(secret):
-            secret = None
-            after_this_request(_drop_cookie)  # A browser whose storage was cleared has to sign in again.
+        secret = _usable_secret()
         g.visit = devices.visit_of(secret) if secret else None
         if secret and g.visit and g.visit.returning:
             _set_cookie(secret)
-        if g.visit and g.visit.moved:
+        if g.visit and g.visit.moved and not request.script_root:
             _void_open_forms()
     found: Visit | None = g.visit
     return found
 
 
+def _usable_secret() -> str | None:
+    """The cookie, unless it came without its key, as it does from any other server on this host that was sent it."""
+    secret = _secret()
+    if not secret or port_keys.has_key(secret):
+        return secret
+    if request.method not in ("GET", "HEAD") or port_keys.sent_pass() == "":
+        return None
+    if not port_keys.has_pass(secret):
+        abort(port_keys.ask_for_pass())
+    return secret
+
+
+@routes.get("/port-pass")
+def port_pass() -> Response:
+    secret = _secret()
+    response = Response(mimetype="text/plain", headers={"Cache-Control": "no-store"})
+    if secret and port_keys.has_key(secret):
+        response.set_data(port_keys.new_pass(secret))
+    elif "X-Dibs-Port-Key" in request.headers:
+        _drop_cookie(response)  # A browser whose storage was cleared has to sign in again.
+    return response
+
+
 def visit() -> Visit:
-    """The device and its person, who may be in no workspace."""
-    if not (found := signed_in()):
-        abort(redirect(sign_in_page(request.full_path.rstrip("?") if request.method == "GET" else "/")))
-    return found
+    """The device and its person, in the workspace that the address names or else the one last used, if any."""
+    if "placed_visit" not in g:
+        if not (found := signed_in()):
+            abort(redirect(sign_in_page(prefixed(short_address()) if request.method == "GET" else "/")))
+        g.placed_visit = in_addressed_workspace(found)
+    placed: Visit = g.placed_visit
+    return placed
 
 
 def sign_in_page(then: str) -> str:
@@ -90,28 +117,19 @@ def sign_in(person_id: str, workspace_id: int | None = None, proof: Proof | None
     _set_cookie(secret)
 
 
-def sign_out() -> None:
+def sign_out() -> bool:
+    """False, with nothing done, for a request that has the cookie but not its key."""
+    if _secret() and not _usable_secret():
+        return False
     _end_visit()
     after_this_request(_drop_cookie)
+    return True
 
 
 def _end_visit() -> None:
-    secret = _secret()
-    if found := secret and devices.visit_of(secret):
+    if found := signed_in():
         devices.sign_out(found.person_id, found.device_id)
     _void_open_forms()
-
-
-def switch_to(workspace_id: int) -> bool:
-    """Open another of the person's workspaces on this device; false if it is not theirs."""
-    if visit().workspace_id == workspace_id:
-        return True
-    if not devices.open_workspace(visit(), workspace_id):
-        return False
-    _void_open_forms()
-    for name in ("visit", "caller"):
-        g.pop(name, None)
-    return True
 
 
 def address() -> str:
@@ -129,7 +147,7 @@ def next_page() -> str:
 
 
 def _void_open_forms() -> None:
-    """T-1 in another tab now means another task, so that tab's forms must stop working."""
+    """What was typed in another tab must not be sent as the next person, nor to a workspace that it was not for."""
     session.pop("csrf_token", None)
     g.pop("csrf_token", None)
     generate_csrf()  # Left to the next page and the service worker, each would make its own and void the other's.

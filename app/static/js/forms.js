@@ -1,6 +1,7 @@
 // Sends forms without leaving the page. A refusal leaves everything typed where it is.
 import { all, element, on } from "./dom.js";
 import { catchUp, hold, parse, render, visit } from "./page.js";
+import { request } from "./server.js";
 import { toast } from "./toasts.js";
 
 const UNSENT = "Dibs could not be reached, so this may not have been saved. Check your connection and try again.";
@@ -64,10 +65,9 @@ async function show(response, form, override) {
 async function send(url, body, form) {
   const headers = {
     "X-Dibs-Page": location.pathname + location.search,
-    "X-Dibs-Port-Key": localStorage["dibs-port-key"] ?? "",
     "X-CSRFToken": document.querySelector("[name=csrf_token]")?.value ?? "",
   };
-  const response = await fetch(url, { method: "POST", body, headers }).catch(() => null);
+  const response = await request(url, { method: "POST", body, headers }).catch(() => null);
   if (response) return show(response, form, () => send(url, new URLSearchParams([...body, ["override", "on"]]), form));
   complain(form, UNSENT);
   return false;

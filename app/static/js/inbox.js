@@ -1,6 +1,7 @@
 // Shows one item at a time, and keeps it under the person's thumb until they move on.
 import { all, on, onRender } from "./dom.js";
 import { hold, refresh } from "./page.js";
+import { inWorkspace, pathParts } from "./server.js";
 import { toast } from "./toasts.js";
 
 // Longer than a double tap, whose second half would otherwise settle the next item unseen.
@@ -37,13 +38,13 @@ on("click", "a[data-show]", (link, event) => {
 
 // A refresh asks for the item in view, so one that was settled elsewhere says so instead of being swapped.
 document.addEventListener("dibs:refresh", ({ detail: url }) => {
-  const asked = url.pathname.split("/")[2];
+  const asked = pathParts(url.pathname)[1];
   if (asked && !document.getElementById(`item-${asked}`)) return; // It is newer than the offline copy.
-  if (isQueue() && shownItem()) url.pathname = `/inbox/${shownItem().dataset.item}`;
+  if (isQueue() && shownItem()) url.pathname = inWorkspace(`/inbox/${shownItem().dataset.item}`);
 });
 
 on("dibs:sent", ".item form", () => {
-  history.replaceState(null, "", "/inbox");
+  history.replaceState(null, "", inWorkspace("/inbox"));
   document.activeElement.blur();
   document.body.classList.add("arriving");
   setTimeout(() => document.body.classList.remove("arriving"), ARRIVING_MS);
@@ -63,8 +64,6 @@ on("click", ".item-main button", (button, event) => {
   button.closest(".item-verdicts").scrollIntoView({ block: "end" });
 });
 
-// Left in the address, it would switch the workspace back at every refresh.
-if (location.search.includes("workspace=") && !("offline" in document.documentElement.dataset)) history.replaceState(null, "", location.pathname);
 // The copy that is kept for offline use answers for every item's address.
-if (show(location.pathname.split("/")[2])) shown = shownItem().id;
+if (show(pathParts(location.pathname)[1])) shown = shownItem().id;
 onRender(arrive);

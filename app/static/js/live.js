@@ -1,6 +1,7 @@
 // Hears that the workspace changed, by a stream or, where a tunnel holds streams back, by polling.
 import { all } from "./dom.js";
 import { refresh } from "./page.js";
+import { inWorkspace, request } from "./server.js";
 import { setClock } from "./times.js";
 
 const GREETING_MS = 4000;
@@ -12,6 +13,7 @@ const SIGNS_OF_LIFE_MS = 20_000;
 const root = document.documentElement;
 let cursor = document.getElementById("app")?.dataset.cursor;
 let stream, timer;
+let stops = 0;
 
 const isLive = () => document.querySelector("main[data-live]");
 
@@ -27,6 +29,7 @@ function hear(news) {
 }
 
 function stop() {
+  stops += 1;
   stream?.close();
   clearTimeout(timer);
 }
@@ -35,8 +38,8 @@ async function poll(until) {
   stop();
   root.dataset.link = "polling";
   try {
-    const response = await fetch("/live/poll", { redirect: "manual" });
-    if (response.type === "opaqueredirect" || response.status === 401) return location.reload();
+    const response = await request("/live/poll", { redirect: "manual" });
+    if (response.type === "opaqueredirect" || [401, 404].includes(response.status)) return location.reload();
     hear(await response.json());
   } catch {
     root.dataset.offline = "";
@@ -45,13 +48,17 @@ async function poll(until) {
   if (!document.hidden) timer = setTimeout(() => (Date.now() < until ? poll(until) : listen()), POLL_MS);
 }
 
-function listen() {
+async function listen() {
   stop();
   // A browser allows six connections to an origin, so a hidden tab gives its stream up.
   if (document.hidden) return;
   const fallBack = () => poll(Date.now() + RETRY_STREAM_MS);
   timer = setTimeout(fallBack, GREETING_MS);
-  stream = new EventSource("/live");
+  const stopsBefore = stops;
+  const address = await portKey.withPass(inWorkspace("/live")).catch(() => null);
+  if (stops !== stopsBefore) return;
+  if (!address) return fallBack();
+  stream = new EventSource(address);
   stream.onerror = fallBack;
   stream.onmessage = (message) => {
     clearTimeout(timer);

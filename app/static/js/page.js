@@ -1,5 +1,6 @@
 // Updates the page in place from the server's HTML, leaving alone whatever a person is in the middle of.
 import { all, edited } from "./dom.js";
+import { request } from "./server.js";
 import { toast } from "./toasts.js";
 
 let holds = 0;
@@ -33,7 +34,7 @@ function announce(fresh) {
 }
 
 export function render(fresh) {
-  // Another tab has switched workspace or person: what is typed here must not be sent there.
+  // Another tab has signed in as someone else: what is typed here must not be sent there.
   if (fresh.body.dataset.owner !== document.body.dataset.owner) return location.reload();
   const app = fresh.getElementById("app");
   Idiomorph.morph(document.getElementById("app"), app, { callbacks });
@@ -68,11 +69,11 @@ export async function refresh() {
   try {
     const url = new URL(address);
     document.dispatchEvent(new CustomEvent("dibs:refresh", { detail: url })); // A page may ask for more.
-    const response = await fetch(url, { headers: { "X-Dibs-Refresh": "1" } });
+    const response = await request(url, { headers: { "X-Dibs-Refresh": "1" } });
     const fresh = parse(await response.text());
     // A reply that set out before the person's own change would undo it on screen.
     if (began !== generation || address !== location.href) wanted = true;
-    else if (response.redirected) location.assign(address);
+    else if (response.redirected || response.status === 401) location.assign(address);
     else if (response.status < 500 && fresh.getElementById("app")) render(fresh);
   } catch (error) {
     if (!(error instanceof TypeError)) throw error; // Offline: the stream refreshes when it is back.

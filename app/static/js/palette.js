@@ -1,6 +1,7 @@
 // The command palette: this page's controls by name, and tasks by search.
 import { element, on } from "./dom.js";
 import { controls, keycaps, nameOf, press } from "./keys.js";
+import { inWorkspace, request } from "./server.js";
 
 const palette = document.getElementById("palette");
 const input = palette?.querySelector("input");
@@ -20,7 +21,7 @@ function choose(index) {
 function run(entry) {
   palette.close();
   if (entry.control) press(entry.control);
-  else location.assign(entry.url);
+  else location.assign(inWorkspace(entry.url));
 }
 
 function show(tasks = []) {
@@ -57,7 +58,7 @@ on("input", "#palette input", async () => {
   searching?.abort();
   if (!input.value.trim()) return;
   searching = new AbortController();
-  const found = await fetch(`/search/suggest?${new URLSearchParams({ q: input.value })}`, { signal: searching.signal })
+  const found = await request(`/search/suggest?${new URLSearchParams({ q: input.value })}`, { signal: searching.signal })
     .then((response) => response.json())
     .catch(() => null);
   if (found?.results) show(found.results.map(({ id, title, url, state }) => ({ id: state && id, name: title, url })));

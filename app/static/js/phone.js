@@ -2,6 +2,7 @@
 import { all, on, onRender } from "./dom.js";
 import { post } from "./forms.js";
 import { registration } from "./pwa.js";
+import { request } from "./server.js";
 import { toast } from "./toasts.js";
 
 const LOOK_MS = 1500;
@@ -61,7 +62,7 @@ on("click", "[data-install] button", () => {
 setInterval(async () => {
   const shown = document.querySelector("[data-pairing]");
   if (!shown || document.hidden) return;
-  const code = await fetch("/settings/phone/code").then((reply) => reply.json()).catch(() => null);
+  const code = await request("/settings/phone/code").then((reply) => reply.json()).catch(() => null);
   if (!code || (code.live && !code.spentBy) || !shown.isConnected) return;
   shown.remove();
   const news = code.spentBy ? `Paired: ${code.spentBy} is signed in. Turn on notifications there.` : "The code has expired.";

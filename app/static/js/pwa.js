@@ -1,5 +1,6 @@
 // Registers the service worker, and keeps the icon's badge, the offline copy of the Inbox and the push subscription current.
 import { all, onRender } from "./dom.js";
+import { inWorkspace, request } from "./server.js";
 import { toast } from "./toasts.js";
 
 const COPY_FRESH_MS = 60_000;
@@ -21,7 +22,7 @@ async function keepUp() {
   const kept = JSON.parse(sessionStorage.getItem("dibs-copy"));
   if (!worker || (kept?.seen === seen && Date.now() - kept.at < COPY_FRESH_MS)) return;
   sessionStorage.setItem("dibs-copy", JSON.stringify({ seen, at: Date.now() }));
-  worker.postMessage("copy");
+  worker.postMessage({ inbox: inWorkspace("/inbox") });
 }
 
 /** Resolves to whether the server was given a new subscription. */
@@ -40,7 +41,7 @@ async function renewPush({ publicKey, endpoint, endedEndpoint }) {
 
 async function repairPush() {
   if (document.hidden || !document.body.dataset.owner) return;
-  const expected = await fetch("/sw/subscription", { redirect: "error" }).then((reply) => reply.json()).catch(() => ({}));
+  const expected = await request("/sw/subscription", { redirect: "error" }).then((reply) => reply.json()).catch(() => ({}));
   const renewed = expected.wanted && (await renewPush(expected).catch(() => false));
   if (renewed || !expected.warning || sessionStorage.getItem("dibs-push-warned")) return;
   sessionStorage.setItem("dibs-push-warned", "yes");

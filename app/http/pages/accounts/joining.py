@@ -3,9 +3,11 @@
 from flask import Blueprint, Response, request
 from flask.typing import ResponseReturnValue
 
+from app.accounts import devices
 from app.accounts.invitations import accept, find_invitation
 from app.accounts.people import Newcomer, load_person
 from app.core.refusals import Refusal
+from app.core.workspace_paths import workspace_path
 from app.http.pages import visitor
 from app.http.pages.accounts.entry_forms import form_page
 from app.http.pages.accounts.one_time_links import refused
@@ -20,10 +22,10 @@ routes.register_error_handler(Refusal, refused)
 def join(secret: str) -> Response:
     def submit() -> ResponseReturnValue:
         if visit:
-            visitor.switch_to(accept(secret, visit.person_id)[1])
+            devices.open_workspace(visit, accept(secret, visit.person_id)[1])
         else:
             visitor.sign_in(*accept(secret, Newcomer.parse(posted()), request.args.get("proof", "")))
-        return onward("/", f"Welcome to {invitation.workspace}.")
+        return onward(workspace_path(invitation.workspace_id, "/"), f"Welcome to {invitation.workspace}.")
 
     visit = visitor.signed_in()
     invitation = find_invitation(secret)

@@ -51,7 +51,7 @@ def by_mail() -> Response:
 
 @routes.post("/sign-out")
 def sign_out() -> ResponseReturnValue:
-    visitor.sign_out()
     response = redirect(visitor.sign_in_page(visitor.next_page()), 303)
-    response.headers["Clear-Site-Data"] = '"storage"'  # Drafts and the offline Inbox.
+    if visitor.sign_out():
+        response.headers["Clear-Site-Data"] = '"storage"'  # Drafts and the offline Inbox.
     return response

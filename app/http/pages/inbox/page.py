@@ -36,9 +36,6 @@ SAID = {
 @routes.get("/inbox")
 @routes.get("/inbox/<item_id>")
 def show(item_id: str | None = None) -> Response:
-    # A notification may be about any of the person's workspaces.
-    if workspace := request.args.get("workspace", type=int):
-        visitor.switch_to(workspace)
     tab = cast(Tab, request.args["show"] if request.args.get("show") in get_args(Tab) else "waiting")
     number = 1 if tab == "waiting" else min(max(request.args.get("page", 1, int), 1), LAST_PAGE)
     with page_reading() as r:
@@ -63,7 +60,7 @@ def show(item_id: str | None = None) -> Response:
         delay=delay(),
         gets_push=not inbox.items and subscriptions.of_person(visitor.visit().person_id),
     )
-    return make_response(page, 404 if gone else 200, {"X-Dibs-Workspace": r.workspace.id})
+    return make_response(page, 404 if gone else 200)
 
 
 @routes.post("/inbox/<item_id>")

@@ -67,7 +67,7 @@ def token() -> Response:
 
 @routes.post("/sw/answer")
 def answer() -> tuple[Response, int]:
-    """A notification's button. It leaves open whichever workspace the browser has open."""
+    """A notification's button. The form names the workspace, since pushes are about any of them."""
     workspace_id = request.form.get("workspace", type=int)
     with database() as sql:
         theirs = {member.workspace_id: member.id for member in memberships(sql, visitor.visit().person_id)}

@@ -7,6 +7,7 @@ from flask import Blueprint, render_template, request
 
 from app.core.ids import task_number
 from app.core.refusals import not_found
+from app.core.workspace_paths import workspace_path
 from app.db.tables.runs import Item, Run
 from app.db.tables.tasks import Sprint, Task
 from app.db.transactions import Reading
@@ -67,7 +68,7 @@ def page(id: str) -> str:
         (card,) = as_cards(r, [task])
         context = {
             "columns": r.workspace.columns,
-            "url": r.link(f"/tasks/{card.id}"),
+            "url": r.link(workspace_path(r.workspace.id, f"/tasks/{card.id}", r.workspace.name)),
             "choices": choices(r),
             "sprint": r.one(Sprint, "SELECT * FROM sprints WHERE id = %(id)s", id=task.sprint_id),
             "parent": task.parent and load_task(r, task.parent),

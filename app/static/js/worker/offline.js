@@ -9,7 +9,7 @@ const UNREACHED = [502, 504, 521, 522, 523, 530];
 /** A function that runs the work it is given one piece at a time. */
 function queue() {
   let last = Promise.resolve();
-  return (work) => (last = last.catch(() => {}).then(work));
+  return (work) => (last = last.catch(() => {}).then(() => work()));
 }
 
 // A copy begun before a sign-out must not land after it.
@@ -28,23 +28,40 @@ async function forget() {
   await closeNotifications(() => true);
 }
 
-async function copy() {
+/** The number of the workspace that a path names, if it names one. */
+const workspaceOf = (path) => /^\/w\/(?:[^/]*-)?(\d+)(?:\/|$)/.exec(path)?.[1];
+const withoutWorkspace = (path) => path.replace(/^\/w\/[^/]+\/?/, "/");
+
+/** On localhost the cookie counts only together with the key that pages keep: see js/port-key.js. */
+async function request(path, options = {}) {
+  const key = (await (await caches.match("/", { cacheName: "dibs-port-key" }))?.text()) ?? "";
+  return fetch(path, { ...options, headers: { ...options.headers, "X-Dibs-Port-Key": key } });
+}
+
+/** Keeps the Inbox at that address or, without one, that of the workspace that was kept before. */
+async function copy(address) {
   const before = new Set((await notifications()).map((shown) => shown.tag));
-  const reply = await fetch(INBOX, { redirect: "manual", headers: { "X-Dibs-Refresh": "1" } });
-  if (reply.type === "opaqueredirect") return forget();
+  const kept = await (await caches.open(CACHE)).match(INBOX);
+  address ??= kept?.headers.get("Content-Location") ?? INBOX;
+  // Asking for HTML leads from the short address to the full one, which the copy's links need.
+  const reply = await request(address, { headers: { "X-Dibs-Refresh": "1", Accept: "text/html" } });
+  const { pathname } = new URL(reply.url);
+  if (reply.status === 404 || (reply.ok && !workspaceOf(pathname))) return forget();
   if (!reply.ok) return;
   const html = await reply.text();
-  const headers = { "Content-Type": "text/html; charset=utf-8", "Content-Security-Policy": reply.headers.get("Content-Security-Policy") };
+  const headers = { "Content-Type": "text/html; charset=utf-8", "Content-Location": pathname, "Content-Security-Policy": reply.headers.get("Content-Security-Policy") };
   const old = new Response(html.replace("<html", "<html data-offline"), { headers });
   await (await caches.open(CACHE)).put(INBOX, old);
-  const workspace = reply.headers.get("X-Dibs-Workspace");
-  await closeNotifications((push) => before.has(push.itemId) && String(push.workspace) === workspace && !html.includes(push.itemId));
+  const workspace = workspaceOf(pathname);
+  await closeNotifications((push) => push.tag === push.itemId && before.has(push.tag) && String(push.workspace) === workspace && !html.includes(push.itemId));
 }
 
 async function navigate(event) {
-  const { pathname } = new URL(event.request.url);
+  const url = new URL(event.request.url);
+  const [pathname, asked] = [withoutWorkspace(url.pathname), workspaceOf(url.pathname) ?? url.searchParams.get("workspace")];
   const cache = await caches.open(CACHE);
-  const kept = /^\/(inbox(\/.*)?)?$/.test(pathname) && (await cache.match(INBOX));
+  const copied = /^\/(inbox(\/.*)?)?$/.test(pathname) && (await cache.match(INBOX));
+  const kept = copied && (!asked || asked === workspaceOf(copied.headers.get("Content-Location"))) && copied;
   const fresh = Promise.resolve(event.preloadResponse).then((preloaded) => preloaded ?? fetch(event.request));
   // The copy refreshes itself as soon as the server answers, so a slow network need not be waited for.
   const slow = new Promise((giveUp) => kept && pathname === INBOX && setTimeout(giveUp, PATIENCE_MS));
@@ -68,16 +85,16 @@ addEventListener("activate", (event) => {
   event.waitUntil(tidy());
 });
 
-addEventListener("message", (event) => event.waitUntil(inTurn(copy)));
+addEventListener("message", (event) => event.waitUntil(inTurn(() => copy(event.data.inbox))));
 
 addEventListener("fetch", (event) => {
-  const { request } = event;
-  const { pathname } = new URL(request.url);
-  if (request.method !== "GET") {
+  const asked = event.request;
+  const { pathname } = new URL(asked.url);
+  if (asked.method !== "GET") {
     if (pathname === "/sign-out") event.waitUntil(inTurn(forget));
-  } else if (request.mode === "navigate") {
+  } else if (asked.mode === "navigate") {
     event.respondWith(navigate(event));
   } else if (pathname.startsWith(ASSETS)) {
-    event.respondWith(caches.match(request, { ignoreVary: true }).then((kept) => kept ?? fetch(request)));
+    event.respondWith(caches.match(asked, { ignoreVary: true }).then((kept) => kept ?? fetch(asked)));
   }
 });

@@ -21,9 +21,8 @@ function notify(push, actions = []) {
 const setBadge = (count) => count !== undefined && navigator.setAppBadge?.(count).catch(() => {});
 
 async function send(path, body, headers = {}) {
-  const { token } = await (await fetch("/sw/token", { redirect: "error" })).json();
-  const key = (await (await caches.match("/", { cacheName: "dibs-port-key" }))?.text()) ?? "";
-  return fetch(path, { method: "POST", body, redirect: "error", headers: { ...headers, "X-CSRFToken": token, "X-Dibs-Port-Key": key } });
+  const { token } = await (await request("/sw/token", { redirect: "error" })).json();
+  return request(path, { method: "POST", body, redirect: "error", headers: { ...headers, "X-CSRFToken": token } });
 }
 
 async function answer(push, text) {
@@ -36,7 +35,7 @@ async function answer(push, text) {
 
 async function openPage(url) {
   // Any other page may have something half done in it.
-  const inbox = (await clients.matchAll({ type: "window" })).find((page) => new URL(page.url).pathname.startsWith(INBOX));
+  const inbox = (await clients.matchAll({ type: "window" })).find((page) => withoutWorkspace(new URL(page.url).pathname).startsWith(INBOX));
   if (!inbox?.navigate) return clients.openWindow(url);
   await Promise.allSettled([inbox.focus(), inbox.navigate(url).catch(() => clients.openWindow(url))]);
 }
@@ -59,7 +58,7 @@ const saveSubscription = (subscription) => send("/sw/subscription", JSON.stringi
 // Chrome sends this with neither the old subscription nor a new one. iOS never sends it, so pwa.js checks too.
 addEventListener("pushsubscriptionchange", (event) => {
   const renew = async () => {
-    const { wanted, publicKey } = await (await fetch("/sw/subscription", { redirect: "error" })).json();
+    const { wanted, publicKey } = await (await request("/sw/subscription", { redirect: "error" })).json();
     if (!wanted) return;
     await saveSubscription(event.newSubscription ?? (await registration.pushManager.subscribe({ userVisibleOnly: true, applicationServerKey: publicKey })));
   };

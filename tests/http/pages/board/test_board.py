@@ -128,9 +128,9 @@ def test_the_keyboard_alone_adds_moves_and_finds_tasks(team, owner, server, visi
     accessible(page)
     shots(page, "palette")
     page.keyboard.press("Enter")
-    page.wait_for_url(f"{server.url}/tasks/T-2")
+    page.wait_for_url("**/tasks/T-2")
     page.keyboard.type("gl")
-    page.wait_for_url(f"{server.url}/list")
+    page.wait_for_url("**/list")
 
 
 def test_filters_live_in_the_address_and_shape_new_tasks(team, owner, server, visit):
@@ -141,7 +141,7 @@ def test_filters_live_in_the_address_and_shape_new_tasks(team, owner, server, vi
     expect(titles(page, "todo")).to_have_text(["Tax", "Refunds"])
     page.get_by_label("Filter by text").fill("REF")
     expect(titles(page, "todo")).to_have_text(["Refunds"])
-    assert page.url == f"{server.url}/board?q=REF&label=billing"
+    assert page.url.endswith("/board?q=REF&label=billing")
     page.reload()
     page.get_by_label("Add a task to Todo").click()
     page.get_by_label("Title of a new task in Todo").fill("Refund emails")
@@ -184,7 +184,7 @@ def test_a_phone_moves_a_card_from_its_menu(team, owner, agent, server, visit, a
     button(page, "More").tap()
     shots(page, "more")
     page.get_by_role("link", name="Sprints").tap()
-    page.wait_for_url(f"{server.url}/sprints")
+    page.wait_for_url("**/sprints")
 
 
 def test_a_held_finger_drags_a_card(team, owner, visit):
@@ -208,7 +208,7 @@ def test_a_held_finger_drags_a_card(team, owner, visit):
 
 def test_the_board_polls_when_the_stream_cannot_get_through(team, owner, new_page, server):
     page = owner.sign_in(new_page(), server)
-    page.route("**/live", lambda route: route.abort())
+    page.route("**/live?*", lambda route: route.abort())
     page.goto(f"{server.url}/board")
     expect(page.locator("html")).to_have_attribute("data-link", "polling")
     team.task("Heard anyway")

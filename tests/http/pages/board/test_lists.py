@@ -75,7 +75,7 @@ def test_search_finds_as_you_type(team, owner, agent, server, visit, accessible,
     accessible(page)
     shots(page, "search")
     page.locator(".result").last.click()
-    page.wait_for_url(f"{server.url}/tasks/T-2")
+    page.wait_for_url("**/tasks/T-2")
 
 
 def test_a_sprint_is_planned_started_and_completed(team, owner, visit, accessible, shots):

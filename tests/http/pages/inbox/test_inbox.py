@@ -225,7 +225,7 @@ def test_an_item_settled_elsewhere_says_by_whom_and_keeps_what_was_typed(team, a
 def test_a_stale_page_cannot_accept_a_newer_receipt(team, owner, agent, new_page, server):
     task = hand_in(team, agent)
     page = owner.sign_in(new_page(), server)
-    page.route(re.compile("/live(/poll)?$"), lambda route: None)
+    page.route(re.compile(r"/live(/poll|\?)"), lambda route: None)
     page.goto(f"{server.url}/inbox")
     team.person("Reviewer").resolve_item(itemId=team.inbox()[0]["id"], verdict="rework", note="Again.")
     agent.complete_task(leaseToken=agent.start_task(id=task)["leaseToken"], outcome="A second try.")

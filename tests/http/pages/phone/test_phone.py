@@ -227,7 +227,7 @@ def test_a_phone_is_paired_with_a_typed_code(owner, server, new_page, accessible
     expect(app.get_by_text(f"Signed in as {owner.email}")).to_be_visible()
     expect(desk.locator("#paired")).to_contain_text("Safari on iPhone is signed in")
     app.goto(server.url)
-    expect(app).to_have_url(f"{server.url}/inbox")
+    expect(app).to_have_url(re.compile(r"/w/workshop-\d+/inbox$"))
 
     safari.get_by_role("button", name="Sign in").tap()
     expect(safari.get_by_text("wrong, used or expired")).to_be_visible()
@@ -249,7 +249,7 @@ def test_a_notification_from_another_workspace_is_answered_and_opened(team, owne
 
     assert answer(other, first).json()["count"] == 1
     assert [answer(workspace, not_theirs).status_code for workspace in (stranger, team)] == [404, 404]
-    assert phone.get(f"{server.url}/inbox").headers["X-Dibs-Workspace"] == str(team.id)
+    assert "Which colour?" not in phone.get(f"{server.url}/inbox").text
     assert phone.get(f"{server.url}/inbox/{not_theirs}?workspace={stranger.id}").status_code == 404
     assert "Which colour?" in phone.get(f"{server.url}/inbox/{second}?workspace={other.id}").text
 
