@@ -89,8 +89,8 @@ class Matches:
             self._pair(drafts, origins, lambda ref, fields: (ref, _values(fields, _CONTENT)))
             self._pair(with_old_id, origins, lambda _, fields: _values(fields, _CONTENT))
             self._pair(drafts, origins, lambda ref, fields: (ref, _title(fields)))
-            open_refs = {draft.item.ref for draft in drafts} - self.origins.keys()
-            self._match_by_title(drafts, [origin for origin in origins if origin.ref in open_refs])
+            new_refs = {draft.item.ref for draft in drafts}
+            self._match_by_title(drafts, [origin for origin in origins if origin.ref in new_refs])
             self._match_by_title(with_old_id, origins)
         self._pair(drafts, origins, lambda ref, _: ref)
 
