@@ -24,6 +24,7 @@ _REASONS = {
     "force_released": "a person stopped an earlier run",
     "unread_answer": "the agent never read an answer",
     "unread_comment": "the agent never read a person's comment",
+    "waits_for_person": "a subtask or dependency still needs a person",
     "unread_note": "the notes were too long to hand over whole",
     "not_checked": "its code was not checked",
     "review_path": "it changes files that need a person",

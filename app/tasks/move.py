@@ -76,18 +76,24 @@ def relocate(c: Change, task: Task, column: Json, allowed: Permit, before: int |
     elif column["kind"] != "done" or column["id"] == task.column_id:
         spot["position"] = float(c.next_seq)
 
-    run_id = task.run_id
+    run_id, was_in_review = task.run_id, task.state == State.REVIEW
     if column["id"] == task.column_id or (allowed.own_run and column["kind"] == "doing"):
         change_task(c, task, **spot)
     else:
         _change_column(c, task, ColumnKind(column["kind"]), allowed, spot)
     ended = run_id if task.run_id is None else None
+    # Either is a person's word against the work, so the task's next receipt is reviewed.
+    stop = bool(ended) and c.actor.is_person and task.state == State.BACKLOG
+    sent_back = was_in_review and task.state not in (State.REVIEW, State.DONE)
     c.event(
         EventType.MOVED,
         task.number,
         **{"from": was},
         to=column["name"],
         endedRun=ended,
+        stop=stop or None,
+        reason=f"Moved to {column['name']}." if stop else None,
+        sentBack=sent_back or None,
         override=allowed.override,
     )
 

@@ -11,8 +11,9 @@ from app.db.events import EventType
 from app.db.tables.tasks import Task
 from app.db.transactions import Reading
 from app.inbox.rules.items import REVIEW_MINUTES
+from app.inbox.rules.objections import person_is_owed
+from app.inbox.rules.waiting import holding_up, needing_a_person
 from app.tasks.rules.loading import BRIEF, load_task
-from app.tasks.rules.waiting import holding_up, needing_a_person
 
 # The columns that say what the work was, whose it was, and on what terms it was accepted.
 _FIXED_ONCE_ACCEPTED = {
@@ -66,7 +67,7 @@ def against_move(r: Reading, task: Task, kind: str) -> str | None:
         return _ARCHIVED
     if not task.run_id and (kind == ColumnKind.DONE or task.state == State.DOING) and _is_a_persons(r, task):
         return "This task is a person's, so an agent cannot finish it or take it from them."
-    if kind == ColumnKind.DONE and _has_terms(task):
+    if kind == ColumnKind.DONE and _has_terms(r, task):
         return "This task has checks, a review or a person's word to meet, so it reaches Done only by complete_task."
     if kind == ColumnKind.DONE and task.run_id and r.value(bool, _AWAITS_PATCH, run=task.run_id):
         return "This task's runner must read and check its code, so it reaches Done only by complete_task."
@@ -78,7 +79,7 @@ def against_move(r: Reading, task: Task, kind: str) -> str | None:
 def against_trashing(r: Reading, task: Task) -> str | None:
     if not r.actor.is_agent or task.state == State.DONE:
         return None
-    if not task.finished_at and (_has_terms(task) or task.approved_step):
+    if not task.finished_at and (_has_terms(r, task) or task.approved_step):
         return "This task has checks, a review or a person's word to meet, so only a person can trash it."
     # Its parent stops waiting for it at once, and its dependents and subtasks do when it is purged.
     is_waited_for = task.has_dependents or task.open_subtasks or (task.parent and not task.finished_at)
@@ -142,9 +143,10 @@ def _would_finish_unseen(task: Task) -> bool:
     return not (task.finished_at or task.needs_review or task.project_needs_review)
 
 
-def _has_terms(task: Task) -> bool:
+def _has_terms(r: Reading, task: Task) -> bool:
     """Whether it has checks, a review or a person's word to meet."""
-    return bool(_is_guarded(task) or task.has_answers or task.rework_note or task.state == State.WAITING)
+    has_word = task.has_answers or task.rework_note or task.state == State.WAITING
+    return bool(_is_guarded(task) or has_word or person_is_owed(r, task))
 
 
 def _is_guarded(task: Task) -> bool:

@@ -1,7 +1,7 @@
 """The rest of the model: verdicts, edits and disconnecting."""
 
 from tests.model.loop import Loop
-from tests.model.things import FINISHED, HOUR, OWNER, WITH_PEOPLE, Approval, Refused, Task
+from tests.model.things import FINISHED, HOUR, OWNER, WITH_PEOPLE, Approval, Project, Refused, Task
 
 VERDICTS = {
     "question": {"answer": "answered", "later": "snoozed", "drop": "dropped"},
@@ -9,6 +9,11 @@ VERDICTS = {
     "stuck": {"retry": "retried", "done": "marked_done", "later": "snoozed", "drop": "dropped"},
 }
 RELAY = "Relay"  # The one connection that may relay its person's answers.
+PROJECTS = [
+    Project("Prod", needs_review=True, repo="https://example.com/shop"),
+    Project("Site", needs_review=False, repo="https://example.com/shop"),
+    Project("Notes", needs_review=False, repo=None),
+]
 
 
 class Board(Loop):
@@ -18,9 +23,26 @@ class Board(Loop):
 
     def create(self, column, **fields):
         task = Task(f"T-{len(self.tasks) + 1}", column, **fields, assigned_by=fields["assignee"] and "person")
+        task.project = task.project or (task.parent and task.parent.project)
+        if task.parent and task.depends_on and {*task.ancestors} & self._awaited_by(task.depends_on):
+            raise Refused("dependency_cycle")
         self.tasks.append(task)
         self.log(OWNER, "created", task)
         return {"task.id": task.id}
+
+    def _awaited_by(self, task):
+        """The task, and all that must be done before it."""
+        dependencies = [each.depends_on for each in (task, *task.ancestors) if each.depends_on]
+        subtasks = [each for each in self.tasks if each.parent is task]
+        return {task}.union(*map(self._awaited_by, dependencies + subtasks))
+
+    def send_back(self, task, note):
+        if task.trashed or task.state != "done":
+            raise Refused("invalid_input")
+        self.put(task, "todo")
+        task.rework, task.objected, task.follow_up = note, True, True
+        self.log(OWNER, "rework", task)
+        return {"state": "todo"}
 
     def resolve(self, item, verdict, text, approve, who=OWNER):
         task = item.task
@@ -35,7 +57,7 @@ class Board(Loop):
             return {"until": item.snoozed_until}
         item.settled = True
         if verdict in ("accept", "done"):
-            task.rework, task.objected = None, False
+            task.rework, task.objected, task.unread_comments = None, False, []
         if verdict in ("drop", "done") or (verdict == "accept" and not (approve and item.step)):
             self.withdraw(task)
             self.put(task, "dropped" if verdict == "drop" else "done")
@@ -47,6 +69,7 @@ class Board(Loop):
         elif item.step:
             self._approve(item.run, item.step)
         if verdict == "retry":
+            task.rework = "\n\n".join(filter(None, (task.rework, text)))
             task.fruitless = 0
         task.follow_up = True
         self.carry_on(task)
@@ -96,18 +119,33 @@ class Board(Loop):
                 task.assignee = task.assigned_by = None
                 self.log(OWNER, "unassigned", task)
 
-    def comment(self, who, task, lease):
+    def comment(self, who, task, lease, text):
         if task.trashed:
             raise Refused("invalid_input")
         if lease and not lease.ending:
             self.renew(lease)
-        task.unread_comment |= who == OWNER
+        task.unread_comments += [text] * (who == OWNER)
         self.log(who, "commented", task)
 
     def update(self, who, task, lease, needs_review):
         """The title always changes too."""
-        self._permit(who, task, lease, gets_round=task.needs_review and needs_review is False)
+        self._permit(who, task, lease, gets_round=task.is_accepted or (task.needs_review and needs_review is False))
         task.needs_review = task.needs_review if needs_review is None else needs_review
+        self.log(who, "updated", task)
+
+    def refile(self, who, task, lease, project):
+        changes = project is not task.project
+        leaves_rule = task.project and task.project.needs_review
+        self._permit(who, task, lease, gets_round=changes and (task.is_accepted or leaves_rule))
+        task.project = project
+        if changes:
+            self.log(who, "updated", task)
+
+    def drop_dependency(self, who, task, lease):
+        blocker = task.depends_on
+        needed = blocker.state != "done" and (blocker.needs_a_person or self.waits_for_a_person(blocker))
+        self._permit(who, task, lease, gets_round=task.is_accepted or needed)
+        task.depends_on = None
         self.log(who, "updated", task)
 
     def move(self, who, task, lease, column):
@@ -120,12 +158,18 @@ class Board(Loop):
 
     def _move(self, who, task, lease, column):
         here = "doing" if task.state in WITH_PEOPLE else "done" if task.state in FINISHED else task.state
-        gets_round = column != "done" if here == "done" else column == "done" and task.is_guarded
+        if here == "done":
+            gets_round = column != "done"
+        elif task.is_a_persons and not task.run and (task.state == "doing" or column == "done"):
+            gets_round = True
+        else:
+            gets_round = column == "done" and (task.is_guarded or self.waits_for_a_person(task))
         self._permit(who, task, lease, gets_round=gets_round, takes_work=here != column and column in ("doing", "done"))
         self.log(who, "moved", task)
         if column == here:
             return
         if who == OWNER:
+            task.objected |= bool(task.run and column == "backlog") or (task.state == "review" and column != "done")
             self.withdraw(task)
         elif task.run and task.run is lease and column == "done":
             lease.ending = "completed"
@@ -143,7 +187,11 @@ class Board(Loop):
         if task.trashed:
             return
         has_step = task.run and task.run.step
-        self._permit(who, task, lease, gets_round=task.state not in FINISHED and (task.is_guarded or has_step))
+        is_open = task.state not in FINISHED
+        waited_for = any(each.depends_on is task for each in self.tasks) or self.open_subtasks(task)
+        waited_for = task.state != "done" and (waited_for or (task.parent and is_open))
+        frees_others = waited_for and (task.needs_a_person or self.waits_for_a_person(task))
+        self._permit(who, task, lease, gets_round=frees_others or (is_open and (task.is_guarded or has_step)))
         was_under_way = task.run or task.state in WITH_PEOPLE
         self.withdraw(task, "released" if task.run is lease else "forced")
         self.put(task, "todo" if was_under_way else task.state)

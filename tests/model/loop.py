@@ -1,6 +1,6 @@
 """The model's loop: starting, holding, asking and finishing, and what time does to them."""
 
-from tests.model.things import DAY, DIBS, FINISHED, HOUR, MINUTE, OWNER, WITH_PEOPLE, Item, Refused, Run
+from tests.model.things import DAY, DIBS, FINISHED, HOUR, MINUTE, OWNER, WITH_PEOPLE, Includes, Item, Refused, Run
 
 
 class Loop:
@@ -18,6 +18,23 @@ class Loop:
 
     def open_items(self, task=None):
         return [item for item in self.items if not item.settled and task in (None, item.task)]
+
+    def open_subtasks(self, parent):
+        return [
+            task for task in self.tasks if task.parent is parent and task.state not in FINISHED and not task.trashed
+        ]
+
+    def waits_for_a_person(self, task):
+        """Whether anything that it waits for needs one, however many links away."""
+        reached, ahead = set(), [task]
+        while ahead:
+            each = ahead.pop()
+            if any(above.is_abandoned for above in each.ancestors):
+                return True
+            blockers = [above.blocker for above in (each, *each.ancestors) if above.blocker]
+            ahead += (fresh := {*blockers, *self.open_subtasks(each)} - reached)
+            reached |= fresh
+        return any(each.needs_a_person for each in reached)
 
     def log(self, who, kind, task=None):
         self.events.append((who, kind, task and task.id))
@@ -43,22 +60,23 @@ class Loop:
         minutes = [item.minutes for item in self.open_items() if item.snoozed_until is None]
         if with_reservations:
             under_way = [task for task in self.tasks if task.run or task.state == "verifying"]
-            minutes += [4 for task in under_way if task.needs_review and not task.runs[-1].step]
+            minutes += [4 for task in under_way if task.is_reviewed and not task.runs[-1].step]
         return len(minutes) >= self.cap_items or sum(minutes) >= self.cap_minutes
 
     def obstacles(self, who, task):
-        held = [other.resource for other in self.tasks if other.run and other.resource and other is not task]
-        closed = task.trashed or task.state in (*WITH_PEOPLE, *FINISHED)
+        rivals = [other for other in self.tasks if other.run and other is not task and other.project is task.project]
+        held = [other.resource for other in rivals if other.resource]
+        closed = any(each.is_abandoned for each in (task, *task.ancestors)) or task.state in (*WITH_PEOPLE, "done")
         found = {
             "already_claimed": task.run,
             "not_startable": not task.run and (closed or task.assignee not in (None, who, OWNER)),
-            "attention_queue_full": not task.approval and self.is_full(with_reservations=task.needs_review),
-            "dependencies_unmet": task.depends_on and task.depends_on.state != "done",
+            "attention_queue_full": not task.approval and self.is_full(with_reservations=task.is_reviewed),
+            "dependencies_unmet": any(each.blocker for each in (task, *task.ancestors)),
             "resource_conflict": task.resource and any(_overlap(task.resource, each) for each in held),
         }
         return [code for code, holds in found.items() if holds]
 
-    def best_ready(self, who):
+    def best_ready(self, who, projects):
         """Any one of these may be handed out."""
 
         def is_offered_to_another(approval):
@@ -68,13 +86,14 @@ class Loop:
             task
             for task in self.tasks
             if task.state == "todo" and task.assignee != OWNER and not self.obstacles(who, task)
-            if not is_offered_to_another(task.approval)
+            if task.project in projects and not (self.open_subtasks(task) or is_offered_to_another(task.approval))
         ]
         best = max(((task.follow_up, task.urgent) for task in ready), default=None)
         return [task for task in ready if (task.follow_up, task.urgent) == best]
 
-    def start_next(self, who, handed_out, ttl):
-        if not (ready := self.best_ready(who)):
+    def start_next(self, who, handed_out, ttl, projects):
+        """`projects` are those that the caller asked for, with None for tasks of no project."""
+        if not (ready := self.best_ready(who, projects)):
             if self.is_full():
                 raise Refused("attention_queue_full")
             raise Refused("nothing_ready", *["attention_queue_full"] * self.is_full(with_reservations=True))
@@ -92,7 +111,7 @@ class Loop:
             raise Refused(*codes)
         run = Run(task, who, ttl, task.approval and task.approval.step, collected=task.answers)
         task.runs.append(run)
-        task.approval, task.follow_up, task.unread_comment = None, False, False
+        task.approval, task.follow_up, comments, task.unread_comments = None, False, task.unread_comments, []
         if task.assigned_by not in ("person", "drag"):
             task.assignee, task.assigned_by = who, "claim"
         self.log(who, "started", task)
@@ -105,6 +124,9 @@ class Loop:
             "briefing.approvedStep": run.step,
             "briefing.reworkNote": task.rework,
             "briefing.answers": _answers(task),
+            "briefing.comments": Includes(comments),
+            "briefing.parent.id": task.parent and task.parent.id,
+            "briefing.project.name": task.project and task.project.name,
         }
 
     def renew(self, run, hold=0):
@@ -114,10 +136,10 @@ class Loop:
 
     def progress(self, run, note):
         self.renew(run)
-        run.collected, run.task.unread_comment = run.task.answers, False
+        run.collected, comments, run.task.unread_comments = run.task.answers, run.task.unread_comments, []
         if note:
             self.log(run.holder, "progress", run.task)
-        return {"expiresAt": run.deadline, "answers": _answers(run.task)}
+        return {"expiresAt": run.deadline, "answers": _answers(run.task), "comments": Includes(comments)}
 
     def ask(self, run, question):
         task = run.task
@@ -142,12 +164,12 @@ class Loop:
         self.give_back(run.holder, run, "released")
         return {"state": run.task.state}
 
-    def complete(self, run, next_step, asks_review, fails_check):
+    def complete(self, run, next_step, asks_review, fails_check, failed):
         task = run.task
         self.log(run.holder, "late_receipt" if run.ending else "completed", task)
         self.renew(run)
         loose_ends = self.open_items(task) or set(task.answers) - set(run.collected) or task.objected
-        run.must_review = bool(asks_review or loose_ends or (next_step if run.step else task.needs_review))
+        run.must_review = bool(asks_review or failed or loose_ends or (next_step if run.step else task.is_reviewed))
         run.proposed, run.fails_check = next_step, fails_check
         self.withdraw(task, "completed")
         if task.checked:
@@ -162,7 +184,8 @@ class Loop:
         self.review_or_done(task, task.runs[-1].must_review or not passed)
 
     def review_or_done(self, task, review):
-        review = review or task.unread_comment
+        by_rule = task.is_reviewed and not task.runs[-1].step
+        review = review or by_rule or task.unread_comments or self.waits_for_a_person(task)
         self.put(task, "review" if review else "done")
         if review:
             self.items.append(Item("review", task.runs[-1], step=task.runs[-1].proposed))

@@ -25,7 +25,7 @@ class Promises(Steps, RuleBasedStateMachine):
         self._configure(lock_enforcement=mode)
         self.twin = Twin(mode, cap_items=self.pick(2, 3, 5), cap_minutes=self.pick(8, 45, 45))
         self.model = self.twin.model
-        for _ in range(3):
+        while len(self.model.tasks) < 3:
             self.create()
 
     @precondition(lambda self: self.twin)
@@ -62,14 +62,14 @@ class Promises(Steps, RuleBasedStateMachine):
             if task.state == "dropped":
                 move = {"id": task.id, "columnId": "todo"}
                 self.write(OWNER, "move_task", lambda _, task=task: self.model.move(OWNER, task, None, "todo"), **move)
-            if task.state != "done":
-                present = [who for who in AGENTS if who not in self.model.disconnected]
-                run = self.start(task.assignee if task.assignee in present else present[0], task)
-                assert run, f"{task.id} cannot be started."
-                self.complete(run)
-                self.twin.run_checks()
-                self._empty_inbox()
-        assert {task.state for task in self.model.tasks} == {"done"}
+        while left := [task for task in self.model.tasks if task.state != "done"]:
+            task = next(task for task in left if not any(each.blocker for each in (task, *task.ancestors)))
+            present = [who for who in AGENTS if who not in self.model.disconnected]
+            run = self.start(task.assignee if task.assignee in present else present[0], task)
+            assert run, f"{task.id} cannot be started."
+            self.complete(run)
+            self.twin.run_checks()
+            self._empty_inbox()
 
     def _empty_inbox(self):
         self.twin.compare()

@@ -3,7 +3,7 @@
 import itertools
 from random import Random
 
-from tests.model.board import VERDICTS
+from tests.model.board import PROJECTS, VERDICTS
 from tests.model.things import DAY, FINISHED, HOUR, MINUTE, OWNER, Refused
 from tests.model.twin import AGENTS
 from tests.team import Team
@@ -68,11 +68,13 @@ class Steps:
             return NotImplemented
         column, present = self.pick("todo", "todo", "backlog"), set(AGENTS) - self.model.disconnected
         fields = {
-            "needs_review": self.chance(0.5),
+            "needs_review": self.chance(0.35),
             "checked": self.chance(0.25),
             "urgent": self.chance(0.3),
-            "resource": self.pick(None, None, "src", "src/a", "src/ab"),
-            "depends_on": self.pick(*self.model.tasks) if self.model.tasks and self.chance(0.2) else None,
+            "resource": self.pick(None, "src", "src", "src/a", "src/ab"),
+            "depends_on": self.pick(*self.model.tasks) if self.model.tasks and self.chance(0.3) else None,
+            "parent": self.pick(*self.model.tasks) if self.model.tasks and self.chance(0.3) else None,
+            "project": self.pick(*PROJECTS) if self.chance(0.35) else None,
             "assignee": self.pick(OWNER, *sorted(present)) if self.chance(0.15) else None,
         }
         return self.write(
@@ -86,6 +88,8 @@ class Steps:
             priority="urgent" if fields["urgent"] else None,
             resources=fields["resource"] and [fields["resource"]],
             dependsOn=fields["depends_on"] and [fields["depends_on"].id],
+            parentId=fields["parent"] and fields["parent"].id,
+            projectId=fields["project"] and fields["project"].name,
             assignee=fields["assignee"],
         )
 
@@ -96,17 +100,34 @@ class Steps:
             task, take_over = self.usually(self.model.tasks, lambda task: task.state not in FINISHED), self.chance(0.4)
             who = task.run.holder if task and task.run and take_over else who
 
+        filters, projects = self.pick(
+            *[({}, [*PROJECTS, None])] * 4,
+            ({"projectId": "Prod"}, PROJECTS[:1]),
+            ({"projectId": PROJECTS[0].repo}, PROJECTS[:2]),
+            ({"repos": ["https://example.com/other"]}, [PROJECTS[2], None]),
+        )
+
         def predict(reply):
             if task:
                 return self.model.start(who, task, ttl, take_over)
-            return self.model.start_next(who, reply.get("task", {}).get("id"), ttl)
+            return self.model.start_next(who, reply.get("task", {}).get("id"), ttl, projects)
 
-        args = {"id": task.id, "takeOver": take_over} if task else {}
+        args = {"id": task.id, "takeOver": take_over} if task else filters
         if not (reply := self.write(who, "start_task", predict, ttlSeconds=ttl, **args))["ok"]:
             return None
         (run,) = [run for run in self.model.runs if not run.id]
         run.id, run.token = reply["runId"], reply["leaseToken"]
         return run
+
+    @step(3)
+    def contend(self):
+        """Ask for a task that only one rule holds back, so that each rule is tried by itself."""
+        who = self.an_agent()
+        by_rule = {}
+        for task in self.model.tasks:
+            if len(codes := self.model.obstacles(who, task)) == 1:
+                by_rule[codes[0]] = task
+        return self.start(who, by_rule[min(by_rule, key=self.twin.seen.__getitem__)]) if by_rule else NotImplemented
 
     @step(4)
     def report_progress(self):
@@ -135,12 +156,14 @@ class Steps:
         if not (run := run or self.a_run()):
             return NotImplemented
         next_step, review, broken = self.pick(None, self.text()), self.chance(0.15), self.chance(0.3)
+        failed = self.chance(0.1)
         receipt = {"outcome": self.text() + " broken" * broken, "nextStep": next_step, "needsReview": review}
         return self.under(
             run,
             "complete_task",
-            lambda _: self.model.complete(run, next_step, review, broken),
+            lambda _: self.model.complete(run, next_step, review, broken, failed),
             safe_to_repeat=True,
+            failed=failed,
             **receipt,
         )
 
@@ -156,7 +179,7 @@ class Steps:
         usual = list(VERDICTS[item.kind])
         approve = not verdict and self.chance(0.8)
         verdict, text = verdict or self.pick(*usual[:2], usual[0], *usual, "rework"), self.text()
-        words = {"answer": text} if verdict == "answer" else {"note": text} if verdict == "rework" else {}
+        words = {"answer": text} if verdict == "answer" else {"note": text} if verdict in ("rework", "retry") else {}
         if item.settled and not words:
             words = {"note": text}  # Or it might be the very call that settled it.
         return self.write(
@@ -187,6 +210,39 @@ class Steps:
         return self.write(OWNER, "approve_step", lambda _: self.model.approve_step(run), id=run.task.id, runId=run.id)
 
     @step(2)
+    def send_back(self):
+        if not (task := self.usually(self.model.tasks, lambda task: task.state == "done")):
+            return NotImplemented
+        note = self.text()
+        return self.write(OWNER, "send_back", lambda _: self.model.send_back(task, note), id=task.id, note=note)
+
+    @step(3)
+    def interject(self):
+        if not (run := self.a_run()):
+            return NotImplemented
+        task, text = run.task, self.text()
+        return self.write(
+            OWNER, "add_comment", lambda _: self.model.comment(OWNER, task, None, text), id=task.id, body=text
+        )
+
+    @step(3)
+    def refile(self):
+        """A task that holds a resource is left out: in another project it might meet a run that holds the same."""
+        task, who = self.pick(*self.model.tasks), self.pick(OWNER, self.an_agent(), self.an_agent())
+        lease = task.run if who != OWNER else None
+        args = {"id": task.id, "leaseToken": lease and lease.token}
+        if task.depends_on and self.chance(0.7):
+            return self.write(
+                who, "update_task", lambda _: self.model.drop_dependency(who, task, lease), clear="dependsOn", **args
+            )
+        if task.run and task.resource:
+            return NotImplemented
+        project = self.pick(*PROJECTS)
+        return self.write(
+            who, "update_task", lambda _: self.model.refile(who, task, lease, project), projectId=project.name, **args
+        )
+
+    @step(2)
     def force_release(self):
         if not (run := self.a_run()):
             return NotImplemented
@@ -209,7 +265,7 @@ class Steps:
                 )
             ]
             * 2,
-            ("add_comment", {"body": self.text()}, lambda _: self.model.comment(who, task, lease)),
+            ("add_comment", {"body": (text := self.text())}, lambda _: self.model.comment(who, task, lease, text)),
             ("trash_task", {}, lambda _: self.model.trash(who, task, lease)),
         )
         return self.write(who, operation, predict, id=task.id, leaseToken=lease and lease.token, **args)

@@ -16,6 +16,25 @@ class Refused(Exception):
 
 
 @dataclass(eq=False)
+class Includes:
+    """Equal to any list of comments that has each of these texts, whole and marked as a person's."""
+
+    texts: list
+
+    def __eq__(self, comments):
+        return set(self.texts) <= {each["body"] for each in comments or [] if each["byKind"] == "person"}
+
+    __hash__ = None
+
+
+@dataclass(eq=False)
+class Project:
+    name: str
+    needs_review: bool
+    repo: str | None
+
+
+@dataclass(eq=False)
 class Task:
     id: str
     state: str
@@ -24,6 +43,8 @@ class Task:
     urgent: bool = False
     resource: str | None = None
     depends_on: "Task | None" = None
+    parent: "Task | None" = None
+    project: Project | None = None
     assignee: str | None = None
     assigned_by: str | None = None  # person, drag or claim
     trashed: bool = False
@@ -32,7 +53,8 @@ class Task:
     rework: str | None = None
     objected: bool = False
     """Sent back or force-released since it was last accepted."""
-    unread_comment: bool = False
+    unread_comments: list = field(default_factory=list)
+    """What people have said that its latest run has not been handed."""
     approval: "Approval | None" = None
     follow_up: bool = False
     fruitless: int = 0
@@ -47,9 +69,41 @@ class Task:
         return [item for item in self.questions if item.answer and not item.retired]
 
     @property
+    def is_reviewed(self):
+        return bool(self.needs_review or (self.project and self.project.needs_review))
+
+    @property
     def is_guarded(self):
-        owed = self.answers or self.rework
-        return bool(self.needs_review or self.checked or owed or self.state == "waiting")
+        owed = self.answers or self.rework or self.objected or (self.run and self.unread_comments)
+        return bool(self.is_reviewed or self.checked or owed or self.state == "waiting")
+
+    @property
+    def is_accepted(self):
+        return bool(self.state in FINISHED or (self.run and self.run.step))
+
+    @property
+    def is_abandoned(self):
+        return self.trashed or self.state == "dropped"
+
+    @property
+    def is_a_persons(self):
+        return self.assignee == OWNER
+
+    @property
+    def needs_a_person(self):
+        """Whether agents could not take it to Done by themselves."""
+        word = self.answers or self.rework or self.objected or self.approval or (self.run and self.run.step)
+        rule = self.is_reviewed or self.checked or self.is_a_persons
+        return bool(word or rule or self.is_abandoned or self.state in WITH_PEOPLE)
+
+    @property
+    def ancestors(self):
+        return [self.parent, *self.parent.ancestors] if self.parent else []
+
+    @property
+    def blocker(self):
+        unmet = self.depends_on and self.depends_on.state != "done" and self.state != "done"
+        return self.depends_on if unmet else None
 
 
 @dataclass(eq=False)

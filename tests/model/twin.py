@@ -7,7 +7,7 @@ from hypothesis import note
 
 from app.db import uptime
 from app.db.sql import database, transaction
-from tests.model.board import RELAY, Board
+from tests.model.board import PROJECTS, RELAY, Board
 from tests.model.things import OWNER, Refused
 from tests.team import Team
 from workers.jobs import deliver
@@ -19,13 +19,15 @@ class Twin:
     def __init__(self, mode, cap_items, cap_minutes):
         self.model = Board(mode, cap_items, cap_minutes)
         self.seen = Counter()
-        """Each kind of event and refusal that has come up."""
+        """Each kind of event, refusal and reason for review that has come up."""
         self._began = datetime.now(UTC).replace(microsecond=0)
         self._stop_clock("DELETE FROM uptime", "INSERT INTO uptime VALUES (dibs_now(), dibs_now())")
         self.team = Team()
         self.clients = {name: self.team.agent(name, may_relay=name == RELAY) for name in AGENTS}
         self.clients[OWNER] = self.team.owner
         self.team.owner.update_workspace(capItems=cap_items, capMinutes=cap_minutes)
+        for project in PROJECTS:
+            self.team.owner.create_project(name=project.name, needsReview=project.needs_review, repo=project.repo)
         self._cursor = self.team.owner.list_events()["cursor"]
 
     def call(self, who, operation, predict, **args):
@@ -70,12 +72,20 @@ class Twin:
         rows = self.team.rows(
             """SELECT 'T-' || number AS id, state, trashed_at IS NOT NULL AS trashed,
                    (SELECT name FROM actors WHERE id = assignee_id) AS assignee,
+                   (SELECT name FROM projects WHERE id = project_id) AS project,
                    ARRAY(SELECT id FROM runs WHERE (task, workspace_id) = (t.number, t.workspace_id)
                          AND ended_at IS NULL) AS live
                FROM tasks t WHERE workspace_id = %(ws)s ORDER BY number"""
         )
         assert [tuple(vars(row).values()) for row in rows] == [
-            (task.id, task.state, task.trashed, task.assignee, [task.run.id] if task.run else [])
+            (
+                task.id,
+                task.state,
+                task.trashed,
+                task.assignee,
+                task.project and task.project.name,
+                [task.run.id] if task.run else [],
+            )
             for task in self.model.tasks
         ]
 
@@ -92,6 +102,7 @@ class Twin:
             shown = found[item.task.id, item.kind, item.question]
             assert bool(shown.pop("snoozedUntil", None)) == bool(item.snoozed_until)
             assert item.step == (shown["receipt"].get("nextStep") if item.kind == "review" else shown.get("step"))
+            self.seen.update(shown.get("reasons", []) if not item.shown else [])
             item.shown = item.shown or shown
             assert shown == item.shown, "What an item shows never changes."
 

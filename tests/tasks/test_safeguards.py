@@ -89,6 +89,12 @@ def brought_to(stage, team, agent, **fields):
     task = team.task(**fields)
     if stage == "done":
         finish(agent, task)
+    elif stage == "stopped":
+        start(agent, task)
+        team.owner.force_release(id=task, reason="Do not do this.")
+    elif stage == "dragged to Backlog":
+        start(agent, task)
+        team.owner.move_task(id=task, columnId="Backlog")
     elif stage == "waiting":
         ask(agent, token := start(agent, task))
         agent.release_task(leaseToken=token)
@@ -96,6 +102,8 @@ def brought_to(stage, team, agent, **fields):
         finish(agent, task, needsReview=True, nextStep="Deploy.")
     if stage in ("accepted", "approved", "taking its step"):
         settle(team, task, "accept", approveNextStep=stage != "accepted")
+    elif stage == "dragged out of review":
+        team.owner.move_task(id=task, columnId="Todo")
     elif stage in ("dropped", "sent back"):
         settle(team, task, "drop" if stage == "dropped" else "rework", note="No.")
     return task, start(agent, task) if stage == "taking its step" else None
@@ -146,7 +154,7 @@ def needing_a_person(kind, team, agent):
     return team.task(**fields[kind]) if kind in fields else brought_to(kind, team, agent)[0]
 
 
-KINDS = ["reviewed", "in Prod", "a person's", "review", "sent back", "taking its step", "dropped"]
+KINDS = ["reviewed", "in Prod", "a person's", "review", "sent back", "stopped", "taking its step", "dropped"]
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -182,6 +190,24 @@ def test_a_parent_does_not_get_past_a_subtask_that_needs_a_person(lax, team, age
         assert agent.refused.trash_task(id=task)["code"] == "forbidden"
     lease = start(agent, parent)
     assert agent.refused.move_task(id=parent, columnId="Done", leaseToken=lease)["code"] == "forbidden"
+    assert agent.complete_task(leaseToken=lease, outcome="Done.")["state"] == "review"
+    assert (item_of(team, parent)["reasons"], item_of(team, parent)["waitsFor"]) == (["waits_for_person"], gate)
+
+
+@pytest.mark.parametrize("stage", ["sent back", "stopped", "dragged to Backlog", "dragged out of review"])
+def test_work_that_a_person_objected_to_has_no_way_round_its_next_review(lax, team, agent, stage):
+    task, _ = brought_to(stage, team, agent)
+    assert agent.refused.move_task(id=task, columnId="Done")["code"] == "forbidden"
+    assert agent.refused.trash_task(id=task)["code"] == "forbidden"
+    lease = start(agent, task)
+    assert agent.refused.move_task(id=task, columnId="Done", leaseToken=lease)["code"] == "forbidden"
+    assert agent.complete_task(leaseToken=lease, outcome="Done.")["state"] == "review"
+
+
+def test_a_holder_cannot_move_past_a_comment_that_it_has_not_read(lax, owner, agent):
+    lease = start(agent, "T-1")
+    owner.add_comment(id="T-1", body="Wait.")
+    assert agent.refused.move_task(id="T-1", columnId="Done", leaseToken=lease)["code"] == "forbidden"
 
 
 def test_an_agent_may_rearrange_subtasks_under_a_parent_that_is_reviewed(lax, team, agent):

@@ -53,7 +53,7 @@ def conclude(c: Change, task: Task, run: Run, results: list[Json]) -> None:
 
 
 def _review_or_done(c: Change, task: Task, run: Run) -> None:
-    review = final_review(c, run)
+    review = final_review(c, task, run)
     if review.reasons:
         open_item(c, task, run, ItemKind.REVIEW, **item_body(c, task, run, review))
         change_task(c, task, state=State.REVIEW)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import auto
 
 from app.claims.rules.brief_changes import brief_for_review
+from app.core.ids import task_id
 from app.core.replies import lean
 from app.db.enums import Word
 from app.db.tables.base import Json
@@ -13,6 +14,7 @@ from app.db.transactions import Reading
 from app.inbox.rules.authors import show_comment
 from app.inbox.rules.news import answered_questions, show_answer, unread_comments
 from app.inbox.rules.objections import objections
+from app.inbox.rules.waiting import holding_up
 
 _COMMENTS_SHOWN = 50
 
@@ -32,6 +34,7 @@ class Reason(Word):
     UNREAD_ANSWER = auto()
     UNREAD_COMMENT = auto()
     UNREAD_NOTE = auto()
+    WAITS_FOR_PERSON = auto()
     FAILED_CHECK = auto()
     NOT_CHECKED = auto()
     REVIEW_PATH = auto()
@@ -82,9 +85,14 @@ def review_at_completion(r: Reading, task: Task, run: Run, open_questions: list[
     return review
 
 
-def final_review(r: Reading, run: Run) -> Review:
+def final_review(r: Reading, task: Task, run: Run) -> Review:
     """With the reasons that can still arise while the checks run."""
     review = Review.so_far(run)
+    review.add(Reason.TASK, task.needs_review and not run.step)
+    review.add(Reason.PROJECT, task.project_needs_review and not run.step)
+    # Done would let this task's dependents start ahead of that person.
+    waited_for = holding_up(r, task)
+    review.add(Reason.WAITS_FOR_PERSON, waited_for, waitsFor=waited_for and task_id(waited_for))
     unread = unread_comments(r, run, _COMMENTS_SHOWN + 1) if run.has_news or run.checks or run.runner_id else []
     review.add(
         Reason.UNREAD_COMMENT,

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from app.core.replies import Reply
-from app.db.events import EventType
 from app.db.tables.runs import Run
 from app.db.tables.tasks import Task
 from app.db.transactions import Reading
@@ -12,15 +11,20 @@ from app.inbox.rules.authors import AuthorKind, kind_of
 from app.inbox.rules.news import LAST_ACCEPTANCE, unread_comments
 
 # A run is also force-released when its connection is removed, which says nothing about the work and has no `stop`.
-_OBJECTIONS = f"""SELECT type, actor, at, data->>'reason' AS reason, data->>'runId' AS run_id,
+# A person's move is a `stop` when it takes a held task to Backlog, and `sentBack` when it takes one out of review.
+_AGAINST_TASK = f"""events e WHERE task = %(task)s AND workspace_id = %(ws)s AND seq > {LAST_ACCEPTANCE}
+    AND (type = 'rework' OR type IN ('force_released', 'moved') AND data ?| '{{stop,sentBack}}')"""
+_OBJECTIONS = f"""SELECT coalesce(data ? 'stop', false) AS is_stop, actor, at, data->>'reason' AS reason,
+        coalesce(data->>'runId', data->>'endedRun') AS run_id,
         coalesce({kind_of("e.actor_id")}, 'imported') AS actor_kind
-    FROM events e WHERE task = %(task)s AND workspace_id = %(ws)s AND seq > {LAST_ACCEPTANCE}
-      AND (type = 'rework' OR type = 'force_released' AND data ? 'stop') ORDER BY seq"""
+    FROM {_AGAINST_TASK} ORDER BY seq"""
+# As a condition on `tasks t`.
+HAS_OBJECTION = f"(t.fencing > 0 AND EXISTS (SELECT FROM {_AGAINST_TASK.replace('%(task)s', 't.number')}))"
 
 
 @dataclass(frozen=True, slots=True)
 class _Objection:
-    type: EventType
+    is_stop: bool
     actor: str
     actor_kind: AuthorKind
     at: datetime
@@ -44,7 +48,7 @@ def objections(r: Reading, task: Task, *, ended_runs: int) -> Objections:
     stops = [
         {"by": each.actor, "byKind": each.actor_kind, "reason": each.reason, "runId": each.run_id, "at": each.at}
         for each in found
-        if each.type == EventType.FORCE_RELEASED
+        if each.is_stop
     ]
     return Objections(len(stops) < len(found), stops)
 

@@ -4,13 +4,14 @@ from collections.abc import Collection
 
 from app.db.tables.tasks import Task
 from app.db.transactions import Reading
+from app.inbox.rules.objections import HAS_OBJECTION
 from app.tasks.rules.loading import PROJECT_NEEDS_REVIEW
 from app.tasks.rules.placing import AWAITING
 
 _ABANDONED = "t.trashed_at IS NOT NULL OR t.state = 'dropped'"
 _NEEDS_PERSON = f"""({_ABANDONED} OR t.archived_at IS NOT NULL OR t.state IN {AWAITING}
     OR t.needs_review OR {PROJECT_NEEDS_REVIEW} OR t.verification IS NOT NULL
-    OR t.has_answers OR t.rework_note IS NOT NULL OR t.approved_step IS NOT NULL
+    OR t.has_answers OR t.rework_note IS NOT NULL OR t.approved_step IS NOT NULL OR {HAS_OBJECTION}
     OR (SELECT step FROM runs WHERE id = t.run_id) IS NOT NULL
     OR t.assigned_by IN ('person', 'drag') AND (SELECT kind FROM actors WHERE id = t.assignee_id) = 'member')"""
 _ROW = "LATERAL (SELECT * FROM tasks WHERE workspace_id = %(ws)s AND number = r.number LIMIT 1) t"
