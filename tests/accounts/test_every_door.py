@@ -5,10 +5,10 @@ import re
 from urllib.parse import quote
 
 import pytest
-from werkzeug.routing import Rule
 
 from app.core.actors import Scope
 from app.core.settings import settings
+from app.db.sql import database
 from app.dispatch import OPERATIONS
 from tests.accounts.visiting import Visitor, site
 from tests.accounts.workshop import Workshop
@@ -24,7 +24,8 @@ PUBLIC_PAGES = re.compile(
 WITHOUT_COOKIES = {"/oauth/register", "/oauth/token", "/oauth/revoke", "/unsubscribe/<token>"}
 # These change only the person's own things, so a viewer may use them.
 PERSONAL = re.compile(
-    r"/(sign-out|workspaces|sw/token|settings/(account|phone|notifications|people/leave|connections/tokens))(/.*)?"
+    r"/(sign-out|workspaces|sw/(token|subscription)"
+    r"|settings/(account|phone|notifications|people/leave|connections/tokens))(/.*)?"
 )
 ONLY_PEOPLE = {"list_inbox", "resolve_item", "force_release", "approve_step", "send_back"}
 
@@ -98,7 +99,8 @@ def dead_credentials(shop):
         assert over_rest(OPERATIONS["whoami"], {}, client.headers)["ok"]
     shop.owner.disconnect(id=revoked.id)
     shop.owner.remove_person(id=member.member_id)
-    shop.rows("UPDATE tokens SET expires_at = dibs_now() WHERE actor_id = %(id)s RETURNING 1", id=expired.id)
+    with database() as sql:
+        sql.run("UPDATE tokens SET expires_at = dibs_now() WHERE actor_id = %(id)s", id=expired.id)
     cookie = "; ".join(f"{name}={value}" for name, value in shop.owner.cookies().items())
     return [{}, {"Authorization": "Bearer dibs_guess"}, {"Cookie": cookie}] + [
         client.headers for client in (revoked, expired, member)
@@ -122,7 +124,7 @@ def test_every_operation_refuses_a_missing_or_dead_credential(shop):
 
 def other_api_routes():
     served = {re.sub(r"\{(\w+)}", r"<\1>", f"{each.method} /api/v1{each.path}") for each in OPERATIONS.values()}
-    return [(method, Rule("/api/mcp")) for method in ("POST", "GET", "DELETE")] + [
+    return [
         (method, rule)
         for method, rule in routes(site().extensions["api"])
         if f"{method} {rule.rule}" not in served and rule.rule not in PUBLIC_API
@@ -145,7 +147,7 @@ def test_every_other_api_route_holds_scope_and_workspace(shop, foreign):
     readers = [shop.agent(scope="read"), shop.person(role="viewer")]
     http, before = site().test_client(), shop.contents()
     for method, rule in other_api_routes():
-        for reader in readers if method != "GET" and rule.rule != "/api/mcp" else ():
+        for reader in readers if method != "GET" and not rule.rule.startswith("/api/mcp") else ():
             assert http.open(filled(rule), method=method, json={}, headers=reader.headers).status_code in (401, 403)
     assert shop.contents() == before
     for method, rule in other_api_routes():
