@@ -70,7 +70,7 @@ def editing(v: Visit) -> None:
     v.defer("log_time", id=task, minutes=30)
     v.defer("delete_time_log", timeLogId=v.defer("list_time_logs", id=task)["timeLogs"][0]["id"])
     v.defer("archive_task", id=task)
-    v.defer("restore_task", id=task)
+    v.defer("restore_task", by=v.owner, id=task)
     v.defer("trash_task", id=task)
     v.defer("purge_task", has="purged", id=task)
 
