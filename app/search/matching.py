@@ -81,15 +81,17 @@ def matches(r: Reading, wanted: Wanted, below: int) -> Iterator[Match]:
 
 def _candidates(r: Reading, wanted: Wanted, below: int) -> Iterator[list[int]]:
     """Falling task numbers that include every match. The cheapest come first, since most searches stop at a page."""
-    if (tasks := _with_rare_words(r, wanted.queries, _FEW)) is not None:
-        yield _falling(tasks, below)
-        return
-
-    # The word index cannot give the newest first. But where every word is common, the newest tasks fill a page.
     if wanted.project:
         newest = r.values(int, _NEWEST_IN_PROJECT, project=wanted.project, below=below)
     else:
         newest = list(range(below - 1, 0, -1)[:_NEWEST])
+    # So few tasks are left that reading them is quicker than asking the word index.
+    few_left = len(newest) < min(_FEW, _NEWEST)
+    if not few_left and (tasks := _with_rare_words(r, wanted.queries, _FEW)) is not None:
+        yield _falling(tasks, below)
+        return
+
+    # The word index cannot give the newest first. But where every word is common, the newest tasks fill a page.
     yield newest
     if len(newest) < _NEWEST:
         return

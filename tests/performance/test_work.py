@@ -28,6 +28,7 @@ MORE_ROWS = {
     2000: ["list_tasks, a project", "list_tasks, an assignee"],
     7000: ["get_board_state", "/board", "/board?label=legacy"],
     12_000: ["delete_column", "/projects"],
+    15_000: ["search, no match"],  # The word index lists every text that has its common word.
     30_000: ["/board?label=bug", "get_insights, a year"],
 }
 

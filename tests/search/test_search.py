@@ -142,7 +142,7 @@ def test_tasks_with_hundreds_of_matching_comments_hide_no_other(team, owner):
     assert every_page(owner, "walrus", 1) == tasks[::-1]
 
 
-@pytest.mark.parametrize("few", [2, 300])
+@pytest.mark.parametrize("few", [2, 6, 300])
 def test_every_way_to_the_matches_gives_the_same_complete_pages(team, owner, monkeypatch, few):
     for name, value in {"_FEW": few, "_NEWEST": 7, "_MANY": 9}.items():
         monkeypatch.setattr(matching, name, value)

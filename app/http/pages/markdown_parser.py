@@ -96,7 +96,11 @@ def _count_lines_read(state: StateBlock, line: int, _end: int, _silent: bool) ->
 
 
 def _too_deep(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    return state.level >= _DEEPEST and paragraph(state, start, end, silent)
+    if state.level < _DEEPEST:
+        return False
+    if state.tokens[-1].type == "paragraph_close":  # In a list, two paragraphs would run together.
+        state.push("hardbreak", "br", 0)
+    return paragraph(state, start, end, silent)
 
 
 def _visible_reference(state: StateBlock, start: int, end: int, silent: bool) -> bool:

@@ -149,3 +149,7 @@ def test_ordinary_tables_references_numbers_and_flags_still_render():
 
 def test_text_that_would_take_quadratic_time_is_shown_plain():
     assert markdown(">a\nb\n>#\nc\n" * 500).startswith("<pre><code>&gt;a")
+
+
+def test_items_that_are_nested_too_deep_keep_their_own_lines():
+    assert "item-" not in markdown("".join(f"{'  ' * depth}- item\n" for depth in range(11)))
