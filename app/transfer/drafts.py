@@ -2,8 +2,10 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import blake2b
 
+from app.core.lookalikes import look_key
 from app.core.names import name_key
 from app.core.replies import iso
 from app.db.tables.base import Json
@@ -42,9 +44,12 @@ def members(r: Reading) -> dict[str, str]:
     return by_name | {name_key(row.email): row.id for row in rows}
 
 
+_look_of = lru_cache(maxsize=4096)(look_key)  # A file has many comments and few authors.
+
+
 def signed(author: str, people: dict[str, str]) -> str:
     """A file's word for what a member wrote must not pass for the member's own."""
-    return f"{author} (imported)" if name_key(author) in people else author
+    return f"{author} (imported)" if _look_of(author) in map(_look_of, people) else author
 
 
 def fingerprint(text: str) -> str:

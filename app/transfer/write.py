@@ -2,6 +2,7 @@
 
 from pydantic.alias_generators import to_camel
 
+from app.claims.rules.brief_changes import brief_of
 from app.core.ids import new_id, task_id
 from app.core.replies import clip
 from app.db.enums import AssignedBy, ColumnKind
@@ -76,15 +77,18 @@ def _update(c: Change, entry: Entry, task: Task, source: str) -> None:
         values["parent"] = parent
     if entry.draft.item.closed_at and KIND_OF.get(values.get("state", "")) == ColumnKind.DONE:
         values["finished_at"] = entry.draft.item.closed_at
+    changes = _changes(entry, task)
     change_task(c, task, **values)
-    c.event(EventType.UPDATED, task.number, source=source, state=values.get("state"), changes=_changes(entry))
+    c.event(EventType.UPDATED, task.number, source=source, state=values.get("state"), changes=changes)
 
 
-def _changes(entry: Entry) -> Json:
+def _changes(entry: Entry, task: Task) -> Json:
+    """Earlier wordings are kept whole, for history and for reviews."""
     shown = {to_camel(name): value for name, value in entry.columns.items() if name != "due_is_date"}
     for link in entry.links:
         shown["parentId" if link.kind is Kind.PARENT else "dependsOn"] = task_id(link.other)
-    return {name: {"to": clip(value, 200) if isinstance(value, str) else value} for name, value in shown.items()}
+    before = {name: {"from": text} for name, text in brief_of(task).items()}
+    return {name: before.get(name, {}) | {"to": value} for name, value in shown.items()}
 
 
 def _comments(c: Change, entry: Entry, source: str) -> list[Json]:
