@@ -199,7 +199,7 @@ def test_no_operation_reaches_into_another_workspace(shop, foreign):
             searching = {"query": foreign.mark} if "query" in fields else {}
             reply = shop.owner.attempt(operation.name, **(shop.arguments(operation) | searching))
             assert foreign.mark not in str(reply), operation.name
-        for name in set(references) - {"executionId"}:
+        for name in set(references) - {"executionId", "cloneId"}:  # A caller makes these up; they name no row.
             arguments = shop.arguments(operation)
             for value in theirs:
                 reply = shop.owner.attempt(operation.name, **(arguments | {name: value}))
