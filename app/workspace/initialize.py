@@ -46,6 +46,8 @@ def initialize_board(c: Change, args: InitializeBoard) -> Reply:
         existing = project_named(c, fields.name)
         project = existing or add_project(c, fields)
         projects.append({"id": project.id, "name": project.name, "created": not existing})
+        if fields.needs_review and not project.needs_review:  # Somebody may have made it first, without the rule.
+            projects[-1]["hint"] = "It was already there, and its tasks are not reviewed. Use update_project for that."
 
     default = projects[0]["id"] if len(projects) == 1 else None
     tasks = [_in_project(c, at, task, default) for at, task in enumerate(args.tasks)]

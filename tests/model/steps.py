@@ -167,6 +167,13 @@ class Steps:
             **receipt,
         )
 
+    @step(8)
+    def complete_as_an_answer_comes(self):
+        if not (item := next((item for item in self.model.open_items() if item.shown and item.task.run), None)):
+            return NotImplemented
+        self.resolve(item, "answer")
+        return self.complete(item.task.run)
+
     @step(4)
     def run_checks(self):
         return self.twin.run_checks() if any(task.verify_by for task in self.model.tasks) else NotImplemented
@@ -178,7 +185,7 @@ class Steps:
             return NotImplemented
         usual = list(VERDICTS[item.kind])
         approve = not verdict and self.chance(0.8)
-        verdict, text = verdict or self.pick(*usual[:2], usual[0], *usual, "rework"), self.text()
+        verdict, text = verdict or self.pick(*usual[:2], usual[0], usual[1], *usual, "rework"), self.text()
         words = {"answer": text} if verdict == "answer" else {"note": text} if verdict in ("rework", "retry") else {}
         if item.settled and not words:
             words = {"note": text}  # Or it might be the very call that settled it.

@@ -258,3 +258,9 @@ def test_imported_subtasks_wait_for_what_their_parent_depends_on(owner, agent):
     rows = "ID,Title,Status,Parent,Blocked by\n1,Database,Open,,\n2,Reports,Open,,1\n3,Query,Open,2,\n"
     imported(owner, rows, mapping={"Open": "Todo"})
     assert [task["title"] for task in agent.get_my_work()["ready"]] == ["Database"]
+
+
+def test_initializing_says_when_a_project_was_made_first_without_its_review_rule(owner, agent):
+    agent.create_project(name="Prod")
+    [project] = owner.initialize_board(projects=[{"name": "Prod", "needsReview": True}])["projects"]
+    assert "not reviewed" in project["hint"]
