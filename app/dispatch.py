@@ -4,7 +4,6 @@ import importlib
 import pkgutil
 import time
 from collections.abc import Callable
-from typing import Any
 
 from app.change import change, grouped_change, identify, reading
 from app.core.actors import Caller
@@ -53,8 +52,9 @@ def call(caller: Caller, name: str, arguments: object = None) -> Reply:
         args = _parsed(caller, operation, arguments)
         outcome = operation.shortcut(caller, args) if operation.shortcut else None
         if outcome is None:
-            measured.waits = bool(getattr(args, "wait_seconds", 0))
-            outcome = _wait(caller, operation, args) if measured.waits else _settled(_try(caller, operation, args))
+            seconds = getattr(args, "wait_seconds", 0)
+            measured.waits = bool(seconds)
+            outcome = _wait(caller, operation, args, seconds) if seconds else _final(_try(caller, operation, args))
     return {"ok": True, **outcome}
 
 
@@ -64,7 +64,7 @@ def call_with(caller: Caller, name: str, arguments: Callable[[Change], object], 
     with Measured(name, caller), change(caller) as c:
         c.actor.require(operation.scope, operation.name)
         if not key or (reply := idempotency.recall(c, name, once)) is None:
-            reply = _settled(operation.run(c, operation.args.parse(arguments(c))))
+            reply = _final(operation.run(c, operation.args.parse(arguments(c))))
             if key:
                 idempotency.remember(c, name, once, reply)
     return {"ok": True, **reply}
@@ -104,9 +104,9 @@ def _write(c: Change, operation: Operation, args: Args) -> Reply | NotYet:
     return outcome
 
 
-def _wait(caller: Caller, operation: Operation, args: Any) -> Reply:
+def _wait(caller: Caller, operation: Operation, args: Args, seconds: float) -> Reply:
     """Try again whenever the workspace changes. No database connection is held meanwhile."""
-    until = time.monotonic() + args.wait_seconds
+    until = time.monotonic() + seconds
     with watching(caller.workspace_id) as watcher:
         while True:
             outcome = _try(caller, operation, args)
@@ -114,13 +114,13 @@ def _wait(caller: Caller, operation: Operation, args: Any) -> Reply:
                 return outcome
             left = until - time.monotonic()
             if left <= 0 or watcher.must_stop:
-                return _settled(outcome)
+                return _final(outcome)
             watcher.wait(min(left, _LOOK_SECONDS), outcome.urgent)
             if caller.hung_up() or watcher.must_stop:  # Trying again could claim a task for nobody.
-                return _settled(outcome)
+                return _final(outcome)
 
 
-def _settled(outcome: Reply | NotYet) -> Reply:
+def _final(outcome: Reply | NotYet) -> Reply:
     result = outcome.for_now if isinstance(outcome, NotYet) else outcome
     if isinstance(result, Refusal):
         raise result

@@ -1,6 +1,6 @@
 """Time travel, through the one function that Dibs reads the time from."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from app.db.sql import database, transaction
 
@@ -12,7 +12,7 @@ class Clock:
     @property
     def now(self):
         with database() as sql:
-            return sql.value("SELECT dibs_now()")
+            return sql.value(datetime, "SELECT dibs_now()")
 
     def advance(self, **span):
         """As if a server had been serving all the while."""

@@ -50,7 +50,7 @@ class Browser:
     def subscribe(self, member):
         """As the browser that has the member's `cookies`."""
         with database() as sql:
-            self.device_id = sql.value("SELECT id FROM devices WHERE hash = %(hash)s", hash=hashed(member.secret))
+            self.device_id = sql.value(str, "SELECT id FROM devices WHERE hash = %(hash)s", hash=hashed(member.secret))
         subscriptions.subscribe(self.device_id, self.subscription)
         return self
 
@@ -90,4 +90,4 @@ def push_service(endpoint):
     yield PushService(endpoint)
     # A later test's worker must not push to a port that is no longer this service's.
     with database() as sql:
-        sql.run("DELETE FROM push_subscriptions WHERE starts_with(endpoint, %(url)s)", {"url": f"{endpoint.url}/"})
+        sql.run("DELETE FROM push_subscriptions WHERE starts_with(endpoint, %(url)s)", url=f"{endpoint.url}/")

@@ -109,8 +109,8 @@ def sample(supervisor):
     web = [each for each in gunicorns if any(port.status == "LISTEN" for port in each.net_connections("tcp"))]
     worker = [each for each in gunicorns if each not in web]
     with database() as sql:
-        connections = sql.value("SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend'")
-        outbox = sql.value("SELECT count(*) FROM outbox WHERE run_at <= dibs_now()")
+        connections = sql.count("SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend'")
+        outbox = sql.count("SELECT count(*) FROM outbox WHERE run_at <= dibs_now()")
     return {
         "web MB": sum(each.memory_full_info().uss for each in web) / 1e6,
         "worker MB": sum(each.memory_full_info().uss for each in worker) / 1e6,

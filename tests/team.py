@@ -4,6 +4,7 @@ import json
 import secrets
 from dataclasses import dataclass
 from functools import cached_property, partial
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 from app.accounts import devices
@@ -124,7 +125,7 @@ class Team:
     def rows(self, statement, **params):
         """Straight from the database, for what no operation shows. `%(ws)s` is this workspace."""
         with reading(self.dibs) as r:
-            return r.all(statement, **params)
+            return [SimpleNamespace(**row) for row in r.records(statement, **params)]
 
     def _connect(self, c, member_id, name, scope, may_relay=False):
         connection = add_connection(c, member_id, name, scope, may_relay=may_relay)

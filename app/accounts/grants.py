@@ -72,7 +72,7 @@ def record_consent(
         AuthorizationCode,
         hash=hashed(code),
         workspace_id=c.workspace.id,
-        member_id=c.actor.member_id,
+        member_id=str(c.actor.member_id),
         name=consent.name,
         scope=consent.scope,
         may_relay=consent.may_relay,

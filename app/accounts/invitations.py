@@ -53,7 +53,7 @@ def invite(c: Change, args: Invite) -> Reply:
         workspace_id=c.workspace.id,
         role=args.role,
         email=args.email,
-        invited_by=c.actor.member_id,
+        invited_by=str(c.actor.member_id),
         expires_at=c.now + GOOD_FOR[Purpose.JOIN],
     )
     link = issue_for_invitation(c, invitation)

@@ -8,12 +8,15 @@ from app.db import search_index
 from app.db.tables.history import Memory
 from app.db.tables.tasks import Project
 from app.db.transactions import Change
+from app.notify.webhooks.operations import note_interest
 from app.tasks.rules.references import repo_key
 from app.tasks.rules.writing import rebuild_derived
 from app.transfer.indexing import index_tasks
 
 _AT_ONCE = 250
 _NEXT_MEMORIES = f"SELECT * FROM memories WHERE workspace_id = %(ws)s AND id > %(after)s ORDER BY id LIMIT {_AT_ONCE}"
+_KEY_PATCHES = """UPDATE patches SET repo_key = %(key)s
+    WHERE workspace_id = %(ws)s AND repository = %(repository)s AND repo_key IS DISTINCT FROM %(key)s"""
 _DROP_STALE_WORDS = """DELETE FROM search_texts s WHERE workspace_id = %(ws)s
     AND NOT EXISTS (SELECT FROM tasks WHERE workspace_id = %(ws)s AND number = s.task)
     AND NOT EXISTS (SELECT FROM memories WHERE id = s.ref)"""
@@ -25,6 +28,7 @@ def rebuild(workspace_id: int, progress: Callable[[float], None]) -> int:
     with change(dibs) as c:
         rebuild_derived(c)
         _rebuild_repo_keys(c)
+        note_interest(c)
         c.due_at(c.now)  # The next change then finds the workspace's real next deadline.
         c.defer(_DROP_STALE_WORDS)
         c.wake("rebuilt")  # A task may have become ready.
@@ -37,6 +41,8 @@ def rebuild(workspace_id: int, progress: Callable[[float], None]) -> int:
 def _rebuild_repo_keys(c: Change) -> None:
     for project in c.all(Project, "SELECT * FROM projects WHERE workspace_id = %(ws)s"):
         c.update(Project, project, repo_key=repo_key(project.repo) if project.repo else None)
+    for repository in c.values(str, "SELECT DISTINCT repository FROM patches WHERE workspace_id = %(ws)s"):
+        c.defer(_KEY_PATCHES, repository=repository, key=repo_key(repository))
 
 
 def _index_memories(dibs: Caller) -> None:

@@ -12,7 +12,7 @@ from app.core.ids import task_id
 from app.core.refusals import Refusal, invalid
 from app.core.replies import Reply, clip, lean
 from app.db import search_index
-from app.db.enums import Ending, State
+from app.db.enums import Ending, MemoryKind, State
 from app.db.events import EventType
 from app.db.tables.base import Json
 from app.db.tables.runs import Run
@@ -57,7 +57,7 @@ def complete_task(c: Change, args: CompleteTask) -> Reply:
     for learning in args.learnings or []:
         remember(
             c,
-            "learning",
+            MemoryKind.LEARNING,
             learning.content,
             trigger=learning.trigger,
             project_id=task.project_id,

@@ -10,7 +10,6 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from queue import Empty, SimpleQueue
 from threading import Thread
-from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import click
@@ -114,7 +113,7 @@ def _through_browser(url: str, *, open_it: bool) -> None:
             self.wfile.write(b"You can close this tab and go back to the terminal.")
             answers.put(answer)
 
-        def log_message(self, format: str, *args: Any) -> None:
+        def log_message(self, format: str, *args: object) -> None:
             """The address holds the code."""
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Callback) as listener:

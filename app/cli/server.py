@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from http.client import HTTPResponse
-from typing import IO, Any
+from typing import IO
 from urllib.parse import urlencode
 
 from app.cli.credentials import saved_token, server_url, signed_out
@@ -91,5 +91,5 @@ def _given(arguments: Json | None) -> Json:
     return {name: value for name, value in (arguments or {}).items() if value is not None}
 
 
-def _as_text(value: Any) -> str:
+def _as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value)

@@ -1,6 +1,7 @@
 """`dibs add` and `dibs list`."""
 
 import sys
+from collections.abc import Mapping
 from typing import Any
 
 import click
@@ -14,7 +15,7 @@ PRIORITIES = click.Choice(["urgent", "high", "medium", "low"], case_sensitive=Fa
 STATES = ["backlog", "todo", "doing", "waiting", "verifying", "review", "done", "dropped"]
 
 
-def given(options: dict[str, Any]) -> Json:
+def given(options: Mapping[str, object]) -> Json:
     """Options are named as the server's arguments are, so those that were used go as they came."""
     return {name: value for name, value in options.items() if value not in (None, ()) and value is not False}
 
@@ -58,7 +59,7 @@ def add(todo: bool, **fields: Any) -> None:
 @click.option("-n", "--limit", type=click.IntRange(1), default=50, show_default=True)
 @click.option("--all", "everything", is_flag=True, help="No limit.")
 @json_option
-def list_(limit: int, everything: bool, **filters: Any) -> None:
+def list_(limit: int, everything: bool, **filters: object) -> None:
     """List tasks, newest first."""
     reply = Server.configured().pages("/tasks", "tasks", given(filters), None if everything else limit)
     rows = [

@@ -1,7 +1,8 @@
 """Every way that Dibs says no."""
 
 from enum import StrEnum, auto
-from typing import Any
+
+from app.core.replies import Reply
 
 
 class Code(StrEnum):
@@ -53,18 +54,18 @@ _STATUS = {
 class Refusal(Exception):
     """Raising one inside a change discards the change, unless `Change.despite` keeps it."""
 
-    def __init__(self, code: Code, message: str, hint: str, /, **fields: Any) -> None:
+    def __init__(self, code: Code, message: str, hint: str, /, **fields: object) -> None:
         super().__init__(message)
         self.code = code
         self.message = message
         self.hint = hint
-        self.fields = {name: value for name, value in fields.items() if value is not None}
+        self.fields: Reply = {name: value for name, value in fields.items() if value is not None}
 
     @property
     def status(self) -> int:
         return _STATUS.get(self.code, 409)
 
-    def reply(self) -> dict[str, Any]:
+    def reply(self) -> Reply:
         return {
             "ok": False,
             "code": self.code.value,
@@ -74,7 +75,7 @@ class Refusal(Exception):
         }
 
 
-def invalid(field: str, message: str, hint: str, /, **fields: Any) -> Refusal:
+def invalid(field: str, message: str, hint: str, /, **fields: object) -> Refusal:
     return Refusal(Code.INVALID_INPUT, message, hint, field=field, **fields)
 
 
@@ -86,7 +87,7 @@ def not_found(field: str, message: str, hint: str, /) -> Refusal:
     return Refusal(Code.NOT_FOUND, message, hint, field=field)
 
 
-def forbidden(message: str, hint: str, /, **fields: Any) -> Refusal:
+def forbidden(message: str, hint: str, /, **fields: object) -> Refusal:
     return Refusal(Code.FORBIDDEN, message, hint, **fields)
 
 

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from types import SimpleNamespace
-from typing import Any, TypeVar, overload
+from typing import TypeVar
 
 from psycopg.pq import TransactionStatus
 from psycopg.types.json import Jsonb
@@ -35,20 +34,12 @@ class Sql:
         self._queue: list[Statement] = []
         self._reads: dict[int, list[Result]] = {}  # By place in the queue: where each read's result will go.
 
-    @overload
-    def all(self, row_type: type[T], statement: str, /, **params: object) -> list[T]: ...
-    @overload
-    def all(self, statement: str, /, **params: object) -> list[Any]: ...  # OLD FORM
-    def all(self, /, *args: Any, **params: object) -> list[Any]:
-        return self.ahead(*args, **params)()
+    def all(self, row_type: type[T], statement: str, /, **params: object) -> list[T]:
+        return self.ahead(row_type, statement, **params)()
 
-    @overload
-    def one(self, row_type: type[T], statement: str, /, **params: object) -> T | None: ...
-    @overload
-    def one(self, statement: str, /, **params: object) -> Any: ...  # OLD FORM
-    def one(self, /, *args: Any, **params: object) -> Any:
+    def one(self, row_type: type[T], statement: str, /, **params: object) -> T | None:
         """The first row, or None."""
-        return next(iter(self.all(*args, **params)), None)
+        return next(iter(self.all(row_type, statement, **params)), None)
 
     def only(self, row_type: type[T], statement: str, /, **params: object) -> T:
         """For a statement that always gives exactly one row."""
@@ -59,14 +50,8 @@ class Sql:
         """The first column of every row, without nulls."""
         return rows.first_column(value_type, self._read(statement, params)().rows)
 
-    @overload
-    def value(self, value_type: type[T], statement: str, /, **params: object) -> T | None: ...
-    @overload
-    def value(self, statement: str, /, **params: object) -> Any: ...  # OLD FORM
-    def value(self, /, *args: Any, **params: object) -> Any:
+    def value(self, value_type: type[T], statement: str, /, **params: object) -> T | None:
         """The first column of the first row, or None."""
-        value_type: Any = args[0] if len(args) == 2 else object
-        statement = args[-1]
         return next(iter(rows.first_column(value_type, self._read(statement, params)().rows[:1])), None)
 
     def count(self, statement: str, /, **params: object) -> int:
@@ -82,39 +67,18 @@ class Sql:
         columns, found = self._read(statement, params)()
         return [dict(zip(columns, row, strict=True)) for row in found]
 
-    @overload
-    def ahead(self, row_type: type[T], statement: str, /, **params: object) -> Callable[[], list[T]]: ...
-    @overload
-    def ahead(self, statement: str, /, **params: object) -> Callable[[], list[Any]]: ...  # OLD FORM
-    def ahead(self, /, *args: Any, **params: object) -> Callable[[], list[Any]]:
+    def ahead(self, row_type: type[T], statement: str, /, **params: object) -> Callable[[], list[T]]:
         """Queue a read, so that it shares the next one's round trip. Call what comes back for its rows."""
-        row_type, statement = args[0] if len(args) == 2 else None, args[-1]
         read = self._read(statement, params)
-        loaded: list[list[Any]] = []
+        loaded: list[T] = []
 
-        def load() -> list[Any]:
-            if not loaded:
-                columns, found = read()
-                if row_type is None:
-                    loaded.append([SimpleNamespace(**dict(zip(columns, row, strict=True))) for row in found])
-                else:
-                    loaded.append(rows.load(row_type, columns, found) if found else [])
-            return loaded[0]
+        def load() -> list[T]:
+            columns, found = read()
+            if found and not loaded:
+                loaded.extend(rows.load(row_type, columns, found))
+            return loaded
 
         return load
-
-    # OLD FORMS: these four will be on `Database` or `Transaction` alone.
-    def run(self, statement: str, old_form: Mapping[str, object] | None = None, /, **params: object) -> None:
-        self._read(statement, old_form or params)()
-
-    def defer(self, statement: str, /, **params: object) -> None:
-        raise RuntimeError("Only a transaction can defer a statement.")
-
-    def insert(self, table: type[Row], /, **values: object) -> Row:
-        raise RuntimeError("Only a transaction can insert a row.")
-
-    def update(self, table: type[Row], row: Row, /, **values: object) -> None:
-        raise RuntimeError("Only a transaction can update a row.")
 
     def _enqueue(self, statement: str, params: Mapping[str, object]) -> None:
         self._require_open()
@@ -146,9 +110,9 @@ class Sql:
 class Database(Sql):
     """Reading and writing. Outside a transaction, each statement commits by itself."""
 
-    def run(self, statement: str, old_form: Mapping[str, object] | None = None, /, **params: object) -> None:
+    def run(self, statement: str, /, **params: object) -> None:
         """Write now."""
-        self._read(statement, old_form or params)()
+        self._read(statement, params)()
 
 
 class Transaction(Database):
@@ -170,7 +134,10 @@ class Transaction(Database):
         return rows.new_row(table, values)
 
     def update(self, table: type[Row], row: Row, /, **values: object) -> None:
-        """Change a row that was read, in the database and in memory. Updates in a row become one statement."""
+        """Change a row that was read, in the database and in memory. Successive updates become one statement.
+
+        mypy checks the keywords, here and in `insert`, against the table's columns (tests/mypy_plugin.py).
+        """
         self._require_open()
         rows.assign(row, values)
         if values:

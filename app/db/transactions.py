@@ -17,6 +17,7 @@ from app.core.refusals import Refusal, unauthorized, unavailable
 from app.core.replies import lean
 from app.core.settings import settings
 from app.db import outbox, search_index, signals
+from app.db.enums import ColumnKind
 from app.db.events import EventType
 from app.db.pipeline import Pipeline
 from app.db.pool import borrowed
@@ -86,6 +87,8 @@ class Reading(Sql):
         if opening is None:
             raise unauthorized()
         self.workspace = opening.workspace
+        for column in self.workspace.columns:
+            column["kind"] = ColumnKind(column["kind"])
         self.now = self.known["now"] = opening.now
         self._act_as(caller, opening.actor)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from app.core.ids import new_id
 from app.core.replies import Reply, clip, lean
 from app.db import search_index
+from app.db.enums import MemoryKind
 from app.db.search_index import STEMS
 from app.db.tables.history import MEMORY_OF, Memory
 from app.db.transactions import Change, Reading
@@ -64,7 +65,7 @@ class _Match:
 
 
 def remember(
-    c: Change, kind: str, content: str, *, trigger: str | None, project_id: str | None, task: int | None
+    c: Change, kind: MemoryKind, content: str, *, trigger: str | None, project_id: str | None, task: int | None
 ) -> tuple[str, bool]:
     """Its id, and whether it is new: agents learn the same thing again and again, and it is kept once."""
     if same := c.value(str, _SAME, kind=kind, content=content, trigger=trigger, project=project_id):

@@ -13,7 +13,7 @@ from app.core.catalogue import operation
 from app.core.days import known_zone
 from app.core.refusals import invalid
 from app.core.replies import Reply, lean
-from app.db.sql import Sql
+from app.db.sql import Sql, Transaction
 from app.db.transactions import Change, Reading
 from app.notify.notices import TOPICS
 
@@ -73,7 +73,7 @@ def listener(sql: Sql, member_id: str | None) -> Listener | None:
     return sql.one(Listener, f"{_MEMBERS} AND m.id = %(id)s", id=member_id)
 
 
-def save(sql: Sql, who: Listener) -> None:
+def save(sql: Transaction, who: Listener) -> None:
     sql.defer(
         """INSERT INTO notification_preferences (member_id, topics, push, mail, quiet_from, quiet_until, time_zone)
            VALUES (%(id)s, jsonb_object(%(topics)s::text[], %(audiences)s::text[]), %(push)s, %(mail)s, %(start)s,

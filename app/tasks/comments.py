@@ -36,7 +36,7 @@ def add_comment(c: Change, args: AddComment) -> Reply:
         workspace_id=task.workspace_id,
         task=task.number,
         seq=c.next_seq,
-        run_id=run and run.id,
+        run_id=run.id if run else None,
         author_id=c.actor.self_id,
         author=c.actor.name,
         body=args.body,

@@ -11,7 +11,7 @@ from app.core.refusals import invalid
 from app.core.replies import Reply
 from app.db.enums import AssignedBy, ColumnKind, State
 from app.db.events import EventType
-from app.db.tables.base import Json
+from app.db.tables.base import BoardColumn
 from app.db.tables.runs import Run
 from app.db.tables.task_changes import TaskChanges
 from app.db.tables.tasks import ON_BOARD, Task
@@ -64,11 +64,11 @@ def _fingerprint(args: TaskWrite) -> str:
     return hashed(args.model_dump_json(exclude={"lease_token", "idempotency_key"})).hex()
 
 
-def takes_work(task: Task, column: Json) -> bool:
+def takes_work(task: Task, column: BoardColumn) -> bool:
     return column["kind"] in ("doing", "done") and column["id"] != task.column_id
 
 
-def relocate(c: Change, task: Task, column: Json, allowed: Permit, before: int | None = None) -> None:
+def relocate(c: Change, task: Task, column: BoardColumn, allowed: Permit, before: int | None = None) -> None:
     was = next(each["name"] for each in c.workspace.columns if each["id"] == task.column_id)
     spot = TaskChanges(column_id=column["id"], archived_at=None)
     if before is not None and before != task.number:
@@ -118,7 +118,7 @@ def _change_column(c: Change, task: Task, kind: ColumnKind, allowed: Permit, spo
     change_task(c, task, **spot)
 
 
-def _position_above(c: Change, column: Json, before: int) -> float:
+def _position_above(c: Change, column: BoardColumn, before: int) -> float:
     in_column = f"workspace_id = %(ws)s AND column_id = %(column)s AND {ON_BOARD}"
     below = c.value(
         float, f"SELECT position FROM tasks WHERE {in_column} AND number = %(n)s", column=column["id"], n=before

@@ -8,6 +8,7 @@ from app.claims.rules.fencing import LoggedRefusal, breaches_are_refused, log_br
 from app.core.actors import Actor, Caller, Scope
 from app.core.refusals import Code
 from app.core.replies import Reply
+from app.db.tables.tasks import Project
 from app.db.transactions import Change, Reading
 from app.transfer import drafts
 from app.transfer.backlog import Backlog
@@ -16,7 +17,7 @@ from app.transfer.plan import Plan
 from app.transfer.readers.recognise import read
 from app.transfer.workspace.arrival import Arrival
 from app.transfer.workspace.document import checked
-from app.transfer.workspace.settling import settle
+from app.transfer.workspace.writing import write_arrival
 from app.transfer.write import write
 
 
@@ -53,7 +54,7 @@ def import_file(
         authorize(c.actor)
         c.silent = True
         plan = _allowed(c, planner(c))
-        written = write(c, plan) if isinstance(plan, Plan) else settle(c, plan)
+        written = write(c, plan) if isinstance(plan, Plan) else write_arrival(c, plan)
         reply = plan.report().reply(dry_run=False)
         on_written(c, reply, written)
     return reply
@@ -69,7 +70,7 @@ def _allowed(r: Reading, plan: Plan | Arrival) -> Plan | Arrival:
         return plan
     hint = "A person can import it, in the browser."
     projects = {task.get("project_id") for task in finishing}
-    for project in r.all("SELECT id, name FROM projects WHERE workspace_id = %(ws)s AND needs_review"):
+    for project in r.all(Project, "SELECT * FROM projects WHERE workspace_id = %(ws)s AND needs_review"):
         if project.id in projects:
             message = f"The file puts finished tasks in {project.name}, whose work needs review."
             raise LoggedRefusal(None, Code.FORBIDDEN, message, hint)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from app.core.names import name_key
 from app.core.refusals import Code, Refusal, invalid
 from app.core.replies import Reply
+from app.db.enums import ColumnKind
 from app.db.transactions import Reading
 from app.tasks.rules.placing import first_column
 from app.tasks.rules.references import find_column
@@ -25,7 +26,7 @@ class Target(NamedTuple):
 
 class Mapping:
     def __init__(self, r: Reading, backlog: Backlog, options: Options) -> None:
-        waiting, done = first_column(r, "backlog"), first_column(r, "done")
+        waiting, done = first_column(r, ColumnKind.BACKLOG), first_column(r, ColumnKind.DONE)
         self._defaults = {
             Stage.OPEN: Target("backlog", waiting["id"], waiting["name"]),
             Stage.DONE: Target("done", done["id"], done["name"]),

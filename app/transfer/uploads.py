@@ -10,6 +10,7 @@ from app.core.ids import new_id
 from app.core.refusals import Code, Refusal, invalid, not_found
 from app.core.replies import Reply
 from app.db import idempotency
+from app.db.enums import UploadState
 from app.db.outbox import chore
 from app.db.sql import database, transaction
 from app.db.tables.transfer import Upload
@@ -22,7 +23,8 @@ from app.transfer.readers.size import needs_worker
 
 KEPT_FOR = timedelta(days=1)
 MAX_FILES_KEPT = 5
-_SHOWN = "id, name, state, percent, options, result, is_large, file IS NOT NULL AS has_file"
+_ALL_BUT_FILE = ", ".join(column.name for column in Upload.__table__.c if column.name != "file")
+_SHOWN = f"{_ALL_BUT_FILE}, file IS NOT NULL AS has_file"
 
 
 def start(caller: Caller, data: bytes, options: Options, name: str | None = None) -> Upload:
@@ -38,8 +40,17 @@ def start(caller: Caller, data: bytes, options: Options, name: str | None = None
     is_large = needs_worker(data)
     with transaction() as sql:  # Storing a file is slow, so it takes no lock.
         sql.defer("DELETE FROM uploads WHERE id = ANY(%(ids)s::text[]) AND state <> 'waiting'", ids=oldest)
-        owner = {"workspace_id": caller.workspace_id, "actor_id": caller.actor_id}
-        sql.insert(Upload, id=upload_id, **owner, name=name, file=data, is_large=is_large, options={}, state="new")
+        sql.insert(
+            Upload,
+            id=upload_id,
+            workspace_id=caller.workspace_id,
+            actor_id=str(caller.actor_id),
+            name=name,
+            file=data,
+            is_large=is_large,
+            options={},
+            state=UploadState.NEW,
+        )
     with change(caller) as c:
         authorize(c.actor)
         if first := _under_the_same_key(c, call, options):  # It raced this one.
@@ -55,7 +66,7 @@ def again(caller: Caller, upload_id: str, options: Options) -> Upload:
     with change(caller) as c:
         authorize(c.actor)
         upload = find(c, upload_id)
-        if upload.state in ("waiting", "imported"):  # A second press of the button.
+        if upload.state in (UploadState.WAITING, UploadState.IMPORTED):  # A second press of the button.
             return upload
         _queue(c, upload, options)
     return _at_once_if_small(caller, upload)
@@ -63,13 +74,15 @@ def again(caller: Caller, upload_id: str, options: Options) -> Upload:
 
 def _under_the_same_key(r: Reading, call: str, options: Options) -> Upload | None:
     first = options.idempotency_key and idempotency.recall(r, call, options)
-    return r.one(f"SELECT {_SHOWN} FROM uploads WHERE id = %(id)s", id=first["id"]) if first else None
+    return r.one(Upload, f"SELECT {_SHOWN} FROM uploads WHERE id = %(id)s", id=first["id"]) if first else None
 
 
 def _queue(c: Change, upload: Upload, options: Options) -> Upload:
     if not upload.has_file:
         raise not_found("id", "That file is no longer kept.", "Upload it again.")
-    c.update(Upload, upload, state="waiting", percent=0, options=options.model_dump(by_alias=True), result=None)
+    c.update(
+        Upload, upload, state=UploadState.WAITING, percent=0, options=options.model_dump(by_alias=True), result=None
+    )
     # A small file gets its job too, in case this server stops before it is done.
     c.send("import", run_at=c.after(0 if upload.is_large else 60), lane=f"import:{c.workspace.id}", id=upload.id)
     return upload
@@ -86,7 +99,7 @@ def _at_once_if_small(caller: Caller, upload: Upload) -> Upload:
 def find(r: Reading, upload_id: str) -> Upload:
     """Only the one who uploaded a file sees it."""
     mine = "id = %(id)s AND workspace_id = %(ws)s AND actor_id = %(actor)s"
-    upload: Upload | None = r.one(f"SELECT {_SHOWN} FROM uploads WHERE {mine}", id=upload_id.replace("\x00", ""))
+    upload = r.one(Upload, f"SELECT {_SHOWN} FROM uploads WHERE {mine}", id=upload_id.replace("\x00", ""))
     if upload is None:
         raise not_found("id", "There is no such import.", "An import is kept for a day. Upload the file again.")
     return upload
@@ -95,19 +108,20 @@ def find(r: Reading, upload_id: str) -> Upload:
 def outcome(upload: Upload) -> Reply:
     """Its report or its progress; its refusal is raised."""
     result = {name: value for name, value in (upload.result or {}).items() if name != "ok"}
-    if upload.state == "refused":
+    if upload.state == UploadState.REFUSED:
         raise Refusal(Code(result.pop("code")), result.pop("message"), result.pop("hint"), **result)
     return {"id": upload.id, "state": upload.state} | (
-        {"percent": upload.percent} if upload.state == "waiting" else result
+        {"percent": upload.percent} if upload.state == UploadState.WAITING else result
     )
 
 
 def _files_to_drop(r: Reading) -> list[str]:
     """The oldest, to make room for one more."""
     kept = r.all(
-        "SELECT id, state FROM uploads WHERE workspace_id = %(ws)s AND file IS NOT NULL ORDER BY created_at DESC"
+        Upload,
+        f"SELECT {_SHOWN} FROM uploads WHERE workspace_id = %(ws)s AND file IS NOT NULL ORDER BY created_at DESC",
     )
-    if sum(upload.state == "waiting" for upload in kept) >= MAX_FILES_KEPT:
+    if sum(upload.state == UploadState.WAITING for upload in kept) >= MAX_FILES_KEPT:
         raise invalid("file", f"{MAX_FILES_KEPT} imports are waiting already.", "Check that a worker is running.")
     return [upload.id for upload in kept[MAX_FILES_KEPT - 1 :]]
 
@@ -115,4 +129,4 @@ def _files_to_drop(r: Reading) -> list[str]:
 @chore
 def forget_old_uploads() -> None:
     with database() as sql:
-        sql.run("DELETE FROM uploads WHERE created_at < dibs_now() - %(age)s", {"age": KEPT_FOR})
+        sql.run("DELETE FROM uploads WHERE created_at < dibs_now() - %(age)s", age=KEPT_FOR)

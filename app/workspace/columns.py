@@ -11,8 +11,9 @@ from app.core.ids import new_id
 from app.core.names import name_key
 from app.core.refusals import invalid
 from app.core.replies import Reply
+from app.db.enums import ColumnKind
 from app.db.events import EventType
-from app.db.tables.base import Json
+from app.db.tables.base import BoardColumn
 from app.db.tables.workspaces import Workspace
 from app.db.transactions import Change, Reading
 from app.tasks.rules.placing import KINDS
@@ -51,9 +52,9 @@ def create_column(c: Change, args: CreateColumn) -> Reply:
     columns = list(c.workspace.columns)
     if len(columns) >= MAX_COLUMNS:
         raise invalid("name", f"A board has at most {MAX_COLUMNS} columns.", "Remove one first.")
-    column = {"id": new_id("col"), "name": args.name, "kind": args.kind}
+    column = BoardColumn(id=new_id("col"), name=args.name, kind=ColumnKind(args.kind))
     _check_name(c, column)
-    columns.insert(max(at for at, each in enumerate(columns) if each["kind"] == args.kind) + 1, column)
+    columns.insert(max(at for at, each in enumerate(columns) if each["kind"] == column["kind"]) + 1, column)
     return _save(c, columns, added=args.name) | {"column": column}
 
 
@@ -86,7 +87,7 @@ def delete_column(c: Change, args: OneColumn) -> Reply:
     return _save(c, columns, removed=column["name"]) | {"moved": len(moved), "movedTo": heir["name"]}
 
 
-def _check_name(r: Reading, column: Json) -> None:
+def _check_name(r: Reading, column: BoardColumn) -> None:
     name = name_key(column["name"])
     if any(name_key(each["name"]) == name and each["id"] != column["id"] for each in r.workspace.columns):
         raise invalid("name", f"There is already a column named {column['name']}.", "Choose another name.")
@@ -95,7 +96,7 @@ def _check_name(r: Reading, column: Json) -> None:
         raise invalid("name", f"Only a column of that kind can be named {column['name']}.", "Choose another name.")
 
 
-def _save(c: Change, columns: list[Json], **what: str) -> Reply:
+def _save(c: Change, columns: list[BoardColumn], **what: str) -> Reply:
     if columns != c.workspace.columns:
         c.update(Workspace, c.workspace, columns=columns)
         c.event(EventType.COLUMNS_UPDATED, **what, columns=[column["name"] for column in columns])

@@ -33,7 +33,7 @@ def update_workspace(c: Change, args: UpdateWorkspace) -> Reply:
     """Change the workspace's name, time zone or cap."""
     if args.clear and args.cap_items:
         raise set_and_cleared("capItems")
-    fields = args.given(set(_NAMES)) | ({"cap_items": None} if args.clear else {})
+    fields: Reply = args.given(set(_NAMES)) | ({"cap_items": None} if args.clear else {})
     values = {name: value for name, value in fields.items() if getattr(c.workspace, name) != value}
     if values:
         changes = {_NAMES[name]: {"from": getattr(c.workspace, name), "to": value} for name, value in values.items()}

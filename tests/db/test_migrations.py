@@ -13,11 +13,11 @@ def test_the_migrations_make_exactly_the_declared_tables(services):
 
 def test_data_from_a_newer_release_is_refused(services):
     current = migrate.current_revision()
-    mark = "UPDATE alembic_version SET version_num = %(revision)s RETURNING 1"
+    mark = "UPDATE alembic_version SET version_num = %(revision)s"
     with database() as sql:
-        sql.one(mark, revision="9999")
+        sql.run(mark, revision="9999")
         try:
             with pytest.raises(migrate.NewerData):
                 migrate.migrate()
         finally:
-            sql.one(mark, revision=current)
+            sql.run(mark, revision=current)

@@ -266,7 +266,9 @@ def test_a_person_is_told_once_when_their_last_device_has_gone(team, owner, push
         ending.answer(410)
         subscriptions.send_test(owner.person_id)
         with transaction() as sql:
-            waiting = sql.all("SELECT id FROM outbox WHERE kind = 'mail' AND payload->>'to' = %(to)s", to=owner.email)
+            waiting = sql.values(
+                str, "SELECT id FROM outbox WHERE kind = 'mail' AND payload->>'to' = %(to)s", to=owner.email
+            )
         for row in waiting:
             deliver(row.id)
         letters.append([each["Subject"] for each in mailbox.drain()])

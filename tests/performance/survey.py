@@ -13,7 +13,7 @@ from app.change import change
 from app.core.actors import Caller
 from app.db.migrate import migrate
 from app.server import create_app
-from app.tasks.rules.placing import recount
+from app.tasks.rules.writing import rebuild_derived
 from benchmarks.scale import agents, coverage, pages, planning
 from benchmarks.scale.meter import Meter, in_process
 from benchmarks.scale.seed import add_neighbours, seeded, vacuum
@@ -31,9 +31,9 @@ def survey():
     add_neighbours(50)
     board = seeded(TASKS)
     with change(Caller(board.workspace_id)) as c:
-        derived = [c.value(DERIVED)]
-        recount(c, range(1, TASKS + 1))
-        derived.append(c.value(DERIVED))
+        derived = [c.value(object, DERIVED)]
+        rebuild_derived(c)
+        derived.append(c.value(object, DERIVED))
     vacuum()
     with socket.create_server(("127.0.0.1", 0)) as webhook:
         v = arrive(board, f"http://127.0.0.1:{webhook.getsockname()[1]}", in_process(site), meter)

@@ -161,7 +161,7 @@ def why_nothing(r: Reading, wanted: TaskFilter) -> dict[str, int | str]:
         ]
     )
     counts = Counter(r.values(str, sample, **wanted.params(r)))
-    return {reason: capped(count) for reason, count in counts.items()}
+    return {reason: capped(count) for reason, count in sorted(counts.items())}
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """What every table shares."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, TypedDict
 
 from sqlalchemy import (
     BigInteger,
@@ -20,9 +20,17 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 from sqlalchemy.orm import DeclarativeBase, mapped_column
 
-from app.db.enums import Word
+from app.db.enums import ColumnKind, Word
 
 Json = dict[str, Any]
+
+
+class BoardColumn(TypedDict):
+    """One of a board's columns, as its workspace keeps them."""
+
+    id: str
+    name: str
+    kind: ColumnKind
 
 
 class WordText(TypeDecorator[Word]):
@@ -59,6 +67,7 @@ class Base(DeclarativeBase):
         datetime: DateTime(timezone=True),
         list[str]: ARRAY(Text),
         Json: JSONB(none_as_null=True),
+        list[BoardColumn]: JSONB(none_as_null=True),
         list[Json]: JSONB(none_as_null=True),
     }
 

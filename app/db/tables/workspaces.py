@@ -6,7 +6,7 @@ from sqlalchemy import BigInteger, CheckConstraint, ForeignKey, Identity, Index,
 from sqlalchemy.orm import Mapped, mapped_column
 
 from app.db.enums import ActorKind, Role
-from app.db.tables.base import Base, Json, Key, Now, Off, Ref, WorkspaceId, Zero, one_of, partial
+from app.db.tables.base import Base, BoardColumn, Key, Now, Off, Ref, WorkspaceId, Zero, one_of, partial
 
 
 class Workspace(Base):
@@ -17,7 +17,7 @@ class Workspace(Base):
     id: Mapped[int] = mapped_column(BigInteger, Identity(), primary_key=True)
     name: Mapped[str]
     time_zone: Mapped[str] = mapped_column(server_default="UTC")
-    columns: Mapped[list[Json]]  # In board order: {id, name, kind}.
+    columns: Mapped[list[BoardColumn]]  # In board order.
     cap_items: Mapped[int | None]  # Null follows the number of people.
     cap_minutes: Mapped[int] = mapped_column(server_default=text("45"))
     has_webhooks: Mapped[Off]

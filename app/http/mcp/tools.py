@@ -2,7 +2,6 @@
 
 from difflib import get_close_matches
 from functools import cache
-from typing import Any
 
 from mcp import MCPError
 from mcp_types import INVALID_PARAMS
@@ -14,7 +13,7 @@ from app.core.catalogue import Operation
 from app.core.observe.requests import refused_at_door
 from app.core.refusals import ROUTINE, Code, Refusal
 from app.core.replies import fitted
-from app.core.schemas import tool_schema
+from app.core.schemas import Schema, tool_schema
 from app.dispatch import OPERATIONS, call
 
 TOOLS = {name: operation for name, operation in OPERATIONS.items() if operation.tool}
@@ -25,7 +24,7 @@ _LOOP = {"get_my_work", "start_task", "report_progress", "request_input", "compl
 
 
 @cache
-def listed(scope: Scope) -> list[dict[str, Any]]:
+def listed(scope: Scope) -> list[Schema]:
     explained: set[tuple[str, str]] = set()
     return [
         {

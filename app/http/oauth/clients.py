@@ -3,7 +3,7 @@
 import hmac
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Annotated, Any
+from typing import Annotated
 
 from authlib.oauth2.rfc6749 import ClientMixin, JsonRequest
 from authlib.oauth2.rfc7591 import ClientRegistrationEndpoint, InvalidClientMetadataError, InvalidRedirectURIError
@@ -14,6 +14,7 @@ from app.accounts.throttle import Limit
 from app.core.ids import hashed
 from app.db.orm import orm_session
 from app.db.sql import database
+from app.db.tables.base import Json
 from app.db.tables.oauth import Registration
 from app.http.oauth import addresses
 from app.http.pages import visitor
@@ -78,7 +79,7 @@ class Register(ClientRegistrationEndpoint[Client]):
         with database() as sql:
             return bool(_REGISTRATIONS.take(sql, visitor.address()))
 
-    def extract_client_metadata(self, request: JsonRequest) -> dict[str, Any]:
+    def extract_client_metadata(self, request: JsonRequest) -> Json:
         try:
             claims = _Claims.model_validate(request.payload.data)
         except ValidationError as error:
@@ -99,7 +100,7 @@ class Register(ClientRegistrationEndpoint[Client]):
             "scope": " ".join(dict.fromkeys([*SCOPES, *scopes])),
         }
 
-    def save_client(self, client_info: dict[str, Any], client_metadata: dict[str, Any], request: JsonRequest) -> Client:
+    def save_client(self, client_info: Json, client_metadata: Json, request: JsonRequest) -> Client:
         secret = client_info.get("client_secret")
         row = Registration(
             id=client_info["client_id"],

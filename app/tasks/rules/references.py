@@ -4,8 +4,8 @@ import re
 
 from app.core.names import MAYBE_NAMED, name_key, named
 from app.core.refusals import Refusal, invalid, not_found
-from app.db.enums import SprintState
-from app.db.tables.base import Json
+from app.db.enums import ColumnKind, SprintState
+from app.db.tables.base import BoardColumn
 from app.db.tables.tasks import Project, Sprint
 from app.db.tables.workspaces import ActorRow
 from app.db.transactions import Reading
@@ -34,14 +34,14 @@ def repo_columns(address: str | None) -> dict[str, str | None]:
     return {"repo": address, "repo_key": address and repo_key(address)}
 
 
-def find_column(r: Reading, reference: str) -> Json:
+def find_column(r: Reading, reference: str) -> BoardColumn:
     wanted = name_key(reference)
     for key in ("id", "name"):
         for column in r.workspace.columns:
             if name_key(column[key]) == wanted:
                 return column
     if (kind := wanted.replace(" ", "")) in KINDS:
-        return first_column(r, kind)
+        return first_column(r, ColumnKind(kind))
     names = ", ".join(column["name"] for column in r.workspace.columns)
     raise not_found("columnId", f"There is no column {reference!r}.", f"Use one of: {names}.")
 

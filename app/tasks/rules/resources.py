@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from dataclasses import dataclass
 
 from app.core.ids import task_id
 from app.core.refusals import Code, Refusal
@@ -19,6 +20,12 @@ HOLDERS = """
 """
 
 
+@dataclass(frozen=True, slots=True)
+class _Holder:
+    number: int
+    resource: str
+
+
 def resource_key(resource: str) -> str:
     """Ends in a slash, so that only whole segments match. A glob counts as its literal leading folder."""
     path = resource.replace("\\", "/")
@@ -31,10 +38,13 @@ def resource_key(resource: str) -> str:
 
 def resource_conflict(r: Reading, task: Task) -> Refusal | None:
     holder = r.one(
+        _Holder,
         f"SELECT x.* FROM tasks t, LATERAL ({HOLDERS}) x WHERE t.workspace_id = %(ws)s AND t.number = %(number)s",
         number=task.number,
     )
-    return holder and Refusal(
+    if holder is None:
+        return None
+    return Refusal(
         Code.RESOURCE_CONFLICT,
         f"The run on {task_id(holder.number)} holds {holder.resource}, which {task_id(task.number)} needs.",
         "Work on something else until that run ends.",

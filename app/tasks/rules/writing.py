@@ -1,9 +1,9 @@
 """Writing tasks. Every write passes through here, which keeps the version, the counts and the search index true."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 from typing import Unpack
 
-from app.db import rows
+from app.db import rows, search_index
 from app.db.enums import ColumnKind, State
 from app.db.tables.base import Json
 from app.db.tables.task_changes import BOOKKEEPING, TaskChanges
@@ -93,6 +93,16 @@ def change_tasks(c: Change, numbers: Collection[int], /, **changes: Unpack[TaskC
         )
     if changes.keys() & {"parent", "trashed_at"}:
         ancestors.refresh_from(c, list(numbers))
+
+
+def delete_tasks(c: Change, numbers: list[int], *, orphans: Set[int], dependents: Set[int]) -> None:
+    """For tasks in the trash. `orphans` are their subtasks that stay, and `dependents` the others that lose a link."""
+    change_tasks(c, orphans, parent=None)
+    change_tasks(c, dependents)
+    c.defer("DELETE FROM tasks WHERE workspace_id = %(ws)s AND number = ANY(%(numbers)s::int[])", numbers=numbers)
+    search_index.unindex_tasks(c, numbers)
+    counts.count_blockers(c, orphans | dependents)
+    ancestors.refresh_from(c, list(orphans | dependents))
 
 
 def copy_tasks(c: Change, new: Sequence[Json]) -> None:

@@ -15,7 +15,7 @@ from app.transfer.options import Options
 from app.transfer.readers.recognise import read
 from app.transfer.workspace.arrival import Arrival
 from app.transfer.workspace.document import Document, checked
-from app.transfer.workspace.settling import settle
+from app.transfer.workspace.writing import write_arrival
 
 
 def import_export(caller: Caller, file: Path, progress: Callable[[float], None]) -> Reply:
@@ -27,7 +27,7 @@ def import_export(caller: Caller, file: Path, progress: Callable[[float], None])
         authorize(c.actor)
         c.silent = True
         arrival = Arrival(c, document, drafts.members(c))
-        settle(c, arrival)
+        write_arrival(c, arrival)
     # Those that were here already too, in case an earlier try was stopped at this step.
     numbers = [arrival.names.numbers[task["number"]] for task in document.rows["tasks"]]
     index_tasks(caller.workspace_id, numbers, progress)

@@ -1,9 +1,11 @@
 """What importing an export adds to a workspace. In one that never had a task, the result is an equal board."""
 
-from typing import Any
+from dataclasses import dataclass
 
 from app.core.ids import task_id
+from app.core.names import name_key, same_name
 from app.core.replies import iso
+from app.db.tables.base import BoardColumn
 from app.db.transactions import Reading
 from app.tasks.rules.placing import DEFAULT_COLUMNS, KIND_OF
 from app.transfer import origins
@@ -17,11 +19,17 @@ _UNASSIGNED = {"assignee_id": None, "assigned_by": None}
 _OF_TASKS = ("dependencies", "comments", "runs", "patches", "patchFiles", "inboxItems", "timeLogs", "origins")
 
 
+@dataclass(frozen=True, slots=True)
+class _Present:
+    id: str
+    name: str
+
+
 class Arrival:
     def __init__(self, r: Reading, document: Document, people: dict[str, str]) -> None:
         self.document, self.people, self._by_agent = document, people, r.actor.is_agent
         self.is_first = r.workspace.last_task == 0
-        self.columns = [column.model_dump() for column in document.settings.columns]
+        self.columns = [BoardColumn(id=each.id, name=each.name, kind=each.kind) for each in document.settings.columns]
         if not self.is_first or (r.actor.is_agent and r.workspace.columns != DEFAULT_COLUMNS):  # A person's choice.
             self.columns = r.workspace.columns
         self.warnings: list[str] = []
@@ -29,7 +37,7 @@ class Arrival:
             r.workspace.id, (row["id"] for rows in document.rows.values() for row in rows if "id" in row)
         )
         for person in document.people:
-            if person.kind == "member" and (member := people.get((person.email or person.name).casefold())):
+            if person.kind == "member" and (member := people.get(name_key(person.email or person.name))):
                 self.names.actors[person.id] = member
         self.rows: dict[str, list[Row]] = {}
         self.tasks = self._number(r)
@@ -63,8 +71,8 @@ class Arrival:
     def _number(self, r: Reading) -> list[Row]:
         """The tasks that are not here yet. Those that are, the originals or an earlier import's, stay as they are."""
         here = {origin.ref: origin.task for origin in origins.load(r, SOURCE)}
-        for task in r.all("SELECT number, created_at FROM tasks WHERE workspace_id = %(ws)s"):
-            here.setdefault(ref(vars(task)), task.number)
+        for task in r.records("SELECT number, created_at FROM tasks WHERE workspace_id = %(ws)s"):
+            here.setdefault(ref(task), task["number"])
         numbers, arriving = self.names.numbers, []
         if self.is_first:  # History also names tasks that were purged.
             numbers |= {event["task"]: event["task"] for event in self.document.rows["events"] if event["task"]}
@@ -81,11 +89,11 @@ class Arrival:
 
     def _absent(self, r: Reading, section: str, column: str) -> list[Row]:
         """A project, sprint or memory is here already if its id or its name is."""
-        present = r.all(f"SELECT id, {column} AS name FROM {section} WHERE workspace_id = %(ws)s")
-        here = {row.name.casefold(): row.id for row in present} | {row.id: row.id for row in present}
+        present = r.all(_Present, f"SELECT id, {column} AS name FROM {section} WHERE workspace_id = %(ws)s")
+        here = {name_key(row.name): row.id for row in present} | {row.id: row.id for row in present}
         absent = []
         for row in self.document.rows[section]:
-            names = (row["id"], self.names.ids[row["id"]], row[column].casefold())
+            names = (row["id"], self.names.ids[row["id"]], name_key(row[column]))
             if found := next((here[name] for name in names if name in here), None):
                 self.names.ids[row["id"]] = found
             else:
@@ -105,11 +113,11 @@ class Arrival:
             row["source_key"] = task["source_key"] or task_id(task["number"])
         return row
 
-    def _column(self, task: Row) -> Any:
+    def _column(self, task: Row) -> str:
         kind = KIND_OF[task["state"]]
         name = next((column.name for column in self.document.settings.columns if column.id == task["column_id"]), "")
         alike = [column for column in self.columns if column["kind"] == kind]
-        return next((column for column in alike if column["name"] == name), alike[0])["id"]
+        return next((column for column in alike if same_name(column["name"], name)), alike[0])["id"]
 
 
 def ref(task: Row) -> str:

@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from types import GenericAlias
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, create_model
 from pydantic.alias_generators import to_camel
@@ -19,13 +19,16 @@ from app.claims.receipt import Receipt
 from app.core.arguments import Labels, Name
 from app.core.ids import task_id
 from app.core.refusals import Refusal
+from app.db.enums import ColumnKind
+from app.db.tables.base import Json
 from app.tasks.fields import Title
 from app.tasks.rules.placing import KIND_OF, KINDS
 from app.transfer.limits import MAX_TASKS, too_many_tasks, unreadable
 from app.transfer.workspace.sections import SECTIONS, VERSION, Section
 from app.workspace.columns import MAX_COLUMNS, ColumnName
 
-Row = dict[str, Any]
+Row = Json
+T = TypeVar("T")
 Count = Annotated[int, Field(ge=0, le=10**9)]
 Instant = Annotated[AwareDatetime, Field(ge=datetime(1900, 1, 1, tzinfo=UTC), le=datetime(9001, 1, 1, tzinfo=UTC))]
 
@@ -37,7 +40,7 @@ class _Part(BaseModel):
 class _Column(_Part):
     id: Name
     name: ColumnName
-    kind: Literal["backlog", "todo", "doing", "done"]
+    kind: ColumnKind
 
 
 class Settings(_Part):
@@ -117,7 +120,7 @@ def damaged(cause: str) -> Refusal:
     return unreadable(f"The export is damaged: {cause}.", "Export the workspace again, and import it unedited.")
 
 
-def _valid(where: str, validate: Callable[[Any], Any], value: Any) -> Any:
+def _valid(where: str, validate: Callable[[object], T], value: object) -> T:
     try:
         return validate(value)
     except ValidationError as error:
@@ -145,12 +148,12 @@ def _model(section: Section) -> TypeAdapter[Any]:
     return TypeAdapter(rows)
 
 
-def _default(column: Column[Any]) -> object:
+def _default(column: Column[object]) -> object:
     """A flag that an older export lacks is off. Any other column is required."""
     return False if column.type.python_type is bool and column.server_default is not None else ...
 
 
-def _type(column: Column[Any]) -> Any:
+def _type(column: Column[object]) -> Any:
     if isinstance(column.type, JSONB):
         return list[Row] if column.name in ("verification", "checks") else Row
     if isinstance(column.type, ARRAY):

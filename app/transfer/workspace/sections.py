@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from sqlalchemy import Column
 
@@ -32,7 +31,7 @@ class Section:
     where: str = "true"
 
     @cached_property
-    def columns(self) -> list[Column[Any]]:
+    def columns(self) -> list[Column[object]]:
         columns = Base.metadata.tables[self.table.__tablename__].c
         return [column for column in columns if column.name not in _SECRET | _DERIVED and column.computed is None]
 

@@ -1,7 +1,6 @@
 """Forms outside a workspace, which come back with what was typed and what was wrong."""
 
 from collections.abc import Callable
-from typing import Any
 
 from flask import Response, make_response, render_template, request
 from flask.typing import ResponseReturnValue
@@ -10,7 +9,7 @@ from app.core.refusals import Code, Refusal
 from app.http.pages.wording import field_of, for_people
 
 
-def form_page(template: str, submit: Callable[[], ResponseReturnValue], **context: Any) -> Response:
+def form_page(template: str, submit: Callable[[], ResponseReturnValue], **context: object) -> Response:
     """Show the form, or on a POST submit it. The template gets `typed`, and `errors` by field ("" for the whole)."""
     status, errors, wait = 200, {}, None
     if request.method == "POST":

@@ -34,7 +34,7 @@ def with_password() -> ResponseReturnValue:
     if request.method == "GET" and visitor.signed_in():
         return redirect(visitor.next_page())
     with database() as sql:
-        vacant = not sql.value("SELECT EXISTS (SELECT FROM people)")
+        vacant = not sql.exists("SELECT FROM people LIMIT 1")
     mail = bool(settings().smtp_url)
     return form_page("accounts/sign_in.html", submit, next=visitor.next_page(), mail=mail, vacant=vacant)
 

@@ -49,7 +49,7 @@ def as_cards(r: Reading, tasks: Sequence[CardRow | Task]) -> list[Card]:
         return []
     actors, projects = {task.assignee_id for task in tasks} - {None}, {task.project_id for task in tasks} - {None}
     names = r.ahead(_Named, _NAMES, actors=list(actors), projects=list(projects))
-    status_of = statuses(r, list(tasks))
+    status_of = statuses(r, tasks)
     named: dict[str | None, _Named] = {row.id: row for row in names()}
     return [
         Card(

@@ -1,7 +1,7 @@
 """The Inbox page, and the verdicts given on it."""
 
 from datetime import datetime, time, timedelta
-from typing import cast, get_args
+from typing import get_args
 
 from flask import Blueprint, flash, make_response, redirect, render_template, request, url_for
 from werkzeug import Response
@@ -36,7 +36,8 @@ SAID = {
 @routes.get("/inbox")
 @routes.get("/inbox/<item_id>")
 def show(item_id: str | None = None) -> Response:
-    tab = cast(Tab, request.args["show"] if request.args.get("show") in get_args(Tab) else "waiting")
+    tabs: tuple[Tab, ...] = get_args(Tab)
+    tab = next((each for each in tabs if each == request.args.get("show")), tabs[0])
     number = 1 if tab == "waiting" else min(max(request.args.get("page", 1, int), 1), LAST_PAGE)
     with page_reading() as r:
         inbox = overview(r, tab, number)

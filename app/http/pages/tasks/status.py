@@ -1,24 +1,31 @@
 """How a task stands, in words: who has it, and what it is waiting for."""
 
 from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from datetime import datetime
+from typing import TypeVar
 
 from app.claims.rules.leases import is_quiet
 from app.core.ids import task_id
+from app.db.enums import Ending, FollowUp, ItemKind, State
+from app.db.tables.runs import Run
+from app.db.tables.tasks import Task
 from app.db.transactions import Reading
+from app.http.pages.board.card_rows import CardRow
 from app.tasks.rules.resources import HOLDERS
 
-_THESE = "FROM unnest(%(numbers)s::int[]) wanted_task(number), LATERAL ({}) found"
+_THESE = "FROM unnest(%(these)s::int[]) wanted_task(number), LATERAL ({}) found"
 _TASK = "(SELECT * FROM tasks WHERE workspace_id = %(ws)s AND number = wanted_task.number LIMIT 1) t"
 _LATEST_RUNS = "SELECT found.* " + _THESE.format(
-    """SELECT id, task, holder, ttl_seconds, seen_at, active_at, expires_at, last_note, ending,
+    """SELECT id, task, holder, last_note, ending,
            CASE WHEN NOT next_step_approved THEN receipt->>'nextStep' END AS next_step
        FROM runs WHERE task = wanted_task.number AND workspace_id = %(ws)s ORDER BY fencing DESC LIMIT 1"""
 )
+_LIVE_RUNS = "SELECT * FROM runs WHERE id = ANY(%(these)s::text[])"
 _OPEN_ITEMS = """
     SELECT id, task, kind, snoozed_until, coalesce(body->>'question', body->>'message') AS text FROM items
-    WHERE workspace_id = %(ws)s AND settled_at IS NULL AND task = ANY(%(numbers)s::int[]) ORDER BY seq DESC
+    WHERE workspace_id = %(ws)s AND settled_at IS NULL AND task = ANY(%(these)s::int[]) ORDER BY seq DESC
 """
 _BLOCKERS = "SELECT found.* " + _THESE.format(
     """SELECT d.task, b.* FROM dependencies d, LATERAL (
@@ -29,8 +36,20 @@ _BLOCKERS = "SELECT found.* " + _THESE.format(
 _RESOURCES = "SELECT found.* " + _THESE.format(
     f"SELECT t.number AS task, x.* FROM {_TASK}, LATERAL ({HOLDERS}) x LIMIT 1"
 )
-_FOLLOW_UPS = {"step": "Step approved", "rework": "Sent back", "answer": "Answered", "retry": "To be retried"}
-_FOLLOW_UPS |= {"check": "Check failed"}
+_FOLLOW_UPS = {
+    FollowUp.STEP: "Step approved",
+    FollowUp.REWORK: "Sent back",
+    FollowUp.ANSWER: "Answered",
+    FollowUp.RETRY: "To be retried",
+    FollowUp.CHECK: "Check failed",
+}
+_WAITING_ON = {
+    ItemKind.QUESTION: ("Waiting", "warn"),
+    ItemKind.REVIEW: ("In review", "review"),
+    ItemKind.STUCK: ("Stuck", "bad"),
+}
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +58,7 @@ class Status:
     tone: str
     why: str | None = None
     holder: str | None = None
-    lease: Any = None
+    lease: Run | None = None
     """The live run."""
     item: str | None = None
     """The Inbox item that it waits on."""
@@ -47,49 +66,96 @@ class Status:
     """The run whose next step, in `why`, a person may approve."""
 
 
-def statuses(r: Reading, tasks: list[Any]) -> dict[int, Status]:
-    """For those tasks that have anything to say. It takes four queries at most, however many there are."""
+@dataclass(frozen=True, slots=True)
+class _LatestRun:
+    id: str
+    task: int
+    holder: str
+    last_note: str | None
+    ending: Ending | None
+    next_step: str | None
 
-    def about(statement: str, numbers: list[int]) -> list[Any]:
-        return r.all(statement, numbers=numbers) if numbers else []
+
+@dataclass(frozen=True, slots=True)
+class _OpenItem:
+    id: str
+    task: int
+    kind: ItemKind
+    snoozed_until: datetime | None
+    text: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class _Blocker:
+    task: int
+    number: int
+    state: State
+    trashed_at: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class _Holder:
+    task: int
+    number: int
+    resource: str
+
+
+def statuses(r: Reading, tasks: Sequence[CardRow | Task]) -> dict[int, Status]:
+    """For those tasks that have anything to say. It takes one round trip at most, however many there are."""
+
+    def about(row_type: type[T], statement: str, these: list[int] | list[str]) -> Callable[[], list[T]]:
+        return r.ahead(row_type, statement, these=these) if these else list
 
     tasks = [task for task in tasks if not task.trashed_at]
-    runs = {run.task: run for run in about(_LATEST_RUNS, [t.number for t in tasks if t.fencing])}
-    items = {i.task: i for i in about(_OPEN_ITEMS, [t.number for t in tasks if t.state in ("waiting", "review")])}
+    latest = about(_LatestRun, _LATEST_RUNS, [t.number for t in tasks if t.fencing])
+    live = about(Run, _LIVE_RUNS, [t.run_id for t in tasks if t.run_id])
+    waiting = about(_OpenItem, _OPEN_ITEMS, [t.number for t in tasks if t.state in (State.WAITING, State.REVIEW)])
+    blockers = about(_Blocker, _BLOCKERS, [t.number for t in tasks if t.blockers and not t.finished_at])
+    holders = about(_Holder, _RESOURCES, [t.number for t in tasks if t.resource_keys and t.state == State.TODO])
+
+    runs, leases = {run.task: run for run in latest()}, {run.task: run for run in live()}
+    items = {item.task: item for item in waiting()}
     obstacles: defaultdict[int, list[str]] = defaultdict(list)
-    for blocker in about(_BLOCKERS, [t.number for t in tasks if t.blockers and not t.finished_at]):
-        fate = " (in the trash)" if blocker.trashed_at else " (dropped)" if blocker.state == "dropped" else ""
+    for blocker in blockers():
+        fate = " (in the trash)" if blocker.trashed_at else " (dropped)" if blocker.state == State.DROPPED else ""
         obstacles[blocker.task].append(task_id(blocker.number) + fate)
     for task in tasks:
-        if task.blocked_by_ancestor and not task.finished_at:
+        if task.parent and task.blocked_by_ancestor and not task.finished_at:
             obstacles[task.number].append(f"its parent {task_id(task.parent)}")
-    for held in about(_RESOURCES, [t.number for t in tasks if t.resource_keys and t.state == "todo"]):
+    for held in holders():
         obstacles[held.task].append(f"{task_id(held.number)}, which holds {held.resource}")
-    found = {t.number: _status(r, t, runs.get(t.number), items.get(t.number), obstacles.get(t.number)) for t in tasks}
+    found = {
+        t.number: _status(r, t, runs.get(t.number), leases.get(t.number), items.get(t.number), obstacles[t.number])
+        for t in tasks
+    }
     return {number: status for number, status in found.items() if status}
 
 
-def _status(r: Reading, task: Any, run: Any, item: Any, obstacles: list[str] | None) -> Status | None:
-    lease = run if task.run_id else None
+def _status(
+    r: Reading,
+    task: CardRow | Task,
+    run: _LatestRun | None,
+    lease: Run | None,
+    item: _OpenItem | None,
+    obstacles: list[str],
+) -> Status | None:
     if item:
-        word, tone = {"question": ("Waiting", "warn"), "review": ("In review", "review"), "stuck": ("Stuck", "bad")}[
-            item.kind
-        ]
+        word, tone = _WAITING_ON[item.kind]
         why = f"Put off until later. {item.text or ''}" if item.snoozed_until else item.text
-        return Status(word, tone, why, run and run.holder, lease, item.id)
+        return Status(word, tone, why, run.holder if run else None, lease, item.id)
     if lease and is_quiet(lease, r.now):
         return Status("Quiet", "neutral", "Only hooks have kept it alive for a while.", lease.holder, lease)
     if lease:
         return Status("Working", "good", lease.last_note, lease.holder, lease)
-    if task.state == "verifying":
-        return Status("Verifying", "info", "Its checks are running.", run.holder)
+    if task.state == State.VERIFYING:
+        return Status("Verifying", "info", "Its checks are running.", run.holder if run else None)
     if obstacles:
         return Status("Blocked", "bad", "by " + ", ".join(obstacles))
     if task.follow_up:
         return Status(_FOLLOW_UPS[task.follow_up], "accent", task.approved_step or task.rework_note)
-    if task.state == "todo" and run and run.ending == "expired":
+    if task.state == State.TODO and run and run.ending == Ending.EXPIRED:
         note = f" Last note: {run.last_note}" if run.last_note else ""
         return Status("Interrupted", "neutral", f"Its lease ran out.{note}")
-    if task.state == "done" and run and run.next_step:
+    if task.state == State.DONE and run and run.next_step:
         return Status("Proposed next step", "accent", run.next_step, proposed_by=run.id)
     return None

@@ -9,24 +9,24 @@ from app.claims.rules.receipts import CHECK_SECONDS
 from app.core.actors import Scope
 from app.db import search_index
 from app.db.events import EventType
+from app.db.tables.tasks import Dependency, Task
 from app.db.tables.workspaces import Workspace
 from app.db.transactions import Change
 from app.inbox.approvals import after_restore
 from app.tasks.links import refuse_cycles
-from app.tasks.rules.placing import recount
+from app.tasks.rules.loading import load_task
 from app.tasks.rules.references import repo_columns
 from app.tasks.rules.repositories import repo_setter
-from app.tasks.rules.resources import resource_key
-from app.transfer.bulk import copy_into
+from app.tasks.rules.writing import change_task, copy_dependencies, copy_tasks
 from app.transfer.drafts import signed
 from app.transfer.workspace.arrival import Arrival, ref
 from app.transfer.workspace.document import Row, damaged
-from app.transfer.workspace.sections import SECTIONS, SOURCE
+from app.transfer.workspace.sections import SECTIONS, SOURCE, Section
 
 _UNVERIFIED = {"passed": False, "detail": "An agent imported this result, and this server has not run the check."}
 
 
-def settle(c: Change, arrival: Arrival) -> list[int]:
+def write_arrival(c: Change, arrival: Arrival) -> list[int]:
     """The numbers of the tasks that were made."""
     rows, first = arrival.rows, c.workspace.last_task + 1
     _take_settings(c, arrival)
@@ -36,10 +36,9 @@ def settle(c: Change, arrival: Arrival) -> list[int]:
         _take_as_hearsay(c, rows, arrival.people)
     try:
         for section in SECTIONS:
-            copy_into(c, section.table, rows[section.name])
+            _copy(c, section, rows[section.name])
         for memory in rows["memories"]:
             search_index.index(c, "memory", memory["id"], memory["task"], memory["trigger"] or "", memory["content"])
-        recount(c, {*(link["task"] for link in rows["dependencies"]), *(task["parent"] for task in rows["tasks"])})
         if len(rows["tasks"]) < len(arrival.document.rows["tasks"]):  # Links made here can close a loop.
             refuse_cycles(c, [task["number"] for task in rows["tasks"]])
         _resume(c, rows, first)
@@ -48,6 +47,15 @@ def settle(c: Change, arrival: Arrival) -> list[int]:
     except TypeError as error:  # From the JSON encoder.
         raise damaged("it holds a value that cannot be stored") from error
     return [task["number"] for task in rows["tasks"]]
+
+
+def _copy(c: Change, section: Section, rows: list[Row]) -> None:
+    if section.table is Task:
+        copy_tasks(c, rows)
+    elif section.table is Dependency:
+        copy_dependencies(c, [(link["task"], link["depends_on"]) for link in rows])
+    else:
+        c.copy(section.table, rows, workspace_id=c.workspace.id)
 
 
 def _take_settings(c: Change, arrival: Arrival) -> None:
@@ -89,11 +97,10 @@ def _derive(c: Change, arrival: Arrival) -> None:
         project |= repo_columns(project["repo"]) | repo_setter(c, project["repo"])
     for patch in rows["patches"]:
         patch["repo_key"] = repo_columns(patch["repository"])["repo_key"]
-    if c.value("SELECT id FROM sprints WHERE workspace_id = %(ws)s AND state = 'active'"):
+    if c.exists("SELECT FROM sprints WHERE workspace_id = %(ws)s AND state = 'active'"):
         for sprint in rows["sprints"]:
             sprint["state"] = "planned" if sprint["state"] == "active" else sprint["state"]
     for exported, task in zip(arrival.tasks, rows["tasks"], strict=True):
-        task["resource_keys"] = [resource_key(each) for each in task["resources"]]
         origin = {"task": task["number"], "source": SOURCE, "ref": ref(exported), "first_imported_at": c.now}
         rows["origins"].append(origin | {"aliases": [], "fields": {}, "extras": []})
 
@@ -133,10 +140,10 @@ def _resume(c: Change, rows: dict[str, list[Row]], first: int) -> None:
     c.silent = False
     for run in rows["runs"]:
         if (run["task"], run["fencing"]) in verifying:
-            again = "UPDATE tasks SET verify_by = %(by)s WHERE workspace_id = %(ws)s AND number = %(task)s"
             # No runner will send a patch here, so that wait is over at once.
-            c.defer(again, by=c.due_at(c.after(0 if run["awaits_patch"] else CHECK_SECONDS)), task=run["task"])
+            deadline = c.due_at(c.after(0 if run["awaits_patch"] else CHECK_SECONDS))
+            change_task(c, load_task(c, run["task"]), verify_by=deadline)
             if not run["awaits_patch"]:
                 c.send("checks", run=run["id"])
     c.silent = True
-    c.one("SELECT 1")  # What the file can still make fail does so here, where it is explained.
+    c.flush()  # What the file can still make fail does so here, where it is explained.
