@@ -62,7 +62,8 @@ def is_markdown(text: str, title_column: str | None) -> bool:
     if names == {"title"}:
         return False
     same_width = {len(row) for row in below if any(row)} == {len(header)}
-    is_table = len(header) > 1 and (same_width or len(names & KNOWN_COLUMNS) > 1)
+    has_checkboxes = any(row and row[0].startswith(("- [", "* [")) for row in below)
+    is_table = len(header) > 1 and ((same_width and not has_checkboxes) or len(names & KNOWN_COLUMNS) > 1)
     return not is_table or (separator == "|" and not header[0])
 
 

@@ -78,7 +78,7 @@ Two coats.
 - [ ] No wood shows
 
 ## Verification
-1. Look at it.
+- [ ] Look at it.
 """
     sand, paint = items_of(plan)
     assert (sand.title, paint.title) == ("Sand", "Paint")

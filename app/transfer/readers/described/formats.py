@@ -26,7 +26,7 @@ def json_in(text: str) -> JsonValue:
 
 
 def _html(text: str, _row: Row) -> str:
-    with suppress(AssertionError):  # The parser's way of refusing a malformed declaration.
+    with suppress(ValueError):  # A character reference with thousands of digits.
         return to_markdown(text) if _HTML_TAG.search(text) else text
     return text
 

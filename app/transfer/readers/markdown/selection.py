@@ -26,6 +26,12 @@ class Selection:
         boxes = {node for node in self.titles if node.box is not None and node.text}
         work = list(self._work_sections(root))
         tasks = boxes - self._criteria
+        # Checkboxes under "Verification" alone do not make a plan's numbered steps into mere text.
+        in_work = {node for section in work if section is not self.title for node in _nested(section, lambda _: True)}
+        only_discussed = in_work.isdisjoint(tasks) and all(
+            node.level for node in (*root.children, *self.title.children)
+        )
+        tasks = {node for node in tasks if node.level} if only_discussed else tasks
         named = self._named_headings(work, tasks)
         if tasks or named:
             groups = {node for node in self.titles if self._groups(node, tasks)}
@@ -40,6 +46,7 @@ class Selection:
             {node for node in planned if node.level > 0 and self.titles[node].key}
             or {item for section in lists for item in _nested(section, lambda node: bool(node.number))}
             or (set() if is_list else self._plain_headings(planned))
+            or boxes - self._criteria
             or {item for section in (lists if is_list else announced) for item in _nested(section, self._is_work)}
             or self._plain_headings(planned)
             or boxes
@@ -108,6 +115,6 @@ class Selection:
 
 def _nested(parent: Node, wanted: Callable[[Node], bool]) -> Iterator[Node]:
     for node in parent.children:
-        if not node.level and wanted(node) and not _LINK.match(node.text):
+        if not node.level and wanted(node) and (node.box is not None or not _LINK.match(node.text)):
             yield node
             yield from _nested(node, wanted)

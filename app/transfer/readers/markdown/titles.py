@@ -26,7 +26,8 @@ _TICK = re.compile(
 _WORK = r"plan|tasks|task list|to[- ]?dos?|steps|checklist|backlog|roadmap|implementation|action items|phases"
 # "Implementation steps" and "Plan: the shed" announce work. "How to write tasks" does not.
 _ABOUT_WORK = re.compile(
-    rf"^\W*(?:(?:\w+ )?(?:{_WORK}|changes)\W*(?:$|[:(—–-]|for )|implementation \w+$)|\b(?:plan|checklist|roadmap)\W*$",
+    rf"^\W*(?:(?:\w+ )?(?:{_WORK}|changes|approach|solution|files to (?:modify|change))\W*(?:$|[:(—–-]|for )"
+    r"|implementation \w+$)|\b(?:plan|checklist|roadmap)\W*$",
     re.IGNORECASE,
 )
 _LONG_TITLE = 200
