@@ -1,6 +1,6 @@
 """Lets mypy check writes against the tables' own declarations, so that no column is declared twice."""
 
-from mypy.nodes import ARG_NAMED_OPT, StrExpr
+from mypy.nodes import ARG_NAMED_OPT, ComparisonExpr, StrExpr
 from mypy.plugin import Plugin
 from mypy.types import FunctionLike, Instance, get_proper_type
 
@@ -49,10 +49,13 @@ def columns_as_keywords(context):
 
 def refuse_unknown_word(context):
     """These enums are strings too, so mypy alone would let `state == "doen"` pass."""
-    left, right = get_proper_type(context.type), context.args[0][0]
-    is_word = isinstance(left, Instance) and left.type.has_base("app.db.enums.Word")
-    if is_word and isinstance(right, StrExpr) and right.value.upper() not in left.type.enum_members:
-        context.api.fail(f"{right.value!r} is not a {left.type.name}", context.context)
+    comparison = context.context
+    if isinstance(comparison, ComparisonExpr) and isinstance(word := comparison.operands[-1], StrExpr):
+        # mypy tries a comparison both ways round, so the enum may be the receiver or the argument.
+        for side in map(get_proper_type, (context.type, *context.arg_types[0])):
+            is_enum = isinstance(side, Instance) and side.type.has_base("app.db.enums.Word")
+            if is_enum and word.value.upper() not in side.type.enum_members:
+                context.api.fail(f"{word.value!r} is not a {side.type.name}", comparison)
     return context.default_return_type
 
 
