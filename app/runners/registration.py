@@ -21,7 +21,7 @@ from app.patches.rules.outcomes import go_on_unchecked
 from app.patches.rules.waiting import is_waiting_for_patch, keep_waiting
 from app.runners.keys import AsRunner, runner_key, runner_of
 from app.tasks.rules.loading import load_task
-from app.tasks.rules.references import repo_columns, repo_key
+from app.tasks.rules.references import find_projects, repo_columns, repo_key
 
 FORGET_AFTER = timedelta(days=30)
 
@@ -48,6 +48,8 @@ class RegisterRunner(WriteArgs):
 @operation(Scope.WRITE, "POST /runners", tool=False)
 def register_runner(c: Change, args: RegisterRunner) -> Reply:
     """Announce a runner. Returns the key that its patches need, which it must keep from the commands that it runs."""
+    if args.project_id:
+        find_projects(c, args.project_id)  # Refuses one that is not there.
     repository = repo_columns(args.repository)["repo"]
     runner = c.insert(
         Runner,
