@@ -29,6 +29,7 @@ _PR_SET_CHILD_SUBREAPER = 36
 
 
 def main() -> None:
+    sleep = SleepDetector()
     runner = socket.socket(fileno=sys.stdin.fileno())
     received = b""
     while b"\n" not in received:
@@ -49,7 +50,7 @@ def main() -> None:
     was_asked = False
     try:
         _tell(runner, {"pid": command.pid})
-        was_asked = _watch(runner, child_ended, command.pid, order["until"])
+        was_asked = _watch(runner, child_ended, command.pid, order["until"], sleep)
     finally:
         marked = partial(family_of, command.pid, order["env"][FAMILY_VARIABLE])
         stop_all(_descendants if adopts_orphans else marked, order["grace"])
@@ -57,9 +58,8 @@ def main() -> None:
             shutil.rmtree(order["files"], ignore_errors=True)  # They hold tokens.
 
 
-def _watch(runner: socket.socket, child_ended: int, leader: int, deadline: float) -> bool:
+def _watch(runner: socket.socket, child_ended: int, leader: int, deadline: float, sleep: SleepDetector) -> bool:
     """Returns when the command is to be stopped: True if the runner asked for that, and will clean up itself."""
-    sleep = SleepDetector()
     unread = b""
     while True:
         ready = select.select([runner.fileno(), child_ended], [], [], LOOK_EVERY)[0]
@@ -73,7 +73,7 @@ def _watch(runner: socket.socket, child_ended: int, leader: int, deadline: float
             *deadlines, unread = (unread + more).split(b"\n")
             if b"stop" in deadlines:
                 return True
-            deadline = float(deadlines[-1]) if deadlines else deadline
+            deadline = max([deadline, *map(float, deadlines)])
         now = time.time()  # Read first, or the machine could fall asleep between the next two steps.
         if sleep.has_slept():
             deadline = max(deadline, time.time() + SECONDS_TO_ASK)

@@ -44,7 +44,8 @@ class Heartbeat:
                 self.lost = refusal.reply.get("reason", refusal.code)
             reply = refusal.reply
         else:
-            self.deadline, self._pause = asked_at + reply["secondsLeft"], pause_after(reply)
+            # A reply to a request from before a sleep must not take back the time that was allowed for asking.
+            self.deadline, self._pause = max(self.deadline, asked_at + reply["secondsLeft"]), pause_after(reply)
         if self.worktree:
             move_fence(self.worktree, self._token, reply)
         return reply

@@ -22,9 +22,12 @@ class Outcome(NamedTuple):
 
 
 def supervise(run: Run, launch: Launch, folder: Path) -> Outcome:
+    sleep = SleepDetector()
+    if run.heartbeat.is_overdue():  # The machine may have slept while the worktree was being made.
+        run.heartbeat.renew()
     command = Command(launch, folder, run.heartbeat.grace, _allowed_until(run), Output(run.redactor, run.show))
     try:
-        code, failure = _watch(run, command)
+        code, failure = _watch(run, command, sleep)
     finally:
         output = command.stop()
     return Outcome(code, failure, output)
@@ -34,10 +37,9 @@ def _allowed_until(run: Run) -> float:
     return math.inf if run.heartbeat.lost else run.heartbeat.deadline - run.heartbeat.grace
 
 
-def _watch(run: Run, command: Command) -> tuple[int | None, str | None]:
+def _watch(run: Run, command: Command, sleep: SleepDetector) -> tuple[int | None, str | None]:
     heartbeat, minutes = run.heartbeat, run.runner.minutes
     limit = time.monotonic() + minutes * 60
-    sleep = SleepDetector()
     allowed = 0.0
     while (code := command.exit_code(within=0.05)) is None:
         is_overdue = heartbeat.is_overdue()  # Read first, or the machine could fall asleep between the two steps.

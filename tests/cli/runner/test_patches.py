@@ -203,7 +203,7 @@ def test_a_daemon_does_not_outlive_its_run(dibs, team, tmp_path):
 def test_a_run_carries_on_after_a_sleep_that_its_lease_outlasted(dibs, team, tmp_path):
     task = team.task()
     os.mkfifo(gate := tmp_path / "gate")
-    runner = dibs.start("run", "--once", "--ttl=2", "--", "sh", "-c", f"echo pids $$; cat {gate}")
+    runner = dibs.start("run", "--once", "--ttl=3", "--", "sh", "-c", f"echo pids $$; cat {gate}")
     processes(runner)
     asleep = [psutil.Process(runner.pid), *psutil.Process(runner.pid).children(recursive=True)]
     for process in asleep:
@@ -216,7 +216,7 @@ def test_a_run_carries_on_after_a_sleep_that_its_lease_outlasted(dibs, team, tmp
             )
         eventually(
             lambda: team.rows(
-                "SELECT 1 FROM runs WHERE id = %(id)s AND seen_at < dibs_now() - interval '2.5 s'", id=run.id
+                "SELECT 1 FROM runs WHERE id = %(id)s AND seen_at < dibs_now() - interval '3.5 s'", id=run.id
             )
         )
     finally:
