@@ -18,6 +18,8 @@ from app.runners.keys import AsRunner, runner_of
 
 _PAGE = 200
 _LISTED_UNCOMMITTED = 20
+# A hook sends its patch just after the receipt, by when a waiting runner may have started a dependent task.
+_HOOK_SECONDS = 3
 
 # A task needs its dependencies and subtasks, what those need in turn, and what the tasks above any of them depend on.
 _NEEDS = """
@@ -31,12 +33,15 @@ _NEEDS = """
             UNION ALL SELECT parent, true FROM tasks
             WHERE number = reached.number AND workspace_id = %(ws)s AND parent IS NOT NULL) step)
     SELECT t.number, coalesce(p.branch, r.branch) AS branch, p.head, p.repository, p.uncommitted,
-           p.merged_at IS NOT NULL AS merged, p.merged_in
+           p.merged_at IS NOT NULL AS merged, p.merged_in, r.hook_may_send AND p.run_id IS NULL AS patch_may_follow
     FROM reached
     JOIN LATERAL (SELECT number, state FROM tasks WHERE workspace_id = %(ws)s AND number = reached.number LIMIT 1) t
-        ON t.state = 'done' AND t.number > %(after)s AND NOT reached.is_above
-    JOIN LATERAL (SELECT id, branch FROM runs WHERE task = t.number AND workspace_id = %(ws)s AND branch IS NOT NULL
-                  ORDER BY ending = 'completed' DESC, fencing DESC LIMIT 1) r ON true
+        ON t.state = 'done' AND t.number > %(after)s::numeric AND NOT reached.is_above
+    JOIN LATERAL (
+        SELECT id, branch, hook_may_send FROM runs,
+            LATERAL (SELECT runner_id IS NULL AND ending = 'completed' AND ended_at > %(just_now)s) h(hook_may_send)
+        WHERE task = t.number AND workspace_id = %(ws)s AND (branch IS NOT NULL OR hook_may_send)
+        ORDER BY ending = 'completed' DESC, fencing DESC LIMIT 1) r ON true
     LEFT JOIN patches p ON p.run_id = r.id
     ORDER BY t.number LIMIT %(limit)s"""
 _EARLIER_BRANCH = """SELECT branch FROM runs WHERE task = %(task)s AND workspace_id = %(ws)s AND fencing < %(fencing)s
@@ -50,12 +55,13 @@ _REVIEWED_HEAD = """
 @dataclass(frozen=True, slots=True)
 class _Needed:
     number: int
-    branch: str
+    branch: str | None
     head: str | None
     repository: str | None
     uncommitted: list[str] | None
     merged: bool
     merged_in: str | None
+    patch_may_follow: bool
 
 
 class PrepareRun(AsRunner):
@@ -74,7 +80,7 @@ def prepare_run(c: Change, args: PrepareRun) -> Reply:
     if runner.clone_id is None:
         return {}
     (after,) = cursor_parts(args.cursor, int) or (0,)
-    needed = c.all(_Needed, _NEEDS, task=run.task, after=min(max(after, 0), 2**31 - 1), limit=_PAGE + 1)
+    needed = c.all(_Needed, _NEEDS, task=run.task, after=after, just_now=c.after(-_HOOK_SECONDS), limit=_PAGE + 1)
     reply = page("needs", needed, _PAGE, _show_needed, lambda each: each.number)
     if run.fencing == 1 or args.cursor:
         return reply
@@ -95,6 +101,7 @@ def _show_needed(needed: _Needed) -> Reply:
         uncommitted=(needed.uncommitted or [])[:_LISTED_UNCOMMITTED],
         merged=needed.merged or None,
         mergedIn=needed.merged_in,
+        patchMayFollow=needed.patch_may_follow or None,
     )
 
 

@@ -5,7 +5,7 @@ import pytest
 from app.db import uptime
 from app.db.sql import database
 from tests.accounts.visiting import site
-from tests.steps import ask, item_of
+from tests.steps import ask, item_of, start
 from tests.team import Team
 from tests.transfer.moving import imported
 
@@ -97,6 +97,17 @@ def test_a_persons_comment_while_the_check_runs_stops_for_review(team, owner, ru
     runner.complete(task := team.task())
     owner.add_comment(id=task, body="Wait, not the soup.")
     assert (runner.submit(), item_of(team, task)["reasons"]) == ("review", ["unread_comment"])
+
+
+def test_a_dependents_runner_is_told_to_wait_a_moment_for_a_hooks_patch(team, rival, runner, clock):
+    lease = start(rival, first := team.task())
+    rival.complete_task(leaseToken=lease, outcome="Done.")
+    clock.advance(minutes=-1)  # However slowly this test runs, the receipt is recent.
+    assert runner.start(team.task(dependsOn=[first]))["needs"] == [{"id": first, "patchMayFollow": True}]
+    clock.advance(minutes=2)
+    assert runner.start(team.task(dependsOn=[first]))["needs"] == []
+    rival.submit_patch(leaseToken=lease, branch="menu", base=BASE, head=HEAD)
+    assert [each["head"] for each in runner.start(team.task(dependsOn=[first]))["needs"]] == [HEAD]
 
 
 def test_a_tasks_own_checks_wait_for_its_patch(team, runner):

@@ -1,5 +1,6 @@
 """Making a task's worktree ready for its command."""
 
+import time
 from dataclasses import dataclass
 
 from app.cli.failures import Json
@@ -39,6 +40,14 @@ class Start:
 
 def prepare_run(run: Run) -> Json:
     """Tell the server that this runner has the run, and learn what code it needs."""
+    reply = _all_pages(run)
+    while any(each.get("patchMayFollow") for each in reply["needs"]):  # The server says so for a few seconds at most.
+        time.sleep(0.25)
+        reply = _all_pages(run)
+    return reply
+
+
+def _all_pages(run: Run) -> Json:
     reply = run.call_as_runner("/runs/prepare", leaseToken=run.token)
     needed = reply.setdefault("needs", [])
     cursor = reply.get("nextCursor")
