@@ -105,11 +105,11 @@ def stepping_in(v: Visit) -> None:
     v.defer("approve_step", id=task, runId=run["runId"])
     v.arrange("complete_task", leaseToken=v.arrange("start_task", id=task)["leaseToken"], outcome="Published.")
     v.defer("send_back", id=task, note="It is not there.")
-    v.arrange("trash_task", id=task)
+    v.arrange("trash_task", by=v.owner, id=task)
     task = v.task()
     v.arrange("start_task", id=task)
     v.defer("force_release", id=task, reason="Wrong task.")
-    v.arrange("trash_task", id=task)
+    v.arrange("trash_task", by=v.owner, id=task)
 
 
 def expiring(v: Visit) -> None:
