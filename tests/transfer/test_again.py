@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from tests.team import Team
 from tests.transfer import samples
 from tests.transfer.moving import count, counts, exported, imported, tasks
 
@@ -134,3 +135,18 @@ def test_a_blocker_that_waits_for_its_dependents_subtask_is_a_loop(team, owner):
 def test_a_subtask_without_a_project_takes_its_parents(team, owner):
     imported(owner, "Title,Parent,Project\nWide brush,Brushes,\nBrushes,Paint,\nPaint,,Shed\n")
     assert count(team, "tasks", "project_id IS NOT NULL") == 3
+
+
+def test_an_export_brings_its_name_and_assigns_people_who_join_later(team, owner):
+    owner.update_workspace(name="Garden")
+    team.task("Paint", assignee=team.person("Ann").email)
+    export, other = exported(owner), Team()
+    imported(other.owner, export)
+    assert (exported(other.owner)["workspace"]["name"], "assignee" in tasks(other)["Paint"]) == ("Garden", False)
+
+    [ann] = [person for person in export["people"] if person["name"] == "Ann"]
+    ann["email"] = other.person("Ann").email
+    assert counts(imported(other.owner, export)) == (0, 1, 0)
+    assert tasks(other)["Paint"]["assignee"] == "Ann"
+    other.owner.update_task(id="T-1", clear=["assignee"])
+    assert counts(imported(other.owner, export)) == (0, 0, 1)

@@ -10,6 +10,7 @@ from app.db.transactions import Reading
 from app.tasks.rules.placing import DEFAULT_COLUMNS, KIND_OF
 from app.transfer import origins
 from app.transfer.report import Report
+from app.transfer.workspace.assignments import LateAssignments
 from app.transfer.workspace.document import Document, Row
 from app.transfer.workspace.renaming import Renaming
 from app.transfer.workspace.sections import SOURCE
@@ -41,6 +42,7 @@ class Arrival:
                 self.names.actors[person.id] = member
         self.rows: dict[str, list[Row]] = {}
         self.tasks = self._number(r)
+        self.late_assignments = LateAssignments(r, document, self.names)
         for section, column in _NAMED.items():
             self.rows[section] = self._absent(r, section, column)
         self.rows["tasks"] = [self._task(task) for task in self.tasks]
@@ -62,7 +64,8 @@ class Arrival:
         return Report(
             SOURCE,
             created=len(self.tasks),
-            skipped=len(self.document.rows["tasks"]) - len(self.tasks),
+            updated=len(self.late_assignments.tasks),
+            skipped=len(self.document.rows["tasks"]) - len(self.tasks) - len(self.late_assignments.tasks),
             warnings=self.warnings,
             added={name: len(rows[section]) for section, name in counted.items()} | {"events": len(self.events)},
             left_out={"People and connections (invite and connect them again)": len(self.document.people)},
@@ -108,7 +111,9 @@ class Arrival:
         if task["assignee_id"] and not row["assignee_id"]:
             row["assigned_by"] = None
             if task["assigned_by"] != "claim" and not task["finished_at"]:
-                self.warnings.append(f"{task_id(task['number'])}: its assignee is not a member here, so it has none.")
+                self.warnings.append(
+                    f"{task_id(task['number'])}: its assignee is not a member here, so it has none yet."
+                )
         if row["number"] != task["number"]:
             row["source_key"] = task["source_key"] or task_id(task["number"])
         return row

@@ -16,7 +16,7 @@ from sqlalchemy.dialects.postgresql import JSONB
 
 from app.checks.kinds import Check
 from app.claims.receipt import Receipt
-from app.core.arguments import Labels, Name
+from app.core.arguments import Labels, Name, text
 from app.core.ids import task_id
 from app.core.refusals import Refusal
 from app.db.enums import ColumnKind
@@ -44,6 +44,7 @@ class _Column(_Part):
 
 
 class Settings(_Part):
+    name: Annotated[str, text(100)] | None = None
     columns: list[_Column] = Field(max_length=MAX_COLUMNS)
     time_zone: Name = "UTC"
     cap_items: Annotated[Count, Field(ge=1)] | None = None

@@ -46,6 +46,7 @@ def write_arrival(c: Change, arrival: Arrival) -> list[int]:
         raise damaged(str(error).partition("\n")[0][:200]) from error
     except TypeError as error:  # From the JSON encoder.
         raise damaged("it holds a value that cannot be stored") from error
+    arrival.late_assignments.write(c)
     return [task["number"] for task in rows["tasks"]]
 
 
@@ -74,6 +75,8 @@ def _take_settings(c: Change, arrival: Arrival) -> None:
         values |= {name: value for name, value in owners_only.items() if getattr(c.workspace, name) != value}
     elif any(getattr(c.workspace, name) != value for name, value in owners_only.items()):
         arrival.warnings.append("The time zone and the Inbox's limits are left as they are: an owner sets those.")
+    if c.actor.scope is Scope.OWNER and settings.name and settings.name != c.workspace.name:
+        values["name"] = settings.name
     if values:
         c.update(Workspace, c.workspace, **values)
 
@@ -102,7 +105,7 @@ def _derive(c: Change, arrival: Arrival) -> None:
             sprint["state"] = "planned" if sprint["state"] == "active" else sprint["state"]
     for exported, task in zip(arrival.tasks, rows["tasks"], strict=True):
         origin = {"task": task["number"], "source": SOURCE, "ref": ref(exported), "first_imported_at": c.now}
-        rows["origins"].append(origin | {"aliases": [], "fields": {}, "extras": []})
+        rows["origins"].append(origin | {"aliases": [], "fields": {"assignee_id": task["assignee_id"]}, "extras": []})
 
 
 def _take_as_hearsay(c: Change, rows: dict[str, list[Row]], people: dict[str, str]) -> None:
