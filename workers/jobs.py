@@ -2,13 +2,13 @@
 
 import logging
 import subprocess
-import sys
 import time
 from dataclasses import asdict
 
 import orjson
 
 import app.dispatch  # noqa: F401  It imports every module that declares a handler.
+from app.core.dibs_launcher import python_module
 from app.core.observe.logs import about
 from app.core.refusals import Refusal
 from app.db.outbox import HANDLERS, Failed, Job, NotNow
@@ -77,7 +77,7 @@ def _call_handler(job: Job) -> str:
 
 def _in_own_process(job: Job) -> None:
     """If that process dies, the row's hold expires and it is taken again."""
-    with subprocess.Popen([sys.executable, "-m", "workers.job_process"], stdin=subprocess.PIPE) as child:
+    with subprocess.Popen(python_module("workers.job_process"), stdin=subprocess.PIPE) as child:
         assert child.stdin
         child.stdin.write(orjson.dumps(asdict(job), option=orjson.OPT_APPEND_NEWLINE))
         child.stdin.flush()

@@ -25,6 +25,7 @@ from app.db.tables.workspaces import ActorRow, Person, Workspace
 from app.local.failure import Failure
 from app.local.reach import data_option, reach
 from app.local.upgrade import upgrade
+from app.notify.account_alerts import raise_alert
 from app.transfer.workspace.any_size import import_export
 
 _MEMBERS = "actors m WHERE m.kind = 'member' AND m.removed_at IS NULL"
@@ -83,6 +84,8 @@ def add_person(email: str, workspace: str, role: str | None, name: str | None, d
                     f"An account called {known.name} claims {known.email}, with no proof. Invite the person from the"
                     " People page, or have them open a `dibs admin reset-password` link and then run this again."
                 )
+        if known:
+            raise_alert(known.id, "The command “dibs admin add-person” made a link that signs in as you.")
         with change(Caller(workspace_id)) as c:
             person = person_by_email(c, args.email, args.name)
             present = c.all(ActorRow, f"SELECT * FROM {_MEMBERS} AND workspace_id = %(ws)s")
@@ -100,7 +103,9 @@ def add_person(email: str, workspace: str, role: str | None, name: str | None, d
 def reset_password(email: str, data: Path | None) -> None:
     """Print a one-time link on which a person chooses a new password."""
     with _instance(data):
-        click.echo(reset_link(_person(email).id))
+        person = _person(email)
+        raise_alert(person.id, "The command “dibs admin reset-password” made a link that changes your password.")
+        click.echo(reset_link(person.id))
 
 
 @admin.command()
@@ -129,6 +134,10 @@ def token(email: str, workspace: str | None, data: Path | None, **fields: object
     with _instance(data):
         args = NewToken.parse(fields)
         member = _member(email, workspace)
+        if args.scope == "person" or args.may_relay:
+            power = "approve work" if args.scope == "person" else "answer questions"
+            made = f"The command “dibs admin token” made a token that can {power} as you in {member.workspace}"
+            raise_alert(_person(email).id, f"{made}. It is called “{args.name}”.")
         with change(Caller(member.workspace_id)) as c:
             secret = make_token(c, member.id, args)
         click.echo(secret)
@@ -143,6 +152,7 @@ def import_(file: Path, email: str, workspace: str | None, data: Path | None) ->
     """Import a JSON export of Dibs, of any size. Other changes to the workspace wait meanwhile."""
     with _instance(data):
         member = _member(email, workspace)
+        raise_alert(_person(email).id, f"The command “dibs admin import” was run as you in {member.workspace}.")
         with _progress("Importing") as progress:
             reply = import_export(Caller(member.workspace_id, member.id), file, progress)
         click.echo(summary(reply))

@@ -46,8 +46,6 @@ def doctor() -> None:
 
 def _is_ready(url: str) -> None:
     with request("GET", f"{url}/readyz", None, {}, SECONDS) as response:
-        if response.status == 503:
-            raise Refused.because("unreachable", f"{url} cannot reach its database.", "Read the server's log.")
         if not (reply := read_json(response)).get("ok"):
             raise Refused.because("unreachable", reply.get("message", f"{url} is not Dibs."), reply.get("hint", ""))
 

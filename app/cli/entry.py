@@ -1,5 +1,6 @@
 """The `dibs` command. A subcommand's module loads only when it runs, so that hooks start fast."""
 
+import errno
 from difflib import get_close_matches
 from importlib import import_module
 
@@ -76,6 +77,9 @@ class LazyGroup(click.Group):
         try:
             return super().invoke(ctx)
         except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                where = f" that holds {error.filename}" if error.filename else ""
+                raise click.ClickException(f"The disk{where} is full: free some space.") from error
             if error.filename is None:
                 raise
             raise click.ClickException(f"Cannot use {error.filename}: {error.strerror}.") from error

@@ -33,12 +33,14 @@ def request(
 
 
 def read_json(response: HTTPResponse) -> Json:
-    if response.status >= 500 or response.headers.get_content_type() != "application/json":
+    if (response.status >= 500 and response.status != 503) or response.headers.get_content_type() != "application/json":
         raise unreachable(response.url, f"HTTP {response.status} {response.reason}")
     try:
         reply: Json = json.load(response)
     except ValueError as error:
         raise unreachable(response.url, "its reply is not JSON") from error
+    if response.status == 503:  # Dibs is there and its database is not. It says why, as for a full disk.
+        raise Refused.because("unreachable", reply.get("message", "Dibs is unavailable."), reply.get("hint", ""))
     return reply
 
 

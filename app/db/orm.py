@@ -18,6 +18,7 @@ from sqlalchemy.orm import Session
 
 from app.core.refusals import unavailable
 from app.db import frozen, tables
+from app.db.outages import refusal_for
 from app.db.pool import WAIT_SECONDS, Connection, connect
 from app.db.tables.base import Base
 
@@ -52,7 +53,7 @@ def orm_session() -> Iterator[Session]:
             raise unavailable("The database did not answer in time.") from error
         except exc.DBAPIError as error:
             if isinstance(error.orig, psycopg.OperationalError | psycopg.errors.ReadOnlySqlTransaction):
-                raise unavailable("The database cannot be reached.") from error
+                raise refusal_for(error.orig, "The database cannot be reached.") from error
             raise
         finally:
             session.expunge_all()

@@ -19,10 +19,10 @@ from sqlalchemy.engine.interfaces import DBAPIConnection
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.pool import PoolProxiedConnection, QueuePool
 
-from app.core.refusals import unavailable
 from app.core.replies import to_json
 from app.core.settings import settings
 from app.db import frozen
+from app.db.outages import refusal_for
 from app.db.pipeline import Pipeline
 
 Connection = psycopg.Connection[TupleRow]
@@ -93,14 +93,14 @@ def borrowed() -> Iterator[Pipeline]:
     try:
         lent = _checkout(_pool(os.getpid()))
     except (psycopg.OperationalError, PoolTimeout) as error:
-        raise unavailable("The database cannot be reached.") from error
+        raise refusal_for(error, "The database cannot be reached.") from error
     pipeline = cast(Pipeline, lent.dbapi_connection)
     try:
         yield pipeline
     except psycopg.OperationalError as error:
         if pipeline.connection.closed:
             _lost_at = time.monotonic()
-        raise unavailable("The database did not answer in time.") from error
+        raise refusal_for(error, "The database did not answer in time.") from error
     finally:
         pipeline.loans += 1
         if lent.is_valid and (pipeline.overfull or not pipeline.idle):

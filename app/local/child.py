@@ -36,7 +36,7 @@ class Child:
     env: Mapping[str, str]
     log: Path | None = None
     ready: Callable[[], bool] = lambda: True
-    before_start: Callable[[], None] = lambda: None
+    before_start: Callable[[], object] = lambda: None
     stop_signal: signal.Signals = signal.SIGTERM
     stop_seconds: float = 10
     exclusive: bool = False  # Never start while any process of an earlier start is alive.

@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 from urllib.parse import quote
 
+from app.db.outages import DATA_VARIABLE, LEAST_FREE_BYTES, PROGRAMS_VARIABLE
 from app.local.child import Child
 from app.local.failure import Failure
 from app.local.folder import SOCKETS, DataFolder, rename_durably
@@ -59,7 +60,8 @@ def is_embedded(folder: DataFolder, url: str) -> bool:
 
 def postgres_environment(folder: DataFolder) -> dict[str, str]:
     """Our address, with the shell's libpq variables emptied: PGHOSTADDR alone would lead to another server."""
-    return {**{name: "" for name in os.environ if name.startswith("PG")}, "DATABASE_URL": database_url(folder)}
+    watched = {DATA_VARIABLE: str(folder.path / "postgres"), PROGRAMS_VARIABLE: str(postgres_programs() / "postgres")}
+    return {name: "" for name in os.environ if name.startswith("PG")} | watched | {"DATABASE_URL": database_url(folder)}
 
 
 def postgres_is_ready(folder: DataFolder) -> bool:
@@ -72,6 +74,7 @@ def postgres_is_ready(folder: DataFolder) -> bool:
 
 def postgres(folder: DataFolder) -> Child:
     """Postgres on a held folder, not yet started. The first call makes the cluster."""
+    _check_free_space(folder)
     programs, cluster = postgres_programs(), cluster_path(folder)
     if not cluster.exists():
         _create(folder, programs, cluster)
@@ -91,7 +94,7 @@ def postgres(folder: DataFolder) -> Child:
         env=ENV,
         log=folder.log("postgres"),
         ready=lambda: postgres_is_ready(folder),
-        before_start=lambda: _forget_last_start(folder),
+        before_start=lambda: _prepare_start(folder),
         stop_signal=signal.SIGINT,  # Postgres's fast shutdown; SIGTERM would wait for every client.
         stop_seconds=30,
         exclusive=True,
@@ -99,6 +102,17 @@ def postgres(folder: DataFolder) -> Child:
         batch_scheduled=True,
         run_as=run_as(),
     )
+
+
+def _check_free_space(folder: DataFolder) -> None:
+    if shutil.disk_usage(folder.part("postgres")).free < LEAST_FREE_BYTES:
+        raise Failure(f"The disk that holds {folder.path} is full: free some space there.")
+
+
+def _prepare_start(folder: DataFolder) -> None:
+    _check_free_space(folder)
+    postgres_programs()  # Downloads them again, if the cache was deleted since the last start.
+    _forget_last_start(folder)
 
 
 def _forget_last_start(folder: DataFolder) -> None:

@@ -5,13 +5,13 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 from typing import IO
 
 import click
 import platformdirs
 
+from app.core.dibs_launcher import python_module
 from app.local.failure import Failure
 from app.local.locks import open_lock
 from app.local.unprivileged import check_reachable
@@ -32,8 +32,7 @@ def installed(*specs: str) -> Path:
     name = re.sub(r"[^a-z0-9]+", "-", " ".join(specs)).strip("-")
     prefix = cache_folder() / name
     check_reachable(prefix.parent)
-    complete = prefix / ".complete"
-    if not complete.exists():
+    if not _is_whole(prefix):
         try:
             if not prefix.parent.exists():
                 prefix.parent.mkdir(parents=True, exist_ok=True)
@@ -45,10 +44,15 @@ def installed(*specs: str) -> Path:
             ) from error
         with lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            if not complete.exists():
+            if not _is_whole(prefix):
                 _download(prefix, specs, lock)
-                complete.touch()
+                (prefix / ".complete").touch()
     return prefix / "bin"
+
+
+def _is_whole(prefix: Path) -> bool:
+    """`rm -r` of the folder's visible contents leaves the marker behind."""
+    return (prefix / ".complete").exists() and (prefix / "bin").exists()
 
 
 def _download(prefix: Path, specs: tuple[str, ...], lock: IO[bytes]) -> None:
@@ -57,7 +61,7 @@ def _download(prefix: Path, specs: tuple[str, ...], lock: IO[bytes]) -> None:
     shutil.rmtree(prefix, ignore_errors=True)
     log = prefix.parent / "download.log"
     with log.open("wb") as output:
-        command = [sys.executable, "-m", "app.local.download", str(prefix), *specs]
+        command = [*python_module("app.local.download"), str(prefix), *specs]
         # It shares our lock, so that if we are killed the next attempt waits for it to end.
         result = subprocess.run(
             command, pass_fds=[lock.fileno()], cwd=SOURCE_ROOT, stdout=output, stderr=output, umask=0o022

@@ -30,6 +30,7 @@ def valkey(folder: DataFolder) -> Child:
         env={},
         log=folder.log("valkey"),
         ready=lambda: _listens(address),
+        before_start=valkey_programs,  # Downloads them again, if the cache was deleted since the last start.
         run_as=run_as(),
     )
 

@@ -6,11 +6,11 @@ import json
 import math
 import os
 import socket
-import sys
 from collections.abc import Mapping
 from contextlib import closing
 from typing import Any
 
+from app.core.dibs_launcher import python_module
 from app.local.child import Child
 from app.local.failure import Failure
 from app.local.folder import DataFolder
@@ -37,7 +37,7 @@ def web_server(folder: DataFolder, listener: socket.socket, env: Mapping[str, st
     options = ["--config", "python:app.gunicorn_config", "--bind", f"fd://{listener.fileno()}"]
     return Child(
         "The web server",
-        [sys.executable, "-m", "app.local.launcher", *options, "wsgi:app"],
+        [*python_module("app.local.launcher"), *options, "wsgi:app"],
         folder.pid_file("web"),
         cwd=SOURCE_ROOT,
         env={**env, "DIBS_DATA": str(folder.path)},

@@ -65,3 +65,33 @@ def test_a_mistake_is_one_sentence_and_makes_nothing(run, team, workspace):
     assert "email: give one address" in run("add-person", "nobody", "--workspace", workspace, ok=False)
     assert not team.rows("SELECT 1 FROM workspaces WHERE name = %(name)s", name=workspace)
     assert "Nobody has the address" in run("reset-password", new_email(), ok=False)
+
+
+@pytest.mark.parametrize(
+    ("command", "told"),
+    [
+        ("token CI --person {} --scope person", "can approve work as you in Workshop"),
+        ("token CI --person {} --scope write --may-relay", "can answer questions as you"),
+        ("add-person {} --workspace #{}", "signs in as you"),
+        ("reset-password {}", "changes your password"),
+        ("token CI --person {} --scope full", None),
+    ],
+)
+def test_a_person_is_told_when_a_command_can_act_as_them(run, team, owner, command, told):
+    run(*command.format(owner.email, team.id).split())
+    page = Visitor(owner).get("/board").text
+    mails = team.rows("SELECT payload FROM outbox WHERE kind = 'mail' AND payload->>'to' = %(to)s", to=owner.email)
+    if told:
+        assert told in page and told in mails[0].payload["text"]
+    else:
+        assert "account-alerts" not in page and not mails
+    assert "account-alerts" not in Visitor(team.person()).get("/board").text
+
+
+def test_whoever_uses_the_link_cannot_dismiss_the_alert_for_its_person(run, team, owner):
+    laptop, intruder = Visitor(owner), Visitor()
+    intruder.post(path_of(run("add-person", owner.email, "--workspace", f"#{team.id}")))
+    intruder.post("/settings/account/alerts/dismiss", upTo=10**18)
+    assert ["account-alerts" in each.get("/inbox").text for each in (intruder, laptop)] == [False, True]
+    run("reset-password", owner.email)
+    assert "changes your password" in intruder.get("/inbox").text

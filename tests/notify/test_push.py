@@ -1,3 +1,4 @@
+import json
 from datetime import UTC, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
@@ -9,6 +10,7 @@ from app.accounts import devices
 from app.claims.rules.deadlines import catch_up
 from app.core.refusals import Refusal
 from app.db.sql import transaction
+from app.notify.account_alerts import raise_alert
 from app.notify.preferences import Listener
 from app.notify.push import subscriptions
 from tests.accounts.visiting import Visitor
@@ -337,3 +339,12 @@ def test_a_bad_subscription_is_refused(browser, fault, field):
     with pytest.raises(Refusal) as refused:
         subscriptions.subscribe(browser.device_id, browser.subscription | fault)
     assert refused.value.fields["field"] == field
+
+
+def test_an_alert_about_dibs_admin_is_pushed_whatever_the_person_chose(team, owner, push_service):
+    browser = push_service.browser().subscribe(owner)
+    owner.set_notifications(push=False)
+    raise_alert(owner.person_id, "A link was made.")
+    for job in team.rows("SELECT id FROM outbox WHERE kind = 'push_alert'"):
+        deliver(job.id)
+    assert json.loads(browser.next().data)["body"] == "A link was made."

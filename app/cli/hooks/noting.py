@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from app.cli.hooks.events import Event, Moment
 from app.cli.hooks.fence import fence, unfence
 from app.cli.hooks.replies import news_in
 from app.cli.hooks.session import Lease, Session
+from app.core.dibs_launcher import python_module
 
 
 def new_lease(url: str, task: Event, event: Event, *, borrowed: bool) -> Lease:
@@ -64,7 +64,7 @@ def _send_patch(token: str, lease: Lease, folder: str) -> None:
         return
     order = {"url": lease["url"], "leaseToken": token, "folder": folder, "claimedAt": lease["head"], "head": head}
     sender = subprocess.Popen(
-        [sys.executable, "-P", "-m", "app.cli.hooks.patch"],
+        python_module("app.cli.hooks.patch"),
         cwd="/",
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,

@@ -18,6 +18,7 @@ from app.cli.hooks.events import EVENTS, Event, Moment
 from app.cli.hooks.noting import new_lease, note_activity, note_reply
 from app.cli.hooks.replies import dibs_reply
 from app.cli.hooks.session import Lease, Session, client_process, editing, session_path
+from app.core.dibs_launcher import python_module
 
 PATIENCE = 1.0
 HEARD_BY_MODEL = (Moment.OPENED, Moment.PROMPTED, Moment.USED_TOOL, Moment.STOPPING)
@@ -73,7 +74,7 @@ def _keep(path: Path, session: Session) -> None:
         return
     nowhere = subprocess.DEVNULL
     session["keeper"] = subprocess.Popen(
-        [sys.executable, "-P", "-m", "app.cli.hooks.keeper", path],
+        [*python_module("app.cli.hooks.keeper"), path],
         cwd="/",
         stdin=nowhere,
         stdout=nowhere,

@@ -6,7 +6,6 @@ import select
 import signal
 import socket
 import subprocess
-import sys
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,6 +19,7 @@ from app.cli.failures import Json
 from app.cli.git import environment_without_dibs
 from app.cli.redaction.redactor import Redactor
 from app.cli.runner.stopping import FAMILY_VARIABLE, family_of, stop_all
+from app.core.dibs_launcher import python_module
 
 LINE_LIMIT = 16_384
 TAIL_LINES = 200
@@ -51,7 +51,7 @@ class Command:
         self._socket, guards_end = socket.socketpair()
         with guards_end:
             self._guard = subprocess.Popen(
-                [sys.executable, "-P", "-m", "app.cli.runner.guard"],
+                python_module("app.cli.runner.guard"),
                 env=environment_without_dibs(),
                 stdin=guards_end.fileno(),
                 stdout=subprocess.PIPE,

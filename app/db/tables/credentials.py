@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import BigInteger, ForeignKey
+from sqlalchemy import BigInteger, ForeignKey, Identity
 from sqlalchemy.orm import Mapped, mapped_column
 
 from app.db.tables.base import Base, Key, Now, Ref, WorkspaceId, one_of
@@ -59,3 +59,15 @@ class Device(Base):
     name: Mapped[str]
     created_at: Mapped[Now]
     seen_at: Mapped[Now]
+    last_dismissed_alert: Mapped[int] = mapped_column(BigInteger, server_default="0")
+
+
+class AccountAlert(Base):
+    """Something that was done in a person's name from the server's own account."""
+
+    __tablename__ = "account_alerts"
+
+    id: Mapped[int] = mapped_column(BigInteger, Identity(), primary_key=True)
+    person_id: Mapped[Ref] = mapped_column(ForeignKey("people.id", ondelete="CASCADE"), index=True)
+    text: Mapped[str]
+    created_at: Mapped[Now]

@@ -12,7 +12,7 @@ from app.core.ids import hashed
 from app.core.observe import metrics
 from app.core.refusals import Refusal, unavailable
 from app.core.settings import settings
-from app.db import signals, worker_pulse
+from app.db import outages, signals, worker_pulse
 from app.db.sql import database
 from app.http.bearer import json_response, refusal_response
 
@@ -45,6 +45,8 @@ def alive() -> Response:
 def ready() -> Response:
     """It borrows from the pool that calls use, so it cannot be ready while they hang."""
     try:
+        if fault := outages.lasting_fault():
+            raise fault
         with database() as sql:
             if sql.value(
                 bool, "SELECT current_setting('transaction_read_only')::bool, EXISTS (SELECT FROM workspaces)"

@@ -9,9 +9,11 @@ from flask import Blueprint, g
 from app.accounts.workspaces import memberships
 from app.change import reading
 from app.core.actors import Scope
+from app.db.tables.credentials import AccountAlert
 from app.db.transactions import Reading
 from app.http.pages import visitor
 from app.inbox.rules.cap import Cap
+from app.notify import account_alerts
 
 routes = Blueprint("shell", __name__)
 
@@ -31,6 +33,7 @@ class Shell:
     inbox: int
     inbox_full: bool
     cursor: int
+    alerts: list[AccountAlert]
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +48,7 @@ def page_reading() -> Iterator[Reading]:
     with reading(visitor.caller()) as r:
         g.now = r.now
         projects, cap = r.ahead(_Project, _PROJECTS), Cap(r)
+        alerts = account_alerts.undismissed(r, visitor.visit().device_id)
         others = [each for each in memberships(r, visitor.visit().person_id) if each.workspace_id != r.workspace.id]
         g.shell = Shell(
             owner=str(r.actor.member_id),
@@ -57,6 +61,7 @@ def page_reading() -> Iterator[Reading]:
             inbox=cap.items,
             inbox_full=cap.full,
             cursor=r.workspace.last_event,
+            alerts=alerts(),
         )
         yield r
 

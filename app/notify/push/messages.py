@@ -23,6 +23,10 @@ def trial() -> Reply:
     return _fitted({"kind": "test", "title": "Dibs can reach you", "body": body, "url": "/inbox", "tag": "test"})
 
 
+def alert(title: str, body: str, tag: str) -> Reply:
+    return _fitted({"kind": "alert", "title": title, "body": body, "url": "/settings/account", "tag": tag})
+
+
 def _single(notice: Notice) -> Reply:
     return lean(
         kind=notice.topic,
