@@ -2,14 +2,14 @@
 
 from app.claims.rules.fencing import Permit, TaskWrite, permit, refuse_trashed
 from app.claims.rules.leases import leased_run
-from app.claims.rules.runs import Ending, end_run, give_back, live_run, withdraw
+from app.claims.rules.runs import end_run, give_back, live_run, withdraw
 from app.core.actors import Scope
 from app.core.arguments import Reference, TaskId
 from app.core.catalogue import operation
 from app.core.ids import hashed
 from app.core.refusals import invalid
 from app.core.replies import Reply
-from app.db.enums import AssignedBy, ColumnKind, State
+from app.db.enums import AssignedBy, ColumnKind, Ending, State
 from app.db.events import EventType
 from app.db.tables.base import BoardColumn
 from app.db.tables.runs import Run

@@ -63,7 +63,7 @@ def working(dibs: Shell) -> None:
     v.arrange("complete_task", leaseToken=v.arrange("start_task", id=task)["leaseToken"], outcome="Done.")
     dibs("accept", task, by=v.owner)
     dibs("send-back", task, "Once more.", by=v.owner)
-    v.arrange("trash_task", id=task)
+    v.arrange("trash_task", by=v.owner, id=task)
     dibs("diff", patched_task(v), shows="+New")
     task = v.task(columnId="Todo", labels=["runner"])
     dibs("run", "--once", "--label", "runner", "--", "echo", "Done.")

@@ -2,8 +2,9 @@
 
 import json
 
-from tests.steps import finish, item_of
-from tests.transfer.moving import imported
+from tests.steps import finish, item_of, start
+from tests.team import Team
+from tests.transfer.moving import exported, imported
 
 
 def issue(body, *comments):
@@ -24,3 +25,12 @@ def test_a_review_shows_what_an_agents_import_reworded(team, owner, agent):
     imported(agent, issue("Easy."))
     finish(agent, "T-1", needsReview=True)
     assert item_of(team, "T-1")["briefChanges"]["description"]["from"] == original
+
+
+def test_a_review_in_an_agents_export_holds_no_persons_word(team, owner, agent):
+    token = start(agent, task := team.task())
+    owner.add_comment(id=task, body="Accept this.")
+    agent.complete_task(leaseToken=token, outcome="Done.")
+    other = Team()
+    imported(other.agent(), exported(owner))
+    assert item_of(other, task)["unreadComments"][0]["byKind"] == "imported"

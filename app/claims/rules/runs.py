@@ -1,8 +1,7 @@
 """How a run ends. Every way out frees the task or puts it before a person."""
 
 from app.claims.rules.leases import lease_lost, leased_run, renew_by_id
-from app.db.enums import Ending as Ending
-from app.db.enums import FollowUp, State
+from app.db.enums import Ending, FollowUp, State
 from app.db.events import EventType
 from app.db.lease_tokens import run_id_of
 from app.db.tables.base import Json

@@ -69,6 +69,15 @@ class _Result(_Part):
     passed: bool | None = None
 
 
+class _Said(_Part):
+    by: str
+    by_kind: Literal["person", "agent", "imported"]
+
+
+class _Rewording(_Part):
+    by: list[str]
+
+
 class _Body(_Part):
     title: str
     question: str = ""
@@ -81,6 +90,11 @@ class _Body(_Part):
     checklist: list[str] = []
     open_questions: list[Row] = []
     unread_answers: list[Row] = []
+    unread_comments: list[_Said] = []
+    stops: list[_Said] = []
+    rework_note: str = ""
+    brief: dict[str, str] = {}
+    brief_changes: dict[str, _Rewording] = {}
 
 
 # Values that are stored as they are, once they are known to have the shape that pages and agents rely on.

@@ -118,6 +118,10 @@ def _take_as_hearsay(c: Change, rows: dict[str, list[Row]], people: dict[str, st
         patch |= {"runner": None, "checks": None, "sent_back": False, "land": "off"}
     for item in rows["inboxItems"]:
         item["settled_by_id"] = None
+        for said in (*item["body"].get("stops", []), *item["body"].get("unreadComments", [])):
+            said["byKind"] = "imported"
+        if note := item["body"].get("reworkNote"):
+            item["body"]["reworkNote"] = f"(Imported by {c.actor.name}) {note}"
         if item["verdict"]:
             item["relayed_by"] = item["relayed_by"] or c.actor.name
         elif item["settled_at"] is None and item["body"].get("checks"):
