@@ -77,3 +77,20 @@ def test_a_workbook_gives_its_first_sheet_of_tasks_and_offers_the_others():
 )
 def test_other_office_files_are_refused_with_the_cause(sample, cause):
     assert cause in refusal_of(sample).message
+
+
+def test_ids_that_a_spreadsheet_gave_a_point_still_link():
+    mow, _, rake = items_of("ID,Title,Parent,Depends on\n1.0,Mow,,2.0\n2.0,Sharpen,,\n3.0,Rake,1.0,\n")
+    assert (mow.ref, mow.blocked_by, rake.parent) == ("1", ["2"], "1")
+
+
+def test_jira_links_and_finished_statuses_are_known_in_other_languages():
+    header = "Podsumowanie,Klucz zgłoszenia,Status,Zewnętrzne łącze do zgłoszenia (Blokuje)"
+    [item] = items_of(f"{header}\nFarba,DOM-1,ACABADO,DOM-2\n")
+    assert (item.stage, item.blocks) == ("done", ["DOM-2"])
+
+
+def test_a_bead_that_waits_for_another_depends_on_it():
+    link = {"type": "waits-for", "depends_on_id": "b-2"}
+    [item] = items_of({"id": "b-1", "title": "Paint", "status": "open", "issue_type": "task", "dependencies": [link]})
+    assert item.blocked_by == ["b-2"]
