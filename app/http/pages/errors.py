@@ -42,17 +42,21 @@ def _refused(refusal: Refusal) -> ResponseReturnValue:
         wanted = prefixed(short_address()) if request.method == "GET" else came_from()
         return redirect(sign_in_page(wanted), 303)
     message, hint = for_people(refusal)
-    question = None
-    if refusal.code is Code.LOCKED_BY_OTHER and shell().is_owner:
-        question = f"{refusal.message} Override its run? Moving or trashing the task ends the run. History records it."
+    question = refusal.message if "confirmation" in refusal.fields else None
+    confirmation = refusal.fields.get("confirmation", "on")
+    if not question and refusal.code is Code.LOCKED_BY_OTHER and shell().is_owner:
+        question = f"{refusal.message} Override its run? History records it."
     headers = {"Retry-After": str(refusal.fields["retryAfterSeconds"])} if refusal.status in (429, 503) else {}
     if by_script():
         said = {"message": message, "hint": hint, "field": field_of(refusal), "overrideQuestion": question}
+        said["overrideValue"] = confirmation
         return jsonify(refusal.reply() | said), refusal.status, headers
     if theirs := refusal.fields.get("theirs"):
         return render_template("conflict.html", refusal=refusal, theirs=theirs, page=came_from()), refusal.status
     framed = refusal.code is not Code.UNAVAILABLE
-    return *_trouble(refusal.status, question or message, hint, framed=framed, override=bool(question)), headers
+    return *_trouble(
+        refusal.status, question or message, hint, framed=framed, override=question and confirmation
+    ), headers
 
 
 @routes.app_errorhandler(HTTPException)
@@ -67,12 +71,14 @@ def _failed(error: HTTPException) -> ResponseReturnValue:
     return page, status, [(name, value) for name, value in error.get_headers() if name != "Content-Type"]
 
 
-def _trouble(status: int, message: str, hint: str = "", *, framed: bool, override: bool = False) -> tuple[str, int]:
+def _trouble(
+    status: int, message: str, hint: str = "", *, framed: bool, override: str | None = None
+) -> tuple[str, int]:
     """After a plain form, the page offers the browser's own Back, which keeps what was typed."""
     page = render_template(
         "error.html",
         framed=framed and "caller" in g,
-        trouble=_TROUBLE.get(status, "That didn’t work"),
+        trouble="Go ahead?" if override else _TROUBLE.get(status, "That didn’t work"),
         message=message,
         hint=hint,
         override=override,

@@ -1,5 +1,6 @@
 """Where the browser goes after a form. Forms come plainly, or from static/js/forms.js."""
 
+from dataclasses import asdict, dataclass
 from urllib.parse import urlsplit, urlunsplit
 
 from flask import Blueprint, Response, flash, redirect, request
@@ -8,6 +9,22 @@ from flask.typing import ResponseReturnValue
 from app.http.pages.workspace_prefix import prefixed
 
 routes = Blueprint("outcomes", __name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Button:
+    """A form in a toast."""
+
+    label: str
+    action: str
+    fields: dict[str, str]
+    key: str | None = None
+
+
+def offer(text: str, *buttons: Button) -> None:
+    """Say what was done on the next page, with a way to undo it or take it further."""
+    # Flask keeps any JSON as a message, though its annotation allows only text.
+    flash({"text": text, "buttons": [asdict(button) for button in buttons]}, "offer")  # type: ignore[arg-type]
 
 
 def by_script() -> bool:

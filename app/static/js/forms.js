@@ -30,7 +30,7 @@ function finish(form) {
 async function show(response, form, override) {
   if (response.headers.get("Content-Type")?.includes("json")) {
     const refusal = await response.json();
-    if (refusal.overrideQuestion) return confirm(refusal.overrideQuestion) && override();
+    if (refusal.overrideQuestion) return confirm(refusal.overrideQuestion) && override(refusal.overrideValue);
     const event = new CustomEvent("dibs:refused", { bubbles: true, cancelable: true, detail: refusal });
     if ((form ?? document).dispatchEvent(event)) {
       complain(form, [refusal.message, refusal.hint].filter(Boolean).join(" "), refusal.field);
@@ -68,7 +68,12 @@ async function send(url, body, form) {
     "X-CSRFToken": document.querySelector("[name=csrf_token]")?.value ?? "",
   };
   const response = await request(url, { method: "POST", body, headers }).catch(() => null);
-  if (response) return show(response, form, () => send(url, new URLSearchParams([...body, ["override", "on"]]), form));
+  const override = (value) => {
+    const confirmed = new URLSearchParams(body);
+    confirmed.set("override", value);
+    return send(url, confirmed, form);
+  };
+  if (response) return show(response, form, override);
   complain(form, UNSENT);
   return false;
 }

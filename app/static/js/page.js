@@ -1,7 +1,7 @@
 // Updates the page in place from the server's HTML, leaving alone whatever a person is in the middle of.
 import { all, edited } from "./dom.js";
 import { request } from "./server.js";
-import { toast } from "./toasts.js";
+import { show } from "./toasts.js";
 
 let holds = 0;
 let generation = 0;
@@ -30,7 +30,7 @@ const callbacks = {
 export const parse = (html) => new DOMParser().parseFromString(html, "text/html");
 
 function announce(fresh) {
-  for (const said of all("#toasts .toast", fresh)) toast(said.textContent, said.classList[1]);
+  for (const said of all("#toasts .toast", fresh)) show(said);
 }
 
 export function render(fresh) {
