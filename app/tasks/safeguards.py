@@ -7,12 +7,11 @@ from collections.abc import Collection, Mapping
 
 from app.core.ids import task_id
 from app.db.enums import ActorKind, AssignedBy, ColumnKind, State
-from app.db.events import EventType
 from app.db.tables.tasks import Task
 from app.db.transactions import Reading
 from app.inbox.rules.items import REVIEW_MINUTES
 from app.inbox.rules.objections import person_is_owed
-from app.inbox.rules.waiting import holding_up, needing_a_person
+from app.inbox.rules.waiting import TRASHED_BY_A_PERSON, holding_up, needing_a_person
 from app.tasks.rules.loading import BRIEF, load_task
 
 # The columns that say what the work was, whose it was, and on what terms it was accepted.
@@ -23,8 +22,7 @@ _FIXED_ONCE_ACCEPTED = {
 _ACCEPTED = "This task is finished or accepted, so only a person can change what it says, its terms or its links."
 _ARCHIVED = "Only a person can bring unfinished work back from the archive."
 _AWAITS_PATCH = "SELECT awaits_patch FROM runs WHERE id = %(run)s"
-_LAST_TRASHED_BY = f"""SELECT (SELECT kind FROM actors WHERE id = actor_id) FROM events
-    WHERE task = %(task)s AND workspace_id = %(ws)s AND type = '{EventType.TRASHED}' ORDER BY seq DESC LIMIT 1"""
+_PERSON_TRASHED = f"SELECT FROM tasks t WHERE workspace_id = %(ws)s AND number = %(task)s AND {TRASHED_BY_A_PERSON}"
 
 
 def against_edit(r: Reading, task: Task, values: Mapping[str, object]) -> str | None:
@@ -94,7 +92,7 @@ def against_restoring(r: Reading, task: Task) -> str | None:
     if _is_put_away(task):
         return _ARCHIVED
     stops_work = task.trashed_at and (not task.finished_at or task.open_subtasks)
-    if stops_work and r.value(ActorKind, _LAST_TRASHED_BY, task=task.number) != ActorKind.CONNECTION:
+    if stops_work and r.exists(_PERSON_TRASHED, task=task.number):
         return "A person put this unfinished work in the trash, so only a person can restore it."
     return None
 

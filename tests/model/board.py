@@ -195,7 +195,7 @@ class Board(Loop):
         was_under_way = task.run or task.state in WITH_PEOPLE
         self.withdraw(task, "released" if task.run is lease else "forced")
         self.put(task, "todo" if was_under_way else task.state)
-        task.trashed = True
+        task.trashed, task.trashed_by = True, who
         self.log(who, "trashed", task)
 
     def restore(self, task):

@@ -29,7 +29,7 @@ class Loop:
         reached, ahead = set(), [task]
         while ahead:
             each = ahead.pop()
-            if any(above.is_abandoned for above in each.ancestors):
+            if any(above.was_given_up_by_a_person for above in each.ancestors):
                 return True
             blockers = [above.blocker for above in (each, *each.ancestors) if above.blocker]
             ahead += (fresh := {*blockers, *self.open_subtasks(each)} - reached)

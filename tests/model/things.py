@@ -48,6 +48,7 @@ class Task:
     assignee: str | None = None
     assigned_by: str | None = None  # person, drag or claim
     trashed: bool = False
+    trashed_by: str | None = None
     runs: list = field(default_factory=list)
     questions: list = field(default_factory=list)
     rework: str | None = None
@@ -86,6 +87,10 @@ class Task:
         return self.trashed or self.state == "dropped"
 
     @property
+    def was_given_up_by_a_person(self):
+        return self.state == "dropped" or (self.trashed and self.trashed_by == OWNER)
+
+    @property
     def is_a_persons(self):
         return self.assignee == OWNER
 
@@ -94,7 +99,7 @@ class Task:
         """Whether agents could not take it to Done by themselves."""
         word = self.answers or self.rework or self.objected or self.approval or (self.run and self.run.step)
         rule = self.is_reviewed or self.checked or self.is_a_persons
-        return bool(word or rule or self.is_abandoned or self.state in WITH_PEOPLE)
+        return bool(word or rule or self.was_given_up_by_a_person or self.state in WITH_PEOPLE)
 
     @property
     def ancestors(self):

@@ -264,3 +264,12 @@ def test_initializing_says_when_a_project_was_made_first_without_its_review_rule
     agent.create_project(name="Prod")
     [project] = owner.initialize_board(projects=[{"name": "Prod", "needsReview": True}])["projects"]
     assert "not reviewed" in project["hint"]
+
+
+def test_an_agent_may_clear_away_plain_work_in_any_order(team, agent):
+    first = team.task()
+    second = team.task(dependsOn=[first])
+    third = team.task(dependsOn=[second])
+    agent.trash_task(id=first)
+    agent.trash_task(id=second)
+    assert "blocked" not in agent.update_task(id=third, clear=["dependsOn"])["task"]

@@ -8,7 +8,11 @@ from app.inbox.rules.objections import HAS_OBJECTION
 from app.tasks.rules.loading import PROJECT_NEEDS_REVIEW
 from app.tasks.rules.placing import AWAITING
 
-_ABANDONED = "t.trashed_at IS NOT NULL OR t.state = 'dropped'"
+# What an agent trashed, an agent can restore.
+TRASHED_BY_A_PERSON = """(t.trashed_at IS NOT NULL AND 'connection' IS DISTINCT FROM (
+    SELECT (SELECT kind FROM actors WHERE id = actor_id) FROM events
+    WHERE task = t.number AND workspace_id = %(ws)s AND type = 'trashed' ORDER BY seq DESC LIMIT 1))"""
+_ABANDONED = f"{TRASHED_BY_A_PERSON} OR t.state = 'dropped'"
 _NEEDS_PERSON = f"""({_ABANDONED} OR t.archived_at IS NOT NULL OR t.state IN {AWAITING}
     OR t.needs_review OR {PROJECT_NEEDS_REVIEW} OR t.verification IS NOT NULL
     OR t.has_answers OR t.rework_note IS NOT NULL OR t.approved_step IS NOT NULL OR {HAS_OBJECTION}
