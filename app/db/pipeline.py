@@ -52,6 +52,11 @@ def _numbered(statement: str) -> tuple[bytes, tuple[str, ...], list[PyFormat]]:
     return text.encode(), names, list(formats.values())
 
 
+@lru_cache(maxsize=2048)
+def _decoded(names: tuple[bytes | None, ...]) -> tuple[str, ...]:
+    return tuple((name or b"").decode() for name in names)
+
+
 class Pipeline:
     """One connection, and what has been prepared on it."""
 
@@ -140,7 +145,7 @@ class Pipeline:
         if not result.ntuples:
             return Result((), [])
         # Read every time: a migration may change the columns under `*`, and Postgres objects only if it was prepared.
-        columns = tuple([(result.fname(column) or b"").decode() for column in range(result.nfields)])
+        columns = _decoded(tuple(map(result.fname, range(result.nfields))))
         self._adapter.set_pgresult(result)
         rows = self._adapter.load_rows(0, result.ntuples, tuple)
         self._adapter.set_pgresult(None)

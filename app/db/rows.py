@@ -38,7 +38,7 @@ def first_column(value_type: type[T], rows: Sequence[Values]) -> list[T]:
 def new_row(table: type[Row], values: Mapping[str, object]) -> Row:
     """A row as it will be once inserted: these values, and the table's constant defaults."""
     row = table()
-    assign(row, {name: default() for name, default in _defaults(table).items()} | dict(values))
+    assign(row, {**{name: default() for name, default in _defaults(table).items()}, **values})
     return row
 
 
@@ -47,7 +47,7 @@ def assign(row: Base, values: Mapping[str, object]) -> None:
     fields = vars(row)
     fields.update(values)
     for name, enum in _enum_fields(type(row)):
-        if (value := values.get(name)) is not None:
+        if (value := values.get(name)) is not None and not isinstance(value, enum):
             fields[name] = enum(value)
 
 
@@ -65,22 +65,22 @@ def _maker(row_type: type, columns: tuple[str, ...]) -> Callable[[Values], objec
         for field in fields
         if field.name in columns or field.name not in optional
     }
-    return lambda values: row_type(**{name: read(values) for name, read in readers.items()})
+    pairs = list(readers.items())
+    return lambda values: row_type(**{name: read(values) for name, read in pairs})
 
 
 def _table_maker(table: type[Base], columns: tuple[str, ...]) -> Callable[[Values], Base]:
     needed = [attribute.key for attribute in mapper_of(table).column_attrs if not attribute.deferred]
     if missing := [name for name in needed if name not in columns]:
         raise TypeError(f"A {table.__name__} needs every column, and the statement lacks {', '.join(missing)}.")
-    enums = _enum_fields(table)
+    enums = [(name, _members(enum)) for name, enum in _enum_fields(table)]
 
     def make(values: Values) -> Base:
         row = table()
         fields = vars(row)
         fields.update(zip(columns, values, strict=True))
-        for name, enum in enums:
-            if (value := fields[name]) is not None:
-                fields[name] = enum(value)
+        for name, members in enums:
+            fields[name] = members[fields[name]]
         return row
 
     return make
@@ -94,8 +94,14 @@ def _field_reader(row_type: type, name: str, hint: object, columns: tuple[str, .
         raise TypeError(f"A {row_type.__name__} needs the column {name}, and the statement lacks it.")
     place = {column: place for place, column in enumerate(columns)}[name]
     if enum := _enum_in(hint):
-        return lambda values: None if values[place] is None else enum(values[place])
+        members = _members(enum)
+        return lambda values: members[values[place]]
     return itemgetter(place)
+
+
+def _members(enum: type[Enum]) -> dict[object, Enum | None]:
+    """By stored value. Calling the enum would cost several times as much."""
+    return {None: None, **{member.value: member for member in enum}}
 
 
 @cache

@@ -188,6 +188,8 @@ class Transaction(Database):
         super()._enqueue(statement, params)
 
     def _queue_updates(self) -> None:
+        if not self._updates:
+            return
         for table, row, values in self._updates.values():
             statement, json, keys = _update(table, tuple(values))
             self._queue.append((statement, _wrapped(values, json) | {key: getattr(row, key) for key in keys}))

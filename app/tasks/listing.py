@@ -21,7 +21,7 @@ _SHELVES = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Listed(TaskSummary):
     position: float
 

@@ -1,5 +1,7 @@
 """One function changes a task, and what is derived from tasks can always be worked out again."""
 
+from click.testing import CliRunner
+from app.admin.commands import admin
 from contextlib import suppress
 
 import pytest
@@ -97,6 +99,8 @@ def test_a_rebuild_repairs_a_database_that_was_changed_by_hand(owner):
                 blocked_by_ancestor = NOT blocked_by_ancestor, title = replace(title, 'Walrus', 'Narwhal') {mine}"""
         )
         c.defer(f"DELETE FROM search_texts {mine} AND kind = 'memory'")
-    assert rebuild(owner.caller.workspace_id, lambda part: None) == 3
+    workspace = f"#{owner.caller.workspace_id}"
+    ran = CliRunner().invoke(admin, ["rebuild", "--workspace", workspace])
+    assert (ran.exit_code, ran.output) == (0, f"Rebuilt Workshop ({workspace}): 3 tasks.\n")
     assert derived(owner) == sound
     assert (found(owner, "walrus"), found(owner, "narwhal"), len(found(owner, "pelicans"))) == ([], ["T-3"], 1)

@@ -37,7 +37,7 @@ TASK = f"SELECT {TASK_COLUMNS} FROM tasks t"
 _BY_NUMBER = f"{TASK} WHERE t.workspace_id = %(ws)s AND t.number = %(number)s"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class TaskSummary:
     """A row of `SUMMARY_COLUMNS`."""
 

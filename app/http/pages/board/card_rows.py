@@ -6,7 +6,7 @@ from datetime import datetime
 from app.db.enums import AssignedBy, FollowUp, Priority, State
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class CardRow:
     number: int
     title: str
