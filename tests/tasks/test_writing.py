@@ -1,13 +1,13 @@
 """One function changes a task, and what is derived from tasks can always be worked out again."""
 
-from click.testing import CliRunner
-from app.admin.commands import admin
 from contextlib import suppress
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from app.admin.commands import admin
 from app.admin.rebuild import rebuild
 from app.change import change, reading
 from app.core.refusals import Refusal

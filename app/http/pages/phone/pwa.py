@@ -66,7 +66,7 @@ def token() -> Response:
 
 
 @routes.post("/sw/answer")
-def answer() -> tuple[Response, int]:
+def answer_from_push() -> tuple[Response, int]:
     """A notification's button. The form names the workspace, since pushes are about any of them."""
     workspace_id = request.form.get("workspace", type=int)
     with database() as sql:
