@@ -41,7 +41,7 @@ def test_retries_refusals_and_overrides_are_listed_even_after_trashing(team, own
     owner.update_task(id=task, priority="high")
     owner.force_release(id=task, reason="Wrong branch")
     finish(rival, task)
-    rival.trash_task(id=task)
+    owner.trash_task(id=task)
     assert audit(owner, "runs") == [(task, "completed"), (task, "forced")]
     assert audit(owner, "runs", who="Claude Code") == [(task, "forced")]
     assert audit(owner, "refused") == [(task, "refused")]
