@@ -85,7 +85,7 @@ def test_no_call_reads_more_of_a_large_board_than_it_needs(survey):
         ("request_input", 5, 13),
         ("release_task", 3, 10),
         ("complete_task", 3, 10),
-        ("list_tasks, newest", 2, 2),
+        ("list_tasks, newest", 2, 3),  # One begins its snapshot.
     ],
 )
 def test_the_loop_makes_few_round_trips(survey, name, round_trips, statements):
