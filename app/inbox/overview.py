@@ -13,7 +13,7 @@ Tab = Literal["waiting", "later", "settled"]
 SHOWN = 30
 
 _ITEMS = """
-    SELECT i.*, t.priority, p.name AS project, r.expires_at AS held_until, r.last_note,
+    SELECT i.*, t.priority, p.name AS project, p.repo, r.expires_at AS held_until, r.last_note,
         (SELECT count(*) FROM dependencies d JOIN tasks b ON (b.workspace_id, b.number) = (d.workspace_id, d.task)
          WHERE (d.depends_on, d.workspace_id) = (i.task, i.workspace_id)
            AND b.finished_at IS NULL AND b.trashed_at IS NULL AND b.archived_at IS NULL) AS blocks
@@ -44,6 +44,7 @@ _WORKING = """
 class ItemCard:
     id: str
     task: int
+    run_id: str | None
     kind: ItemKind
     body: Json
     raised_by: str
@@ -57,6 +58,7 @@ class ItemCard:
     result: Json | None
     priority: Priority | None
     project: str | None
+    repo: str | None
     held_until: datetime | None
     last_note: str | None
     blocks: int

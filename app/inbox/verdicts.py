@@ -17,6 +17,7 @@ from app.db.tables.task_changes import TaskChanges
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.inbox.approvals import approval
+from app.inbox.line_comments import LineComments, with_comments
 from app.inbox.rules.answers import first_result, keep_result, load_item, record_answer, resume_task
 from app.inbox.rules.items import close_item
 from app.inbox.rules.objections import with_note
@@ -38,7 +39,9 @@ class ResolveItem(WriteArgs):
     """Omit it when answering a question."""
     answer: Answer | None = None
     note: Note | None = None
-    """Required for rework."""
+    """Rework needs this or comments."""
+    comments: LineComments | None = None
+    """On lines of the patch. They are added to the note."""
     until: Moment | None = None
     """For later. Default: in 4 hours."""
     approve_next_step: bool = True
@@ -49,6 +52,7 @@ class ResolveItem(WriteArgs):
 def resolve_item(c: Change, args: ResolveItem) -> Reply:
     """Answer a question, accept or rework a review, retry or close a stuck task; or put it off, or drop the task."""
     item = load_item(c, args.item_id, "itemId")
+    args = args.model_copy(update={"note": with_comments(args.note, args.comments or [])})
     verdict = args.verdict or ("answer" if item.kind == ItemKind.QUESTION else None)
     call = [verdict, args.answer, args.note, args.approve_next_step]
     if item.settled_at:

@@ -8,7 +8,9 @@ let generation = 0;
 let fetching = false;
 let wanted = false;
 
-function inUse(node) {
+function inUse(node, fresh) {
+  // What it shows never changes, and a script has added to it: a diff, with its comments.
+  if (node.matches("[data-frozen]")) return node.id === fresh.id;
   // Text that may already have been sent keeps its key, so that sending it again adds nothing.
   if (node.matches("[name=form_key]")) return [...node.form.elements].some(edited);
   // An editor keeps its hidden fields too: they say which version the person started from.
@@ -21,7 +23,7 @@ function inUse(node) {
 const callbacks = {
   beforeNodeMorphed(old, fresh) {
     if (!(old instanceof Element)) return true;
-    return !old.isEqualNode(fresh) && !inUse(old);
+    return !old.isEqualNode(fresh) && !inUse(old, fresh);
   },
   beforeNodeRemoved: (node) => !node.matches?.("dialog[open] .refusal"),
   beforeAttributeUpdated: (name, node) => !(name === "open" && node.matches("details, dialog")),
