@@ -64,7 +64,7 @@ class Meter:
 
     @contextmanager
     def __call__(self, case: Case) -> Iterator[None]:
-        exchange = Pipeline.exchange
+        exchange, roll_back = Pipeline.exchange, Pipeline.roll_back
         work = self._now = Work()
 
         def counted(pipeline: Pipeline, statements: Sequence[Statement]) -> list[PGresult]:
@@ -78,7 +78,12 @@ class Meter:
             work.statements += len(statements)
             return exchange(pipeline, statements)
 
-        with patch.object(Pipeline, "exchange", counted):
+        def awaited(pipeline: Pipeline) -> None:
+            """Postgres tells the plan of a reading's last statement only as its transaction ends."""
+            roll_back(pipeline)
+            pipeline.drain()
+
+        with patch.object(Pipeline, "exchange", counted), patch.object(Pipeline, "roll_back", awaited):
             yield
         self._now = Work()
         self.work[case].append(work)
