@@ -19,7 +19,8 @@ from app.memory.rules import relevant
 from app.patches.rules.reading import failure_to_mend
 from app.tasks.rules.loading import describe, load_task
 
-_ROOM = MAX_CHARACTERS - 200  # The dispatcher adds `ok`, and `moreFromPeople` is added after the cut.
+# `moreFromPeople` is added after the cut, and the whole may go inside complete_task's reply, as `next`.
+_ROOM = MAX_CHARACTERS - 450
 _MEMORIES = 5
 # However long the task's text is, people's answers and comments get this much.
 _LEAST_FOR_PEOPLE = 6000
@@ -29,7 +30,7 @@ _LATEST_COMMENTS = f"""({COMMENTS_OF_TASK} AND {BY_A_PERSON} {_NEWEST} LIMIT 200
 _MORE_FROM_PEOPLE = "People said more than fits here. Call report_progress until it brings no new answer or comment."
 
 
-def hand_over(c: Change, task: Task, run: Run, room: int = _ROOM) -> Reply:
+def hand_over(c: Change, task: Task, run: Run) -> Reply:
     """The reply to a start. It is cut here, not at the door, so that the run is credited only with what fits."""
     briefing = _briefing(c, task, run)
     whole = lean(
@@ -41,7 +42,7 @@ def hand_over(c: Change, task: Task, run: Run, room: int = _ROOM) -> Reply:
         renewEverySeconds=renew_every(run),
         briefing=briefing,
     )
-    reply, _ = fitted(whole, room)
+    reply, _ = fitted(whole, _ROOM)
     if briefing and _record_delivery(c, task, run, briefing, reply["briefing"]):
         reply["briefing"]["moreFromPeople"] = _MORE_FROM_PEOPLE
     return reply

@@ -1,6 +1,7 @@
 """Finishing a run with a receipt."""
 
 from app.claims.lease_args import UnderLease
+from app.claims.next_task import with_next_task
 from app.claims.receipt import Receipt
 from app.claims.rules.leases import lease_lost
 from app.claims.rules.receipts import route
@@ -27,9 +28,11 @@ _RECEIPT_FIELDS = set(Receipt.model_fields)
 
 
 class CompleteTask(Receipt, UnderLease):
-    unlisted = frozenset({"id", "runId"})
+    unlisted = UnderLease.unlisted | {"id"}
 
     id: TaskId | None = None
+    next: bool = False
+    """Also start the next ready task, returned as next."""
 
 
 @operation(Scope.WRITE, "POST /runs/complete", grouped=True)
@@ -40,7 +43,7 @@ def complete_task(c: Change, args: CompleteTask) -> Reply:
         raise invalid("id", f"This lease is for {task_id(run.task)}.", "Leave id out: the token names the task.")
     receipt = lean(**args.model_dump(include=_RECEIPT_FIELDS, by_alias=True, exclude_none=True))
     if run.result and run.receipt == receipt:
-        return run.result
+        return with_next_task(c, run, run.result) if args.next else _without_next(run.result)
     if run.ended_at:
         raise c.despite(_keep_as_late(c, task, run, receipt))
 
@@ -65,7 +68,11 @@ def complete_task(c: Change, args: CompleteTask) -> Reply:
         )
     outcome, failed = clip(args.outcome, 300), args.failed or None
     c.event(EventType.COMPLETED, task.number, runId=run.id, outcome=outcome, failed=failed, state=task.state)
-    return result
+    return with_next_task(c, run, result) if args.next else result
+
+
+def _without_next(result: Reply) -> Reply:
+    return {name: value for name, value in result.items() if name != "next"}
 
 
 def _hint(task: Task, receipt: Json, was_asking: bool) -> str | None:

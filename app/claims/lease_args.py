@@ -4,7 +4,7 @@ from app.core.arguments import Name, WriteArgs
 
 
 class UnderLease(WriteArgs):
-    unlisted = frozenset({"runId"})
+    unlisted = frozenset({"runId", "idempotencyKey"})
 
     lease_token: Name
     """From start_task."""

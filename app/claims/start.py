@@ -16,16 +16,18 @@ from app.core.arguments import Labels, Name, Reference, TaskId, WaitSeconds, Wri
 from app.core.catalogue import NotYet, operation
 from app.core.ids import new_id
 from app.core.refusals import Refusal, invalid
-from app.core.replies import Reply
+from app.core.replies import Reply, lean
 from app.core.settings import settings
-from app.db.enums import AssignedBy, Ending, State
+from app.db.enums import AssignedBy, ColumnKind, Ending, State
 from app.db.events import EventType
 from app.db.tables.runs import Run
 from app.db.tables.task_changes import TaskChanges
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.inbox.rules.cap import Cap
-from app.tasks.rules.placing import NO_FOLLOW_UP
+from app.tasks.create import CreateTask, create_task
+from app.tasks.fields import Title
+from app.tasks.rules.placing import NO_FOLLOW_UP, first_column
 from app.tasks.rules.writing import change_task
 
 
@@ -35,6 +37,8 @@ class StartTask(WriteArgs):
 
     id: TaskId | None = None
     """Omit to get the best ready task."""
+    title: Title | None = None
+    """Make a new task and claim it."""
     project_id: Reference | None = None
     """Id, name or repository URL."""
     repos: list[Reference] | None = Field(None, max_length=100)
@@ -57,10 +61,13 @@ def start_task(c: Change, args: StartTask) -> Reply | NotYet:
     if resumed := _resume(c, args, ttl):
         return resumed
     cap = Cap(c)
-    chosen = _next(c, args, cap) if args.id is None else _by_id(c, args.id, cap, take_over=args.take_over)
+    if args.title:
+        chosen = _new(c, args, args.title, cap)
+    else:
+        chosen = _next(c, args, cap) if args.id is None else _by_id(c, args.id, cap, take_over=args.take_over)
     if isinstance(chosen, Refusal):
         return NotYet(chosen, urgent=(str(c.actor.id),))
-    return _claim(c, chosen, ttl, args.execution_id)
+    return _claim(c, chosen, ttl, args)
 
 
 def _ttl(args: StartTask) -> int:
@@ -99,6 +106,19 @@ def _by_id(c: Change, number: int, cap: Cap, *, take_over: bool) -> Task | Refus
     return refusals.task(c, task, unready, cap) if unready else task
 
 
+def _new(c: Change, args: StartTask, title: str, cap: Cap) -> Task | Refusal:
+    if args.id is not None:
+        raise invalid("title", "title makes a new task, so it cannot go with id.", "Send one or the other.")
+    if cap.full:
+        return cap.refusal()
+    fields = lean(title=title, projectId=args.project_id, labels=args.labels)
+    create_task(c, CreateTask.parse(fields | {"columnId": first_column(c, ColumnKind.TODO)["id"]}))
+    task = _by_id(c, c.workspace.last_task, cap, take_over=False)
+    if isinstance(task, Refusal):
+        raise task  # Raised, so that the new task is discarded too.
+    return task
+
+
 def _take_over(c: Change, task: Task, run: Run) -> Task:
     c.event(EventType.RELEASED, task.number, runId=run.id, takenOver=True)
     asking = task.state == State.WAITING
@@ -125,7 +145,8 @@ def _cap_applies(cap: Cap, task: Task) -> bool:
     return cap.full or (task.review_foreseen and not cap.has_room)
 
 
-def _claim(c: Change, task: Task, ttl: int, execution_id: str | None) -> Reply:
+def _claim(c: Change, task: Task, ttl: int, args: StartTask) -> Reply:
+    labels = None if args.title else args.labels  # With a title they describe the new task, and filter nothing.
     run = c.insert(  # The unique index on live runs guards this insert, whatever else fails.
         Run,
         id=new_id("r"),
@@ -134,7 +155,8 @@ def _claim(c: Change, task: Task, ttl: int, execution_id: str | None) -> Reply:
         fencing=task.fencing + 1,
         actor_id=c.actor.id,
         holder=c.actor.name,
-        execution_id=execution_id,
+        execution_id=args.execution_id,
+        filters=lean(projectId=args.project_id, repos=args.repos, labels=labels, ttlSeconds=args.ttl_seconds) or None,
         step=task.approved_step,  # Starting spends the approval.
         ttl_seconds=ttl,
         started_at=c.now,

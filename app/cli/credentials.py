@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 from app.cli import private
 from app.cli.exchange import TIMEOUT, read_json, request
 from app.cli.failures import Json, Refused
+from app.core.mcp_addresses import server_of
 
 DEFAULT_URL = "http://localhost:7420"
 
@@ -32,7 +33,7 @@ def server_url(given: str | None = None) -> str:
         raise Refused.because(
             "invalid_input", f"The server's address, {url!r}, is not a URL.", f"Write it like {DEFAULT_URL}."
         )
-    return url.rstrip("/").removesuffix("/api/mcp")
+    return server_of(url)
 
 
 def grant(url: str, endpoint: str, form: dict[str, str]) -> Json:

@@ -13,6 +13,7 @@ from app.cli.failures import Json, Refused
 from app.cli.hooks.events import EVENTS
 from app.cli.output import json_option, report
 from app.cli.server import Server
+from app.core.mcp_addresses import server_of
 
 SECONDS = 10.0
 
@@ -98,7 +99,7 @@ def _client_check(client: Client, url: str) -> Json:
     for program, *arguments in map(shlex.split, hooks.values()):
         if not shutil.which(program):
             return _problem(name, f"Its hooks run {program}, which is gone.", fix)
-        if f"{arguments[-1]}/api/mcp" != endpoint.rstrip("/"):
+        if arguments[-1] != server_of(endpoint):
             return _problem(name, f"Its hooks call {arguments[-1]}, but its MCP server is {endpoint}.", fix)
     if settings.get(("disableAllHooks",)) or settings.get(("hooksConfig", "enabled")) is False:
         return _problem(name, "All its hooks are switched off.", f"Switch them on in {client.hooks}.")

@@ -47,6 +47,7 @@ def _waiting(seconds: int, ask: Callable[[Json], Json]) -> Json:
 
 @click.command()
 @click.argument("id", required=False)
+@click.option("--title", help="Make a new task, and claim it.")
 @click.option("--project", "project_id", metavar="NAME", help="A project's name, id or repository URL.")
 @click.option("-l", "--label", "labels", multiple=True, help="Only a task with this label.")
 @click.option("--ttl", "ttl_seconds", type=int, metavar="SECONDS", help="The lease's length.  [default: 1200]")

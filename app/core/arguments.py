@@ -58,7 +58,7 @@ class Args(BaseModel):
         use_attribute_docstrings=True,
     )
     unlisted: ClassVar[frozenset[str]] = frozenset()
-    """Accepted, but left out of the MCP schema."""
+    """Accepted, but left out of the MCP schema. `tasks.labels` names a field of each entry in `tasks`."""
     synonyms: ClassVar[dict[str, str]] = {}
     """Names that a model is as likely to guess, and the argument that each stands for."""
 

@@ -1,5 +1,6 @@
 """JSON Schemas for arguments, flat enough for every MCP client: no references, unions or null defaults."""
 
+from collections.abc import Collection
 from typing import Any
 
 from app.core.arguments import Args
@@ -26,10 +27,14 @@ def full_schema(model: type[Args]) -> Schema:
     return flat
 
 
-def tool_schema(model: type[Args], explained: set[tuple[str, str]]) -> Schema:
+def tool_schema(model: type[Args], explained: set[tuple[str, str]], only: Collection[str] = ()) -> Schema:
     """`explained` gathers the descriptions given so far: a list of tools says each only once."""
     flat = _flatten(full_schema(model), {}, _NOT_FOR_MODELS)
-    flat["properties"] = {name: each for name, each in flat["properties"].items() if name not in model.unlisted}
+    for path in sorted(model.unlisted, reverse=True):
+        within, _, name = path.rpartition(".")
+        (flat["properties"][within]["items"] if within else flat)["properties"].pop(name, None)
+    if only:
+        flat["properties"] = {name: each for name, each in flat["properties"].items() if name in only}
     _explain_once(flat, explained)
     return flat
 

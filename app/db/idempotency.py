@@ -1,5 +1,6 @@
 """Remembering a write's reply under the caller's key, in the write's own transaction."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 from hashlib import sha256
@@ -50,15 +51,18 @@ def recall(c: Reading, name: str, args: WriteArgs) -> Reply | None:
             "That idempotencyKey was used with other arguments.",
             "Use a new key for a new call.",
         )
-    reply: Reply | None = orjson.loads(row.reply) if row and row.reply else None
-    if reply and "leaseToken" in reply:
-        reply["leaseToken"] = lease_token(reply["runId"])
-    return reply
+    return _with_token(orjson.loads(row.reply), lease_token) if row and row.reply else None
+
+
+def _with_token(reply: Reply, token_of: Callable[[str], str | None]) -> Reply:
+    """The reply with its lease token replaced, wherever a start put one."""
+    if "leaseToken" in reply:
+        return reply | {"leaseToken": token_of(reply["runId"])}
+    return reply | {"next": _with_token(reply["next"], token_of)} if isinstance(reply.get("next"), dict) else reply
 
 
 def remember(c: Change, name: str, args: WriteArgs, reply: Reply | None) -> None:
-    if reply and "leaseToken" in reply:
-        reply = {**reply, "leaseToken": None}  # Never stored: it can be derived again.
+    reply = reply and _with_token(reply, lambda _: None)  # It is never stored, since it can be derived again.
     c.defer(
         """INSERT INTO idempotency_keys (actor_id, key, workspace_id, fingerprint, reply, created_at)
            VALUES (%(actor)s, %(key)s, %(ws)s, %(fingerprint)s, %(reply)s, %(now)s)

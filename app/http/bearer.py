@@ -11,6 +11,7 @@ from app.accounts.tokens import bearer_of
 from app.accounts.usage import admit
 from app.core.actors import Caller
 from app.core.ids import hashed
+from app.core.mcp_addresses import LOOP_PATH, MCP_PATH
 from app.core.observe.requests import refused_at_door
 from app.core.refusals import Code, Refusal, invalid, not_found, unauthorized
 from app.core.replies import fitted
@@ -71,7 +72,8 @@ def json_response(body: str | bytes, status: int = 200) -> Response:
 def refusal_response(refusal: Refusal, request: Request) -> Response:
     refused_at_door(refusal)
     response = json_response(fitted(refusal.reply())[1], refusal.status)
-    challenge = f'Bearer resource_metadata="{origin_of(request)}/.well-known/oauth-protected-resource/api/mcp"'
+    resource = LOOP_PATH if request.path.startswith(LOOP_PATH) else MCP_PATH  # Clients compare it with their address.
+    challenge = f'Bearer resource_metadata="{origin_of(request)}/.well-known/oauth-protected-resource{resource}"'
     if refusal.code is Code.UNAUTHORIZED:
         error = ', error="invalid_token"' if "Authorization" in request.headers else ""
         response.headers["WWW-Authenticate"] = challenge + error

@@ -52,7 +52,16 @@ class NewTask(TaskFields):
     depends_on: Annotated[list[Ref], Field(max_length=MAX_DEPENDENCIES), BeforeValidator(comma_separated)] | None = None  # type: ignore[assignment]
 
 
+# A tool that takes many tasks lists only what a plan needs, and points to create_task for the rest.
+_PLAN_FIELDS = {"title", "description", "columnId", "projectId", "parentId", "dependsOn", "doneCheck", "ref"}
+UNLISTED_IN_TASKS = frozenset(
+    f"tasks.{field.alias}" for field in NewTask.model_fields.values() if field.alias not in _PLAN_FIELDS
+)
+
+
 class BulkCreateTasks(LeasedWrite):
+    unlisted = LeasedWrite.unlisted | UNLISTED_IN_TASKS
+
     tasks: list[NewTask] = Field(min_length=1, max_length=MAX_AT_ONCE)
 
 
@@ -69,7 +78,7 @@ def create_task(c: Change, args: CreateTask) -> Reply:
 
 @operation(Scope.WRITE, "POST /tasks/bulk")
 def bulk_create_tasks(c: Change, args: BulkCreateTasks) -> Reply:
-    """Add up to 200 tasks, all or none. Each takes create_task's fields."""
+    """Add up to 200 tasks, all or none. Each takes all of create_task's fields."""
     run = carried_lease(c, args, None)
     first = c.workspace.last_task + 1
     refs: dict[str, int] = {}

@@ -12,7 +12,7 @@ from app.core.refusals import Refusal
 from app.core.replies import Reply, lean
 from app.db.transactions import Change
 from app.projects.operations import ProjectFields, add_project
-from app.tasks.create import MAX_AT_ONCE, BulkCreateTasks, NewTask, bulk_create_tasks
+from app.tasks.create import MAX_AT_ONCE, UNLISTED_IN_TASKS, BulkCreateTasks, NewTask, bulk_create_tasks
 from app.tasks.rules.references import find_project, project_named
 
 # A trashed or archived task counts as there: repeating must not undo a person's tidying.
@@ -31,7 +31,7 @@ class _Existing:
 
 
 class InitializeBoard(WriteArgs):
-    unlisted = frozenset({"idempotencyKey"})
+    unlisted = UNLISTED_IN_TASKS | {"idempotencyKey"}
 
     projects: list[ProjectFields] = Field([], max_length=50)
     tasks: list[NewTask] = Field([], max_length=MAX_AT_ONCE)

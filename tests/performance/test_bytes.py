@@ -8,9 +8,9 @@ import requests
 
 @pytest.fixture
 def rpc(server):
-    def send(client, method, **params):
+    def send(client, method, path="/api/mcp", **params):
         message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-        return requests.post(f"{server.url}/api/mcp", json=message, headers=client.headers)
+        return requests.post(server.url + path, json=message, headers=client.headers)
 
     return send
 
@@ -25,10 +25,12 @@ def text_of(rpc, agent):
     return call
 
 
-def test_the_list_of_every_tool_fits_in_20_000_bytes(rpc, owner):
-    response = rpc(owner, "tools/list")
-    assert len(response.json()["result"]["tools"]) >= 34
-    assert len(response.content) <= 20_000
+@pytest.mark.parametrize(("path", "tools", "limit"), [("/api/mcp", 34, 17_500), ("/api/mcp/loop", 12, 6700)])
+def test_what_a_model_reads_of_the_tools_fits_its_budget(rpc, owner, path, tools, limit):
+    listed = rpc(owner, "tools/list", path).json()["result"]["tools"]
+    read = [{name: tool[name] for name in ("name", "description", "inputSchema")} for tool in listed]
+    assert len(read) >= tools
+    assert len(json.dumps(read, separators=(",", ":"))) <= limit
 
 
 def test_starting_renewing_and_completing_a_bare_task_fit_in_700_bytes(team, text_of):

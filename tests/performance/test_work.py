@@ -81,7 +81,7 @@ def test_no_call_reads_more_of_a_large_board_than_it_needs(survey):
         ("start_task, in a project", 5, 13),
         ("get_my_work", 5, 10),
         ("report_progress", 1, 1),
-        ("report_progress, with a note", 3, 8),
+        ("report_progress, with a note", 3, 9),  # One indexes the note for search.
         ("request_input", 5, 13),
         ("release_task", 3, 10),
         ("complete_task", 3, 10),

@@ -13,6 +13,7 @@ from app.cli.connect.json_settings import JsonSettings, Route
 from app.cli.connect.toml_settings import server_entry, with_server_entry
 from app.cli.failures import Json
 from app.cli.hooks.events import EVENTS, MATCHERS
+from app.core.mcp_addresses import LOOP_PATH, MCP_PATH, server_of
 
 # From a file's text to its new text. An absent file is empty.
 Edit = Callable[[str], str]
@@ -62,11 +63,11 @@ def own_path() -> str:
     return str(Path(installed).absolute()) if installed else "dibs"
 
 
-def adding(client: Client, url: str, token: str | None) -> list[tuple[Path, Edit]]:
+def adding(client: Client, url: str, token: str | None, *, loop: bool) -> list[tuple[Path, Edit]]:
     command = shlex.join([own_path(), "hook", client.name, "--url", url])
     skill = Path(__file__).with_name("SKILL.md").read_text(encoding="utf-8")
     return [
-        (client.servers, lambda text: _with_server(client, text, f"{url}/api/mcp", token)),
+        (client.servers, lambda text: _with_server(client, text, url + (LOOP_PATH if loop else MCP_PATH), token)),
         (client.hooks, lambda text: _with_hooks(client, text, command)),
         (client.skill, lambda _: skill),
     ]
@@ -108,7 +109,7 @@ def configured_url(client: Client) -> str | None:
 def _with_server(client: Client, text: str, endpoint: str, token: str | None) -> str:
     def entry(present: Json) -> Json:
         # Options that the user added stay, unless they were meant for another server, as a token would be.
-        wanted = dict(present) if present.get("url") == endpoint else {}
+        wanted = dict(present) if server_of(present.get("url", "")) == server_of(endpoint) else {}
         wanted |= {"type": "http", "url": endpoint} if client.name in ("claude", "gemini") else {"url": endpoint}
         if token:
             headers = "http_headers" if client.name == "codex" else "headers"

@@ -13,9 +13,10 @@ from app.cli.hooks.events import EVENTS
 @click.argument("name", type=click.Choice([*EVENTS, "git"], case_sensitive=False))
 @click.option("--url", help="The server's address.  [default: DIBS_URL, your login, or localhost]")
 @click.option("--token", help="Save this access token in the client's settings, in place of its own sign-in.")
+@click.option("--loop", is_flag=True, help="Offer only the tools for working on tasks, to save context.")
 @click.option("--remove", is_flag=True, help="Take out what this command adds.")
 @click.option("--dry-run", is_flag=True, help="Show the changes without making them.")
-def connect(name: str, url: str | None, token: str | None, remove: bool, dry_run: bool) -> None:
+def connect(name: str, url: str | None, token: str | None, loop: bool, remove: bool, dry_run: bool) -> None:
     """Add the MCP server, the hooks and the skill to an agent client, for all your projects.
 
     `dibs connect git` adds a pre-push hook to this repository, which refuses a push from a worktree
@@ -25,7 +26,7 @@ def connect(name: str, url: str | None, token: str | None, remove: bool, dry_run
     if client is None:
         edits = pre_push_edits(remove=remove)
     else:
-        edits = removing(client) if remove else adding(client, server_url(url), token)
+        edits = removing(client) if remove else adding(client, server_url(url), token, loop=loop)
     planned = changes.plan(edits)
     # Before any output, since a closed pipe would end the command half way.
     for path, (_, after) in () if dry_run else planned.items():
@@ -41,5 +42,7 @@ def connect(name: str, url: str | None, token: str | None, remove: bool, dry_run
     else:
         signing_in = "" if token else f" If it is not signed in yet, {client.sign_in}."
         click.echo(f"Dibs is added. Restart {client.title}.{signing_in}")
+        if not loop:
+            click.echo("If this agent only works on tasks and does not plan them, add --loop to save context.")
         if name == "codex":
             click.echo("Codex runs no hook until you trust it: type `/hooks` in Codex.")

@@ -52,6 +52,8 @@ def note_reply(session: Session, url: str, event: Event, reply: Event) -> None:
             del leases[held]
         lease["told"] = sorted({*lease["told"], *news_in(reply.get("briefing", reply))})
         lease["news"] = {key: text for key, text in lease["news"].items() if key not in lease["told"]}
+    if reply.get("next", {}).get("ok"):
+        note_reply(session, url, event | {"tool_name": "start_task", "tool_input": {}}, reply["next"])
 
 
 def _head(folder: str) -> str | None:

@@ -47,7 +47,7 @@ def _handle(client: str, url: str, event: Event, moment: Moment) -> str:
     path = session_path(client, event.get("conversation_id") or event["session_id"], process)
     reply = dibs_reply(event)
     handed_over = moment is Moment.PROMPTED and {"DIBS_RUN_ID", "DIBS_LEASE_TOKEN"} <= os.environ.keys()
-    if not (path.exists() or "leaseToken" in reply or handed_over):
+    if not (path.exists() or "leaseToken" in reply.get("next", reply) or handed_over):
         return ""
     with editing(path) as session:
         session["client"] = process

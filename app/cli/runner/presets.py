@@ -13,19 +13,8 @@ from app.cli.failures import Json
 from app.cli.git import ask_git
 from app.cli.runner.process import Launch
 from app.cli.runner.relay import Endpoint
+from app.core.mcp_addresses import WORKING_TOOLS
 
-TOOLS = (
-    "report_progress",
-    "request_input",
-    "complete_task",
-    "release_task",
-    "add_comment",
-    "create_task",
-    "record_decision",
-    "fetch",
-    "search",
-    "get_context",
-)
 PROMPT = """\
 Do the Dibs task below. It is already started for you and its lease is kept, so do not call start_task.
 Read its briefing first. If it names a branch, commit your work there, if you are allowed to.
@@ -61,7 +50,7 @@ def prepare(command: list[str], url: str, endpoint: Endpoint, handover: Json, fo
     prompt = PROMPT
     match Path(program).name:
         case "claude":
-            allowed = ",".join(f"mcp__dibs__{tool}" for tool in TOOLS)
+            allowed = ",".join(f"mcp__dibs__{tool}" for tool in WORKING_TOOLS)
             given = ["-p", *given, "--mcp-config", str(config), "--strict-mcp-config", "--allowedTools", allowed]
         case "codex":
             env["DIBS_MCP_TOKEN"] = endpoint.token
@@ -69,7 +58,7 @@ def prepare(command: list[str], url: str, endpoint: Endpoint, handover: Json, fo
             given = ["exec", *_codex_options(endpoint), *_codex_files(given, folder, place), *given]
         case "gemini":
             # It takes no MCP server from the command line, so it uses the one from `dibs connect gemini`.
-            given = [*given, "--allowed-tools", ",".join(f"mcp_dibs_{tool}" for tool in TOOLS)]
+            given = [*given, "--allowed-tools", ",".join(f"mcp_dibs_{tool}" for tool in WORKING_TOOLS)]
         case _:
             prompt = ""
     private.replace(stdin, prompt + json.dumps(handover, indent=2, ensure_ascii=False) + "\n")
@@ -79,7 +68,7 @@ def prepare(command: list[str], url: str, endpoint: Endpoint, handover: Json, fo
 def _codex_options(endpoint: Endpoint) -> list[str]:
     # Unless it is required, Codex begins without a server that is slow to answer.
     options = {"url": endpoint.url, "required": True, "bearer_token_env_var": "DIBS_MCP_TOKEN"}
-    options |= {f"tools.{tool}.approval_mode": "approve" for tool in TOOLS}
+    options |= {f"tools.{tool}.approval_mode": "approve" for tool in WORKING_TOOLS}
     return [f"--config=mcp_servers.dibs.{name}={json.dumps(value)}" for name, value in options.items()]
 
 

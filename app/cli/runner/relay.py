@@ -13,6 +13,7 @@ from app.cli.credentials import saved_login
 from app.cli.exchange import request
 from app.cli.failures import Refused
 from app.cli.server import Server
+from app.core.mcp_addresses import LOOP_PATH
 
 
 class Endpoint(NamedTuple):
@@ -24,13 +25,13 @@ class Endpoint(NamedTuple):
 def mcp_endpoint(server: Server) -> Iterator[Endpoint]:
     """A browser login's token expires in mid-task, so it is swapped in by a relay on loopback."""
     if server.token or not saved_login().get("refreshToken"):
-        yield Endpoint(f"{server.url}/api/mcp", server.bearer())
+        yield Endpoint(f"{server.url}{LOOP_PATH}", server.bearer())
         return
     key = secrets.token_urlsafe()
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Relay, server, key)) as relay:
         Thread(target=relay.serve_forever, daemon=True).start()
         try:
-            yield Endpoint(f"http://127.0.0.1:{relay.server_port}/api/mcp", key)
+            yield Endpoint(f"http://127.0.0.1:{relay.server_port}{LOOP_PATH}", key)
         finally:
             relay.shutdown()
 
@@ -52,7 +53,7 @@ class _Relay(BaseHTTPRequestHandler):
         headers = {k: v for k, v in self.headers.items() if k.lower() in passed or k.lower().startswith("mcp-")}
         try:
             headers["Authorization"] = f"Bearer {self.dibs.bearer()}"
-            with request("POST", f"{self.dibs.url}/api/mcp", body, headers) as response:
+            with request("POST", f"{self.dibs.url}{LOOP_PATH}", body, headers) as response:
                 reply = response.read()
         except Refused as refusal:
             self.send_error(502, explain=refusal.message)

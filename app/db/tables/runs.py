@@ -31,6 +31,7 @@ class Run(Base):
     actor_id: Mapped[Ref | None]
     holder: Mapped[str]
     execution_id: Mapped[str | None]
+    filters: Mapped[Json | None]  # The arguments of start_task that also choose the task after this one.
     step: Mapped[str | None]  # The approved step that this run spent.
 
     ttl_seconds: Mapped[int]

@@ -16,6 +16,7 @@ from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSI
 
 from app.change import identify
 from app.core.actors import Caller
+from app.core.mcp_addresses import LOOP_PATH, MCP_PATH
 from app.core.refusals import forbidden
 from app.core.replies import to_json
 from app.core.settings import settings
@@ -39,8 +40,10 @@ Outcome = tuple[dict[str, object] | None, int]
 """A JSON-RPC response, if the message needs one, and the HTTP status."""
 
 
-@routes.route("/api/mcp", methods=_HTTP_METHODS)
-@routes.route("/api/mcp/", methods=_HTTP_METHODS)
+@routes.route(MCP_PATH, methods=_HTTP_METHODS)
+@routes.route(f"{MCP_PATH}/", methods=_HTTP_METHODS)
+@routes.route(LOOP_PATH, methods=_HTTP_METHODS)
+@routes.route(f"{LOOP_PATH}/", methods=_HTTP_METHODS)
 def serve() -> Response:
     reply, status = _handle_request(request)
     response = json_response(to_json(reply) if reply else b"", status)
@@ -100,7 +103,8 @@ def _handle_message(caller: Caller, message: object, headers: dict[str, str]) ->
     if isinstance(version, InboundLadderRejection):
         return _error(request_id, version.code, version.message, version.data)
     try:
-        return {"jsonrpc": "2.0", "id": request_id, "result": run_method(caller, version, method, params)}, 200
+        result = run_method(caller, version, method, params, loop=request.path.startswith(LOOP_PATH))
+        return {"jsonrpc": "2.0", "id": request_id, "result": result}, 200
     except MCPError as error:
         absent = error.code == METHOD_NOT_FOUND and version in MODERN_PROTOCOL_VERSIONS
         return _error(request_id, error.code, error.message)[0], 404 if absent else 200

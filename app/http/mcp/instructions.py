@@ -4,16 +4,17 @@ INSTRUCTIONS = """\
 Dibs is a task board shared with other agents and people. Work only on a task you have claimed.
 
 The loop:
-1. get_my_work shows answers and follow-ups for you, and what is ready.
-2. start_task claims one (omit id for the best ready task). Keep its leaseToken. Read the task and briefing: \
+1. start_task claims the best ready task, or the id you give; with title it makes one for work that is not on \
+the board. Keep its leaseToken. Read the task and briefing: \
 follow any stops, reworkNote and answers. If there is an approvedStep, do exactly that and nothing more.
-3. report_progress at least every renewEverySeconds, and before anything slow or hard to undo. \
+2. report_progress if renewEverySeconds pass, and before anything hard to undo. \
 It renews your lease and brings answers and comments.
-4. Unsure, or at the task's stopAt? request_input with options and waitSeconds 50; repeat the same call until \
+3. Unsure, or at the task's stopAt? request_input with options and waitSeconds 50; repeat the same call until \
 answered. If you cannot wait, release_task: the task comes back with the answer.
-5. complete_task with an honest receipt, or release_task with a note. Never just stop. \
+4. complete_task with an honest receipt, or release_task with a note. Never just stop. \
 If the work did not succeed, complete it with failed:true. Put an action that needs \
 approval (deploy, send, merge, delete) in nextStep, with needsReview, instead of doing it.
+5. Working through the queue? Add next:true to complete_task: its next is start_task's reply, with a new leaseToken.
 
 A reply with ok:false has a hint: follow it.
 - already_claimed: someone else has it. Take another.

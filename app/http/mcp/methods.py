@@ -25,16 +25,16 @@ _CACHING = {"ttlMs": 60_000, "cacheScope": "private"}
 _MODERN_FIELDS = {"resultType": "complete", "_meta": {SERVER_INFO_META_KEY: SERVER_INFO}}
 
 
-def run_method(caller: Caller, version: str, method: str, params: Result | None) -> Result:
-    """Raises MCPError."""
+def run_method(caller: Caller, version: str, method: str, params: Result | None, *, loop: bool) -> Result:
+    """Raises MCPError. With `loop`, only a working agent's tools are offered."""
     modern = version in MODERN_PROTOCOL_VERSIONS
     _validate(method, version, params)
     params = params or {}
     if method == "tools/call":
-        result = call_tool(caller, params["name"], params.get("arguments"))
+        result = call_tool(caller, params["name"], params.get("arguments"), loop)
     else:
         admit(caller)
-        result = _run_other_method(caller, method, params)
+        result = _run_other_method(caller, method, params, loop)
         if modern and (method.endswith("/list") or method == "server/discover"):
             result |= _CACHING
     return result | _MODERN_FIELDS if modern else result
@@ -50,7 +50,7 @@ def _validate(method: str, version: str, params: Result | None) -> None:
         raise MCPError(INVALID_PARAMS, f"{'.'.join(map(str, first['loc']))!a}: {first['msg']}") from None
 
 
-def _run_other_method(caller: Caller, method: str, params: Result) -> Result:
+def _run_other_method(caller: Caller, method: str, params: Result, loop: bool) -> Result:
     actor = identify(caller)
     about = {"capabilities": CAPABILITIES, "instructions": INSTRUCTIONS}
     match method:
@@ -63,9 +63,9 @@ def _run_other_method(caller: Caller, method: str, params: Result) -> Result:
         case "ping":
             return {}
         case "tools/list":
-            return {"tools": listed(actor.scope)}
+            return {"tools": listed(actor.scope, loop)}
         case "prompts/list":
-            return {"prompts": listed_prompts(actor.scope)}
+            return {"prompts": [] if loop else listed_prompts(actor.scope)}  # They call for the other tools.
         case "prompts/get":
             return get_prompt(actor.scope, params["name"], params.get("arguments") or {})
         case "resources/list":

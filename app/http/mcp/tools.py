@@ -10,6 +10,7 @@ from app.accounts.usage import admit
 from app.change import identify
 from app.core.actors import Caller, Scope
 from app.core.catalogue import Operation
+from app.core.mcp_addresses import CLAIMING_TOOLS, MCP_PATH, WORKING_TOOLS
 from app.core.observe.requests import refused_at_door
 from app.core.refusals import ROUTINE, Code, Refusal
 from app.core.replies import fitted
@@ -20,32 +21,41 @@ TOOLS = {name: operation for name, operation in OPERATIONS.items() if operation.
 # ChatGPT's research mode reads these two as structured content. For the rest it would only double the bytes.
 _STRUCTURED = {"search", "fetch"}
 # Some clients load one tool at a time, so these repeat what an earlier tool has said of an argument.
-_LOOP = {"get_my_work", "start_task", "report_progress", "request_input", "complete_task", "release_task"}
+_SELF_CONTAINED = {"get_my_work", "start_task", "report_progress", "request_input", "complete_task", "release_task"}
+LOOP_TOOLS = {name: TOOLS[name] for name in TOOLS if name in CLAIMING_TOOLS + WORKING_TOOLS}
+# A working agent only files what it comes across, so the loop's address lists few of a new task's fields.
+_LOOP_FIELDS = {"create_task": ("title", "description", "columnId", "parentId", "dependsOn", "leaseToken")}
 
 
 @cache
-def listed(scope: Scope) -> list[Schema]:
+def listed(scope: Scope, loop: bool = False) -> list[Schema]:
+    fields = _LOOP_FIELDS if loop else {}
     explained: set[tuple[str, str]] = set()
     return [
         {
             "name": tool.name,
             "description": tool.description,
-            "inputSchema": tool_schema(tool.args, set() if tool.name in _LOOP else explained),
+            "inputSchema": tool_schema(
+                tool.args, set() if tool.name in _SELF_CONTAINED else explained, fields.get(tool.name, ())
+            ),
             "annotations": _hints(tool),
         }
-        for tool in TOOLS.values()
+        for tool in (LOOP_TOOLS if loop else TOOLS).values()
         if tool.scope <= scope
     ]
 
 
 def _hints(tool: Operation) -> dict[str, bool]:
-    return {"destructiveHint": tool.destructive} if tool.writes else {"readOnlyHint": True}
+    """Without `openWorldHint: false`, Codex wants a person's approval for each write, and refuses it when headless."""
+    return {"destructiveHint": tool.destructive, "openWorldHint": False} if tool.writes else {"readOnlyHint": True}
 
 
-def call_tool(caller: Caller, name: str, arguments: object) -> dict[str, object]:
-    if name not in TOOLS:
+def call_tool(caller: Caller, name: str, arguments: object, loop: bool) -> dict[str, object]:
+    if name not in (LOOP_TOOLS if loop else TOOLS):
         admit(caller)
-        known = [tool["name"] for tool in listed(identify(caller).scope)]
+        known = [tool["name"] for tool in listed(identify(caller).scope, loop)]
+        if name in TOOLS:
+            raise MCPError(INVALID_PARAMS, f"{name} is at {MCP_PATH}. This address has only {', '.join(known)}.")
         nearest = get_close_matches(name[:64], known, n=1, cutoff=0)[0]
         raise MCPError(INVALID_PARAMS, f"Unknown tool {name[:64]!a}. Did you mean {nearest}?")
     try:

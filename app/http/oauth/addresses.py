@@ -3,10 +3,10 @@
 import re
 from urllib.parse import SplitResult, urlsplit
 
+from app.core.mcp_addresses import LOOP_PATH, MCP_PATH
 from app.core.settings import settings
 from app.http.gate import is_loopback
 
-MCP_PATH = "/api/mcp"
 # No user name, fragment or backslash: with those, a browser and a parser can disagree about the host.
 _PLAIN = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:(//[A-Za-z0-9._:\[\]-]+([/?]|$)|/(?!/))[!\"$-\[\]-~]*")
 # A browser acts on these itself, or sends them over the network in the clear. Any other belongs to an app.
@@ -55,7 +55,7 @@ def destination(uri: str) -> tuple[str, str]:
 def names_this_server(resource: str, origin: str) -> bool:
     """Loopback and the public address are one server, so a token asked for under either works under both."""
     parts = _parts(resource)
-    if parts is None or parts.query or parts.path.rstrip("/") not in ("", MCP_PATH):
+    if parts is None or parts.query or parts.path.rstrip("/") not in ("", MCP_PATH, LOOP_PATH):
         return False
     if _is_local(parts) and (parts.port or 80) == settings().port:
         return True

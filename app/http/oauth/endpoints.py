@@ -5,11 +5,11 @@ from werkzeug.exceptions import RequestEntityTooLarge
 
 from app.accounts.grants import SCOPES
 from app.core.actors import Scope
+from app.core.mcp_addresses import LOOP_PATH, MCP_PATH
 from app.core.refusals import Refusal
 from app.http.bearer import origin_of
 from app.http.mcp.methods import SERVER_INFO
 from app.http.mcp.tools import TOOLS, listed
-from app.http.oauth.addresses import MCP_PATH
 from app.http.oauth.clients import AUTH_METHODS, GRANT_TYPES
 from app.http.oauth.protocol import server
 
@@ -49,10 +49,11 @@ def _too_large(_error: RequestEntityTooLarge) -> tuple[Response, int]:
 # refuses to be told `127.0.0.1`.
 @routes.get("/.well-known/oauth-protected-resource")
 @routes.get(f"/.well-known/oauth-protected-resource{MCP_PATH}", strict_slashes=False)
+@routes.get(f"/.well-known/oauth-protected-resource{LOOP_PATH}", strict_slashes=False)
 def resource_metadata() -> Response:
     origin = origin_of(request)
     return jsonify(
-        resource=origin + MCP_PATH,
+        resource=origin + (LOOP_PATH if LOOP_PATH in request.path else MCP_PATH),
         resource_name="Dibs",
         authorization_servers=[origin],
         scopes_supported=SCOPES,

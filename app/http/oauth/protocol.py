@@ -25,6 +25,7 @@ from app.accounts.throttle import Limit
 from app.change import change
 from app.core.actors import Caller
 from app.core.ids import hashed
+from app.core.mcp_addresses import MCP_PATH
 from app.core.refusals import Code, Refusal
 from app.core.replies import Reply
 from app.db.orm import orm_session
@@ -32,7 +33,7 @@ from app.db.sql import database
 from app.db.tables.oauth import AuthorizationCode
 from app.db.transactions import Change
 from app.http.bearer import origin_of
-from app.http.oauth.addresses import MCP_PATH, names_this_server
+from app.http.oauth.addresses import names_this_server
 from app.http.oauth.clients import AUTH_METHODS, Client, Register, find_client
 
 _REFRESHES = Limit("token refreshes", 600, timedelta(minutes=10))

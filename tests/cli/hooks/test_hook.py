@@ -76,6 +76,17 @@ def test_a_lease_is_renewed_with_no_further_event_and_released_when_the_client_d
     assert eventually(lambda: latest_run(team, task).get("ending")) == "released"
 
 
+def test_the_hooks_follow_the_lease_that_completing_a_task_starts(open_client, team, agent):
+    client, first, second = open_client(), team.task(), team.task()
+    arguments = {"leaseToken": client.start(agent, first), "outcome": "Done.", "next": True}
+    reply = agent.complete_task(**arguments)
+    client.used("mcp__dibs__complete_task", reply, tool_input=arguments)
+    reminder = client.fire("Stop")["reason"]
+    assert reply["next"]["leaseToken"] in reminder and arguments["leaseToken"] not in reminder
+    client.fire("SessionEnd")
+    eventually(lambda: team.state(second) == "todo")
+
+
 def test_a_stop_is_questioned_once_and_then_the_lease_runs_out(open_client, team, agent):
     client, task = open_client(), team.task()
     lease = client.start(agent, task, seconds=3)
