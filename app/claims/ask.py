@@ -6,7 +6,7 @@ from pydantic import Field
 
 from app.claims.lease_args import UnderLease
 from app.claims.rules.fencing import LeasedWrite
-from app.claims.rules.runs import renewed
+from app.claims.rules.runs import TASK_OF_RUN, renewed
 from app.core.actors import Scope
 from app.core.arguments import Answer, Name, WaitSeconds, text
 from app.core.catalogue import NotYet, operation
@@ -16,7 +16,9 @@ from app.core.settings import settings
 from app.db import idempotency
 from app.db.enums import ItemKind, State, Verdict
 from app.db.events import EventType
+from app.db.lease_tokens import run_id_of
 from app.db.tables.runs import Item, Run
+from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.inbox.rules.answers import first_result, keep_result, load_item, record_answer, resume_task
 from app.inbox.rules.items import close_item, open_item
@@ -38,6 +40,7 @@ class RequestInput(UnderLease):
 @operation(Scope.WRITE, "POST /runs/questions", grouped=True)
 def request_input(c: Change, args: RequestInput) -> Reply | NotYet:
     """Ask a person (500 characters at most) instead of guessing. Until answered, repeat the call word for word."""
+    tasks = c.ahead(Task, TASK_OF_RUN, run=run_id_of(args.lease_token))
     run = renewed(c, args.lease_token, args.run_id)
     questions = c.all(
         Item,
@@ -54,7 +57,7 @@ def request_input(c: Change, args: RequestInput) -> Reply | NotYet:
     if len(still_open) >= MAX_OPEN_QUESTIONS:
         raise invalid("question", "This run already has three open questions.", "Wait for an answer to one of them.")
 
-    task = load_task(c, run.task)
+    [task] = tasks()
     item_id = open_item(c, task, run, ItemKind.QUESTION, question=args.question, options=args.options)
     run = renewed(c, args.lease_token, seconds=settings().question_hold_seconds)
     c.update(Run, run, asked=True)

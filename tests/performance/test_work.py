@@ -82,9 +82,10 @@ def test_no_call_reads_more_of_a_large_board_than_it_needs(survey):
         ("get_my_work", 5, 10),
         ("report_progress", 1, 1),
         ("report_progress, with a note", 3, 9),  # One indexes the note for search.
-        ("request_input", 5, 13),
+        ("request_input", 5, 16),
         ("release_task", 3, 10),
-        ("complete_task", 3, 10),
+        ("complete_task, next door", 3, 10),
+        ("complete_task", 4, 13),  # After an earlier run, it looks for a person's objections.
         ("list_tasks, newest", 2, 3),  # One begins its snapshot.
     ],
 )

@@ -14,7 +14,7 @@ from app.tasks.rules.placing import NO_FOLLOW_UP, without_claimant
 from app.tasks.rules.writing import change_task
 
 MAX_FRUITLESS_RUNS = 3
-_TASK_OF_RUN = f"{TASK} WHERE t.workspace_id = %(ws)s AND t.number = (SELECT task FROM runs WHERE id = %(run)s)"
+TASK_OF_RUN = f"{TASK} WHERE t.workspace_id = %(ws)s AND t.number = (SELECT task FROM runs WHERE id = %(run)s)"
 
 
 def latest_run(r: Reading, task: Task) -> Run:
@@ -33,7 +33,7 @@ def live_run(r: Reading, task: Task) -> Run | None:
 
 def run_and_task(c: Change, token: str, run_id: str | None = None) -> tuple[Run, Task]:
     """The run that the token names, live or not, and its task, in one round trip."""
-    tasks = c.ahead(Task, _TASK_OF_RUN, run=run_id_of(token))
+    tasks = c.ahead(Task, TASK_OF_RUN, run=run_id_of(token))
     return leased_run(c, token, run_id), tasks()[0]
 
 
