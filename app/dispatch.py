@@ -33,6 +33,7 @@ FEATURES = (
     "checks",
     "patches",
     "runners",
+    "spending",
     "accounts",
     "notify",
     "transfer",

@@ -90,7 +90,7 @@ class SubmitAnswer(LeasedWrite):
 def submit_answer(c: Change, args: SubmitAnswer) -> Reply:
     """Relay what your user said in chat to an open question. Unless they let you relay, it only closes your own."""
     item = load_item(c, args.question_id, "questionId")
-    if item.kind != ItemKind.QUESTION:
+    if item.kind != ItemKind.QUESTION or item.task is None:
         raise invalid("questionId", f"That is a {item.kind} item, not a question.", "Only a person settles it.")
     call = ["answer", args.answer]
     if item.settled_at:

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from app.claims.rules.leases import is_quiet
+from app.claims.rules.limits import Limits
 from app.claims.rules.readiness import TaskFilter, next_ready
 from app.core.actors import Scope
 from app.core.arguments import Args, Reference, WaitSeconds
 from app.core.catalogue import NotYet, operation
 from app.core.ids import task_id
+from app.core.refusals import Refusal
 from app.core.replies import Reply, clip, lean
 from app.db.enums import ItemKind, State
 from app.db.tables.runs import Run
@@ -65,7 +67,8 @@ def get_my_work(r: Reading, args: GetMyWork) -> Reply | NotYet:
             ORDER BY x.started_at""",
         projects=projects,
     )
-    ready = next_ready(r, TaskFilter(tuple(projects), full=cap.full, room=cap.has_room), FEW)
+    wanted = Limits(r).narrow(TaskFilter(tuple(projects), full=cap.full, room=cap.has_room))
+    ready = [] if isinstance(wanted, Refusal) else next_ready(r, wanted, FEW)
     holding = held()
     follow_ups, fresh = _follow_ups(r, projects, holding)
     reply = lean(
@@ -78,6 +81,8 @@ def get_my_work(r: Reading, args: GetMyWork) -> Reply | NotYet:
         inbox=cap.describe() if not cap.has_room else None,
         hint="The Inbox is full, so no new work is listed. Tell your user." if cap.full and not ready else None,
     )
+    if isinstance(wanted, Refusal):
+        reply |= {"canStart": False, "hint": f"{wanted.message} Tell your user."}
     return reply if ready or fresh else NotYet(reply, urgent=(str(r.actor.id),))
 
 

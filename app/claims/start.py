@@ -9,6 +9,7 @@ from app.claims import refusals
 from app.claims.briefing import hand_over
 from app.claims.choosing import first_choice
 from app.claims.rules.leases import renew_by_id, renew_every
+from app.claims.rules.limits import Limits
 from app.claims.rules.readiness import TaskFilter, Unready, asked_for, next_ready
 from app.claims.rules.runs import give_back, latest_run
 from app.core.actors import Scope
@@ -25,15 +26,18 @@ from app.db.tables.task_changes import TaskChanges
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.inbox.rules.cap import Cap
+from app.runners.keys import runner_of
 from app.tasks.create import CreateTask, create_task
 from app.tasks.fields import Title
 from app.tasks.rules.placing import NO_FOLLOW_UP, first_column
 from app.tasks.rules.writing import change_task
 
+MOST_AVOIDED = 20
+
 
 class StartTask(WriteArgs):
     # Two models on one connection would invent the same value for either, and then share one lease.
-    unlisted = frozenset({"executionId", "idempotencyKey", "repos"})
+    unlisted = frozenset({"executionId", "idempotencyKey", "repos", "runnerKey", "avoid"})
 
     id: TaskId | None = None
     """Omit to get the best ready task."""
@@ -52,6 +56,10 @@ class StartTask(WriteArgs):
     """With id: replace your own silent run whose token you lost."""
     execution_id: Name | None = None
     """Names one script's attempt. Sending it again returns that live run."""
+    runner_key: Name | None = None
+    """From register_runner, when a runner asks."""
+    avoid: list[TaskId] | None = Field(None, max_length=MOST_AVOIDED)
+    """Tasks to take only if no other is ready, and then in this order."""
 
 
 @operation(Scope.WRITE, "POST /runs", grouped=True)
@@ -60,14 +68,17 @@ def start_task(c: Change, args: StartTask) -> Reply | NotYet:
     ttl = _ttl(args)
     if resumed := _resume(c, args, ttl):
         return resumed
-    cap = Cap(c)
+    runner_id = runner_of(c, args.runner_key).id if args.runner_key else None
+    cap, limits = Cap(c), Limits(c, runner_id)
     if args.title:
-        chosen = _new(c, args, args.title, cap)
+        chosen = _new(c, args, args.title, cap, limits)
+    elif args.id is None:
+        chosen = _next(c, args, cap, limits)
     else:
-        chosen = _next(c, args, cap) if args.id is None else _by_id(c, args.id, cap, take_over=args.take_over)
+        chosen = _by_id(c, args.id, cap, limits, take_over=args.take_over)
     if isinstance(chosen, Refusal):
         return NotYet(chosen, urgent=(str(c.actor.id),))
-    return _claim(c, chosen, ttl, args)
+    return _claim(c, chosen, ttl, args, runner_id)
 
 
 def _ttl(args: StartTask) -> int:
@@ -92,8 +103,10 @@ def _resume(c: Change, args: StartTask, ttl: int) -> Reply | None:
     return hand_over(c, task, latest_run(c, task))
 
 
-def _by_id(c: Change, number: int, cap: Cap, *, take_over: bool) -> Task | Refusal:
+def _by_id(c: Change, number: int, cap: Cap, limits: Limits, *, take_over: bool) -> Task | Refusal:
     task, unready = asked_for(c, number, TaskFilter())
+    if unready is not Unready.CLOSED and (refusal := limits.refusal(task.project_id)):
+        return refusal
     if _cap_applies(cap, task):
         task, unready = asked_for(c, number, TaskFilter(full=cap.full, room=False))
     if unready is Unready.HELD and take_over:
@@ -106,14 +119,16 @@ def _by_id(c: Change, number: int, cap: Cap, *, take_over: bool) -> Task | Refus
     return refusals.task(c, task, unready, cap) if unready else task
 
 
-def _new(c: Change, args: StartTask, title: str, cap: Cap) -> Task | Refusal:
+def _new(c: Change, args: StartTask, title: str, cap: Cap, limits: Limits) -> Task | Refusal:
     if args.id is not None:
         raise invalid("title", "title makes a new task, so it cannot go with id.", "Send one or the other.")
+    if refusal := limits.refusal():
+        return refusal
     if cap.full:
         return cap.refusal()
     fields = lean(title=title, projectId=args.project_id, labels=args.labels)
     create_task(c, CreateTask.parse(fields | {"columnId": first_column(c, ColumnKind.TODO)["id"]}))
-    task = _by_id(c, c.workspace.last_task, cap, take_over=False)
+    task = _by_id(c, c.workspace.last_task, cap, limits, take_over=False)
     if isinstance(task, Refusal):
         raise task  # Raised, so that the new task is discarded too.
     return task
@@ -128,15 +143,25 @@ def _take_over(c: Change, task: Task, run: Run) -> Task:
     return task
 
 
-def _next(c: Change, args: StartTask, cap: Cap) -> Task | Refusal:
+def _next(c: Change, args: StartTask, cap: Cap, limits: Limits) -> Task | Refusal:
     if args.take_over:
         raise invalid("id", "takeOver needs the task's id.", "get_my_work lists what this connection holds.")
     wanted, best = first_choice(c, args.project_id, args.repos, args.labels)
+    allowed = limits.narrow(wanted)
+    if isinstance(allowed, Refusal):
+        return allowed
+    if best and (refusal := limits.refusal(best[0].project_id)) and not (best := next_ready(c, allowed)):
+        return refusal
     if not best:
         return cap.refusal() if cap.full else refusals.nothing_ready(c, wanted)
+    wanted = allowed
     if _cap_applies(cap, best[0]):
         all_need_review = len(wanted.projects) == 1 and best[0].project_needs_review  # Its queue need not be read.
         best = next_ready(c, replace(wanted, full=cap.full or all_need_review, room=False))
+    if best and args.avoid and best[0].number in args.avoid:
+        places = {number: place for place, number in enumerate(args.avoid)}
+        others = next_ready(c, replace(wanted, full=cap.full, room=cap.has_room), MOST_AVOIDED + 1)
+        best = sorted(others, key=lambda task: places.get(task.number, -1))
     return best[0] if best else cap.refusal()
 
 
@@ -145,7 +170,7 @@ def _cap_applies(cap: Cap, task: Task) -> bool:
     return cap.full or (task.review_foreseen and not cap.has_room)
 
 
-def _claim(c: Change, task: Task, ttl: int, args: StartTask) -> Reply:
+def _claim(c: Change, task: Task, ttl: int, args: StartTask, runner_id: str | None) -> Reply:
     labels = None if args.title else args.labels  # With a title they describe the new task, and filter nothing.
     run = c.insert(  # The unique index on live runs guards this insert, whatever else fails.
         Run,
@@ -156,6 +181,7 @@ def _claim(c: Change, task: Task, ttl: int, args: StartTask) -> Reply:
         actor_id=c.actor.id,
         holder=c.actor.name,
         execution_id=args.execution_id,
+        runner_id=runner_id,
         filters=lean(projectId=args.project_id, repos=args.repos, labels=labels, ttlSeconds=args.ttl_seconds) or None,
         step=task.approved_step,  # Starting spends the approval.
         ttl_seconds=ttl,

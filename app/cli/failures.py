@@ -26,6 +26,8 @@ _EXITS = {
         "dependencies_unmet",
         "resource_conflict",
         "nothing_ready",
+        "paused",
+        "budget_spent",
         "rate_limited",
         "unanswered",
     ),

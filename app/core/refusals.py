@@ -12,6 +12,8 @@ class Code(StrEnum):
     RESOURCE_CONFLICT = auto()
     NOTHING_READY = auto()
     NOT_STARTABLE = auto()
+    PAUSED = auto()
+    BUDGET_SPENT = auto()
     LEASE_LOST = auto()
     LOCK_REQUIRED = auto()
     LOCK_EXPIRED = auto()
@@ -37,6 +39,8 @@ ROUTINE = frozenset(
         Code.RESOURCE_CONFLICT,
         Code.NOTHING_READY,
         Code.NOT_STARTABLE,
+        Code.PAUSED,
+        Code.BUDGET_SPENT,
         Code.LEASE_LOST,
     }
 )

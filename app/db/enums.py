@@ -69,6 +69,7 @@ class ItemKind(Word):
     QUESTION = auto()
     REVIEW = auto()
     STUCK = auto()
+    ALERT = auto()  # About no task, such as a runner's own fault.
 
 
 class Verdict(Word):

@@ -35,7 +35,16 @@ class EventType(StrEnum):
     CHECK_FAILED = auto()
     NOT_CHECKED = auto()
     MERGED = auto()
+    # Runners and spending
+    RUNNER_STOPPED = auto()
+    EXCUSED = auto()
+    PAUSED = auto()
+    RESUMED = auto()
+    BUDGET_SET = auto()
     # The Inbox
+    ALERTED = auto()
+    ALERT_ENDED = auto()
+    DISMISSED = auto()
     ANSWERED = auto()
     QUESTION_CLOSED = auto()
     ACCEPTED = auto()

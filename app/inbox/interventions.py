@@ -1,7 +1,7 @@
 """What a person can do about a run, or finished work, without waiting for an item."""
 
 from app.claims.rules.fencing import refuse_trashed
-from app.claims.rules.runs import force_end, latest_run
+from app.claims.rules.runs import force_end, latest_run, withdraw
 from app.core.actors import Scope
 from app.core.arguments import Name, Note, TaskId, WriteArgs
 from app.core.catalogue import operation
@@ -17,7 +17,7 @@ from app.tasks.rules.loading import load_task
 from app.tasks.rules.writing import change_task
 
 
-class ForceRelease(WriteArgs):
+class EndRun(WriteArgs):
     id: TaskId
     reason: Note
     run_id: Name | None = None
@@ -25,8 +25,18 @@ class ForceRelease(WriteArgs):
 
 
 @operation(Scope.PERSON, "POST /tasks/{id}/force-release", destructive=True)
-def force_release(c: Change, args: ForceRelease) -> Reply:
-    """End a task's live run. Its agent's next call is told why."""
+def force_release(c: Change, args: EndRun) -> Reply:
+    """End a task's live run. Its agent is told why, and the task goes to the next agent."""
+    return _end_live_run(c, args, State.TODO)
+
+
+@operation(Scope.PERSON, "POST /tasks/{id}/stop", destructive=True)
+def stop_task(c: Change, args: EndRun) -> Reply:
+    """End a task's live run and put the task in Backlog, so that no agent starts it again."""
+    return _end_live_run(c, args, State.BACKLOG)
+
+
+def _end_live_run(c: Change, args: EndRun, then: State) -> Reply:
     task = load_task(c, args.id)
     run = c.one(  # A retry must find the run that it named, even once a newer one has begun.
         Run,
@@ -39,7 +49,13 @@ def force_release(c: Change, args: ForceRelease) -> Reply:
         return run.result
     if not run or run.ended_at:
         raise invalid("id", f"That run on {task_id(task.number)} is not live.", "Look at the task again.")
-    force_end(c, task, run, args.reason, stop=True)
+    if then == State.BACKLOG:
+        stop = {"runId": run.id, "holder": run.holder, "reason": args.reason, "stop": True, "toBacklog": True}
+        c.event(EventType.FORCE_RELEASED, task.number, **stop)
+        withdraw(c, task, args.reason)
+        change_task(c, task, state=State.BACKLOG)
+    else:
+        force_end(c, task, run, args.reason, stop=True)
     result = {"id": task_id(task.number), "state": task.state, "runId": run.id}
     c.update(Run, run, result=result)
     return result

@@ -19,7 +19,7 @@ def show_item(item: Item) -> Reply:
     return lean(
         id=item.id,
         kind=item.kind,
-        taskId=task_id(item.task),
+        taskId=item.task and task_id(item.task),
         **item.body,
         runId=item.run_id,
         raisedBy=item.raised_by,

@@ -17,7 +17,7 @@ _ITEMS = """
         (SELECT count(*) FROM dependencies d JOIN tasks b ON (b.workspace_id, b.number) = (d.workspace_id, d.task)
          WHERE (d.depends_on, d.workspace_id) = (i.task, i.workspace_id)
            AND b.finished_at IS NULL AND b.trashed_at IS NULL AND b.archived_at IS NULL) AS blocks
-    FROM items i JOIN tasks t ON (t.workspace_id, t.number) = (i.workspace_id, i.task)
+    FROM items i LEFT JOIN tasks t ON (t.workspace_id, t.number) = (i.workspace_id, i.task)
     LEFT JOIN projects p ON p.id = t.project_id LEFT JOIN runs r ON r.id = i.run_id AND r.ended_at IS NULL
     WHERE i.workspace_id = %(ws)s
 """
@@ -43,7 +43,7 @@ _WORKING = """
 @dataclass(frozen=True, slots=True)
 class ItemCard:
     id: str
-    task: int
+    task: int | None
     run_id: str | None
     kind: ItemKind
     body: Json
@@ -98,7 +98,7 @@ class Overview:
 def overview(r: Reading, tab: Tab, page: int = 1) -> Overview:
     items = r.all(ItemCard, f"{_ITEMS} AND {_TABS[tab]} LIMIT {SHOWN + 1} OFFSET %(skip)s", skip=(page - 1) * SHOWN)
     cap = Cap(r)
-    working = [] if cap.items else r.all(LiveRun, _WORKING)
+    working = [] if cap.badge else r.all(LiveRun, _WORKING)
     counts, more = r.only(_Counts, _COUNTS), len(items) > SHOWN
     return Overview(items[:SHOWN], more, cap, cap.reserved[0], counts.later, counts.held_up, counts.connected, working)
 

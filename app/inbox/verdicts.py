@@ -9,7 +9,7 @@ from app.core.arguments import Answer, Moment, Name, Note, WriteArgs
 from app.core.catalogue import operation
 from app.core.ids import task_id
 from app.core.refusals import invalid
-from app.core.replies import Reply
+from app.core.replies import Reply, lean
 from app.db.enums import FollowUp, ItemKind, State, Verdict
 from app.db.events import EventType
 from app.db.tables.runs import Item
@@ -30,6 +30,7 @@ VERDICTS = {
     ItemKind.QUESTION: ("answer", "later", "drop"),
     ItemKind.REVIEW: ("accept", "rework", "later", "drop"),
     ItemKind.STUCK: ("retry", "done", "later", "drop"),
+    ItemKind.ALERT: ("done", "later"),
 }
 
 
@@ -60,6 +61,10 @@ def resolve_item(c: Change, args: ResolveItem) -> Reply:
     _check(item, verdict, args)
     if verdict == "later":
         return _later(c, item, args)
+    if item.task is None:
+        close_item(c, item, Verdict.DONE, args.note)
+        c.event(EventType.DISMISSED, itemId=item.id, note=args.note)
+        return keep_result(c, item, None, call)
 
     task = load_task(c, item.task)
     if verdict == "answer":
@@ -74,7 +79,7 @@ def resolve_item(c: Change, args: ResolveItem) -> Reply:
 def _check(item: Item, verdict: str | None, args: ResolveItem) -> None:
     allowed = VERDICTS[item.kind]
     if verdict not in allowed:
-        raise invalid("verdict", f"A {item.kind} item takes {', '.join(allowed)}.", "Send one of those as verdict.")
+        raise invalid("verdict", f"This {item.kind} item takes {', '.join(allowed)}.", "Send one of those as verdict.")
     if verdict == "answer" and not args.answer:
         raise invalid("answer", "A question needs an answer.", "Send answer, or the verdict later or drop.")
     if verdict != "answer" and args.answer:
@@ -121,4 +126,4 @@ def _later(c: Change, item: Item, args: ResolveItem) -> Reply:
     if until != item.snoozed_until:
         c.update(Item, item, snoozed_until=c.due_at(until))
         c.event(EventType.SNOOZED, item.task, itemId=item.id, until=until, note=args.note)
-    return {"itemId": item.id, "taskId": task_id(item.task), "verdict": "later", "until": until}
+    return lean(itemId=item.id, taskId=item.task and task_id(item.task), verdict="later", until=until)

@@ -10,7 +10,13 @@ from app.db.enums import ItemKind
 from app.db.sql import Sql
 from app.db.tables.runs import Item, Run
 
-TOPICS = {"question": "Questions", "review": "Reviews", "stuck": "Stuck tasks", "expired": "Expired runs"}
+TOPICS = {
+    "question": "Questions",
+    "review": "Reviews",
+    "stuck": "Stuck tasks",
+    "alert": "Alerts",
+    "expired": "Expired runs",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,8 +24,8 @@ class Notice:
     id: str
     """An item's, or an expired run's."""
     topic: str
-    task_id: str
-    task_title: str
+    task_id: str | None
+    task_title: str | None
     headline: str
     text: str
     path: str
@@ -62,7 +68,7 @@ def load(sql: Sql, ids: list[str]) -> list[Notice]:
 
 
 def _of_item(item: Item) -> Notice:
-    task, body = task_id(item.task), item.body
+    task, body = task_id(item.task) if item.task else None, item.body
     match item.kind:
         case ItemKind.QUESTION:
             headline, text = f"{item.raised_by} asks about {task}", body["question"]
@@ -70,13 +76,15 @@ def _of_item(item: Item) -> Notice:
             failed = "A check failed. " if "failed_check" in body.get("reasons", ()) else ""
             failed = "The agent says that it failed. " if body["receipt"].get("failed") else failed
             headline, text = f"Review {task}: {body['title']}", f"{failed}{body['receipt']['outcome']}"
+        case ItemKind.ALERT:
+            headline, text = body["title"], body["message"]
         case _:
             headline, text = f"{task} is stuck: {body['title']}", body["message"]
     return Notice(
         id=item.id,
         topic=item.kind.value,
         task_id=task,
-        task_title=body["title"],
+        task_title=task and body["title"],
         headline=_line(headline),
         text=clip(text, 500),
         path=within(item.workspace_id, f"/inbox/{item.id}"),

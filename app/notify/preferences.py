@@ -109,6 +109,7 @@ class SetNotifications(WriteArgs):
     """Whose to be told of: `mine` (raised by your own connections), `all` or `off`."""
     review: Audience | None = None
     stuck: Audience | None = None
+    alert: Audience | None = None
     expired: Audience | None = None
     push: bool | None = None
     mail: bool | None = None

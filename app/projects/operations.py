@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import BeforeValidator, Field
 
 from app.claims.rules.fencing import object_to
+from app.claims.rules.limits import is_limited
 from app.core.actors import Scope
 from app.core.arguments import Args, Name, Note, PageArgs, Reference, WriteArgs, comma_separated, text
 from app.core.catalogue import operation
@@ -14,9 +15,12 @@ from app.core.refusals import invalid
 from app.core.replies import Reply, clip, lean, page
 from app.db import search_index
 from app.db.events import EventType, differences
+from app.db.tables.base import Budget
 from app.db.tables.history import MEMORY_OF
 from app.db.tables.tasks import Project
 from app.db.transactions import Change, Reading
+from app.runners.rules.pauses import remove_pause
+from app.spending.rules.budgets import put_budget
 from app.tasks.rules.references import find_project, project_named, repo_columns
 from app.tasks.rules.repositories import repo_setter
 from app.tasks.rules.writing import change_tasks
@@ -94,7 +98,7 @@ def update_project(c: Change, args: UpdateProject) -> Reply:
     before = show_project(project)
     wanted = (name, description, repo["repo"], needs_review, instructions)
     changed = {field for field, value in zip(_FIELDS, wanted, strict=True) if getattr(project, field) != value}
-    object_to(c, None, _objection(project, changed))
+    object_to(c, None, _objection(c, project, changed))
     if "name" in changed:
         _refuse_taken(c, name, project.id)
     if repo["repo_key"] != project.repo_key:
@@ -118,6 +122,8 @@ def delete_project(c: Change, args: OneProject) -> Reply:
     change_tasks(c, tasks, project_id=None)
     for number in tasks:
         c.event(EventType.UPDATED, number, changes={"projectId": {"from": project.name, "to": None}})
+    remove_pause(c, project_id=project.id)
+    put_budget(c, Budget(projectId=project.id, costUsd=None, tokens=None))
     c.defer("DELETE FROM projects WHERE id = %(id)s", id=project.id)
     c.event(EventType.PROJECT_DELETED, projectId=project.id, name=project.name)
     return {"projectId": project.id, "tasks": len(tasks), "forgotten": len(forgotten)}
@@ -159,13 +165,13 @@ def _refuse_taken(r: Reading, name: str, own_id: str | None) -> None:
         raise invalid("name", message, "Use that one, or choose another name.", projectId=other.id)
 
 
-def _objection(project: Project, changed: set[str]) -> str | None:
+def _objection(r: Reading, project: Project, changed: set[str]) -> str | None:
     if project.needs_review and "needs_review" in changed:
         return f"An agent cannot lift the review rule of {project.name}."
     # Even an addition can undo what stands above it.
     if project.instructions and "instructions" in changed:
         return f"An agent cannot change the standing instructions of {project.name}."
     # Tasks are filed by name and by repository, so another project could then take this one's.
-    if (project.needs_review or project.instructions) and changed & {"name", "repo"}:
+    if (project.needs_review or project.instructions or is_limited(r, project.id)) and changed & {"name", "repo"}:
         return f"{project.name} has rules, so only a person can change its name or repository."
     return None

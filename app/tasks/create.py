@@ -8,6 +8,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from app.claims.rules.fencing import LeasedWrite, carried_lease, object_to, require_lease
+from app.claims.rules.limits import is_limited
 from app.core.actors import Scope
 from app.core.arguments import comma_separated, text
 from app.core.catalogue import operation
@@ -137,7 +138,7 @@ def _projects(
         if fields.project_id:
             with _naming_entry(index) if listed else nullcontext():
                 known[first + index] = find_project(c, fields.project_id).id
-    if len(known) < len(new) and (run or any(parents)):
+    if run or any(parents):
         sources = [*parents, run.task if run else None]
         known |= {task.number: task.project_id for task in c.all(_Filed, _PROJECTS_OF, numbers=sources)}
 
@@ -148,7 +149,11 @@ def _projects(
             number = parents[number - first]
         return known.get(number) or (known[run.task] if run else None)
 
-    return [inherited(first + index) for index in range(len(new))]
+    projects = [inherited(first + index) for index in range(len(new))]
+    for parent, project in zip(parents, projects, strict=True):
+        if parent and project != (above := inherited(parent)) and is_limited(c, above):
+            object_to(c, None, "An agent cannot put a subtask outside its parent's project's pause or budget.")
+    return projects
 
 
 def _new_task(

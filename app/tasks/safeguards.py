@@ -5,6 +5,7 @@ tests/tasks/test_safeguards.py lists every field and operation that an agent can
 
 from collections.abc import Collection, Mapping
 
+from app.claims.rules.limits import is_limited
 from app.core.ids import task_id
 from app.db.enums import ActorKind, AssignedBy, ColumnKind, State
 from app.db.tables.tasks import Task
@@ -110,6 +111,8 @@ def _against_weaker_terms(task: Task, changed: Mapping[str, object]) -> str | No
 
 
 def _against_leaving_project(r: Reading, task: Task, project_id: object) -> str | None:
+    if is_limited(r, task.project_id):
+        return "An agent cannot move a task out from under its project's pause or budget."
     if task.project_needs_review and not r.value(
         bool, "SELECT needs_review FROM projects WHERE id = %(id)s", id=project_id
     ):

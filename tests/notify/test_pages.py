@@ -39,6 +39,7 @@ def test_a_person_chooses_what_they_get(server, owner, page, accessible, shots):
         "question": "mine",
         "review": "all",
         "stuck": "mine",
+        "alert": "mine",
         "expired": "mine",
         "push": True,
         "mail": False,

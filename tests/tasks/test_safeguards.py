@@ -51,7 +51,15 @@ OTHERS = {
         *("start_task", "report_progress", "request_input", "submit_answer", "complete_task", "release_task"),
     },
     "Needs the run's own runner or lease, as tests/patches shows": {
-        *("register_runner", "report_runner", "prepare_run", "report_branch"),
+        *(
+            "register_runner",
+            "report_runner",
+            "report_fault",
+            "report_recovery",
+            "report_usage",
+            "prepare_run",
+            "report_branch",
+        ),
         *("upload_diff", "submit_patch", "report_merged"),
     },
     "Adds words under the agent's own name, and changes no task": {"add_comment", "record_decision"},

@@ -64,13 +64,13 @@ def end_run(
 def give_back(c: Change, task: Task, run: Run, ending: Ending, note: str | None = None) -> None:
     """End a run that has no receipt."""
     end_run(c, task, run, ending, note)
-    change_task(c, task, fruitless_runs=0 if run.asked else task.fruitless_runs + 1)
+    change_task(c, task, fruitless_runs=0 if run.asked else task.fruitless_runs + (not run.excused))
     follow_up = FollowUp.REWORK if task.rework_note else FollowUp.ANSWER if task.has_answers else None
     if run.step:
         file_stuck(c, task, run, Stuck.STEP_INTERRUPTED, step=run.step)
     elif task.state == State.WAITING:
         change_task(c, task, state=State.WAITING, follow_up=follow_up, **without_claimant(task))
-    elif task.fruitless_runs >= MAX_FRUITLESS_RUNS:
+    elif task.fruitless_runs >= MAX_FRUITLESS_RUNS and not run.excused:
         file_stuck(c, task, run, Stuck.ATTEMPTS)
     else:
         change_task(c, task, state=State.TODO, follow_up=follow_up)

@@ -33,6 +33,24 @@ class BoardColumn(TypedDict):
     kind: ColumnKind
 
 
+class Pause(TypedDict):
+    """With neither id, it covers the workspace."""
+
+    projectId: str | None
+    runnerId: str | None
+    reason: str | None
+    by: str
+    at: str
+
+
+class Budget(TypedDict):
+    """What may be spent in a day. With no project, it is the workspace's."""
+
+    projectId: str | None
+    costUsd: float | None
+    tokens: int | None
+
+
 class WordText(TypeDecorator[Word]):
     """An enum, stored as plain text."""
 
@@ -68,6 +86,8 @@ class Base(DeclarativeBase):
         list[str]: ARRAY(Text),
         Json: JSONB(none_as_null=True),
         list[BoardColumn]: JSONB(none_as_null=True),
+        list[Pause]: JSONB(none_as_null=True),
+        list[Budget]: JSONB(none_as_null=True),
         list[Json]: JSONB(none_as_null=True),
     }
 

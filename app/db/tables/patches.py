@@ -21,6 +21,7 @@ class Runner(Base):
     id: Mapped[Key]
     workspace_id: Mapped[WorkspaceId]
     actor_id: Mapped[Ref]
+    instance: Mapped[str]  # Stays the same when the runner is started again, unlike its id.
     name: Mapped[str]  # Its connection's.
     machine: Mapped[str]
     command: Mapped[str]  # The program's name, without its arguments.
@@ -31,12 +32,15 @@ class Runner(Base):
     clone_id: Mapped[str | None]  # None outside a repository, where it leaves no patches.
     repository: Mapped[str | None]  # The address of its origin.
     repo_key: Mapped[str | None]
+    remotes: Mapped[list[str] | None]  # The keys of all its remotes. None outside a repository.
     trunk: Mapped[str | None]
     land: Mapped[LandMode]
 
     started_at: Mapped[datetime]
     seen_at: Mapped[datetime]
     stopped_at: Mapped[datetime | None]
+    interrupted: Mapped[Off]  # It was stopped by a shutdown or a closed terminal, not by its person's Ctrl-C.
+    retry_at: Mapped[datetime | None]  # It has a fault of its own, and will try again then.
 
 
 class Patch(Base):

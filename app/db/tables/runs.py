@@ -8,6 +8,9 @@ from sqlalchemy.orm import Mapped, mapped_column
 from app.db.enums import Ending, ItemKind, Verdict
 from app.db.tables.base import Base, Json, Key, Off, Ref, Words, of_task, one_of, partial
 
+# Queries repeat this word for word, which is what lets Postgres use its index.
+STANDING_ALERT = "alert_key IS NOT NULL AND retired_at IS NULL"
+
 
 class Run(Base):
     """No index covers a column that a heartbeat writes, so a heartbeat touches one page."""
@@ -59,6 +62,11 @@ class Run(Base):
     review: Mapped[Json | None]  # Why a person must see the receipt, as far as was known when it came.
     checks: Mapped[list[Json] | None]  # The task's checks; each gains `passed` and `detail` once run.
     next_step_approved: Mapped[Off]
+    excused: Mapped[Off]  # It failed by its runner's fault, and counts against no task.
+
+    # The client's own figures. Each takes the place of the one in the receipt's `usage`.
+    tokens: Mapped[int | None] = mapped_column(BigInteger)
+    cost_usd: Mapped[float | None]
 
 
 class Item(Base):
@@ -69,6 +77,11 @@ class Item(Base):
         of_task(),
         one_of("kind", *ItemKind),
         CheckConstraint("(settled_at IS NULL) = (verdict IS NULL)", name="settles_once"),
+        CheckConstraint(
+            "(kind = 'alert') = (task IS NULL) AND (kind = 'alert') = (alert_key IS NOT NULL)",
+            name="alerts_have_no_task",
+        ),
+        partial("items_one_alert", "workspace_id", "alert_key", where=STANDING_ALERT, unique=True),
         Index("items_of_task", "task", "workspace_id", "seq"),
         partial("items_open", "workspace_id", "seq", where="settled_at IS NULL"),
         partial("items_settled", "workspace_id", "settled_at", where="settled_at IS NOT NULL"),
@@ -84,7 +97,8 @@ class Item(Base):
 
     id: Mapped[Key]
     workspace_id: Mapped[int] = mapped_column(BigInteger)
-    task: Mapped[int]
+    task: Mapped[int | None]  # None for an alert.
+    alert_key: Mapped[str | None]  # Names the trouble that an alert is about.
     seq: Mapped[int] = mapped_column(BigInteger)  # Orders items as history does.
     run_id: Mapped[Ref | None]
     kind: Mapped[ItemKind]
@@ -101,5 +115,5 @@ class Item(Base):
     settled_by_id: Mapped[Ref | None]
     settled_by: Mapped[str | None]
     relayed_by: Mapped[str | None]
-    retired_at: Mapped[datetime | None]  # An answer is passed on until its task is finished.
+    retired_at: Mapped[datetime | None]  # When an answer's task was finished, or an alert's trouble ended.
     result: Mapped[Json | None]  # The reply to the call that settled it, for a retry.

@@ -6,7 +6,7 @@ from sqlalchemy import BigInteger, CheckConstraint, ForeignKey, Identity, Index,
 from sqlalchemy.orm import Mapped, mapped_column
 
 from app.db.enums import ActorKind, Role
-from app.db.tables.base import Base, BoardColumn, Key, Now, Off, Ref, WorkspaceId, Zero, one_of, partial
+from app.db.tables.base import Base, BoardColumn, Budget, Key, Now, Off, Pause, Ref, WorkspaceId, Zero, one_of, partial
 
 
 class Workspace(Base):
@@ -20,6 +20,8 @@ class Workspace(Base):
     columns: Mapped[list[BoardColumn]]  # In board order.
     cap_items: Mapped[int | None]  # Null follows the number of people.
     cap_minutes: Mapped[int] = mapped_column(server_default=text("45"))
+    pauses: Mapped[list[Pause]] = mapped_column(server_default="[]")
+    budgets: Mapped[list[Budget]] = mapped_column(server_default="[]")
     has_webhooks: Mapped[Off]
     last_task: Mapped[Zero]
     last_event: Mapped[int] = mapped_column(BigInteger, server_default=text("0"))

@@ -22,7 +22,7 @@ _LOOK_COST = 0.25
 
 def _news(caller: Caller) -> Reply:
     with reading(caller) as r:
-        return {"cursor": r.workspace.last_event, "inbox": Cap(r).items, "now": r.now}
+        return {"cursor": r.workspace.last_event, "inbox": Cap(r).badge, "now": r.now}
 
 
 @routes.get("/live/poll")

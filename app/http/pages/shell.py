@@ -58,7 +58,7 @@ def page_reading() -> Iterator[Reading]:
             projects=[(project.id, project.name) for project in projects()],
             can_write=r.actor.scope >= Scope.WRITE,
             is_owner=r.actor.scope is Scope.OWNER,
-            inbox=cap.items,
+            inbox=cap.badge,
             inbox_full=cap.full,
             cursor=r.workspace.last_event,
             alerts=alerts(),

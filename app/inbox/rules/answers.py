@@ -40,8 +40,9 @@ def first_result(c: Change, item: Item, call: Sequence[object]) -> Reply:
     )
 
 
-def keep_result(c: Change, item: Item, task: Task, call: Sequence[object], **more: object) -> Reply:
-    reply = lean(itemId=item.id, taskId=task_id(task.number), verdict=item.verdict, state=task.state, **more)
+def keep_result(c: Change, item: Item, task: Task | None, call: Sequence[object], **more: object) -> Reply:
+    of_task = {"taskId": task_id(task.number), "state": task.state} if task else {}
+    reply = lean(itemId=item.id, verdict=item.verdict, **of_task, **more)
     c.update(Item, item, result={"call": call, "actor": c.actor.self_id, "reply": reply})
     return reply
 

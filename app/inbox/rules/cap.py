@@ -19,7 +19,8 @@ REVIEW_FORESEEN = f"""(t.needs_review OR {PROJECT_NEEDS_REVIEW}
     OR coalesce(t.verification @> '[{{"type": "human_checklist"}}]', false))"""
 
 _WAITING = """
-    SELECT count(*) AS items, coalesce(sum(minutes), 0) AS minutes, min(created_at) AS oldest,
+    SELECT count(task) AS items, count(alert_key) AS alerts, coalesce(sum(minutes), 0) AS minutes,
+        min(created_at) AS oldest,
         (SELECT count(*) FROM actors WHERE workspace_id = %(ws)s AND kind = 'member' AND removed_at IS NULL
          AND role <> 'viewer') AS people
     FROM items WHERE workspace_id = %(ws)s AND settled_at IS NULL AND snoozed_until IS NULL
@@ -40,6 +41,7 @@ class _Load:
 
 @dataclass(frozen=True, slots=True)
 class _Waiting(_Load):
+    alerts: int
     oldest: datetime | None
     people: int
 
@@ -59,6 +61,11 @@ class Cap:
     @property
     def items(self) -> int:
         return self._waiting.items
+
+    @property
+    def badge(self) -> int:
+        """All that waits, with the alerts that the cap does not count."""
+        return self._waiting.items + self._waiting.alerts
 
     @property
     def minutes(self) -> int:

@@ -19,6 +19,7 @@ NOTICES = {
     "inbox.question": "An agent asks a question",
     "inbox.review": "A receipt needs review",
     "inbox.stuck": "A task is stuck",
+    "inbox.alert": "A runner, a budget or the trunk needs attention",
     "inbox.returned": "A snoozed item returns",
     "run.expired": "A run expires",
 }

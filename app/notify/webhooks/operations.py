@@ -45,7 +45,7 @@ class CreateWebhook(WriteArgs):
     format: Format | None = None
     """Default: `slack` or `ntfy` for those services' own hosts, otherwise `standard`."""
     events: Events | None = None
-    """Default: `inbox.question`, `inbox.review`, `inbox.stuck`, `inbox.returned` and `run.expired`."""
+    """Default: every `inbox.` event, and `run.expired`."""
 
 
 class OneWebhook(WriteArgs):

@@ -46,7 +46,7 @@ SECTIONS = (
     Section("runs", Run, "task, fencing"),
     Section("patches", Patch, "task, fencing"),
     Section("patchFiles", PatchFile, "task, run_id, view, position"),
-    Section("inboxItems", Item, "seq, id"),
+    Section("inboxItems", Item, "seq, id", "task IS NOT NULL"),  # An alert is about this server.
     Section("timeLogs", TimeLog, "created_at, task, id"),
     Section("memories", Memory, "created_at, content, id"),
     Section("origins", Origin, "task, source", f"source <> '{SOURCE}'"),
@@ -59,6 +59,6 @@ LEFT_OUT = {
     "Secrets of OAuth": {"oauth_codes", "oauth_grants", "oauth_refresh_tokens"},
     "A webhook's address is often a secret": {"webhooks", "webhook_deliveries"},
     "Listed by name only, since joining takes an invitation": {"actors", "usage", "notification_preferences"},
-    "Rebuilt on import": {"search_texts", "memory_stems", "task_labels"},
+    "Rebuilt on import": {"search_texts", "memory_stems", "task_labels", "daily_spending"},
     "Work in progress": {"outbox", "idempotency_keys", "uploads", "runners"},
 }

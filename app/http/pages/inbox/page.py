@@ -68,7 +68,8 @@ def show(item_id: str | None = None) -> Response:
 def resolve(item_id: str) -> Response:
     reply = _resolve(item_id)
     approved = " Its next step is approved." if reply.get("approvedStep") else ""
-    flash(SAID[reply["verdict"]].format_map(reply) + approved, "success")
+    about_alert = "Dismissed." if reply["verdict"] == "done" else "Put off until later."
+    flash(SAID[reply["verdict"]].format_map(reply) + approved if "taskId" in reply else about_alert, "success")
     with reading(visitor.caller()) as r:
         following = waiting_after(r, item_id)
     return _move_on(following)

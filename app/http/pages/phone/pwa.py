@@ -79,7 +79,7 @@ def answer_from_push() -> tuple[Response, int]:
     except Refusal as refusal:
         return jsonify(refusal.reply()), refusal.status
     with reading(caller) as r:
-        return jsonify(**reply, count=Cap(r).items), 200
+        return jsonify(**reply, count=Cap(r).badge), 200
 
 
 @routes.get("/sw/subscription")

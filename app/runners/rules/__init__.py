@@ -1,0 +1,1 @@
+"""Rules about runners that other features share."""

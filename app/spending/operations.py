@@ -1,0 +1,103 @@
+"""Reporting usage, setting budgets, and reading what was spent."""
+
+from datetime import timedelta
+
+from pydantic import Field
+
+from app.change import change
+from app.claims.receipt import Usage as ReportedUsage
+from app.core.actors import Caller, Scope
+from app.core.arguments import Args, Name, Reference, WriteArgs
+from app.core.catalogue import operation
+from app.core.replies import Reply, lean
+from app.db.events import EventType
+from app.db.outbox import chore
+from app.db.sql import database
+from app.db.tables.base import Budget
+from app.db.tables.runs import STANDING_ALERT, Run
+from app.db.transactions import Change, Reading
+from app.inbox.rules.alerts import withdraw_alert
+from app.patches.senders import run_of_runner
+from app.runners.keys import AsRunner, runner_of
+from app.spending.rules.budgets import ALERT_PREFIX, Budgets, budget_of, put_budget, tell_of_spent_budgets
+from app.spending.rules.ledger import count_usage, usage_of
+from app.tasks.rules.references import find_project
+
+LISTED = 50
+
+_SUMS = 'sum(s.tokens)::bigint AS tokens, round(sum(s.cost_usd)::numeric, 6)::float AS "costUsd"'
+_IN_PERIOD = "WHERE s.workspace_id = %(ws)s AND s.day > %(before)s"
+_DEAREST = f"ORDER BY sum(s.cost_usd) DESC, sum(s.tokens) DESC, 1 LIMIT {LISTED}"
+_BY = {
+    "days": f"SELECT day, {_SUMS} FROM daily_spending s {_IN_PERIOD} GROUP BY 1 ORDER BY 1",
+    "projects": f"""SELECT p.name, p.id, {_SUMS} FROM daily_spending s LEFT JOIN projects p ON p.id = s.project_id
+        {_IN_PERIOD} GROUP BY 1, 2 {_DEAREST}""",
+    "runners": f"SELECT spender AS name, {_SUMS} FROM daily_spending s {_IN_PERIOD} GROUP BY 1 {_DEAREST}",
+}
+_ALERTS_OF_PAST_DAYS = f"""SELECT i.workspace_id, i.alert_key FROM items i JOIN workspaces w ON w.id = i.workspace_id
+    WHERE {STANDING_ALERT} AND starts_with(alert_key, %(prefix)s)
+      AND NOT starts_with(alert_key, %(prefix)s || to_char(dibs_now() AT TIME ZONE w.time_zone, 'YYYY-MM-DD'))"""
+
+
+class ReportUsage(ReportedUsage, AsRunner):
+    run_id: Name
+
+
+@operation(Scope.WRITE, "POST /runs/usage", tool=False)
+def report_usage(c: Change, args: ReportUsage) -> Reply:
+    """A runner passes on its client's totals for one run so far. They never fall, so a repeat counts nothing twice."""
+    run = run_of_runner(c, runner_of(c, args.runner_key), args.run_id)
+    counted = usage_of(run)
+    if args.tokens is not None:
+        c.update(Run, run, tokens=max(args.tokens, run.tokens or 0))
+    if args.cost_usd is not None:
+        c.update(Run, run, cost_usd=max(args.cost_usd, run.cost_usd or 0.0))
+    count_usage(c, run, counted)
+    tell_of_spent_budgets(c)
+    return {"usage": usage_of(run).show()}
+
+
+class SetBudget(WriteArgs):
+    project_id: Reference | None = None
+    cost_usd: float | None = Field(None, ge=0.0001, le=10**6)
+    tokens: int | None = Field(None, ge=1, le=10**12)
+
+
+@operation(Scope.OWNER, "POST /budgets")
+def set_budget(c: Change, args: SetBudget) -> Reply:
+    """Set what the workspace, or a project, may spend in a day. With neither costUsd nor tokens, it has no budget."""
+    project_id = find_project(c, args.project_id).id if args.project_id else None
+    budget = Budget(projectId=project_id, costUsd=args.cost_usd, tokens=args.tokens)
+    if budget != (budget_of(c, project_id) or Budget(projectId=project_id, costUsd=None, tokens=None)):
+        c.event(EventType.BUDGET_SET, **budget)
+        put_budget(c, budget)
+    return {"budgets": _show_budgets(c)}
+
+
+class GetSpending(Args):
+    days: int = Field(7, ge=1, le=366)
+
+
+@operation(Scope.READ, "GET /spending", tool=False)
+def get_spending(r: Reading, args: GetSpending) -> Reply:
+    """What runs have cost lately, by day and for the 50 dearest projects and runners, and the budgets."""
+    before = r.today - timedelta(days=args.days)
+    totals = {name: [lean(**row) for row in r.records(query, before=before)] for name, query in _BY.items()}
+    return {**totals, "budgets": _show_budgets(r)}
+
+
+def _show_budgets(r: Reading) -> list[Reply]:
+    budgets = Budgets(r)
+    return [
+        lean(**each, today=budgets.used(each).show(), spent=each["projectId"] in budgets.spent)
+        for each in r.workspace.budgets
+    ]
+
+
+@chore
+def withdraw_yesterdays_alerts() -> None:
+    with database() as sql:
+        old = sql.records(_ALERTS_OF_PAST_DAYS, prefix=ALERT_PREFIX)
+    for alert in old:
+        with change(Caller(alert["workspace_id"])) as c:
+            withdraw_alert(c, alert["alert_key"])

@@ -1,0 +1,1 @@
+"""Rules about spending that other features share."""
