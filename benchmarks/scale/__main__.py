@@ -12,6 +12,7 @@ import click
 from benchmarks.scale import agents, commands, pages, planning
 from benchmarks.scale.importing import importing
 from benchmarks.scale.report import table
+from benchmarks.scale.reviews import large_reviews
 from benchmarks.scale.site import Site
 
 SIZES = ("100", "1000", "10000", "100000")
@@ -50,7 +51,8 @@ def main(sizes: tuple[str, ...], only: str) -> None:
 
 
 def _tell_stories(sites: Collection[Site], only: str) -> None:
-    for stories, doors in ((agents.STORIES + planning.STORIES, ("REST", "MCP")), (pages.STORIES, ("REST",))):
+    shown = [*pages.STORIES, large_reviews]
+    for stories, doors in ((agents.STORIES + planning.STORIES, ("REST", "MCP")), (shown, ("REST",))):
         for story in [story for story in stories if re.search(only, story.__name__)]:
             _in_turns(sites, methodcaller("tell", story, None), WARM_UPS)
             for door in doors:

@@ -2,6 +2,7 @@
 
 import re
 
+from app.core.forges import repo_key as repo_key
 from app.core.names import MAYBE_NAMED, name_key, named
 from app.core.refusals import Refusal, invalid, not_found
 from app.db.enums import ColumnKind, SprintState
@@ -18,12 +19,6 @@ _SPRINTS = "sprints WHERE workspace_id = %(ws)s"
 _ASSIGNEES = "actors WHERE workspace_id = %(ws)s AND removed_at IS NULL AND (kind = 'member' OR scope <> 'person')"
 _ASSIGNEE_BY_ID_OR_EMAIL = f"""SELECT * FROM {_ASSIGNEES} AND (id = %(ref)s
     OR kind = 'member' AND person_id = (SELECT id FROM people WHERE lower(email) = lower(%(ref)s)))"""
-
-
-def repo_key(address: str) -> str:
-    """`git@host:o/r.git` and `https://host/o/r/` are one repository."""
-    bare = re.sub(r"^([a-z+]+://)?([^@/]+@)?", "", address.strip().lower())
-    return re.sub(r":(\d+/)?/?", "/", bare, count=1).rstrip("/").removesuffix(".git")
 
 
 def repo_columns(address: str | None) -> dict[str, str | None]:

@@ -14,6 +14,7 @@ from app.db.transactions import Reading
 from app.http.pages.board.cards import Card, as_cards, cards
 from app.http.pages.board.choices import choices
 from app.http.pages.board.filters import asked_number
+from app.http.pages.patches.shown import patch_of_task
 from app.http.pages.shell import page_reading
 from app.http.pages.tasks import editing
 from app.http.pages.tasks.history import history
@@ -73,6 +74,8 @@ def page(id: str) -> str:
             "sprint": r.one(Sprint, "SELECT * FROM sprints WHERE id = %(id)s", id=task.sprint_id),
             "parent": task.parent and load_task(r, task.parent),
             "runs": _runs(r, task, rows),
+            "repo": task.project_id and r.value(str, "SELECT repo FROM projects WHERE id = %(id)s", id=task.project_id),
+            "patch": patch_of_task(r, task.number) if task.fencing else None,
             "comments": _comments(r, task, rows),
             "time": list_time_logs(r, ListTimeLogs.parse({"id": task.number, "cursor": request.args.get("time")})),
             "questions": _questions(r, task),

@@ -1,0 +1,85 @@
+"""Patches as the Inbox and a task's page show them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from flask import request
+
+from app.core.diff_reading import gaps
+from app.core.forges import Forge, forge_of
+from app.db.enums import DiffView
+from app.db.tables.patches import Patch
+from app.db.transactions import Reading
+from app.http.pages.patches.files import ROWS_AT_ONCE, Files, list_of_files
+from app.inbox.overview import ItemCard
+
+_PATCHES = """
+    SELECT p.*, f.*, (SELECT j.repo FROM tasks t JOIN projects j ON j.id = t.project_id
+                      WHERE (t.workspace_id, t.number) = (p.workspace_id, p.task)) AS project_repo
+    FROM patches p, LATERAL (
+        SELECT count(*) AS listed, count(*) FILTER (WHERE cut) AS cut, count(*) FILTER (WHERE is_binary) AS binaries
+        FROM patch_files WHERE run_id = p.run_id AND view = 'whole') f
+    WHERE p.workspace_id = %(ws)s"""
+_OF_RUNS = f"{_PATCHES} AND p.run_id = ANY(%(runs)s)"
+_OF_TASK = f"{_PATCHES} AND p.task = %(task)s AND NOT p.superseded"
+
+
+@dataclass(frozen=True, slots=True)
+class _Row:
+    patch: Patch
+    listed: int
+    cut: int
+    binaries: int
+    project_repo: str | None
+
+
+@dataclass(slots=True)
+class ShownPatch:
+    patch: Patch
+    forge: Forge | None
+    gaps: list[str]
+    """What a person who reads all of the diff still does not see."""
+    view: DiffView
+    files: Files | None = None
+    """None where the browser is to ask for them, once they are in view."""
+
+    @property
+    def is_long(self) -> bool:
+        return self.patch.added + self.patch.removed > ROWS_AT_ONCE
+
+
+def patches_of_items(r: Reading, items: Sequence[ItemCard], current: ItemCard | None) -> dict[str, ShownPatch]:
+    """By run. A second review opens on what changed since the first."""
+    runs = [item.run_id for item in (*items, current) if item and item.run_id and item.kind != "question"]
+    found = {row.patch.run_id: _shown(row) for row in r.all(_Row, _OF_RUNS, runs=runs)} if runs else {}
+    for run_id, shown in found.items():
+        if shown.patch.reviewed_head:
+            shown.view = DiffView.SINCE_REVIEW
+        if current and run_id == current.run_id:
+            _add_files(r, shown)
+    return found
+
+
+def patch_of_task(r: Reading, task: int) -> ShownPatch | None:
+    row = r.one(_Row, _OF_TASK, task=task)
+    return _add_files(r, _shown(row)) if row else None
+
+
+def patch_of_run(r: Reading, run_id: str) -> ShownPatch | None:
+    row = r.one(_Row, _OF_RUNS, runs=[run_id])
+    return _shown(row) if row else None
+
+
+def _shown(row: _Row) -> ShownPatch:
+    patch = row.patch
+    missing = gaps(
+        cut=row.cut, binary=row.binaries, unlisted=patch.file_count - row.listed, uncommitted=len(patch.uncommitted)
+    )
+    return ShownPatch(patch, forge_of(row.project_repo, patch.repository), missing, DiffView.WHOLE)
+
+
+def _add_files(r: Reading, shown: ShownPatch) -> ShownPatch:
+    """A page that is updated in place keeps the diff that it has, so only a new page is sent one."""
+    if "X-Dibs-Refresh" not in request.headers and "X-Dibs-Page" not in request.headers:
+        shown.files = list_of_files(r, shown.patch, shown.view)
+    return shown
