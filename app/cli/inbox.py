@@ -10,11 +10,12 @@ import click
 from app.cli.failures import Json, Refused
 from app.cli.outline import one_line, outline
 from app.cli.output import json_option, report
+from app.cli.patches import showing
 from app.cli.server import Server
 from app.cli.show import whole_task
 from app.cli.terminal import relative
 
-_IN_HEADING = ("id", "kind", "taskId", "title", "raisedBy", "createdAt")
+_IN_HEADING = ("id", "kind", "taskId", "title", "raisedBy", "createdAt", "patch")
 _REASONS = {
     "task": "the task needs review",
     "project": "the project needs review",
@@ -38,7 +39,7 @@ _REASONS = {
 def inbox(snoozed: bool) -> None:
     """Show the questions, reviews and stuck tasks that wait for a person, oldest first."""
     reply = _items(snoozed=snoozed)
-    reply["items"] = [_whole(item) for item in reply["items"]]
+    reply["items"] = [_with_patch(_whole(item)) for item in reply["items"]]
     full = ["The Inbox is full, so no new work starts."] if reply["full"] else []
     report(reply, "\n\n".join([*map(_describe, reply["items"]), *full]) or "Nothing is waiting for you.")
 
@@ -99,6 +100,16 @@ def _whole(item: Json) -> Json:
     return whole
 
 
+def _with_patch(item: Json) -> Json:
+    if item["kind"] != "review":
+        return item
+    server = Server.configured()
+    task = server.call("GET", f"/tasks/{item['taskId']}")
+    # A run that was not checked left no patch, and an earlier run's is not what is being reviewed.
+    is_this_runs = "patch" in task and task["patch"]["runId"] == item.get("runId")
+    return item | {"patch": showing.with_every_file(server, task)} if is_this_runs else item
+
+
 def _items(*, snoozed: bool) -> Json:
     try:
         return Server.configured().pages("/inbox", "items", {"snoozed": snoozed})
@@ -139,6 +150,9 @@ def _describe(item: Json) -> str:
     if "reasons" in item:
         item = item | {"reasons": [_REASONS.get(reason, reason.replace("_", " ")) for reason in item["reasons"]]}
     body = outline({name: value for name, value in item.items() if name not in _IN_HEADING})
+    if patch := item.get("patch"):
+        option = " --since-review" if "reviewedHead" in patch else ""
+        body = "\n".join([body, *showing.describe(patch), f"  Read it: dibs diff {item['taskId']}{option}"])
     return (
         f"{item['id']}  {item['taskId']}  {one_line(item['title'])}\n"
         f"  {item['kind'].capitalize()} from {item['raisedBy']}, {relative(item['createdAt'])}\n"

@@ -2,31 +2,34 @@
 
 import sys
 from io import BytesIO
+from itertools import chain
 from urllib.parse import quote
 
 import click
 
+from app.cli.patches.showing import coloured, describe, with_every_file
 from app.cli.server import Server
-from app.cli.terminal import printable
-
-_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 @click.command()
 @click.argument("task_id", metavar="ID")
 @click.option("--since-review", is_flag=True, help="Print only what changed since a person last reviewed the task.")
-def diff(task_id: str, since_review: bool) -> None:
-    """Print the diff of a task's latest patch."""
-    content = BytesIO()
-    query = {"view": "since_review" if since_review else None}
-    Server.configured().download(f"/tasks/{quote(task_id, safe='')}/diff", content, query)
-    if not sys.stdout.isatty():  # Exactly as it is, for `git apply`.
+@click.option("--all", "unfolded", is_flag=True, help="In a terminal, show lock files and generated files too.")
+def diff(task_id: str, since_review: bool, unfolded: bool) -> None:
+    """Print the diff of a task's latest patch.
+
+    In a terminal, its checks and files come first. Into a file or a pipe, the diff alone is printed, exactly as it is.
+    """
+    server, path, content = Server.configured(), f"/tasks/{quote(task_id, safe='')}", BytesIO()
+    server.download(f"{path}/diff", content, {"view": "since_review" if since_review else None})
+    if not sys.stdout.isatty():
         click.echo(content.getvalue(), nl=False)
         return
-    for line in content.getvalue().decode().split("\n")[:-1]:
-        click.secho(_visible(line), fg=_COLOURS.get(line[:1]), bold=line.startswith("diff --git "))
-
-
-def _visible(line: str) -> str:
-    """A control character could hide code from its reviewer, and so could dropping one."""
-    return line if printable(line) == line else "".join(printable(each) or ascii(each)[1:-1] for each in line)
+    patch = with_every_file(server, server.call("GET", path))
+    heading = [*describe(patch), ""]
+    if since_review:
+        heading += ["Changed since the last review:" if content.tell() else "Nothing changed since the last review."]
+    elif "reviewedHead" in patch:
+        heading += ["This is the whole patch. --since-review shows what changed since the last review."]
+    lines = chain(heading, coloured(content.getvalue().decode(), fold=not unfolded))
+    click.echo_via_pager(f"{line}\n" for line in lines)
