@@ -17,6 +17,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "restore": ("app.local.restore:restore", "Bring back a backup."),
     },
     "Connect agents": {
+        "init": ("app.cli.init.command:init", "Set up this repository and its project."),
         "login": ("app.cli.login:login", "Sign in to a server."),
         "logout": ("app.cli.login:logout", "Forget the saved login."),
         "connect": ("app.cli.connect.command:connect", "Set up Claude Code, Codex, Gemini, Cursor or git."),

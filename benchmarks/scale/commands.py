@@ -1,6 +1,7 @@
 """The client's commands, each as a new process in an empty home."""
 
 import json
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -75,6 +76,12 @@ def setting_up(dibs: Shell) -> None:
     dibs("login", dibs.v.url, "--token", "-", stdin=dibs.v.agent.token)
     dibs("connect", "cursor")
     dibs("doctor")
+    git = ["git", "-C", str(dibs.home), "-c", "user.name=Owner", "-c", "user.email=owner@example.com"]
+    for arguments in (["init"], ["commit", "--allow-empty", "--message=Begin"]):
+        subprocess.run([*git, *arguments], env=dibs.environment(), check=True, capture_output=True)
+    dibs("init", "--project", "Billing", shows="dibs run")
+    shutil.rmtree(dibs.home / ".git")
+    (dibs.home / "dibs.toml").unlink()
     dibs("connect", "cursor", "--remove")
     dibs("logout")
     dibs("completion", "bash", shows="dibs")
