@@ -4,6 +4,7 @@ import ast
 import difflib
 import json
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -251,11 +252,11 @@ class PageArgs(Args):
     limit: int = Field(50, ge=1, le=200)
     cursor: Name | None = None
 
-    def after(self, *kinds: type[int | float | str]) -> list[Any] | None:
+    def after(self, *kinds: Callable[[str], object]) -> list[Any] | None:
         return cursor_parts(self.cursor, *kinds)
 
 
-def cursor_parts(cursor: str | None, *kinds: type[int | float | str]) -> list[Any] | None:
+def cursor_parts(cursor: str | None, *kinds: Callable[[str], object]) -> list[Any] | None:
     """A cursor is its comma-separated parts."""
     if cursor is None:
         return None

@@ -25,10 +25,11 @@ def approval(c: Change, step: str, proposer_id: str | None) -> TaskChanges:
     }
 
 
-_RESTORED = "Dibs was restored from a backup. This work may have been finished since, so check before redoing it."
+IMPORTED = "Its workspace was exported and imported."
+RESTORED = "Dibs was restored from a backup. This work may have been finished since, so check before redoing it."
 
 
-def after_restore(c: Change, why: str = _RESTORED, first_task: int = 0) -> None:
+def after_restore(c: Change, why: str = RESTORED, first_task: int = 0) -> None:
     """The world has moved on since the backup: no run is live, and no approval is known to be unspent."""
     live = "SELECT * FROM runs WHERE workspace_id = %(ws)s AND ended_at IS NULL AND task >= %(first)s"
     approved = f"{TASK} WHERE t.workspace_id = %(ws)s AND t.approved_until IS NOT NULL AND t.number >= %(first)s"

@@ -1,6 +1,6 @@
 """The lists that a person checks agents' work by. Trashed tasks are in them, so trashing hides nothing."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import date, datetime
 from typing import Literal
 
@@ -14,6 +14,7 @@ from app.core.paging import RankedPageArgs
 from app.core.replies import Reply, clip, lean
 from app.db.tables.history import AUDITED
 from app.db.transactions import Reading
+from app.inbox.approvals import IMPORTED, RESTORED
 from app.insights.period import (
     COST,
     HAS_ARTIFACTS,
@@ -34,6 +35,13 @@ _EVENTS = f"""events e WHERE workspace_id = %(ws)s AND {AUDITED} AND at >= %(sta
 _ATTEMPTS = "FROM runs WHERE task = r.task AND workspace_id = %(ws)s AND step IS NULL AND fencing <= r.fencing"
 _OF_RUN = "r.id AS key, coalesce(r.ended_at, r.started_at) AS at, r.task, r.holder AS who"
 _OF_EVENT = "e.seq AS key, e.at, e.task, e.actor AS who"
+# An import or a restore ends the runs that it brings, which were live only where they came from.
+_BY_RESTORING = f"""(type = 'force_released' AND NOT data ? 'stop'
+    AND coalesce(data ->> 'reason' IN ('{IMPORTED}', '{RESTORED}'), false))"""
+# Older history marks a held task's passing to the next sprint as an override.
+_BY_ENDING_A_SPRINT = """CASE WHEN data -> 'changes' ? 'sprintId' THEN coalesce((
+    SELECT type IN ('sprint_completed', 'sprint_deleted') AND at = e.at FROM events
+    WHERE workspace_id = %(ws)s AND seq > e.seq AND type <> 'updated' ORDER BY seq LIMIT 1), false) ELSE false END"""
 
 # Every list has a key, at, task, who, what (one word) and detail.
 LISTS = {
@@ -42,7 +50,7 @@ LISTS = {
         round({SECONDS})::int AS seconds, {TOKENS} AS tokens, {COST} AS cost_usd, branch FROM {RUNS} r""",
     # A run that carries out an approved step is no second attempt.
     "retried": f"""SELECT {_OF_RUN}, coalesce(ending, 'live') AS what,
-        (SELECT string_agg(coalesce(replace(ending, '_', ' '), 'live'), ', ' ORDER BY fencing) {_ATTEMPTS}) AS detail,
+        NULL AS detail, ARRAY(SELECT coalesce(ending, 'live') {_ATTEMPTS} ORDER BY fencing) AS endings,
         (SELECT count(*) {_ATTEMPTS}) AS attempts
         FROM (SELECT DISTINCT ON (task) * FROM {RUNS} every WHERE fencing > 1 AND step IS NULL
               ORDER BY task, fencing DESC) r""",
@@ -50,9 +58,9 @@ LISTS = {
         FROM {RUNS} r WHERE ending = 'completed' AND NOT {HAS_ARTIFACTS} AND NOT {VERIFIED}""",
     "refused": f"""SELECT {_OF_EVENT}, type AS what, data ->> 'message' AS detail, data ->> 'code' AS code
         FROM {_EVENTS} AND type IN ('refused', 'warned')""",
-    "overrides": f"""SELECT {_OF_EVENT}, type AS what, coalesce(data ->> 'reason', 'To ' || (data ->> 'to'),
-            (SELECT string_agg(field, ', ') FROM jsonb_object_keys(data -> 'changes') field)) AS detail
-        FROM {_EVENTS} AND type NOT IN ('refused', 'warned')""",
+    "overrides": f"""SELECT {_OF_EVENT}, type AS what, coalesce(data ->> 'reason', 'To ' || (data ->> 'to')) AS detail,
+        CASE WHEN type = 'updated' THEN ARRAY(SELECT jsonb_object_keys(data -> 'changes')) END AS changed
+        FROM {_EVENTS} AND type NOT IN ('refused', 'warned') AND NOT {_BY_RESTORING} AND NOT {_BY_ENDING_A_SPRINT}""",
     "steps": f"""SELECT {_OF_RUN}, receipt ->> 'nextStep' AS detail,
         CASE WHEN next_step_approved THEN 'approved' WHEN {REVIEW} = 'open' THEN 'open' ELSE 'not_approved' END AS what
         FROM {RUNS} r WHERE receipt ? 'nextStep' AND NOT EXISTS (
@@ -86,6 +94,9 @@ class AuditRow:
     branch: str | None = None
     attempts: int | None = None
     code: str | None = None
+    # Pages word these two themselves. Replies and exports have them as `detail`.
+    endings: list[str] | None = None
+    changed: list[str] | None = None
 
 
 class ListAudit(PeriodArgs, RankedPageArgs):
@@ -105,7 +116,13 @@ def list_audit(r: Reading, args: ListAudit) -> Reply:
 def listed(
     r: Reading, period: Period, kind: str, who: str | None = None, limit: int | None = None, offset: int = 0
 ) -> list[AuditRow]:
-    return r.all(AuditRow, _ROWS.format(LISTS[kind]), who=who, limit=limit, offset=offset, **period.params)
+    rows = r.all(AuditRow, _ROWS.format(LISTS[kind]), who=who, limit=limit, offset=offset, **period.params)
+    return [_with_detail(row) for row in rows]
+
+
+def _with_detail(row: AuditRow) -> AuditRow:
+    parts = row.changed or [ending.replace("_", " ") for ending in row.endings or []]
+    return replace(row, detail=", ".join(parts)) if parts else row
 
 
 def counted(r: Reading, period: Period, kind: str, who: str | None = None) -> int:
@@ -113,5 +130,7 @@ def counted(r: Reading, period: Period, kind: str, who: str | None = None) -> in
 
 
 def _show(row: AuditRow) -> Reply:
-    fields = {to_camel(name): value for name, value in asdict(row).items() if name != "task"}
+    fields = {
+        to_camel(name): value for name, value in asdict(row).items() if name not in ("task", "endings", "changed")
+    }
     return lean(taskId=row.task and task_id(row.task), **fields | {"detail": clip(row.detail or "", 500)})

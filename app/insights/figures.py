@@ -12,6 +12,7 @@ from app.insights.audit import LISTS, counted
 from app.insights.period import (
     COST,
     HAS_ARTIFACTS,
+    PROJECT,
     REVIEW,
     RUNS,
     SECONDS,
@@ -47,18 +48,16 @@ _WORK = f"""
 _LOGGED = f"SELECT author AS who, {_PROJECT} AS project, sum(minutes) * 60 AS seconds FROM {TIME_LOGS} r GROUP BY 1, 2"
 # Work begins with the first run, or for a person's task, when its card first enters a Doing column.
 # A task that was imported as done, with no date, was not finished on the day of its import.
-_DONE = """
+_DONE = f"""
     SELECT bucket, count(*) AS done, count(*) FILTER (WHERE by_agent) AS by_agents,
         percentile_cont(0.5) WITHIN GROUP (ORDER BY extract(epoch FROM finished_at - began)) AS cycle
     FROM (SELECT width_bucket(finished_at, %(edges)s::timestamptz[]) AS bucket, finished_at,
             (SELECT ending = 'completed' FROM runs
              WHERE (task, workspace_id, fencing) = (t.number, t.workspace_id, t.fencing)) AS by_agent,
             coalesce((SELECT started_at FROM runs WHERE (task, workspace_id, fencing) = (t.number, t.workspace_id, 1)),
-                (SELECT min(at) FROM events WHERE task = t.number AND workspace_id = t.workspace_id
-                 AND type IN ('created', 'moved') AND coalesce(data ->> 'to', data ->> 'column') = ANY(%(doing)s))
-            ) AS began
+                entered_doing_at) AS began
           FROM tasks t WHERE workspace_id = %(ws)s AND state = 'done' AND finished_at >= %(start)s
-            AND finished_at < %(end)s AND (%(project)s::text IS NULL OR project_id = %(project)s)
+            AND finished_at < %(end)s AND (%(project)s::text IS NULL OR {PROJECT} = %(project)s)
             AND NOT EXISTS (SELECT FROM origins
                 WHERE (workspace_id, task, first_imported_at) = (t.workspace_id, t.number, t.finished_at))) done
     GROUP BY ROLLUP (bucket)
@@ -145,8 +144,7 @@ def get_insights(r: Reading, args: PeriodArgs) -> Reply:
 
 
 def _flow(r: Reading, period: Period) -> Reply:
-    doing = [column["name"] for column in r.workspace.columns if column["kind"] == "doing"]
-    done = {row.bucket: row for row in r.all(_Done, _DONE, doing=doing, **period.params)}
+    done = {row.bucket: row for row in r.all(_Done, _DONE, **period.params)}
     waited: dict[int, dict[str, int]] = defaultdict(dict)
     for row in r.all(_Waited, _WAITED, **period.params):
         waited[row.bucket][row.kind] = round(row.seconds)

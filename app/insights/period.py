@@ -10,12 +10,15 @@ from app.core.days import Day
 from app.db.transactions import Reading
 from app.tasks.rules.references import find_project
 
+NO_PROJECT = "-"
+"""In place of a project's id, it picks the tasks that have none."""
+PROJECT = f"coalesce(project_id, '{NO_PROJECT}')"
 _DAILY_UP_TO = 31
 
 
 def in_project(number: str) -> str:
     """A condition on the task with that number."""
-    project = f"SELECT project_id FROM tasks WHERE workspace_id = %(ws)s AND number = {number}"
+    project = f"SELECT {PROJECT} FROM tasks WHERE workspace_id = %(ws)s AND number = {number}"
     return f"(%(project)s::text IS NULL OR ({project}) = %(project)s)"
 
 
@@ -44,6 +47,7 @@ class PeriodArgs(Args):
     until: Day | None = None
     """The last day. Default: today, in the workspace's time zone."""
     project_id: Reference | None = None
+    """A project, or "-" for tasks of no project."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +64,8 @@ def period_of(r: Reading, args: PeriodArgs) -> Period:
     first = last - timedelta(args.days - 1)
     buckets = [first + timedelta(day) for day in range(0, args.days, 1 if args.days <= _DAILY_UP_TO else 7)]
     edges = [r.instant(day) for day in (*buckets, last + timedelta(1))]
-    project = args.project_id and find_project(r, args.project_id).id
+    project = args.project_id
+    if project and project != NO_PROJECT:
+        project = find_project(r, project).id
     params = {"first": first, "last": last, "start": edges[0], "end": edges[-1], "edges": edges, "project": project}
     return Period(first, last, buckets, params)

@@ -1,42 +1,47 @@
 """Ending a sprint. Completing it carries its unfinished work over, and deleting it leaves its tasks in none."""
 
-import re
-from dataclasses import dataclass
 from typing import ClassVar
 
 from app.claims.rules.fencing import TaskWrite, permit
 from app.core.actors import Scope
-from app.core.arguments import Reference, WriteArgs
+from app.core.arguments import Name, Reference, WriteArgs
 from app.core.catalogue import operation
 from app.core.refusals import Code, Refusal, invalid
 from app.core.replies import Reply, lean
 from app.db.enums import SprintState
 from app.db.events import EventType
 from app.db.tables.tasks import Sprint, Task
-from app.db.transactions import Change
-from app.sprints.planning import SPRINT_ORDER, OneSprint, add_sprint, named_or_active, open_sprint, show_sprint
+from app.db.transactions import Change, Reading
+from app.sprints.names import name_after
+from app.sprints.planning import (
+    SPRINT_ORDER,
+    OneSprint,
+    add_sprint,
+    check_name,
+    named_or_active,
+    open_sprint,
+    show_sprint,
+)
 from app.tasks.rules.loading import TASK
-from app.tasks.rules.references import find_sprint
+from app.tasks.rules.references import find_sprint, sprints_named
 from app.tasks.rules.writing import change_tasks
 
-_IN_SPRINT = "SELECT number, run_id FROM tasks WHERE sprint_id = %(id)s"
+_IN_SPRINT = "SELECT number FROM tasks WHERE sprint_id = %(id)s"
 _UNFINISHED = "coalesce(finished_at, trashed_at, archived_at) IS NULL"
-
-
-@dataclass(frozen=True, slots=True)
-class _Member:
-    number: int
-    run_id: str | None
 
 
 class CompleteSprint(WriteArgs):
     synonyms: ClassVar[dict[str, str]] = {"id": "sprintId"}
-    unlisted = frozenset({"idempotencyKey"})
+    unlisted = frozenset({"idempotencyKey", "carryToNew", "carryToNone"})
 
     sprint_id: Reference | None = None
     """Default: the active sprint."""
     carry_to: Reference | None = None
     """A planned sprint."""
+    carry_to_new: Name | None = None
+    """The name of a sprint to plan for the unfinished tasks."""
+    carry_to_none: bool = False
+    """Leave the unfinished tasks in no sprint."""
 
 
 @operation(Scope.FULL, "POST /sprints/complete", destructive=True)
@@ -47,19 +52,33 @@ def complete_sprint(c: Change, args: CompleteSprint) -> Reply:
         return {"sprint": show_sprint(c, sprint), "carriedOver": 0}
     if sprint.state != SprintState.ACTIVE:
         raise invalid("sprintId", f"{sprint.name} has not started.", "Only the active sprint can be completed.")
+    if sum(map(bool, (args.carry_to, args.carry_to_new, args.carry_to_none))) > 1:
+        raise invalid("carryTo", "Work can go to only one place.", "Send one of carryTo, carryToNew and carryToNone.")
     target = open_sprint(c, args.carry_to, "carryTo") if args.carry_to else None
     if target and target.id == sprint.id:
         raise invalid("carryTo", "A sprint cannot carry work over to itself.", "Name a planned sprint, or none.")
-    unfinished = c.all(_Member, f"{_IN_SPRINT} AND {_UNFINISHED}", id=sprint.id)
+    unfinished = c.values(int, f"{_IN_SPRINT} AND {_UNFINISHED} ORDER BY number", id=sprint.id)
     if c.actor.is_agent:
         for task in c.all(Task, f"{TASK} WHERE t.sprint_id = %(id)s AND {_UNFINISHED}", id=sprint.id):
             _permit_carrying(c, task)
     carried = len(unfinished)
-    if carried:
-        target = target or _next(c, sprint)
-        _reassign(c, unfinished, sprint, target)
+    if carried and args.carry_to_new:
+        check_name(c, sprint.id, args.carry_to_new, "carryToNew")
+        target = add_sprint(c, args.carry_to_new)
+    elif carried and not (target or args.carry_to_none):
+        target = next_planned(c, sprint) or add_sprint(c, free_name_after(c, sprint.name))
+    finished = c.values(int, f"{_IN_SPRINT} AND state = 'done' AND trashed_at IS NULL ORDER BY number", id=sprint.id)
+    _reassign(c, unfinished, sprint, target)
     to = {"id": target.id, "name": target.name} if target and carried else None
-    c.update(Sprint, sprint, state=SprintState.COMPLETED, completed_at=c.now)
+    c.update(
+        Sprint,
+        sprint,
+        state=SprintState.COMPLETED,
+        completed_at=c.now,
+        finished_tasks=finished,
+        carried_tasks=unfinished,
+        carried_to=to["name"] if to else None,
+    )
     c.event(EventType.SPRINT_COMPLETED, sprintId=sprint.id, name=sprint.name, carriedOver=carried, carriedTo=to)
     return lean(sprint=show_sprint(c, sprint), carriedOver=carried, carriedTo=to)
 
@@ -68,7 +87,7 @@ def complete_sprint(c: Change, args: CompleteSprint) -> Reply:
 def delete_sprint(c: Change, args: OneSprint) -> Reply:
     """Delete a sprint. Its tasks stay, in no sprint."""
     sprint = find_sprint(c, args.sprint_id)
-    tasks = c.all(_Member, _IN_SPRINT, id=sprint.id)
+    tasks = c.values(int, _IN_SPRINT, id=sprint.id)
     _reassign(c, tasks, sprint, None)
     c.defer("DELETE FROM sprints WHERE id = %(id)s", id=sprint.id)
     c.event(EventType.SPRINT_DELETED, sprintId=sprint.id, name=sprint.name)
@@ -84,17 +103,29 @@ def _permit_carrying(c: Change, task: Task) -> None:
         raise
 
 
-def _next(c: Change, sprint: Sprint) -> Sprint:
-    planned = f"SELECT * FROM sprints WHERE workspace_id = %(ws)s AND state = 'planned' ORDER BY {SPRINT_ORDER} LIMIT 1"
-    numbered = re.fullmatch(r"(.*?)([0-9]{1,6})", sprint.name)
-    name = f"{numbered[1]}{int(numbered[2]) + 1}" if numbered else f"{sprint.name[:190]} 2"
-    return c.one(Sprint, planned) or add_sprint(c, name)
+def next_planned(r: Reading, sprint: Sprint) -> Sprint | None:
+    """It passes over a sprint whose time has gone by, such as an imported one that was never closed."""
+    return r.one(
+        Sprint,
+        f"""SELECT * FROM sprints WHERE workspace_id = %(ws)s AND state = 'planned'
+            AND coalesce(ends_on >= %(today)s, starts_on >= %(began)s, true) ORDER BY {SPRINT_ORDER} LIMIT 1""",
+        today=r.today,
+        began=min(sprint.starts_on or r.today, r.today),
+    )
 
 
-def _reassign(c: Change, tasks: list[_Member], sprint: Sprint, target: Sprint | None) -> None:
-    """It ends no run. A sprint is any member's to end, so a person passes a lease here, and history marks that."""
+def free_name_after(r: Reading, name: str) -> str:
+    following = name_after(name)
+    base, copy = following, 1
+    while any(other.state != SprintState.COMPLETED for other in sprints_named(r, following)):
+        copy += 1
+        following = f"{base} ({copy})"
+    return following
+
+
+def _reassign(c: Change, tasks: list[int], sprint: Sprint, target: Sprint | None) -> None:
+    """It ends no run and changes no brief, so it is no override."""
     to = target.id if target else None
-    change_tasks(c, [task.number for task in tasks], sprint_id=to)
-    for task in tasks:
-        override = (task.run_id and c.actor.is_person) or None
-        c.event(EventType.UPDATED, task.number, changes={"sprintId": {"from": sprint.id, "to": to}}, override=override)
+    change_tasks(c, tasks, sprint_id=to)
+    for number in tasks:
+        c.event(EventType.UPDATED, number, changes={"sprintId": {"from": sprint.id, "to": to}})

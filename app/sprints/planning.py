@@ -153,7 +153,11 @@ def show_sprint(r: Reading, sprint: Sprint) -> Reply:
 
 
 def _show(progress: _Progress) -> Reply:
-    sprint = progress.sprint
+    sprint, tasks, done = progress.sprint, progress.tasks, progress.done
+    carried = len(sprint.carried_tasks or [])
+    if sprint.finished_tasks is not None:  # Whatever has become of its tasks since.
+        done = len(sprint.finished_tasks)
+        tasks = done + carried
     return lean(
         id=sprint.id,
         name=sprint.name,
@@ -162,18 +166,24 @@ def _show(progress: _Progress) -> Reply:
         startDate=sprint.starts_on,
         endDate=sprint.ends_on,
         completedAt=sprint.completed_at,
-        taskCount=progress.tasks,
-        doneCount=progress.done,
+        taskCount=tasks,
+        doneCount=done,
+        carriedCount=carried or None,
     )
 
 
 def _check(r: Reading, own_id: str | None, name: str | None, starts: date | None, ends: date | None) -> None:
     if starts and ends and ends < starts:
         raise invalid("endDate", "The sprint would end before it starts.", "Correct startDate or endDate.")
-    for other in sprints_named(r, name) if name else []:
+    if name:
+        check_name(r, own_id, name, "name")
+
+
+def check_name(r: Reading, own_id: str | None, name: str, field: str) -> None:
+    for other in sprints_named(r, name):
         if other.id != own_id and other.state != SprintState.COMPLETED:
             message = f"There is already a sprint named {name!r}."
-            raise invalid("name", message, "Choose another name.", sprintId=other.id)
+            raise invalid(field, message, "Choose another name.", sprintId=other.id)
 
 
 def add_sprint(

@@ -1,16 +1,20 @@
 """Lists of tasks."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Literal
 
 from app.core.actors import Scope
 from app.core.arguments import Labels, PageArgs, Reference, TaskId
 from app.core.catalogue import operation
 from app.core.replies import Reply, page
+from app.db import enums
 from app.db.pipeline import PLAN_AFRESH
+from app.db.tables.base import BoardColumn
 from app.db.tables.tasks import LABELLED, ON_BOARD
 from app.db.transactions import Reading
 from app.tasks.fields import Priority
+from app.tasks.ordering import column_order
 from app.tasks.rules.loading import SUMMARY_COLUMNS, TaskSummary, summary
 from app.tasks.rules.references import find_assignee, find_column, find_project, find_sprint
 
@@ -24,6 +28,11 @@ _SHELVES = {
 @dataclass(slots=True)
 class _Listed(TaskSummary):
     position: float
+
+
+@dataclass(slots=True)
+class _Queued(_Listed):
+    is_new_work: bool
 
 
 class ListTasks(PageArgs):
@@ -64,6 +73,8 @@ def task_filter(r: Reading, args: ListTasks) -> tuple[str, dict[str, object]]:
 def list_tasks(r: Reading, args: ListTasks) -> Reply:
     """List tasks briefly: newest first, or in board order with columnId."""
     where, params = task_filter(r, args)
+    if args.column_id and (column := find_column(r, args.column_id))["kind"] == enums.ColumnKind.TODO:
+        return _todo_page(r, column, args, where, params)
     if args.column_id:
         params["position"], params["number"] = args.after(float, int) or (float("-inf"), 0)
         rest = "(t.position, t.number) > (%(position)s, %(number)s) ORDER BY t.position, t.number"
@@ -82,3 +93,35 @@ def list_tasks(r: Reading, args: ListTasks) -> Reply:
         summary,
         lambda t: f"{t.position!r},{t.number}" if args.column_id else t.number,
     )
+
+
+def _todo_page(r: Reading, column: BoardColumn, args: ListTasks, where: str, params: dict[str, object]) -> Reply:
+    condition, order = column_order(column)
+    if after := args.after(_flag, _priority, _moment, float, int):
+        condition += f""" AND ({order}) > (%(is_new)s, %(rank)s::priority,
+            coalesce(%(due)s::timestamptz, 'infinity'), %(position)s, %(number)s)"""
+        params = params | dict(zip(("is_new", "rank", "due", "position", "number"), after, strict=True))
+    rows = r.all(
+        _Queued,
+        f"""SELECT {SUMMARY_COLUMNS}, t.position, t.follow_up IS NULL AS is_new_work FROM tasks t
+            WHERE {where} AND {condition} ORDER BY {order} LIMIT {args.limit + 1:d}""",
+        **params,
+    )
+    return page("tasks", rows, args.limit, summary, _todo_cursor)
+
+
+def _todo_cursor(task: _Queued) -> str:
+    due = task.due_at.astimezone(UTC).isoformat().replace("+00:00", "Z") if task.due_at else ""
+    return f"{task.is_new_work:d},{task.priority or 'medium'},{due},{task.position!r},{task.number}"
+
+
+def _flag(text: str) -> bool:
+    return text == "1"
+
+
+def _priority(text: str) -> str:
+    return enums.Priority(text).value
+
+
+def _moment(text: str) -> datetime | None:
+    return datetime.fromisoformat(text) if text else None

@@ -7,31 +7,35 @@ from app.core.actors import Scope
 from app.core.arguments import Reference, TaskId
 from app.core.catalogue import operation
 from app.core.ids import hashed
-from app.core.refusals import invalid
 from app.core.replies import Reply
 from app.db.enums import AssignedBy, ColumnKind, Ending, State
-from app.db.events import EventType
+from app.db.events import EventType, differences
 from app.db.tables.base import BoardColumn
 from app.db.tables.runs import Run
 from app.db.tables.task_changes import TaskChanges
-from app.db.tables.tasks import ON_BOARD, Task
+from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.tasks.fields import written
+from app.tasks.ordering import position_between
 from app.tasks.rules.loading import load_task
-from app.tasks.rules.placing import KIND_OF
 from app.tasks.rules.references import find_column
 from app.tasks.rules.writing import change_task
 from app.tasks.safeguards import against_move
 
+ITEM_STATES = (State.WAITING, State.REVIEW)
+"""A task in one of these has an item in the Inbox."""
+
 
 class MoveTask(TaskWrite):
-    unlisted = TaskWrite.unlisted | {"beforeId"}
+    unlisted = TaskWrite.unlisted | {"beforeId", "afterId"}
 
     id: TaskId
     column_id: Reference
     """Id or name. Agents are handed only what is in Todo."""
     before_id: TaskId | None = None
-    """The card to put it above. Without one, it goes last."""
+    """The card to put it above. Without one, it goes last, or in Done first."""
+    after_id: TaskId | None = None
+    """The card to put it below. In Todo, either counts only among tasks of the same priority and due date."""
 
 
 @operation(Scope.WRITE, "POST /tasks/{id}/move", grouped=True)
@@ -44,7 +48,7 @@ def move_task(c: Change, args: MoveTask) -> Reply:
     column = find_column(c, args.column_id)
     objection = against_move(c, task, column["kind"])
     allowed = permit(c, task, args, takes_work=takes_work(task, column), objection=objection)
-    relocate(c, task, column, allowed, args.before_id)
+    relocate(c, task, column, allowed, position_between(c, task, column, args.after_id, args.before_id))
     return keep_if_ending(c, allowed, args, written(load_task(c, task.number)))
 
 
@@ -68,18 +72,30 @@ def takes_work(task: Task, column: BoardColumn) -> bool:
     return column["kind"] in ("doing", "done") and column["id"] != task.column_id
 
 
-def relocate(c: Change, task: Task, column: BoardColumn, allowed: Permit, before: int | None = None) -> None:
-    was = next(each["name"] for each in c.workspace.columns if each["id"] == task.column_id)
+def relocate(
+    c: Change,
+    task: Task,
+    column: BoardColumn,
+    allowed: Permit,
+    position: float | None = None,
+    *,
+    keep_assignee: bool = False,
+) -> None:
+    """`keep_assignee` is for a move that comes with a choice of assignee, even of nobody."""
+    was, assignee = find_column(c, task.column_id)["name"], task.assignee
     spot = TaskChanges(column_id=column["id"], archived_at=None)
-    if before is not None and before != task.number:
-        spot["position"] = _position_above(c, column, before)
+    if position is not None:
+        spot["position"] = position
     elif column["kind"] != "done" or column["id"] == task.column_id:
         spot["position"] = float(c.next_seq)
 
     run_id, was_in_review = task.run_id, task.state == State.REVIEW
+    had_item = task.state in ITEM_STATES
     if column["id"] == task.column_id or (allowed.own_run and column["kind"] == "doing"):
         change_task(c, task, **spot)
     else:
+        if not keep_assignee:
+            spot |= _assignment(c, task, column)
         _change_column(c, task, ColumnKind(column["kind"]), allowed, spot)
     ended = run_id if task.run_id is None else None
     # Either is a person's word against the work, so the task's next receipt is reviewed.
@@ -89,7 +105,9 @@ def relocate(c: Change, task: Task, column: BoardColumn, allowed: Permit, before
         EventType.MOVED,
         task.number,
         **{"from": was},
-        to=column["name"],
+        to=find_column(c, task.column_id)["name"],
+        changes=differences({"assignee": assignee}, {"assignee": task.assignee}),
+        withdrewItem=(had_item and task.state not in ITEM_STATES) or None,
         endedRun=ended,
         stop=stop or None,
         reason=f"Moved to {column['name']}." if stop else None,
@@ -109,34 +127,17 @@ def _change_column(c: Change, task: Task, kind: ColumnKind, allowed: Permit, spo
         if task.state == State.WAITING:
             return  # It is before a person now, and the move cannot take it away from them.
 
-    is_already_theirs = (task.assignee_id, task.assigned_by) == (c.actor.self_id, AssignedBy.PERSON)
-    if kind == ColumnKind.DOING and c.actor.is_person and not is_already_theirs:
-        spot |= {"assignee_id": c.actor.self_id, "assigned_by": AssignedBy.DRAG}
-    elif kind in (ColumnKind.BACKLOG, ColumnKind.TODO) and task.assigned_by == AssignedBy.DRAG:
-        spot |= {"assignee_id": None, "assigned_by": None}
-    spot["state"] = task.state if task.finished_at and KIND_OF[task.state] == kind else State(kind)
+    if kind == ColumnKind.DOING and not task.entered_doing_at:
+        spot["entered_doing_at"] = c.now
+    if kind != ColumnKind.DONE or not task.finished_at:  # Between Done columns, it stays finished when it was.
+        spot["state"] = State(kind)
     change_task(c, task, **spot)
 
 
-def _position_above(c: Change, column: BoardColumn, before: int) -> float:
-    in_column = f"workspace_id = %(ws)s AND column_id = %(column)s AND {ON_BOARD}"
-    below = c.value(
-        float, f"SELECT position FROM tasks WHERE {in_column} AND number = %(n)s", column=column["id"], n=before
-    )
-    if below is None:
-        raise invalid("beforeId", f"That card is not in {column['name']}.", "Name one that is, or none.")
-    above = c.value(
-        float,
-        f"SELECT max(position) FROM tasks WHERE {in_column} AND position < %(p)s",
-        column=column["id"],
-        p=below,
-    )
-    between = below - 1 if above is None else (above + below) / 2
-    if between in (above, below):  # The gap has been halved away, so open it again.
-        c.defer(
-            f"UPDATE tasks SET position = position - 1 WHERE {in_column} AND position < %(p)s",
-            column=column["id"],
-            p=below,
-        )
-        between = below - 0.5
-    return between
+def _assignment(c: Change, task: Task, column: BoardColumn) -> TaskChanges:
+    """A person takes the card that they move to Doing, for as long as it stays there, unless it is somebody's."""
+    if column["kind"] == "doing" and c.actor.is_person and task.assigned_by in (None, AssignedBy.CLAIM):
+        return TaskChanges(assignee_id=c.actor.self_id, assigned_by=AssignedBy.DRAG)
+    if column["kind"] in ("backlog", "todo") and task.assigned_by == AssignedBy.DRAG:
+        return TaskChanges(assignee_id=None, assigned_by=None)
+    return TaskChanges()

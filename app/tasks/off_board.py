@@ -8,6 +8,7 @@ from app.db.events import EventType
 from app.db.tables.task_changes import TaskChanges
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
+from app.tasks.move import ITEM_STATES
 from app.tasks.rules.placing import AWAITING
 from app.tasks.rules.writing import change_task
 
@@ -20,7 +21,7 @@ class OneTask(TaskWrite):
 
 def take_off_board(c: Change, task: Task, allowed: Permit, event: EventType, changes: TaskChanges) -> None:
     """Its run and Inbox items end here, so a task that had any goes back to Todo, which needs none."""
-    run_id = task.run_id
+    run_id, had_item = task.run_id, task.state in ITEM_STATES
     why = f"{c.actor.name} {event} the task."
     if run := allowed.own_run:
         object_to(c, task.number, run.step and "Only a person can trash a task whose approved step has begun.")
@@ -29,4 +30,4 @@ def take_off_board(c: Change, task: Task, allowed: Permit, event: EventType, cha
     if run_id or task.state in AWAITING:
         changes = changes | {"state": State.TODO}
     change_task(c, task, **changes)
-    c.event(event, task.number, endedRun=run_id, override=allowed.override)
+    c.event(event, task.number, endedRun=run_id, withdrewItem=had_item or None, override=allowed.override)

@@ -33,9 +33,10 @@ def trash_task(c: Change, args: OneTask) -> Reply:
 @operation(Scope.WRITE, "POST /tasks/{id}/restore")
 def restore_task(c: Change, args: RestoreTask) -> Reply:
     """Bring a task back from the trash or the archive."""
+    # One that was archived and then trashed goes back to the archive.
     task = load_task(c, args.id)
     if task.trashed_at or task.archived_at:
         permit(c, task, args, objection=against_restoring(c, task))
         c.event(EventType.RESTORED, task.number, **{"from": "trash" if task.trashed_at else "archive"})
-        change_task(c, task, trashed_at=None, archived_at=None)
+        change_task(c, task, trashed_at=None, archived_at=task.archived_at if task.trashed_at else None)
     return written(task)

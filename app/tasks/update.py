@@ -59,7 +59,7 @@ def update_task(c: Change, args: UpdateTask) -> Reply:
         c.event(EventType.UPDATED, task.number, changes=_changes(before, describe(task)), override=allowed.override)
     if column:
         object_to(c, task.number, against_move(c, task, column["kind"]))  # The edit may have added a safeguard.
-        relocate(c, task, column, allowed)
+        relocate(c, task, column, allowed, keep_assignee="assignee_id" in changes)
         task = load_task(c, task.number)
     return keep_if_ending(c, allowed, args, written(task))
 

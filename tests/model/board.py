@@ -178,7 +178,7 @@ class Board(Loop):
             if task.state == "waiting":
                 return
         self.put(task, column)
-        if column == "doing" and who == OWNER and (task.assignee, task.assigned_by) != (OWNER, "person"):
+        if column == "doing" and who == OWNER and task.assigned_by in (None, "claim"):
             task.assignee, task.assigned_by = OWNER, "drag"
         elif column in ("backlog", "todo") and task.assigned_by == "drag":
             task.assignee = task.assigned_by = None

@@ -22,7 +22,7 @@ def test_completing_carries_unfinished_work_over_and_leaves_runs_alone(team, own
     agent.complete_task(leaseToken=agent.start_task(id=done)["leaseToken"], outcome="Done")
     token = rival.start_task(id=held)["leaseToken"]
     result = owner.complete_sprint()
-    assert owner.get_task_history(id=held)["events"][-1]["override"] is True
+    assert "override" not in owner.get_task_history(id=held)["events"][-1]
     assert (result["carriedOver"], result["carriedTo"]["name"]) == (1, "Sprint 10")
     assert [agent.fetch(id=task)["sprintId"] for task in (done, held)] == [sprint["id"], result["carriedTo"]["id"]]
     assert rival.complete_task(leaseToken=token, outcome="Done")["state"] == "done"

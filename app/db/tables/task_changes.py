@@ -51,6 +51,7 @@ class TaskChanges(_Bookkeeping, total=False):
     needs_review: bool
     review_minutes: int | None
     verification: list[Json] | None
+    entered_doing_at: datetime | None
     finished_at: datetime | None
     archived_at: datetime | None
     trashed_at: datetime | None

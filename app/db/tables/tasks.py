@@ -11,6 +11,7 @@ from sqlalchemy import (
     ForeignKey,
     ForeignKeyConstraint,
     Index,
+    Integer,
     Text,
     text,
 )
@@ -26,8 +27,10 @@ PRIORITIES = tuple(priority.value for priority in Priority)
 ON_BOARD = "trashed_at IS NULL AND archived_at IS NULL"
 QUEUE_OF = "coalesce(assignee_id, '')"
 QUEUE_ORDER = ("(follow_up IS NULL)", "coalesce(priority, 'medium'::priority)", "due_at", "position")
+# The same order, in a form that a page of Todo can resume from.
+TODO_ORDER = (*QUEUE_ORDER[:2], "coalesce(due_at, 'infinity'::timestamptz)", "position", "number")
 LABELLED = "labels <> '{}' AND label_keys @> dibs_lower(%(labels)s)"
-TITLE_ORDER = 'lower("left"(title, 100))'
+TITLE_ORDER = 'dibs_fold("left"(title, 100))'  # dibs_fold drops case and accents.
 _DUE = f"due_at IS NOT NULL AND finished_at IS NULL AND {ON_BOARD}"
 
 
@@ -69,6 +72,10 @@ class Sprint(Base):
     ends_on: Mapped[date | None]
     created_at: Mapped[Now]
     completed_at: Mapped[datetime | None]
+    # The tasks' numbers, as they stood when it was completed. None in a sprint that another tracker completed.
+    finished_tasks: Mapped[list[int] | None] = mapped_column(ARRAY(Integer))
+    carried_tasks: Mapped[list[int] | None] = mapped_column(ARRAY(Integer))
+    carried_to: Mapped[str | None]  # The name that their new sprint had then.
 
 
 class Task(Base):
@@ -101,6 +108,13 @@ class Task(Base):
             where="queued AND project_id IS NULL",
         ),
         partial("tasks_in_column", "workspace_id", "column_id", "position", "number", where=ON_BOARD),
+        partial(
+            "tasks_in_todo",
+            "workspace_id",
+            "column_id",
+            *map(text, TODO_ORDER),
+            where=f"state = 'todo' AND {ON_BOARD}",
+        ),
         partial("tasks_by_title", "workspace_id", text(TITLE_ORDER), text("number DESC"), where=ON_BOARD),
         partial("tasks_in_state", "workspace_id", "state", "number", where=ON_BOARD),
         # What these two include lets a project or a sprint be counted without reading its tasks.
@@ -211,6 +225,7 @@ class Task(Base):
 
     created_at: Mapped[Now]
     updated_at: Mapped[Now]
+    entered_doing_at: Mapped[datetime | None]  # When a person first put it in Doing. Cycle times start there.
     finished_at: Mapped[datetime | None]
     archived_at: Mapped[datetime | None]
     trashed_at: Mapped[datetime | None]

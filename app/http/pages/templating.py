@@ -41,6 +41,7 @@ def install(app: Flask) -> None:
         left=times.left,
         day=times.day,
         duration=times.duration,
+        worked=times.worked,
         fingerprint=edits.fingerprint,
         hue=widgets.hue,
         initials=widgets.initials,

@@ -20,11 +20,19 @@ def span(seconds: float) -> str:
 
 
 def duration(seconds: float) -> str:
-    """A length of time to the minute, such as "2 h 5 min"."""
+    """Time that passed, such as "2 h 5 min" or "2 d 22 h"."""
+    days, hours = divmod(int(seconds // 3600), 24)
+    if days < 2:
+        return worked(seconds)
+    return f"{days} d {hours} h" if hours else f"{days} d"
+
+
+def worked(seconds: float) -> str:
+    """Work, estimated or done. It is counted in hours, since a day of work is not 24 of them."""
     hours, minutes = divmod(int(seconds // 60), 60)
-    if not hours or hours >= 48:
+    if not hours:
         return span(seconds)
-    return f"{hours} h {minutes} min" if minutes else f"{hours} h"
+    return f"{hours:,} h {minutes} min" if minutes else f"{hours:,} h"
 
 
 def ago(moment: datetime | str) -> Markup:

@@ -16,6 +16,7 @@ _NAMES = {
     "verification": "checks",
     "capItems": "cap on items",
     "capMinutes": "cap on minutes",
+    "carryToNew": "name",
     "repo": "repository",
     "url": "address",
     "body": "comment",

@@ -39,7 +39,7 @@ def test_webhook(c: Change, args: OneWebhook) -> Reply:
 def list_deliveries(r: Reading, args: ListDeliveries) -> Reply:
     """A webhook's log, newest first."""
     hook = load_webhook(r, args.webhook_id)
-    before, delivery_id = args.after(datetime.fromisoformat, str) or ("infinity", "")  # type: ignore[arg-type]
+    before, delivery_id = args.after(datetime.fromisoformat, str) or ("infinity", "")
     rows = r.all(
         Delivery,
         """SELECT * FROM webhook_deliveries WHERE webhook_id = %(hook)s AND (created_at, id) < (%(before)s, %(id)s)

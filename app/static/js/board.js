@@ -7,11 +7,16 @@ import { hold, refresh, visit } from "./page.js";
 const FEW = 8;
 const cardsIn = (list) => all(".card", list);
 
-/** The card is already where the person put it. It goes back if the server refuses. */
-async function save(card, from, wasBefore) {
-  const next = card.nextElementSibling;
-  const beforeId = next?.matches(".card") ? next.id : (card.parentNode.querySelector("[data-next]")?.dataset.next ?? "");
-  const body = new URLSearchParams({ columnId: card.parentNode.dataset.column, beforeId });
+/** The cards that it lies between. The server places it by whichever is still there. */
+function neighbours(card) {
+  const [above, below] = [card.previousElementSibling, card.nextElementSibling];
+  const firstUnshown = card.parentNode.querySelector("[data-next]")?.dataset.next ?? "";
+  return { afterId: above?.matches(".card") ? above.id : "", beforeId: below?.matches(".card") ? below.id : firstUnshown };
+}
+
+/** The card is already where the person put it. It goes back if the server refuses, or they think again. */
+async function save(card, from, wasBefore, placed = true) {
+  const body = new URLSearchParams({ columnId: card.parentNode.dataset.column, ...(placed ? neighbours(card) : {}) });
   const focused = card.contains(document.activeElement);
   if (!(await post(`/tasks/${card.id}/move`, body))) {
     from.insertBefore(card, wasBefore?.parentNode === from ? wasBefore : null);
@@ -20,13 +25,31 @@ async function save(card, from, wasBefore) {
   if (focused && document.activeElement === document.body) focusItem(document.getElementById(card.id));
 }
 
-function move(card, list, before) {
+// Moves by key are saved once the keys rest, so a card that passes over a column is never in it.
+const REST_MS = 600;
+let unsaved;
+
+function saveMove() {
+  if (!unsaved) return;
+  const { card, from, wasBefore, placed, timer, release } = unsaved;
+  unsaved = undefined;
+  clearTimeout(timer);
+  if (card.parentNode !== from || card.nextElementSibling !== wasBefore) save(card, from, wasBefore, placed);
+  release();
+}
+
+function move(card, list, before, placed = true) {
   if (!list || before === card) return;
-  const [from, wasBefore] = [card.parentNode, card.nextElementSibling];
+  if (unsaved?.card !== card) saveMove();
+  unsaved ??= { card, from: card.parentNode, wasBefore: card.nextElementSibling, release: hold() };
+  clearTimeout(unsaved.timer);
+  Object.assign(unsaved, { placed, timer: setTimeout(saveMove, REST_MS) });
   list.insertBefore(card, before ?? list.querySelector(".cards-note"));
   focusItem(card);
-  save(card, from, wasBefore);
 }
+
+document.addEventListener("pointerdown", saveMove, true);
+document.addEventListener("keydown", (event) => event.shiftKey || saveMove(), true);
 
 function shift(card, how) {
   const siblings = cardsIn(card.parentNode);
@@ -35,7 +58,13 @@ function shift(card, how) {
   if (how === "down" && siblings[at + 1]) move(card, card.parentNode, siblings[at + 2]);
 }
 
-const moveTo = (card, list) => list !== card.parentNode && move(card, list, list?.querySelector(".card"));
+function moveTo(card, list) {
+  if (!list || list === card.parentNode) return;
+  if (unsaved?.card === card && list === unsaved.from) return move(card, list, unsaved.wasBefore);
+  // In Todo it takes its turn in the queue. Elsewhere it goes on top, where it can be seen.
+  if (list.dataset.kind === "todo") move(card, list, null, false);
+  else move(card, list, list.querySelector(".card"));
+}
 
 function makeSortable(list) {
   let release, wasBefore;
@@ -93,6 +122,10 @@ onRender(() => {
   const before = places;
   places = placesNow();
   const arrived = [...places].filter(([id, list]) => before.get(id) !== list);
+  // A title has just been typed into this column, so its card is brought into view.
+  const adding = document.activeElement.closest(".column-add")?.parentNode;
+  const added = arrived.map(([id]) => document.getElementById(id)).findLast((card) => !before.has(card.id) && adding?.contains(card));
+  added?.scrollIntoView({ block: "nearest", inline: "nearest" });
   if (arrived.length > FEW || matchMedia("(prefers-reduced-motion)").matches) return;
   for (const [id] of arrived) {
     const glow = [{ boxShadow: "0 0 0 2px var(--accent-fill)", translate: "0 -6px", offset: 0 }, { translate: "0 0", offset: 0.15 }];
@@ -120,6 +153,7 @@ on("click", "#move-card .menu-item", (choice) => {
   if (!card) return;
   if (choice.dataset.moveBy) shift(card, choice.dataset.moveBy);
   else moveTo(card, document.getElementById(`cards-${choice.dataset.moveTo}`));
+  saveMove();
 });
 
 const WAYS = { h: "left", j: "down", k: "up", l: "right", arrowleft: "left", arrowdown: "down", arrowup: "up", arrowright: "right" };
@@ -134,8 +168,8 @@ document.addEventListener("keydown", (event) => {
   const beyond = { left: lists.slice(0, column).reverse(), right: lists.slice(column + 1) }[way];
   if (event.shiftKey && card.closest(".sortable")) return beyond ? moveTo(card, beyond[0]) : shift(card, way);
   if (!beyond) return focusItem(cardsIn(card.parentNode)[row + (way === "down" ? 1 : -1)]);
-  const neighbours = beyond.map(cardsIn).find((cards) => cards.length) ?? [];
-  focusItem(neighbours[row] ?? neighbours.at(-1));
+  const beside = beyond.map(cardsIn).find((cards) => cards.length) ?? [];
+  focusItem(beside[row] ?? beside.at(-1));
 });
 
 // The next title can be typed while the last is still on its way. One that is refused comes back.

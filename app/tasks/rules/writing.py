@@ -140,6 +140,8 @@ def _insert(c: Change, fields: TaskChanges, seq: int) -> Task:
     values: dict[str, object] = {"state": state, "column_id": first_column(c, kind)["id"], "position": float(seq)}
     if kind == ColumnKind.DONE:
         values |= {"finished_at": c.now, "position": -float(seq)}
+    elif kind == ColumnKind.DOING:
+        values["entered_doing_at"] = c.now
     c.workspace.last_task += 1
     identity = {"workspace_id": c.workspace.id, "number": c.workspace.last_task}
     task = c.insert(Task, **identity, created_at=c.now, updated_at=c.now, **(values | _columns(fields)))

@@ -172,7 +172,7 @@ def _type(column: Column[object]) -> Any:
     if isinstance(column.type, JSONB):
         return list[Row] if column.name in ("verification", "checks") else Row
     if isinstance(column.type, ARRAY):
-        return list[str]
+        return list[Count] if column.type.item_type.python_type is int else list[str]
     if isinstance(column.type, Enum):
         return Literal[tuple(column.type.enums)]
     plain: dict[type, Any] = {datetime: Instant, int: Count, date: date}

@@ -8,6 +8,7 @@ from app.transfer.drafts import fingerprint
 
 _ID = re.compile(r"[a-z]{1,8}_[0-9a-f]{16}")
 _TASK_COLUMNS = {"number", "task", "parent", "depends_on"}
+_TASK_LISTS = {"finished_tasks", "carried_tasks"}
 _ACTOR_COLUMNS = {"assignee_id", "actor_id", "author_id", "raised_by_id", "settled_by_id", "follow_up_for"}
 _ID_COLUMNS = {"id", "project_id", "sprint_id", "run_id"}
 _HOLDING_IDS = {"data", "result", "body", "review", "fields", "collected"}
@@ -28,6 +29,8 @@ class Renaming:
                 continue
             if name in _TASK_COLUMNS:
                 renamed[name] = self.numbers.get(value)
+            elif name in _TASK_LISTS:  # A purged task still counts, under a number that no task has.
+                renamed[name] = [self.numbers.get(number, 0) for number in value]
             elif name in _ACTOR_COLUMNS:
                 renamed[name] = self.actors.get(value)
             elif name in _ID_COLUMNS:

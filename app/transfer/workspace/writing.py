@@ -12,7 +12,7 @@ from app.db.events import EventType
 from app.db.tables.tasks import Dependency, Task
 from app.db.tables.workspaces import Workspace
 from app.db.transactions import Change
-from app.inbox.approvals import after_restore
+from app.inbox.approvals import IMPORTED, after_restore
 from app.tasks.links import refuse_cycles
 from app.tasks.rules.loading import load_task
 from app.tasks.rules.references import repo_columns
@@ -41,6 +41,7 @@ def write_arrival(c: Change, arrival: Arrival) -> list[int]:
             search_index.index(c, "memory", memory["id"], memory["task"], memory["trigger"] or "", memory["content"])
         if len(rows["tasks"]) < len(arrival.document.rows["tasks"]):  # Links made here can close a loop.
             refuse_cycles(c, [task["number"] for task in rows["tasks"]])
+        _recall_past_figures(c, arrival, first)
         _resume(c, rows, first)
     except (psycopg.IntegrityError, psycopg.DataError, psycopg.errors.ProgramLimitExceeded, UnicodeError) as error:
         raise damaged(str(error).partition("\n")[0][:200]) from error
@@ -138,8 +139,18 @@ def _not_run(check: Row) -> Row:
     return {name: value for name, value in check.items() if name not in _UNVERIFIED}
 
 
+def _recall_past_figures(c: Change, arrival: Arrival, first: int) -> None:
+    """An older export has only the history of its sprints, and of when work entered Doing."""
+    doing = [column.name for column in arrival.document.settings.columns if column.kind == "doing"]
+    c.defer(
+        "SELECT dibs_recall_sprints(%(ws)s), dibs_recall_doing(%(ws)s, %(first)s::int, %(doing)s::text[])",
+        first=first,
+        doing=doing,
+    )
+
+
 def _resume(c: Change, rows: dict[str, list[Row]], first: int) -> None:
-    after_restore(c, "Its workspace was exported and imported.", first)
+    after_restore(c, IMPORTED, first)
     for item in rows["inboxItems"]:
         if item["snoozed_until"]:
             c.due_at(item["snoozed_until"])

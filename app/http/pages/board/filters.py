@@ -28,7 +28,7 @@ def filtered(r: Reading, asked: Mapping[str, str], shelf: str = "board") -> tupl
     arguments = {argument: asked.get(name) for name, argument in ARGUMENTS.items()}
     where, params = task_filter(r, ListTasks.parse(arguments | {"shelf": shelf}))
     if text := asked.get("q", "").replace("\x00", "")[:_LONGEST_TEXT].strip():
-        where += " AND (t.number = %(q_number)s OR strpos(lower(t.title), lower(%(q)s)) > 0)"
+        where += " AND (t.number = %(q_number)s OR strpos(dibs_fold(t.title), dibs_fold(%(q)s)) > 0)"
         params |= {"q": text, "q_number": task_number(text)}
     return where, params
 

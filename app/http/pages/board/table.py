@@ -1,14 +1,14 @@
 """Tasks as a table: the list, the archive and the trash, and changing many at once."""
 
-from collections.abc import Callable
-
-from flask import Blueprint, flash, render_template, request
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
-from app.core.refusals import Code, Refusal, invalid
+from app.core.names import same_name
+from app.core.refusals import invalid
 from app.core.replies import Reply
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
+from app.http.pages.board.changing import Step, carry_out, each_unless_refused
 from app.http.pages.board.choices import choices
 from app.http.pages.board.filters import asked_number, filtered
 from app.http.pages.board.sorting import ORDERS, sorted_cards
@@ -16,14 +16,14 @@ from app.http.pages.edits import with_clear
 from app.http.pages.outcomes import back
 from app.http.pages.saving import save
 from app.http.pages.shell import page_reading
-from app.http.pages.tasks.actions import update, write
+from app.http.pages.tasks.task import number_in
 from app.http.pages.widgets import plural
+from app.tasks.consequences import Intent
 
 routes = Blueprint("table", __name__)
 
 ROWS = 100
 _LAST_PAGE = 10_000
-_REFUSALS_TOLD = 3
 
 
 @routes.get("/list", defaults={"shelf": "board"})
@@ -52,30 +52,32 @@ def edit() -> ResponseReturnValue:
         raise invalid("columnId", "No change was chosen.", "Choose one, then apply it.")
 
     def edited(c: Change, task: Task) -> Reply:
-        labels = [label for label in (*task.labels, add) if label and label != remove]
+        labels = [label for label in (*task.labels, add) if label and not same_name(label, remove)]
         return with_clear(edits) | ({"labels": labels} if add or remove else {})
 
-    return _for_each_selected(lambda id: update(id, edited), "Changed {}.")
+    intent = Intent(edits.get("columnId"), edits.get("assignee"))
+    return _change([Step(number, "update_task", intent, edited) for number in _selected()], "Changed {}.")
 
 
 @routes.post("/list/trash")
 def trash() -> ResponseReturnValue:
-    return _for_each_selected(lambda id: write("trash_task", id=id), "Moved {} to the trash.")
+    return _change(_steps("trash_task", Intent(shelves=True)), "Moved {} to the trash.")
 
 
 @routes.post("/list/archive")
 def archive_selected() -> ResponseReturnValue:
-    return _for_each_selected(lambda id: write("archive_task", id=id), "Archived {}.")
+    return _change(_steps("archive_task", Intent(shelves=True)), "Archived {}.")
 
 
 @routes.post("/list/restore")
 def restore() -> ResponseReturnValue:
-    return _for_each_selected(lambda id: save("restore_task", id=id), "Restored {}.")
+    return _change(_steps("restore_task", Intent(restores=True)), "Restored {}.")
 
 
 @routes.post("/list/purge")
 def purge() -> ResponseReturnValue:
-    return _for_each_selected(lambda id: save("purge_task", id=id), "Deleted {} for good.")
+    purged = each_unless_refused(_selected(), lambda number: save("purge_task", id=number))
+    return back(f"Deleted {plural(len(purged), 'task')} for good.", "/list")
 
 
 @routes.post("/trash")
@@ -89,22 +91,18 @@ def archive() -> ResponseReturnValue:
     return back(f"Archived {plural(count, 'finished task')}.", "/archive")
 
 
-def _for_each_selected(act: Callable[[str], object], done: str) -> ResponseReturnValue:
-    """One refusal does not stop the rest. If all are refused, the form keeps its selection and shows the first."""
+def _selected() -> list[int]:
     ids = list(dict.fromkeys(request.form.getlist("id")))
     if not 0 < len(ids) <= ROWS:
         raise invalid("id", f"Select from 1 to {ROWS} tasks.", "Tick the box beside each.")
-    refused: dict[str, Refusal] = {}
-    for id in ids:
-        try:
-            act(id)
-        except Refusal as refusal:
-            if refusal.code in (Code.UNAUTHORIZED, Code.FORBIDDEN):
-                raise
-            refused[id] = refusal
-    if len(refused) == len(ids):
-        raise refused[ids[0]]
-    if refused:
-        reasons = " ".join(refusal.message for refusal in list(refused.values())[:_REFUSALS_TOLD])
-        flash(f"Left {', '.join(refused)} alone. {reasons}", "error")
-    return back(done.format(plural(len(ids) - len(refused), "task")), "/list")
+    return [number_in(id) for id in ids]
+
+
+def _steps(operation: str, intent: Intent) -> list[Step]:
+    return [Step(number, operation, intent) for number in _selected()]
+
+
+def _change(steps: list[Step], done: str) -> ResponseReturnValue:
+    outcome = carry_out(steps)
+    outcome.tell(done.format(outcome.tasks))
+    return back(otherwise="/list")

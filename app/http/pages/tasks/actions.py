@@ -45,9 +45,9 @@ def add() -> ResponseReturnValue:
     # In Todo, an agent could take it before its brief is written.
     fields |= sent("labels") | ({"columnId": "backlog"} if brief_next else _made_ready())
     id = save("create_task", **fields)["task"]["id"]
-    added, ready = f"Added {id}.", "?ready=on" if "ready" in request.form else ""
+    added = f"Added {id}." + (" It waits in Backlog until you make it ready." if brief_next else "")
     # A browser opens the editor that holds the field in the address.
-    return onward(f"/tasks/{id}{ready}#field-outcome", added) if brief_next else back(added)
+    return onward(f"/tasks/{id}#field-outcome", added) if brief_next else back(added)
 
 
 def _made_ready() -> dict[str, str]:
@@ -60,7 +60,7 @@ def edit(id: str) -> ResponseReturnValue:
         changed = edits(as_form(c, task), "title")
         if changed.get("resources"):
             changed["resources"] = _lines(changed["resources"])
-        return with_clear(changed) | (_made_ready() if task.state == "backlog" else {})
+        return with_clear(changed)
 
     update(id, edited)
     return _back(id)
@@ -100,12 +100,6 @@ def remove_check(id: str, place: int) -> ResponseReturnValue:
     return _back(id)
 
 
-@routes.post("/<id>/move")
-def move(id: str) -> ResponseReturnValue:
-    write("move_task", id=id, **sent("columnId", "beforeId"))
-    return _back(id)
-
-
 @routes.post("/<id>/comments")
 def comment(id: str) -> ResponseReturnValue:
     save("add_comment", id=id, **sent("body"))
@@ -140,21 +134,3 @@ def send_back(id: str) -> ResponseReturnValue:
 def approve_step(id: str) -> ResponseReturnValue:
     save("approve_step", id=id, **sent("runId"))
     return _back(id, f"Approved. {id} is first in the queue.")
-
-
-@routes.post("/<id>/trash")
-def trash(id: str) -> ResponseReturnValue:
-    write("trash_task", id=id)
-    return _back(id, f"Moved {id} to the trash.")
-
-
-@routes.post("/<id>/archive")
-def archive(id: str) -> ResponseReturnValue:
-    write("archive_task", id=id)
-    return _back(id, f"Archived {id}.")
-
-
-@routes.post("/<id>/restore")
-def restore(id: str) -> ResponseReturnValue:
-    save("restore_task", id=id)
-    return _back(id, f"Restored {id}.")

@@ -106,6 +106,8 @@ def _line(signed: SignedEvent) -> Line:
         did = _edited(data.get("changes", {}))
     elif event.type == "moved" and data.get("from") == data.get("to"):
         did = f"reordered this in {data.get('to')}"
+    elif event.type == "moved" and data.get("changes"):
+        did = f"{did}, which {_edited(data['changes'])}"
     elif event.type == "commented" and data.get("author"):
         did = f"imported a comment by {data['author']}"
     elif event.type == "completed" and data.get("failed"):
@@ -113,6 +115,7 @@ def _line(signed: SignedEvent) -> Line:
     elif data.get("takenOver"):
         did = "took over its own silent run"
     marks = {"override": "Override", "endedRun": "Ended the run", "relayed": f"Relayed for {data.get('by')}"}
+    marks |= {"withdrewItem": "Withdrew its Inbox item", "undo": "Undo"}
     marks["importedBy"] = f"Imported by {data.get('importedBy')}"
     return Line(
         event.seq,

@@ -10,9 +10,11 @@ from app.claims.rules.leases import is_quiet
 from app.core.ids import task_id
 from app.db.enums import Ending, FollowUp, ItemKind, State
 from app.db.tables.runs import Run
-from app.db.tables.tasks import Task
+from app.db.tables.tasks import ON_BOARD, Task
 from app.db.transactions import Reading
 from app.http.pages.board.card_rows import CardRow
+from app.http.pages.widgets import plural
+from app.tasks.rules.ancestors import ON_OWN_SUBTASK
 from app.tasks.rules.resources import HOLDERS
 
 _THESE = "FROM unnest(%(these)s::int[]) wanted_task(number), LATERAL ({}) found"
@@ -29,9 +31,27 @@ _OPEN_ITEMS = """
 """
 _BLOCKERS = "SELECT found.* " + _THESE.format(
     """SELECT d.task, b.* FROM dependencies d, LATERAL (
-           SELECT number, state, trashed_at FROM tasks WHERE workspace_id = d.workspace_id AND number = d.depends_on
-           LIMIT 1) b
+           SELECT number, state, trashed_at, archived_at FROM tasks
+           WHERE workspace_id = d.workspace_id AND number = d.depends_on LIMIT 1) b
        WHERE d.task = wanted_task.number AND d.workspace_id = %(ws)s AND b.state <> 'done' ORDER BY b.number"""
+)
+# For each of these parents, the task at or above it where the waiting begins.
+_BLOCKING_ANCESTORS = "SELECT wanted_task.number AS task, found.* " + _THESE.format(
+    f"""WITH RECURSIVE up AS (
+            SELECT t.* FROM {_TASK}
+            UNION ALL SELECT above.* FROM up, LATERAL (
+                SELECT * FROM tasks WHERE workspace_id = %(ws)s AND number = up.parent LIMIT 1) above
+            WHERE up.blocked_by_ancestor)
+        SELECT number, state, trashed_at, archived_at, ARRAY(
+            SELECT depends_on FROM dependencies d WHERE d.task = up.number AND d.workspace_id = %(ws)s
+              AND (SELECT state <> 'done' FROM tasks WHERE workspace_id = %(ws)s AND number = d.depends_on)
+              AND NOT {ON_OWN_SUBTASK} ORDER BY 1) AS waits_for
+        FROM up WHERE NOT blocked_by_ancestor"""
+)
+_NAMED_SUBTASKS = 3
+_SUBTASKS_IN_BACKLOG = "SELECT found.* " + _THESE.format(
+    f"""SELECT parent AS task, number FROM tasks WHERE parent = wanted_task.number AND workspace_id = %(ws)s
+        AND state || '' = 'backlog' AND {ON_BOARD} ORDER BY number LIMIT {_NAMED_SUBTASKS + 1}"""
 )
 _RESOURCES = "SELECT found.* " + _THESE.format(
     f"SELECT t.number AS task, x.* FROM {_TASK}, LATERAL ({HOLDERS}) x LIMIT 1"
@@ -91,6 +111,24 @@ class _Blocker:
     number: int
     state: State
     trashed_at: datetime | None
+    archived_at: datetime | None
+
+    @property
+    def fate(self) -> str:
+        if self.trashed_at:
+            return " (in the trash)"
+        return " (dropped)" if self.state == State.DROPPED else " (archived)" if self.archived_at else ""
+
+
+@dataclass(frozen=True, slots=True)
+class _Ancestor(_Blocker):
+    waits_for: list[int]
+
+
+@dataclass(frozen=True, slots=True)
+class _Subtask:
+    task: int
+    number: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,23 +150,48 @@ def statuses(r: Reading, tasks: Sequence[CardRow | Task]) -> dict[int, Status]:
     waiting = about(_OpenItem, _OPEN_ITEMS, [t.number for t in tasks if t.state in (State.WAITING, State.REVIEW)])
     blockers = about(_Blocker, _BLOCKERS, [t.number for t in tasks if t.blockers and not t.finished_at])
     holders = about(_Holder, _RESOURCES, [t.number for t in tasks if t.resource_keys and t.state == State.TODO])
+    held_up = [t for t in tasks if t.blocked_by_ancestor and not t.finished_at]
+    ancestors = about(_Ancestor, _BLOCKING_ANCESTORS, list({t.parent for t in held_up if t.parent}))
+    parents = [t for t in tasks if t.open_subtasks and t.state == State.TODO]
+    unready = about(_Subtask, _SUBTASKS_IN_BACKLOG, [t.number for t in parents])
 
     runs, leases = {run.task: run for run in latest()}, {run.task: run for run in live()}
     items = {item.task: item for item in waiting()}
     obstacles: defaultdict[int, list[str]] = defaultdict(list)
     for blocker in blockers():
-        fate = " (in the trash)" if blocker.trashed_at else " (dropped)" if blocker.state == State.DROPPED else ""
-        obstacles[blocker.task].append(task_id(blocker.number) + fate)
-    for task in tasks:
-        if task.parent and task.blocked_by_ancestor and not task.finished_at:
-            obstacles[task.number].append(f"its parent {task_id(task.parent)}")
+        obstacles[blocker.task].append(task_id(blocker.number) + blocker.fate)
+    causes: dict[int | None, _Ancestor] = {ancestor.task: ancestor for ancestor in ancestors()}
+    for task in held_up:
+        if cause := causes.get(task.parent):
+            obstacles[task.number].append(_held_up_by(cause))
     for held in holders():
         obstacles[held.task].append(f"{task_id(held.number)}, which holds {held.resource}")
     found = {
         t.number: _status(r, t, runs.get(t.number), leases.get(t.number), items.get(t.number), obstacles[t.number])
         for t in tasks
     }
+    in_backlog: defaultdict[int, list[str]] = defaultdict(list)
+    for subtask in unready():
+        in_backlog[subtask.task].append(task_id(subtask.number))
+    for task in parents:
+        if not obstacles[task.number]:
+            found[task.number] = _waiting_for_subtasks(task.open_subtasks, in_backlog[task.number])
     return {number: status for number, status in found.items() if status}
+
+
+def _held_up_by(ancestor: _Ancestor) -> str:
+    who = f"its {'parent' if ancestor.number == ancestor.task else 'ancestor'} {task_id(ancestor.number)}"
+    if ancestor.trashed_at or ancestor.state == State.DROPPED:
+        return who + ancestor.fate
+    return f"{who}, which waits for {', '.join(map(task_id, ancestor.waits_for))}"
+
+
+def _waiting_for_subtasks(count: int, in_backlog: list[str]) -> Status:
+    why = f"It waits for {plural(count, 'subtask')}."
+    if in_backlog:
+        more = " and more" if in_backlog[_NAMED_SUBTASKS:] else ""
+        why += f" Still in Backlog: {', '.join(in_backlog[:_NAMED_SUBTASKS])}{more}."
+    return Status("Held back", "warn" if in_backlog else "neutral", why)
 
 
 def _status(

@@ -34,7 +34,7 @@ _LINKS = {
         SELECT task FROM dependencies WHERE depends_on = %(task)s AND workspace_id = %(ws)s))""",
 }
 _COUNT_SUBTASKS = f"""SELECT count(*) AS total, count(finished_at) AS finished FROM tasks t
-    WHERE t.workspace_id = %(ws)s AND {_LINKS["subtasks"]}"""
+    WHERE t.workspace_id = %(ws)s AND {_LINKS["subtasks"]} AND (archived_at IS NULL OR finished_at IS NOT NULL)"""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """The board, in Chromium."""
 
 import re
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import pytest
@@ -89,7 +90,7 @@ def test_an_owner_is_asked_before_a_move_ends_a_run(team, owner, agent, visit):
     with page.expect_event("dialog") as asked:
         page.once("dialog", lambda dialog: dialog.dismiss())
         page.keyboard.press("Shift+H")
-    assert "Claude Code holds T-1" in asked.value.message
+    assert "Ends the run of Claude Code: T-1 “Held”" in asked.value.message
     expect(titles(page, "doing")).to_be_focused()
     agent.report_progress(leaseToken=lease)
 
@@ -240,7 +241,50 @@ def test_a_new_task_takes_the_boards_filters_and_can_go_straight_to_its_brief(ne
     shots(page, "brief-of-a-new-task")
     page.locator("#edit-brief").get_by_role("button", name="Save").click()
     expect(page.locator("#brief .facts")).to_contain_text("Refunds reach the card.")
+    assert owner.fetch(id="T-1")["state"] == "backlog"  # Nor without its checks.
+    shots(page, "ready")
+    saved(page, button(page, "Ready for an agent to start").click)
     assert owner.fetch(id="T-1")["state"] == "todo"
+
+
+def test_a_card_moved_twice_by_key_never_stops_in_todo_and_z_undoes_it(team, owner, agent, visit):
+    team.task(columnId="Backlog")
+    page = visit(owner, "/board")
+    page.clock.install()
+    page.clock.pause_at(datetime.now(UTC) + timedelta(minutes=1))
+    titles(page, "backlog").focus()
+    page.keyboard.press("Shift+L")
+    page.keyboard.press("Shift+L")
+    page.clock.resume()
+    expect(toast(page)).to_contain_text("Moved T-1 to Doing.")
+    assert [event.get("to") for event in owner.get_task_history(id="T-1")["events"]] == [None, "Doing"]
+    page.keyboard.press("z")
+    expect(page.locator("#cards-backlog #T-1")).to_be_visible()
+
+
+def test_an_outranked_drop_says_why_and_can_be_made_to_hold(team, owner, agent, visit, accessible, shots):
+    team.task("Fix the checkout", priority="high"), team.task("Rename the menu"), team.task("Launch")
+    team.task("Write the post", parentId="T-3", columnId="Backlog")
+    page = visit(owner, "/board")
+    drag(page, "T-2", "#T-1")
+    expect(toast(page)).to_contain_text("Agents get T-1 before T-2, because T-1 has a higher priority.")
+    expect(titles(page, "todo").first).to_have_text("Fix the checkout")
+    accessible(page)
+    shots(page, "outranked")
+    button(page, "Give T-2 high priority").click()
+    expect(titles(page, "todo").first).to_have_text("Rename the menu")
+    assert agent.start_task()["task"]["id"] == "T-2"
+
+
+@pytest.mark.parametrize(("count", "where"), [(30, "#cards-backlog"), (120, "#added-backlog")])
+def test_a_task_added_to_a_long_column_is_in_view(agent, owner, visit, shots, count, where):
+    agent.bulk_create_tasks(tasks=[{"title": f"Task {n}"} for n in range(count)])
+    page = visit(owner, "/board")
+    page.get_by_label("Add a task to Backlog").click()
+    page.get_by_label("Title of a new task in Backlog").fill("The newest")
+    page.keyboard.press("Enter")
+    expect(page.locator(where).get_by_text("The newest")).to_be_in_viewport()
+    shots(page, f"added-to-{count}")
 
 
 def test_a_phone_opens_on_the_first_column_with_cards(new_page, server, team, owner):

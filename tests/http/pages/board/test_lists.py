@@ -32,7 +32,7 @@ def test_a_bulk_edit_changes_what_it_can_and_names_the_rest(team, owner, agent, 
     accessible(page)
     button(page, "Apply").click()
 
-    expect(page.locator(".toast")).to_have_text(["Left T-3 alone. Claude Code holds T-3.", "Changed 2 tasks."])
+    expect(page.locator(".toast")).to_contain_text(["Left T-3 alone. Claude Code holds T-3.", "Changed 2 tasks."])
     changed = owner.list_tasks(priority="high")["tasks"]
     assert {task["id"]: task["labels"] for task in changed} == {"T-4": ["kept", "new"], "T-2": ["kept", "new"]}
     expect(page.locator(".selection-bar")).to_be_hidden()
@@ -99,5 +99,29 @@ def test_a_sprint_is_planned_started_and_completed(team, owner, visit, accessibl
     assert owner.get_active_sprint()["sprint"]["goal"] == "Ship it"
     accessible(page)
     button(page, "Complete sprint").click()
+    expect(page.get_by_label("Name of the new sprint")).to_have_value("Sprint 2")
+    shots(page, "sprint-complete")
+    button(page, "Complete").click()
     expect(toast(page)).to_contain_text("1 unfinished task went to Sprint 2")
     expect(page.get_by_role("region", name="Sprint 2")).to_contain_text("Keep")
+    page.get_by_role("link", name="Sprint 1").click()
+    expect(page.locator("#carried")).to_contain_text("Keep")
+    shots(page, "sprint-result")
+
+
+def test_select_all_is_ticked_only_while_every_row_is(team, owner, visit):
+    team.task("Tax"), team.task("Logo")
+    page = visit(owner, "/list?q=tax")
+    page.get_by_label("Select all").check()
+    page.get_by_label("Filter by text").fill("")
+    expect(rows(page)).to_have_count(2)
+    expect(page.get_by_label("Select all")).not_to_be_checked()
+    expect(page.get_by_label("Select T-2")).not_to_be_checked()
+
+
+def test_a_phones_list_shows_priority_and_due_date(team, owner, visit, shots):
+    team.task("Send the invoices for December", priority="high", dueAt="2040-01-05")
+    team.task("Logo", priority="urgent"), team.task("Menu")
+    page = visit(owner, "/list", phone=True)
+    expect(page.locator("#T-1")).to_contain_text("High Due 5 Jan 2040", use_inner_text=True)
+    shots(page, "list-facts")

@@ -175,6 +175,6 @@ def test_forms_work_without_javascript(team, owner, agent, visit):
     agent.start_task(id="T-1")
     page.get_by_label("Move from Todo").click()
     button(page, "Backlog").click()
-    button(page, "Override").click()
+    button(page, "Go ahead").click()
     expect(page.locator("#history")).to_contain_text("Override")
     assert team.state("T-1") == "backlog"
