@@ -33,6 +33,7 @@ FEATURES = (
     "checks",
     "patches",
     "runners",
+    "logs",
     "spending",
     "accounts",
     "notify",

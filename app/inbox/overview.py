@@ -14,6 +14,7 @@ SHOWN = 30
 
 _ITEMS = """
     SELECT i.*, t.priority, p.name AS project, p.repo, r.expires_at AS held_until, r.last_note,
+        EXISTS (SELECT FROM run_logs WHERE run_id = i.run_id) AS has_log,
         (SELECT count(*) FROM dependencies d JOIN tasks b ON (b.workspace_id, b.number) = (d.workspace_id, d.task)
          WHERE (d.depends_on, d.workspace_id) = (i.task, i.workspace_id)
            AND b.finished_at IS NULL AND b.trashed_at IS NULL AND b.archived_at IS NULL) AS blocks
@@ -61,6 +62,7 @@ class ItemCard:
     repo: str | None
     held_until: datetime | None
     last_note: str | None
+    has_log: bool
     blocks: int
 
 

@@ -92,7 +92,8 @@ def _of_item(item: Item) -> Notice:
         raised_by=item.raised_by,
         raised_by_id=item.raised_by_id,
         waits=item.settled_at is None and item.snoozed_until is None,
-        options=body.get("options", []),
+        # A notification may cut a command short, so it is allowed only where all of it is shown.
+        options=[] if "permission" in body else body.get("options", []),
     )
 
 

@@ -13,6 +13,15 @@ def under_a_runner(v: Visit) -> None:
     lease, run = started["leaseToken"], started["runId"]
     v.defer("prepare_run", has="needs", runnerKey=key, leaseToken=lease)
     v.defer("report_branch", runnerKey=key, runId=run, branch="dibs/menu")
+    v.defer("append_log", runnerKey=key, runId=run, part=1, entries=[{"kind": "output", "text": "Cooking."}] * 20)
+    v.page(f"/tasks/{task}/log", "Cooking.", "/tasks/ID/log")
+    v.page(f"/tasks/{task}/log/latest", "Cooking.", "/tasks/ID/log/latest")
+    v.defer("request_permission", runnerKey=key, leaseToken=lease, requestId="1", tool="Bash", action="make soup")
+    v.arrange("release_task", leaseToken=lease)
+    v.arrange("resolve_item", itemId=v.arrange("fetch", id=task)["waitingOn"][0]["itemId"], answer="Deny")
+    started = v.arrange("start_task", id=task)
+    lease, run = started["leaseToken"], started["runId"]
+    v.arrange("prepare_run", runnerKey=key, leaseToken=lease)
     v.arrange("complete_task", leaseToken=lease, outcome="Done.")
     v.defer("report_runner", runnerKey=key, runs=[run])
     v.defer("upload_diff", runnerKey=key, runId=run, files=FILES)

@@ -1,5 +1,6 @@
 """Real agent clients, each with an empty home and a cleared environment, where only loopback exists."""
 
+import json
 import os
 import shutil
 import socket
@@ -13,17 +14,18 @@ PROGRAMS = {
     "claude": "node_modules/@anthropic-ai/claude-code-linux-*/claude",
     "codex": "node_modules/@openai/codex-linux-*/vendor/*/bin/codex",
     "gemini": "node_modules/.bin/gemini",
+    "opencode": "node_modules/opencode-linux-*/bin/opencode",
 }
 QUIET = {
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "DISABLE_AUTOUPDATER": "1",
-    "GEMINI_CLI_TRUST_WORKSPACE": "true",
+    "OPENCODE_DISABLE_MODELS_FETCH": "true",
     "GEMINI_CLI_NO_RELAUNCH": "true",
 }
 
 
 class Machine:
-    """A new user's machine: `claude`, `codex`, `gemini`, `node` and `dibs` on PATH, and nothing set up."""
+    """A new user's machine: the clients, `node` and `dibs` on PATH, and nothing set up."""
 
     def __init__(self, root: Path):
         interfaces = [name for _, name in socket.if_nameindex()]
@@ -32,7 +34,8 @@ class Machine:
         for folder in (self.home, self.work, programs, scratch):
             folder.mkdir(parents=True)
         for name, pattern in PROGRAMS.items():
-            (programs / name).symlink_to(next(Path(FOLDER).glob(pattern)))
+            if found := min(Path(FOLDER).glob(pattern), default=None):
+                (programs / name).symlink_to(found)
         (programs / "node").symlink_to(shutil.which("node", path=f"{FOLDER}/node/bin:{os.environ['PATH']}"))
         (programs / "dibs").symlink_to(Path(sys.executable).with_name("dibs"))
         self.env = QUIET | {
@@ -58,6 +61,14 @@ class Machine:
         output, _ = process.communicate(timeout=timeout)
         assert process.returncode == 0, output
         return output
+
+    def has(self, program):
+        return bool(shutil.which(program, path=self.env["PATH"]))
+
+    def trust_in_gemini(self):
+        """What Gemini CLI saves when its user trusts the folder."""
+        (self.home / ".gemini").mkdir(exist_ok=True)
+        (self.home / ".gemini/trustedFolders.json").write_text(json.dumps({str(self.work): "TRUST_FOLDER"}))
 
     def close(self):
         for process in self._started:

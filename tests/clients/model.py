@@ -1,6 +1,6 @@
 """A stand-in for the model APIs, on loopback. A script, written as a generator, plays the model.
 
-The script yields `Tool`, `Shell`, or text to end its turn, and is sent the client's next request as text.
+The script yields `Tool`, `Builtin`, `Shell`, or text to end its turn, and is sent the client's next request as text.
 """
 
 import json
@@ -25,13 +25,19 @@ def lease_token(request):
     return re.findall(r"lt_[\w.-]{16,}", request)[-1].rstrip(".")
 
 
-def anthropic(step, tokens):
+class Builtin(Tool):
+    """One of the client's own tools."""
+
+
+def anthropic(step, tokens, request):
     if isinstance(step, str):
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": step}
     else:
-        name, arguments = (
-            ("Bash", vars(step)) if isinstance(step, Shell) else (f"mcp__dibs__{step.name}", step.arguments)
-        )
+        # As Claude Code names it, and as OpenCode does.
+        names = ["Bash", "bash"] if isinstance(step, Shell) else [f"mcp__dibs__{step.name}", f"dibs_{step.name}"]
+        offered = [tool["name"] for tool in request["tools"]]
+        name = step.name if isinstance(step, Builtin) else next((each for each in names if each in offered), names[0])
+        arguments = vars(step) | {"description": "A step"} if isinstance(step, Shell) else step.arguments
         block = {"type": "tool_use", "id": f"toolu_{uuid4().hex}", "name": name, "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
     usage = {"input_tokens": tokens, "output_tokens": 1}
@@ -47,7 +53,7 @@ def anthropic(step, tokens):
     ]
 
 
-def openai(step, tokens):
+def openai(step, tokens, _):
     item = {"type": "function_call", "call_id": uuid4().hex}
     if isinstance(step, str):
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}
@@ -63,14 +69,16 @@ def openai(step, tokens):
     ]
 
 
-def google(step, _):
+def google(step, tokens, _):
     if isinstance(step, str):
         part = {"text": step}
     elif isinstance(step, Shell):
         part = {"functionCall": {"name": "run_shell_command", "args": vars(step)}}
     else:
         part = {"functionCall": {"name": f"mcp_dibs_{step.name}", "args": step.arguments}}
-    return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    usage = {"promptTokenCount": tokens, "candidatesTokenCount": 1, "totalTokenCount": tokens + 1}
+    return [{"candidates": [candidate], "usageMetadata": usage}]
 
 
 APIS = {"/v1/messages": anthropic, "/v1/responses": openai, ":streamGenerateContent": google}
@@ -83,9 +91,9 @@ class Handler(BaseHTTPRequestHandler):
         if api is None:
             return self.send_error(404)
         if json.loads(request).get("tools"):
-            events = api(self.server.next_step(request), self.server.tokens)
+            events = api(self.server.next_step(request), self.server.tokens, json.loads(request))
         else:
-            events = api("The summary.", 1)
+            events = api("The summary.", 1, {})
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
@@ -116,6 +124,11 @@ class Model(ThreadingHTTPServer):
             'model = "stand-in"\nmodel_provider = "stand-in"\n\n'
             f'[model_providers.stand-in]\nname = "stand-in"\nbase_url = "{self.url}/v1"\n'
         )
+        self.opencode_config = {
+            "model": "anthropic/claude-sonnet-4-5",
+            "provider": {"anthropic": {"options": {"baseURL": f"{self.url}/v1"}}},
+            "permission": {"bash": "ask"},
+        }
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 
     def next_step(self, request):

@@ -47,6 +47,7 @@ def set_up(machine, server, agent):
         for name, text in settings.items():
             (machine.home / name).parent.mkdir(exist_ok=True)
             (machine.home / name).write_text(text)
+        machine.trust_in_gemini()
         if connect:
             machine.run("dibs", "connect", client, "--url", server.url, "--token", agent.token)
         if connect and client == "codex":
@@ -206,9 +207,8 @@ def test_two_processes_on_one_connection_never_touch_each_others_run(machine, se
     assert endings(team, staying) == ["completed"]
 
 
-@pytest.mark.parametrize(
-    "client, connect", [("claude", False), ("claude", True), ("codex", False), ("codex", True), ("gemini", True)]
-)
+@each_client
+@pytest.mark.parametrize("connect", [False, True])
 def test_a_preset_hands_over_the_task_and_leaves_permission_checks_on(
     client, connect, machine, set_up, server, team, agent
 ):

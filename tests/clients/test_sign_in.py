@@ -98,6 +98,7 @@ def test_gemini_connects_with_a_token_from_the_page(machine, page, team, server)
     page.get_by_role("button", name="Make token").click()
     (machine.home / ".gemini").mkdir()
     (machine.home / ".gemini/settings.json").write_text('{"security": {"auth": {"selectedType": "gemini-api-key"}}}')
+    machine.trust_in_gemini()
     machine.run(*shlex.split(page.locator("pre", has_text="gemini mcp add").inner_text()))
     assert "Connected" in machine.run("gemini", "mcp", "list")
     assert works_a_task(machine, team, "gemini") == "Gemini"

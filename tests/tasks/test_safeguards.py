@@ -60,6 +60,7 @@ OTHERS = {
             "prepare_run",
             "report_branch",
         ),
+        *("append_log", "request_permission"),
         *("upload_diff", "submit_patch", "report_merged"),
     },
     "Adds words under the agent's own name, and changes no task": {"add_comment", "record_decision"},

@@ -10,6 +10,7 @@ from queue import Empty, SimpleQueue
 
 import psutil
 
+from app.cli.agent.hook import ADDRESS_VARIABLE
 from app.cli.failures import Exit, Json, Refused
 from app.cli.hooks.fence import move_fence, unfence
 from app.cli.hooks.replies import news_in
@@ -102,7 +103,8 @@ class Keeper:
 
 def _hear(lease: Lease, reply: Json) -> None:
     if reply["ok"]:
-        lease["news"] |= {key: text for key, text in news_in(reply).items() if key not in lease["told"]}
+        if not (lease["borrowed"] and ADDRESS_VARIABLE in os.environ):  # Then the runner's own hook passes it on.
+            lease["news"] |= {key: text for key, text in news_in(reply).items() if key not in lease["told"]}
         lease["asking"] = bool(reply.get("openQuestions"))
     else:
         lease["lost"] = True

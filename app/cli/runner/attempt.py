@@ -2,10 +2,10 @@
 
 import time
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from threading import Event
 
 from app.cli import private
+from app.cli.agent.working import work_on
 from app.cli.failures import Json, Refused
 from app.cli.git import GitFailed, readable
 from app.cli.hooks.fence import unfence
@@ -14,11 +14,9 @@ from app.cli.runner.cleanup import remove_if_saved
 from app.cli.runner.context import Run, Runner, RunnerFault
 from app.cli.runner.finishing import Finish
 from app.cli.runner.heartbeat import Heartbeat
-from app.cli.runner.presets import last_message, prepare
 from app.cli.runner.repository import Repository
 from app.cli.runner.secrets import redactor_for
 from app.cli.runner.starting import Interrupted, Start, make_ready, open_for, prepare_run
-from app.cli.runner.supervising import supervise
 from app.cli.runner.worktrees import put_on_branch
 from app.cli.show import whole_task
 
@@ -51,6 +49,7 @@ class Attempt:
             return not isinstance(error, OSError | RunnerFault)
         finally:
             self.heartbeat.stop()
+            run.close_log()
         return True
 
     def _in_worktree(self, repository: Repository, withdrawn: Event) -> None:
@@ -76,7 +75,7 @@ class Attempt:
             run.say(f"kept {worktree.path}: {why}")
 
     def _work(self, start: Start | None) -> tuple[str | None, str]:
-        """Run the command. Returns why it failed, if it did, and the last of its output."""
+        """Run the command. Returns why it failed, if it did, and its last message or output."""
         run, runner, folder = self.run, self.runner, Path.cwd()
         handover = {name: run.started[name] for name in ("task", "runId", "leaseToken", "fencingToken")}
         handover["briefing"] = dict(run.started.get("briefing", {}))
@@ -87,10 +86,7 @@ class Attempt:
             handover["briefing"] |= {name: value for name, value in start.briefing.items() if value}
             folder = start.worktree.path / start.repository.subfolder
             folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix="dibs-run-") as files:
-            launch = prepare(runner.command, runner.server.url, runner.endpoint, handover, Path(files), folder)
-            _, failure, output = supervise(run, launch, folder)
-            tail = output if failure else last_message(Path(files)) or output
+        failure, tail = work_on(run, handover, folder)
         return failure, run.clean(tail, TAIL_CHARACTERS)
 
     def _report_branch(self, start: Start) -> bool:
@@ -120,7 +116,7 @@ class Attempt:
 
     def _complete(self, tail: str, finish: Finish | None) -> None:
         commits = finish.patch.commits[-LISTED_COMMITS:] if finish else []
-        unknowns = ["The command handed in no receipt: this is the end of its output."]
+        unknowns = ["The command handed in no receipt: this is the last that it said."]
         if finish and finish.uncommitted:
             unknowns.append(f"Changes that are not committed remain in {finish.worktree.path}.")
         reply = self.run.call(

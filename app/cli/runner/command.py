@@ -10,11 +10,11 @@ from threading import Event
 
 import click
 
-from app.cli.connect.clients import configured_url, known_clients
+from app.cli.agent.options import agent_options, checked_options
 from app.cli.failures import Refused
 from app.cli.runner.attempt import Attempt
 from app.cli.runner.config import config_options
-from app.cli.runner.context import Runner
+from app.cli.runner.context import AgentOptions, Runner
 from app.cli.runner.merge_watch import MergeWatch
 from app.cli.runner.queue import Queue
 from app.cli.runner.registration import Registration
@@ -40,6 +40,7 @@ from app.cli.terminal import printable
     help="Stop a task's command after this long.  [default: 60]",
 )
 @click.option("--ttl", type=click.IntRange(1), metavar="SECONDS", help="The length of each lease.")
+@agent_options
 @config_options
 def run(
     command: tuple[str, ...],
@@ -50,6 +51,9 @@ def run(
     labels: tuple[str, ...],
     minutes: float,
     ttl: int | None,
+    acp: bool,
+    ask: bool,
+    max_cost: float | None,
     **flags: tuple[str, ...],
 ) -> None:
     """Work through the queue with COMMAND, which gets each task on standard input.
@@ -60,8 +64,7 @@ def run(
     """
     if (program := shutil.which(command[0])) is None:
         raise click.BadParameter(f"{command[0]} is not on PATH, or is not executable.", param_hint="COMMAND")
-    if Path(program).name == "gemini" and not _gemini_is_connected():
-        raise click.ClickException("Gemini CLI takes no MCP server from the command line. Run `dibs connect gemini`.")
+    agent = checked_options([program], AgentOptions(acp, ask, max_cost))
     repository = Repository.around(Path.cwd(), flags)
     server = Server.configured()
     if server.call("GET", "/me")["scope"] == "person":
@@ -81,7 +84,7 @@ def run(
         ThreadPoolExecutor(parallel) as pool,
     ):
         argv = [str(Path(program).absolute()), *command[1:]]
-        runner = Runner(server, registration, endpoint, argv, repository, minutes)
+        runner = Runner(server, registration, endpoint, argv, repository, minutes, agent)
         queue = Queue(runner, filters | {"ttlSeconds": ttl, "repos": repository and repository.remotes()})
         try:
             _stop_on_signals(runner.stopping)
@@ -102,13 +105,6 @@ def _stop_on_signals(stopping: Event) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, stop)
-
-
-def _gemini_is_connected() -> bool:
-    try:
-        return bool(configured_url(known_clients()["gemini"]))
-    except (OSError, ValueError, AttributeError):  # `dibs connect` says what is wrong with the file.
-        return False
 
 
 def _work_through(queue: Queue, pool: ThreadPoolExecutor, places: int, *, once: bool, drain: bool) -> bool:

@@ -3,26 +3,39 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from threading import Event
 from typing import TypeVar
 
 import click
 
 from app.cli.failures import Exit, Json, Refused
+from app.cli.lease import TIMEOUT
+from app.cli.logs.lines import as_text
+from app.cli.logs.sending import ENTRY_CHARACTERS, LogSender
 from app.cli.redaction.redactor import Redactor
 from app.cli.runner.heartbeat import Heartbeat
 from app.cli.runner.registration import Registration
 from app.cli.runner.relay import Endpoint
 from app.cli.runner.repository import Repository
 from app.cli.server import Server
+from app.cli.streams.events import Entry, Kind
 from app.cli.terminal import printable
 
 T = TypeVar("T")
+SECONDS_TO_SEND_LOG = 20
 
 
 class RunnerFault(Exception):
     """Something is wrong with this machine or checkout, and the next task would meet it too."""
+
+
+@dataclass(frozen=True)
+class AgentOptions:
+    acp: bool = False
+    ask: bool = False
+    max_cost: float | None = None
 
 
 @dataclass(frozen=True)
@@ -33,6 +46,7 @@ class Runner:
     command: list[str]
     repository: Repository | None
     minutes: float
+    agent: AgentOptions = AgentOptions()
     stopping: Event = field(default_factory=Event)
 
 
@@ -62,13 +76,38 @@ class Run:
     def token(self) -> str:
         return str(self.started["leaseToken"])
 
-    def show(self, line: str) -> None:
-        """Every line of a command's output passes through here, with its secrets removed."""
-        click.echo(f"{self.task} | {printable(line)}")
+    @cached_property
+    def log(self) -> LogSender:
+        registration, server = self.runner.registration, replace(self.runner.server, timeout=TIMEOUT)
+        return LogSender(lambda path, arguments: registration.call(path, arguments | {"runId": self.id}, server))
+
+    def close_log(self) -> None:
+        self.log.close(SECONDS_TO_SEND_LOG if self.may_retry() else 0)
+
+    def record(self, entry: Entry) -> None:
+        """Add to the log and the terminal. The entry must have had its secrets removed."""
+        self.log.add(entry)
+        if (text := as_text(entry)) is not None:
+            with suppress(OSError):  # That nobody reads the runner's output must not break the command.
+                click.echo(f"{self.task} | " + text.replace("\n", f"\n{self.task} | "))
+
+    def show(self, lines: str) -> None:
+        """All of a command's plain output passes through here, with its secrets removed."""
+        self.record(Entry(Kind.OUTPUT, self.storable(lines)))
+
+    def skip(self, size: int) -> None:
+        self.log.skip(size)
 
     def say(self, text: str) -> None:
+        text = self.redactor.text(self.storable(text))
+        self.log.add(Entry(Kind.NOTE, f"{self.task} {text}"[:ENTRY_CHARACTERS]))
         with suppress(OSError):  # A closed terminal must not keep the task from being settled.
-            click.secho(printable(self.redactor.text(f"{self.task} {text}")), bold=True, err=True)
+            click.secho(f"{self.task} {text}", bold=True, err=True)
+
+    @staticmethod
+    def storable(text: str) -> str:
+        """Without control characters, or the half characters that JSON escapes and file names can hold."""
+        return printable(text).encode(errors="replace").decode()
 
     def clean(self, output: str, limit: int) -> str:
         """The end of a command's output, fit to be sent."""

@@ -6,23 +6,19 @@ import select
 import signal
 import socket
 import subprocess
-from collections import deque
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from threading import Thread
 from typing import NamedTuple
 from uuid import uuid4
 
 from app.cli.failures import Json
 from app.cli.git import environment_without_dibs
-from app.cli.redaction.redactor import Redactor
 from app.cli.runner.stopping import FAMILY_VARIABLE, family_of, stop_all
+from app.cli.streams.output import Output, OutputReader
 from app.core.dibs_launcher import python_module
 
-LINE_LIMIT = 16_384
-TAIL_LINES = 200
+__all__ = ["Command", "Launch", "Output"]
 
 
 class Launch(NamedTuple):
@@ -31,18 +27,13 @@ class Launch(NamedTuple):
     stdin: Path = Path(os.devnull)
     files: Path | None = None
     """A private folder, which the guard deletes if the runner cannot."""
+    reports_when_interrupted: bool = False
+    """It prints its usage on SIGINT but not on SIGTERM, so it is sent that first."""
 
     @classmethod
     def of_script(cls, script: str) -> "Launch":
         """For `setup` and `check`, which run a task's code and so get none of Dibs's variables."""
         return cls(["sh", "-c", script], environment_without_dibs())
-
-
-class Output(NamedTuple):
-    """Where a command's lines go, and what is taken out of them first."""
-
-    redactor: Redactor
-    show: Callable[[str], None]
 
 
 class Command:
@@ -56,13 +47,10 @@ class Command:
                 stdin=guards_end.fileno(),
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
-                encoding="utf-8",
-                errors="replace",
                 start_new_session=True,
             )
-        self._tail: deque[str] = deque(maxlen=TAIL_LINES)
-        self._reader = Thread(target=self._read, args=[output], daemon=True)
-        self._reader.start()
+        assert self._guard.stdout
+        self._reader = OutputReader(self._guard.stdout, output)
         order = {
             "argv": launch.argv,
             "env": launch.env | {"PWD": str(folder), FAMILY_VARIABLE: self._mark},
@@ -76,6 +64,7 @@ class Command:
         if "pid" not in (answer := self._receive()):
             self._socket.close()
             self._guard.wait()
+            self._reader.finish()
             raise OSError(answer.get("errno"), answer.get("error", "Its guard did not start"), answer.get("filename"))
         self._pid: int = answer["pid"]
 
@@ -88,6 +77,12 @@ class Command:
             return None
         return int(self._receive().get("exit", -signal.SIGKILL))
 
+    def interrupt(self, patience: float) -> None:
+        """For a command that is still running. Returns when it has ended, or after `patience` seconds."""
+        with suppress(ProcessLookupError):
+            os.kill(self._pid, signal.SIGINT)
+        self.exit_code(within=patience)
+
     def stop(self) -> str:
         """End all that is left of the command, and return the last of its output."""
         self._send("stop")
@@ -95,8 +90,7 @@ class Command:
             was_killed = self._guard.wait() != 0
         if was_killed:
             stop_all(partial(family_of, self._pid, self._mark), 0)
-        self._reader.join(timeout=5)
-        return "".join(self._tail.copy())
+        return self._reader.finish()
 
     def _send(self, line: str) -> None:
         with suppress(OSError):
@@ -107,17 +101,3 @@ class Command:
         with suppress(OSError), self._socket.makefile("rb", buffering=0) as messages:
             return dict(json.loads(messages.readline() or "{}"))
         return {}
-
-    def _read(self, output: Output) -> None:
-        assert self._guard.stdout
-        redacted = output.redactor.stream()
-        with self._guard.stdout as pipe:
-            for line in iter(partial(pipe.readline, LINE_LIMIT), ""):
-                self._keep(redacted.feed(line), output)
-        self._keep(redacted.close(), output)
-
-    def _keep(self, line: str, output: Output) -> None:
-        if line:
-            self._tail.append(line)
-            with suppress(OSError):  # That nobody reads the runner's output must not break the command.
-                output.show(line.rstrip("\n"))

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from app.cli.runner.sleep import SleepDetector
 
 # For a command that has handed in its receipt and is saying goodbye.
 WIND_DOWN_SECONDS = 60
+SECONDS_TO_REPORT = 3
 
 
 class Outcome(NamedTuple):
@@ -21,23 +23,35 @@ class Outcome(NamedTuple):
     output: str
 
 
-def supervise(run: Run, launch: Launch, folder: Path) -> Outcome:
+def supervise(
+    run: Run,
+    launch: Launch,
+    folder: Path,
+    output: Output | None = None,
+    reason_to_stop: Callable[[], str | None] = lambda: None,
+) -> Outcome:
+    """`reason_to_stop` is asked many times a second."""
     sleep = SleepDetector()
     if run.heartbeat.is_overdue():  # The machine may have slept while the worktree was being made.
         run.heartbeat.renew()
-    command = Command(launch, folder, run.heartbeat.grace, _allowed_until(run), Output(run.redactor, run.show))
+    output = output or Output(run.redactor, run.show, run.skip)
+    command = Command(launch, folder, run.heartbeat.grace, _allowed_until(run), output)
     try:
-        code, failure = _watch(run, command, sleep)
+        code, failure = _watch(run, command, sleep, reason_to_stop)
+        if code is None and launch.reports_when_interrupted:
+            command.interrupt(min(run.heartbeat.grace, SECONDS_TO_REPORT))
     finally:
-        output = command.stop()
-    return Outcome(code, failure, output)
+        tail = command.stop()
+    return Outcome(code, failure, tail)
 
 
 def _allowed_until(run: Run) -> float:
     return math.inf if run.heartbeat.lost else run.heartbeat.deadline - run.heartbeat.grace
 
 
-def _watch(run: Run, command: Command, sleep: SleepDetector) -> tuple[int | None, str | None]:
+def _watch(
+    run: Run, command: Command, sleep: SleepDetector, reason_to_stop: Callable[[], str | None]
+) -> tuple[int | None, str | None]:
     heartbeat, minutes = run.heartbeat, run.runner.minutes
     limit = time.monotonic() + minutes * 60
     allowed = 0.0
@@ -56,6 +70,8 @@ def _watch(run: Run, command: Command, sleep: SleepDetector) -> tuple[int | None
             return None, "The lease could not be renewed in time, so the command was stopped."
         if run.runner.stopping.is_set():
             return None, "The runner was stopped."
+        if reason := reason_to_stop():
+            return None, reason
         if time.monotonic() > limit:
             return None, f"The command was stopped at its time limit of {minutes:g} minutes."
     if code < 0:

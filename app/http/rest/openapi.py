@@ -87,6 +87,8 @@ def _for_files() -> Schema:
     by_id = [{"name": "id", "in": "path", "required": True, "schema": _TEXT}]
     download = _RESPONSES | {"200": {"description": "The file.", "content": {"application/json": {}, "text/csv": {}}}}
     view = {"name": "view", "in": "query", "schema": {**_TEXT, "enum": list(DiffView)}}
+    run = {"name": "runId", "in": "query", "schema": _TEXT}
+    after = {"name": "after", "in": "query", "schema": {"type": "integer", "minimum": 0}}
     text = _RESPONSES | {"200": {"description": "The diff, as git prints it.", "content": {"text/plain": {}}}}
     return {
         "/api/v1/imports": {
@@ -97,6 +99,9 @@ def _for_files() -> Schema:
         },
         "/api/v1/tasks/{id}/diff": {
             "get": described("get_diff", "read", "The latest patch's diff.", parameters=[*by_id, view], responses=text)
+        },
+        "/api/v1/tasks/{id}/log": {
+            "get": described("get_log", "read", "A run's log, from `after` on.", parameters=[*by_id, run, after])
         },
         "/api/v1/export": {
             "get": described("export_workspace", "read", "The workspace as a file.", Export, responses=download)

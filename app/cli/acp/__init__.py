@@ -1,0 +1,1 @@
+"""Driving an agent that speaks the Agent Client Protocol."""

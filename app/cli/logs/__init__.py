@@ -1,0 +1,1 @@
+"""Sending and printing runs' logs."""

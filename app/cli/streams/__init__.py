@@ -1,0 +1,1 @@
+"""Turning each client's output into the one set of events in `events`."""

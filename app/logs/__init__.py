@@ -1,0 +1,1 @@
+"""What each run said and did, as its runner reported it."""
