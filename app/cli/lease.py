@@ -1,4 +1,4 @@
-"""The two calls that need no secret but the lease token."""
+"""The calls that need no secret but the lease token."""
 
 from collections.abc import Sequence
 
@@ -15,6 +15,11 @@ LISTEN_EVERY = 10.0
 def renew(url: str, token: str, *, heard: Sequence[str] = ()) -> Json:
     """Of the answers and comments that come back, only those in `heard`, which the model has seen, count as read."""
     return Server(url, token, TIMEOUT).call("POST", "/lease/renew", {"peek": True, "heard": list(heard)})
+
+
+def wait_for_ending(url: str, token: str) -> bool:
+    """False if the run is still live after some 25 seconds."""
+    return bool(Server(url, token, 30 + TIMEOUT).call("POST", "/lease/wait")["ended"])
 
 
 def release(url: str, token: str, note: str) -> Json:

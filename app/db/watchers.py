@@ -53,6 +53,16 @@ class Watcher:
         self._subscribe(self._topics)
         return True
 
+    def follow(self, topic: str) -> None:
+        """For a watcher that cares about one topic, and then calls `wait_for_topic`."""
+        self._topics.add(topic)
+        self._urgent.clear()
+        self._subscribe([topic])
+
+    def wait_for_topic(self, seconds: float) -> None:
+        """Other changes do not wake it, so it uses none of the pace that the others share."""
+        self._urgent.wait(seconds)
+
     def _subscribe(self, topics: Iterable[str]) -> None:
         with _lock:
             for topic in topics:

@@ -26,8 +26,8 @@ def text_of(rpc, agent):
 
 
 @pytest.mark.parametrize(("path", "tools", "limit"), [("/api/mcp", 34, 17_500), ("/api/mcp/loop", 12, 6700)])
-def test_what_a_model_reads_of_the_tools_fits_its_budget(rpc, owner, path, tools, limit):
-    listed = rpc(owner, "tools/list", path).json()["result"]["tools"]
+def test_what_a_model_reads_of_the_tools_fits_its_budget(rpc, agent, path, tools, limit):
+    listed = rpc(agent, "tools/list", path).json()["result"]["tools"]
     read = [{name: tool[name] for name in ("name", "description", "inputSchema")} for tool in listed]
     assert len(read) >= tools
     assert len(json.dumps(read, separators=(",", ":"))) <= limit

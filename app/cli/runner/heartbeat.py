@@ -1,12 +1,13 @@
 """Renewing a run's lease in the background, and knowing when it can no longer be counted on."""
 
 import time
+from contextlib import suppress
 from pathlib import Path
 from threading import Event, Thread
 
 from app.cli.failures import Exit, Json, Refused
 from app.cli.hooks.fence import move_fence
-from app.cli.lease import pause_after, renew
+from app.cli.lease import pause_after, renew, wait_for_ending
 from app.cli.runner.sleep import SECONDS_TO_ASK
 
 
@@ -20,6 +21,7 @@ class Heartbeat:
         self.worktree: Path | None = None
         self._done, self._wake = False, Event()
         Thread(target=self._beat, daemon=True).start()
+        Thread(target=self._listen, daemon=True).start()
 
     @property
     def grace(self) -> float:
@@ -59,3 +61,14 @@ class Heartbeat:
             # After a failure, soon enough to try a few times while the network comes back from a sleep.
             self._wake.wait(self._pause if self.renew()["ok"] else min(self._pause, SECONDS_TO_ASK / 4))
             self._wake.clear()
+
+    def _listen(self) -> None:
+        """A person's Stop must not wait for the next renewal."""
+        while not (self.lost or self._done):
+            asked_at = time.monotonic()
+            with suppress(Refused):
+                if wait_for_ending(self._url, self._token):
+                    self._wake.set()  # The renewal learns how it ended.
+                    return
+            # A server that is busy, stopping or down answers at once.
+            time.sleep(max(0, asked_at + 1 - time.monotonic()))

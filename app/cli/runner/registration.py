@@ -10,6 +10,7 @@ from app.cli.failures import Json, Refused
 from app.cli.git import readable
 from app.cli.lease import LISTEN_EVERY, TIMEOUT
 from app.cli.patches.commits import origin_url
+from app.cli.runner.identity import claim_instance, runner_name
 from app.cli.runner.repository import Repository
 from app.cli.server import Server
 
@@ -25,6 +26,11 @@ class Registration:
             self.checkout |= {"trunk": repository.config.trunk and readable(repository.config.trunk)}
             self.checkout |= {"land": repository.config.land}
         self._description = {"machine": socket.gethostname(), "command": command, "slots": slots, **filters}
+        self._description["repos"] = repository and repository.remotes()
+        self._description["instance"] = claim_instance(runner_name(command, filters))
+        self.retry_now = Event()
+        """Set when a person asks it not to wait out its fault."""
+        self.interrupted = False
         self._key: str | None = None
         self._registering = Lock()
         self._runs: dict[str, tuple[float, Event]] = {}
@@ -51,7 +57,7 @@ class Registration:
             self._closed = True
             self._wake.set()
             if self._key:
-                self.report(stopped=True)
+                self.report(stopped=True, interrupted=self.interrupted)
 
     @contextmanager
     def working_on(self, run_id: str, report_every: float) -> Iterator[Event]:
@@ -70,6 +76,8 @@ class Registration:
             reply = self.call("/runners/report", {"runs": list(runs), **more}, replace(self.server, timeout=TIMEOUT))
             for run_id in reply.get("withdrawn", []):
                 runs[run_id][1].set()
+            if reply.get("retryNow"):
+                self.retry_now.set()
 
     def _keep_reporting(self) -> None:
         while not self._closed:

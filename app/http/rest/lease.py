@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from flask import Blueprint, Response, request
 
 from app.accounts.usage import admit
+from app.claims.ending_watch import wait_for_ending
 from app.claims.hook_renewal import RenewLease, renew_for_hook
 from app.core.actors import Caller
 from app.core.observe.requests import Measured
@@ -48,6 +49,16 @@ def renew() -> Response:
     with Measured("renew_lease", holder):
         reply = renew_for_hook(holder, token, args)
     return json_response(fitted({"ok": True, **reply})[1])
+
+
+@routes.post("/wait")
+def wait() -> Response:
+    token = bearer_token(request)
+    holder = _holder(token)
+    with Measured("wait_for_ending", holder) as measured:
+        measured.waits = True
+        has_ended = wait_for_ending(holder, str(run_id_of(token)))
+    return json_response(fitted({"ok": True, "ended": has_ended})[1])
 
 
 @routes.post("/release")

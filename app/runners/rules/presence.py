@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from app.core.names import same_name
+from app.core.names import name_key, same_name
 from app.db.tables.patches import Runner
 from app.db.tables.tasks import Project
 from app.db.transactions import Reading
@@ -28,6 +28,14 @@ def takes_project(runner: Runner, project: Project | None) -> bool:
             and (project.id == wanted or same_name(project.name, wanted) or project.repo_key == repo_key(wanted))
         )
     return project is None or runner.remotes is None or project.repo_key in (None, *runner.remotes)
+
+
+def has_labels(runner: Runner, labels: list[str]) -> bool:
+    return {name_key(label) for label in runner.labels} <= {name_key(label) for label in labels}
+
+
+def would_take(runner: Runner, project: Project | None, labels: list[str], assignee_id: str | None) -> bool:
+    return assignee_id in (None, runner.actor_id) and takes_project(runner, project) and has_labels(runner, labels)
 
 
 def full_name(runner: Runner) -> str:
