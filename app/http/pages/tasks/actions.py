@@ -10,11 +10,13 @@ from app.core.replies import Reply
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.http.pages import markup
+from app.http.pages.board.changing import Step, carry_out
 from app.http.pages.edits import edits, refuse_unseen, with_clear
 from app.http.pages.outcomes import back, onward
 from app.http.pages.saving import save, sent
 from app.http.pages.tasks.editing import as_form, as_seen
 from app.http.pages.tasks.task import number_in
+from app.tasks.consequences import Intent
 from app.tasks.rules.loading import load_task
 
 routes = Blueprint("task_actions", __name__, url_prefix="/tasks")
@@ -62,7 +64,10 @@ def edit(id: str) -> ResponseReturnValue:
             changed["resources"] = _lines(changed["resources"])
         return with_clear(changed)
 
-    update(id, edited)
+    if "assignee" in request.form:  # Taking a task in Todo from a person hands it to agents.
+        carry_out([Step(number_in(id), "update_task", Intent(assignee=request.form["assignee"]), edited)])
+    else:
+        update(id, edited)
     return _back(id)
 
 

@@ -183,6 +183,8 @@ def test_unassigning_a_person_or_restoring_to_todo_also_hands_work_over(team, ow
     team.task("A", assignee="me")
     owner.trash_task(id=team.task("B"))
     assert question(browser, "/list/edit", {"id": "T-1", "assignee": "-"})[0] == ["Lets agents start: T-1 “A”"]
+    cleared = browser.form("/tasks/T-1", "/tasks/T-1/edit", "was.assignee") | {"assignee": ""}
+    assert question(browser, "/tasks/T-1/edit", cleared)[0] == ["Lets agents start: T-1 “A”"]
     assert question(browser, "/tasks/T-2/restore")[0] == ["Lets agents start: T-2 “B”"]
 
 

@@ -16,6 +16,7 @@ def a_week(team, agent, rival):
     team.owner.force_release(id=task, reason="Wrong branch")
     finish(rival, task, outcome='@sum, "quoted"\nand a second line', nextStep="Deploy", usage={"costUsd": 1.5})
     team.owner.log_time(id=task, minutes=20)
+    team.task(columnId="Done")
     review(team, agent)
     ask(agent, start(agent, team.task()))
 
