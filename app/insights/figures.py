@@ -9,6 +9,7 @@ from app.core.catalogue import operation
 from app.core.replies import Reply
 from app.db.transactions import Reading
 from app.insights.audit import LISTS, counted
+from app.insights.patches import patch_figures
 from app.insights.period import (
     COST,
     HAS_ARTIFACTS,
@@ -28,7 +29,8 @@ from app.insights.period import (
 # What stands behind a completed run. The first that holds is its standing.
 STANDINGS = {
     "accepted": "review = 'accept'",
-    "rejected": """review IN ('rework', 'drop') OR r.checks @> '[{"passed": false}]'""",
+    "rejected": """review IN ('rework', 'drop') OR r.checks @> '[{"passed": false}]'
+        OR r.review @> '{"reasons": ["failed_check"]}'""",
     "pending": "review = 'open'",
     "verified": VERIFIED,
     "evidenced": HAS_ARTIFACTS,
@@ -136,6 +138,7 @@ def get_insights(r: Reading, args: PeriodArgs) -> Reply:
         **_flow(r, period),
         **_totals(work, logged),
         "endings": _tally((row.ending, row.runs) for row in work),
+        "patches": patch_figures(r, period),
         "audit": {kind: counted(r, period, kind) for kind in LISTS},
         "agents": [{"name": name, **share} for name, share in _shares(work, [], lambda row: row.who)],
         "people": [{"name": name, **share} for name, share in _shares([], logged, lambda row: row.who)],
