@@ -17,7 +17,7 @@ from app.http.bearer import MAX_BODY_BYTES
 from app.http.bodies import BoundedRequest
 from app.http.gate import guarded
 from app.http.page_headers import with_page_headers
-from app.http.pages import templating, visitor
+from app.http.pages import resends, templating, visitor
 from app.http.pages.port_keys import taking_passes
 from app.http.pages.workspace_prefix import mounted
 from app.http.serving import ensure_serving
@@ -40,6 +40,7 @@ def create_app() -> Flask:
     CSRFProtect(site)
     templating.install(site)
     register_blueprints(site, pages, oauth)
+    resends.install(site)
     api = site.extensions["api"] = create_api()
     both = _by_path(api.wsgi_app, with_page_headers(taking_passes(mounted(site.wsgi_app))))
     site.wsgi_app = observed(guarded(both))  # type: ignore[assignment]

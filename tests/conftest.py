@@ -24,6 +24,7 @@ pytest_plugins = [
     "tests.endpoint",
     "tests.mailbox",
     "tests.push_service",
+    "tests.rush.fixture",
     "tests.worker",
 ]
 

@@ -9,6 +9,7 @@ from app.db.orm import NOW, orm_session
 from app.db.outbox import chore
 from app.db.tables.counts import Throttle
 from app.db.tables.credentials import Device, Invitation, Link, Token
+from app.db.tables.form_replies import FormReply
 from app.db.tables.oauth import AuthorizationCode, Grant, RefreshToken, Registration
 
 _UNUSED_CLIENT_LIFE = timedelta(days=7)
@@ -19,6 +20,7 @@ def forget_dead_credentials() -> None:
     deletions = (
         delete(Link).where(Link.expires_at < NOW),
         delete(Invitation).where(Invitation.expires_at < NOW),
+        delete(FormReply).where(FormReply.expires_at < NOW),
         delete(Throttle).where(Throttle.resets_at < NOW),
         delete(Device).where(Device.seen_at < NOW - IDLE_LIMIT),
         delete(AuthorizationCode).where(AuthorizationCode.expires_at < NOW),

@@ -24,7 +24,7 @@ def edits(stored: Mapping[str, object], *required: str) -> Reply:
     theirs = []
     for name, now in stored.items():
         # A box that is not ticked sends nothing but its fingerprint.
-        was, mine = request.form.get(f"was.{name}"), _text(request.form.getlist(name))
+        was, mine = _started_from(name), _text(request.form.getlist(name))
         if (was is None and name not in request.form) or fingerprint(mine) == was:
             continue
         if name in required and not mine.strip():
@@ -36,6 +36,12 @@ def edits(stored: Mapping[str, object], *required: str) -> Reply:
         what = listed([each["label"] for each in theirs])
         raise Refusal(Code.VERSION_CONFLICT, f"Someone else changed the {what}.", "Nothing was saved.", theirs=theirs)
     return changed
+
+
+def _started_from(name: str) -> str | None:
+    """After its own save, a form that is still open gives the text that it saved, behind an equals sign."""
+    was = request.form.get(f"was.{name}")
+    return fingerprint(was[1:]) if was and was.startswith("=") else was
 
 
 def with_clear(changed: Mapping[str, object]) -> Reply:

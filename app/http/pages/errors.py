@@ -1,6 +1,6 @@
 """What the browser is told after a refusal or an error."""
 
-from flask import Blueprint, abort, g, jsonify, redirect, render_template, request
+from flask import Blueprint, Response, abort, g, jsonify, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException
@@ -36,6 +36,12 @@ def _refuse_unstorable_path() -> None:
         abort(404)
 
 
+def refusal_as_json(refusal: Refusal, **more: object) -> Response:
+    """For static/js/refusals.js."""
+    message, hint = for_people(refusal)
+    return jsonify(refusal.reply() | {"message": message, "hint": hint, "field": field_of(refusal), **more})
+
+
 @routes.app_errorhandler(Refusal)
 def _refused(refusal: Refusal) -> ResponseReturnValue:
     if refusal.code is Code.UNAUTHORIZED:
@@ -48,9 +54,7 @@ def _refused(refusal: Refusal) -> ResponseReturnValue:
         question = f"{refusal.message} Override its run? History records it."
     headers = {"Retry-After": str(refusal.fields["retryAfterSeconds"])} if refusal.status in (429, 503) else {}
     if by_script():
-        said = {"message": message, "hint": hint, "field": field_of(refusal), "overrideQuestion": question}
-        said["overrideValue"] = confirmation
-        return jsonify(refusal.reply() | said), refusal.status, headers
+        return refusal_as_json(refusal, overrideQuestion=question, overrideValue=confirmation), refusal.status, headers
     if theirs := refusal.fields.get("theirs"):
         return render_template("conflict.html", refusal=refusal, theirs=theirs, page=came_from()), refusal.status
     framed = refusal.code is not Code.UNAVAILABLE

@@ -1,7 +1,6 @@
 """What every template can use, and how pages go over the wire."""
 
 import gzip
-import secrets
 import threading
 from collections.abc import MutableMapping
 from typing import Any
@@ -34,7 +33,7 @@ def install(app: Flask) -> None:
     jinja.loader = _CompilesOnce(app)
     jinja.trim_blocks = jinja.lstrip_blocks = True
     jinja.globals.update(asset=assets.asset, icon=widgets.icon, attrs=widgets.attrs, now=times.now)
-    jinja.globals.update(form_key=lambda: secrets.token_hex(8), workspace_path=workspace_path)
+    jinja.globals.update(workspace_path=workspace_path)
     jinja.filters.update(
         markdown=markup.markdown,
         ago=times.ago,

@@ -17,7 +17,7 @@ from app.core.actors import Caller
 from app.core.ids import hashed
 from app.db.secrets import signing_key
 from app.http.bearer import hung_up, origin_of
-from app.http.pages import port_keys
+from app.http.pages import port_keys, resends
 from app.http.pages.workspace_choice import in_addressed_workspace
 from app.http.pages.workspace_prefix import prefixed, short_address
 
@@ -122,6 +122,7 @@ def sign_out() -> bool:
     if _secret() and not _usable_secret():
         return False
     _end_visit()
+    resends.forget_browser()
     after_this_request(_drop_cookie)
     return True
 

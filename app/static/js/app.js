@@ -3,6 +3,7 @@ import "./controls.js";
 import "./drafts.js";
 import "./forms.js";
 import "./keys.js";
+import "./limits.js";
 import "./live.js";
 import "./palette.js";
 import "./times.js";

@@ -1,19 +1,58 @@
-// When someone else has changed a field being edited, shows their text beside it. Saving again then replaces it.
+// When someone else has changed a field being edited, shows their text beside it until the person chooses between the two.
 import { all, element, on } from "./dom.js";
+import { keepDraft, readDraft } from "./drafts.js";
 import { refresh } from "./page.js";
+
+const fieldsNamed = (form, name) => all(`[name="${name}"]`, form);
+
+function takeTheirs(form, { name, text }) {
+  for (const field of fieldsNamed(form, name)) {
+    if (field.matches("[type=checkbox], [type=radio]")) field.checked = text.split(", ").includes(field.value);
+    else field.value = text;
+  }
+}
+
+function showConflict(form, theirs) {
+  const [field] = fieldsNamed(form, theirs.name);
+  const shown = [...(field.options ?? [])].find((option) => option.value === theirs.text)?.text ?? theirs.text;
+  const notice = element("div", { className: "notice tone-warn conflict", role: "alert" });
+  notice.dataset.theirs = JSON.stringify(theirs);
+
+  function choice(text, keepsMine) {
+    const onclick = () => {
+      if (!keepsMine) takeTheirs(form, theirs);
+      form.elements.namedItem(`was.${theirs.name}`).value = theirs.was;
+      notice.remove();
+      field.focus();
+      keepDraft(form);
+      if (keepsMine && !form.querySelector(".conflict")) return form.requestSubmit();
+      if ("autosubmit" in form.dataset) form.reset();
+      refresh();
+    };
+    return element("button", { type: "button", className: "button small", onclick }, text);
+  }
+
+  const news = `Someone else changed the ${theirs.label} to this, so nothing was saved.`;
+  const choices = element("div", { className: "cluster" }, choice("Replace it with mine", true), choice("Use theirs", false));
+  notice.append(element("div", { className: "stack tight" }, news, element("pre", {}, shown || "(empty)"), choices));
+  field.closest("form > *").before(notice);
+  return notice;
+}
+
+const clearConflicts = (form) => all(".conflict", form).forEach((notice) => notice.remove());
 
 on("dibs:refused", "form[data-editor]", (form, event) => {
   if (!event.detail.theirs) return;
-  if ("autosubmit" in form.dataset) return refresh(); // Nothing was typed: the menu goes on to show their choice.
   event.preventDefault();
-  for (const { name, label, text, was } of event.detail.theirs) {
-    const advice = `Someone else changed the ${label} to this, so nothing was saved. Bring in what you want of it, then save again.`;
-    const notice = element("div", { className: "notice tone-warn refusal", role: "alert" });
-    notice.append(element("div", { className: "stack tight" }, advice, element("pre", {}, text || "(empty)")));
-    form.querySelector(`[name="${name}"]`).closest("form > *").before(notice);
-    form.elements.namedItem(`was.${name}`).value = was;
-  }
-  form.querySelector(".refusal").scrollIntoView({ block: "nearest" });
+  clearConflicts(form);
+  const [first] = event.detail.theirs.map((theirs) => showConflict(form, theirs));
+  form.closest("details[data-editor]")?.setAttribute("open", "");
+  first.scrollIntoView({ block: "nearest" });
 });
 
-on("reset", "form[data-editor]", (form) => all(".refusal", form).forEach((notice) => notice.remove()));
+on("reset", "form[data-editor]", clearConflicts);
+on("dibs:sent", "form[data-editor]", clearConflicts);
+
+for (const form of all("form[data-editor][data-draft]")) {
+  for (const theirs of readDraft(form.dataset.draft).conflicts ?? []) showConflict(form, theirs);
+}

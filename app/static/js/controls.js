@@ -3,6 +3,8 @@ import { all, on, visible } from "./dom.js";
 import { refresh } from "./page.js";
 import { toast } from "./toasts.js";
 
+const DOUBLE_CLICK_MS = 500;
+
 const firstField = (root) => all("textarea, select, input", root).find(visible);
 
 // The same attributes work with no script in browsers that know them.
@@ -11,6 +13,9 @@ on("click", "button[commandfor]", (button, event) => {
   const dialog = document.getElementById(button.getAttribute("commandfor"));
   if (button.getAttribute("command") === "close") return dialog.close();
   dialog.showModal();
+  // The second half of a double click lands on the backdrop, which would close it again.
+  dialog.setAttribute("closedby", "closerequest");
+  setTimeout(() => dialog.setAttribute("closedby", "any"), DOUBLE_CLICK_MS);
   // On a touch screen this would raise a keyboard over a form that has not been read yet.
   if (!matchMedia("(pointer: coarse)").matches) firstField(dialog)?.focus();
 });
@@ -27,13 +32,30 @@ on("keydown", "details.menu[open], details[data-editor][open]", (details, event)
   details.querySelector("summary").focus();
 });
 
+// Safari gives a clicked button no focus, so Esc closes an open menu from anywhere.
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape") for (const menu of all("details.menu[open]")) menu.open = false;
+});
+
+on("keydown", "details.menu[open]", (menu, event) => {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (!step) return;
+  event.preventDefault();
+  const items = all(".menu-item", menu).filter(visible);
+  const at = items.indexOf(document.activeElement);
+  items.at(at < 0 ? Math.min(step, 0) : (at + step) % items.length)?.focus();
+});
+
 on("click", "details[data-editor] [type=reset]", (button) => (button.closest("details[data-editor]").open = false));
 
 // An editor is left alone while it is open, so it catches up when it closes.
 document.addEventListener("toggle", ({ target }) => target.matches("main[data-live] details[data-editor]:not([open])") && refresh(), true);
 
-on("click", "details[data-editor]:not([open]) > summary", (summary) => {
-  requestAnimationFrame(() => firstField(summary.parentNode)?.focus());
+// Opened and focused at once, or the first letters of a fast typist would run as shortcuts.
+on("click", "details[data-editor]:not([open]) > summary", (summary, event) => {
+  event.preventDefault();
+  summary.parentNode.open = true;
+  firstField(summary.parentNode)?.focus();
 });
 
 on("click", "[data-copy]", async (button) => {

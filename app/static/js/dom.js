@@ -22,6 +22,11 @@ export function element(tag, properties = {}, ...children) {
 
 export const visible = (target) => target.checkVisibility();
 
+export const isTextField = (target) => target.matches("textarea, input:not([type=checkbox], [type=radio], [type=hidden], [type=file])");
+
+/** What a form sent under one name, as app/http/pages/edits.py reads it. */
+export const valueOf = (body, name) => body.getAll(name).sort().join(", ");
+
 /** Whether a person has changed this field since the server drew it. */
 export function edited(field) {
   if (field.matches("[type=checkbox], [type=radio]")) return field.checked !== field.defaultChecked;

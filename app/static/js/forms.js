@@ -1,128 +1,137 @@
-// Sends forms without leaving the page. A refusal leaves everything typed where it is.
-import { all, element, on } from "./dom.js";
-import { catchUp, hold, parse, render, visit } from "./page.js";
-import { request } from "./server.js";
-import { toast } from "./toasts.js";
+// Owns every form from its press until it is saved. docs/architecture.md, under "Forms", lists the attributes that it reads.
+import { all, isTextField, on, valueOf } from "./dom.js";
+import { dropDraft, keepDraft } from "./drafts.js";
+import { refresh, visit } from "./page.js";
+import { pressesOf, unsavedText } from "./presses.js";
+import { clearComplaints } from "./refusals.js";
+import { newKey, post } from "./sending.js";
 
-const UNSENT = "Dibs could not be reached, so this may not have been saved. Check your connection and try again.";
-const sending = new WeakSet();
-let previous = Promise.resolve();
+export { post };
 
-function complain(form, text, fieldName) {
-  const field = fieldName && form?.elements.namedItem(fieldName);
-  if (field instanceof Element && field.checkVisibility()) {
-    field.setAttribute("aria-invalid", "true");
-    field.focus();
-  }
-  // A toast would be behind the dialog's backdrop.
-  if (!form?.closest("dialog")) return toast(text, "error");
-  form.prepend(element("p", { className: "error refusal", role: "alert" }, text));
-  form.firstChild.scrollIntoView({ block: "nearest" });
+const BOOKKEEPING = /^(csrf_token|form_key|port_key|was\..*)$/;
+
+const contentsOf = (fields) => JSON.stringify([...fields].filter(([name]) => !BOOKKEEPING.test(name)).map(([name, value]) => [name, value.name ?? value]));
+const fingerprints = (form) => all("[name^='was.']", form);
+
+/** Empties a form that adds one thing after another, so that the next can be typed at once. */
+function takeTexts(form) {
+  const fields = "repeats" in form.dataset ? [...form.elements].filter(isTextField) : [];
+  const texts = new Map(fields.map((field) => [field, field.value]));
+  for (const field of fields) field.value = "";
+  return texts;
 }
 
-function finish(form) {
-  form.dispatchEvent(new CustomEvent("dibs:sent", { bubbles: true }));
+/** Makes what an editor shows the value that it goes back to, since the fresh page may be held up by other saves. */
+function keepShownValues(form) {
+  for (const field of [...form.elements].filter(({ name }) => form.elements.namedItem(`was.${name}`))) {
+    if (field.options) for (const option of field.options) option.defaultSelected = option.selected;
+    else if (isTextField(field)) field.defaultValue = field.value;
+    else field.defaultChecked = field.checked;
+  }
+}
+
+function close(form) {
+  keepShownValues(form);
   form.reset();
   form.closest("dialog")?.close();
-  form.closest("details.menu, details[data-editor]")?.removeAttribute("open");
+  const details = form.closest("details.menu, details[data-editor]");
+  if (details?.contains(document.activeElement)) details.querySelector("summary").focus({ preventScroll: true });
+  details?.removeAttribute("open");
 }
 
-async function show(response, form, override) {
-  if (response.headers.get("Content-Type")?.includes("json")) {
-    const refusal = await response.json();
-    if (refusal.overrideQuestion) return confirm(refusal.overrideQuestion) && override(refusal.overrideValue);
-    const event = new CustomEvent("dibs:refused", { bubbles: true, cancelable: true, detail: refusal });
-    if ((form ?? document).dispatchEvent(event)) {
-      complain(form, [refusal.message, refusal.hint].filter(Boolean).join(" "), refusal.field);
+/** Once every press has its answer, closes the form, unless it holds anything that is not saved. */
+function comeToRest(form) {
+  const presses = pressesOf(form);
+  if (presses.some((press) => !press.outcome)) return keepDraft(form);
+  const [last, failed] = [presses.at(-1), presses.find((press) => press.outcome === "failed")];
+  if (failed) {
+    for (const field of failed.texts.keys()) field.value = unsavedText(field);
+    // If it did arrive, sending it again must be known for a resend.
+    if (form.elements.form_key) form.elements.form_key.value = failed.key;
+  }
+  presses.length = 0;
+  form.ariaBusy = null;
+  if (last.outcome === "saved" && contentsOf(new FormData(form)) === last.left) return close(form);
+  keepDraft(form);
+  // A menu that saves by itself must not go on showing a choice that was refused.
+  if (last.outcome === "failed" && "autosubmit" in form.dataset && !form.querySelector(".conflict")) {
+    form.reset();
+    refresh();
+  }
+}
+
+async function save(form, url, fields, contents) {
+  const body = form.enctype === "multipart/form-data" ? fields : new URLSearchParams(fields);
+  const press = { contents, key: body.get("form_key"), texts: takeTexts(form), left: contentsOf(new FormData(form)) };
+  pressesOf(form).push(press);
+  if (form.elements.form_key) form.elements.form_key.value = newKey();
+  form.ariaBusy = "true";
+
+  function beforeSending() {
+    for (const was of fingerprints(form)) body.set(was.name, was.value);
+  }
+
+  function onSaved({ leaving }) {
+    press.outcome = "saved";
+    // The next edit starts from this one, which must not be taken for someone else's.
+    for (const was of fingerprints(form)) was.value = `=${valueOf(body, was.name.slice("was.".length))}`;
+    form.dispatchEvent(new CustomEvent("dibs:sent", { bubbles: true }));
+    if (!leaving) return comeToRest(form);
+    // It stays busy until the next page is there, so that a second press is still known for one.
+    if (contentsOf(new FormData(form)) === press.left) dropDraft(form);
+    addEventListener("pageshow", () => comeToRest(form), { once: true });
+  }
+
+  try {
+    await post(url, body, { form, beforeSending, onSaved });
+  } finally {
+    if (!press.outcome) {
+      press.outcome = "failed";
+      comeToRest(form);
     }
-    return false;
   }
-  const elsewhere = response.headers.get("X-Dibs-Location");
-  if (elsewhere) {
-    // Being sent to sign in, or to choose a workspace, means that nothing was saved: the draft must stay.
-    const accepted = !/^\/(sign-in|workspaces)\b/.test(elsewhere);
-    if (form && accepted) finish(form);
-    // What this page shows may be gone now, so it is not refreshed on the way out.
-    addEventListener("pageshow", hold(), { once: true });
-    location.assign(elsewhere);
-    return accepted;
-  }
-  const fresh = parse(await response.text());
-  if (!fresh.getElementById("app") || response.status >= 500) {
-    complain(form, response.ok ? "You have been signed out. Reload the page to sign in." : UNSENT);
-    return false;
-  }
-  if (form && response.ok) finish(form);
-  if (response.redirected) {
-    history.replaceState(null, "", response.url);
-    catchUp(fresh);
-  } else {
-    render(fresh);
-  }
-  return response.ok;
 }
 
-async function send(url, body, form) {
-  const headers = {
-    "X-Dibs-Page": location.pathname + location.search,
-    "X-CSRFToken": document.querySelector("[name=csrf_token]")?.value ?? "",
-  };
-  const response = await request(url, { method: "POST", body, headers }).catch(() => null);
-  const override = (value) => {
-    const confirmed = new URLSearchParams(body);
-    confirmed.set("override", value);
-    return send(url, confirmed, form);
-  };
-  if (response) return show(response, form, override);
-  complain(form, UNSENT);
-  return false;
-}
-
-/** Posts `body`, and shows the page that comes back or the refusal. Resolves to whether it was accepted. */
-export function post(url, body, form) {
-  const release = hold();
-  // One at a time, so that quick changes arrive in the order they were made.
-  const sent = previous.then(() => send(url, body, form)).finally(release);
-  previous = sent.catch(() => {});
-  return sent;
-}
+on("submit", "form", (form, event) => {
+  const method = form.getAttribute("method");
+  if (event.defaultPrevented || "native" in form.dataset || (method !== "post" && !("async" in form.dataset))) return;
+  event.preventDefault();
+  const fields = new FormData(form, event.submitter);
+  const url = event.submitter?.getAttribute("formaction") ?? form.getAttribute("action") ?? location.pathname;
+  if (method !== "post") {
+    const query = new URLSearchParams([...fields].filter(([, value]) => value)).toString();
+    return visit(query ? `${url}?${query}` : url);
+  }
+  const contents = url + contentsOf(fields);
+  if (pressesOf(form).at(-1)?.contents === contents) return;
+  const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
+  if (question && !confirm(question)) return;
+  clearComplaints(form);
+  save(form, new URL(url, location.href).href, fields, contents);
+});
 
 /** Gives the form a new key for whatever it sends next, unless this fails: then a resend must be known as one. */
 export async function keyed(form, sent) {
   const key = form.elements.namedItem("form_key");
   const used = key.value;
-  key.value = crypto.getRandomValues(new BigUint64Array(1))[0].toString(16);
+  key.value = newKey();
   const accepted = await sent;
   if (!accepted) key.value = used;
   return accepted;
 }
 
-on("submit", "form", async (form, event) => {
-  const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
-  if (event.defaultPrevented || !form.matches("[data-async], [data-draft]")) return;
+// The second half of a double click on a button would press, or take focus from, whatever the first half put there.
+let pressedButton = false;
+function ignoreSecondClick(event) {
+  if (event.detail === 1) pressedButton = Boolean(event.target.closest?.("button, summary"));
+  if (event.detail < 2 || !pressedButton) return;
   event.preventDefault();
-  const fields = new FormData(form, event.submitter);
-  const url = event.submitter?.getAttribute("formaction") ?? form.getAttribute("action") ?? location.pathname;
-  if (form.getAttribute("method") !== "post") {
-    const query = new URLSearchParams([...fields].filter(([, value]) => value)).toString();
-    return visit(query ? `${url}?${query}` : url);
-  }
-  // Buttons elsewhere on the page may share one form, and each of those is an action of its own.
-  const source = event.submitter?.hasAttribute("form") ? event.submitter : form;
-  if (sending.has(source)) return;
-  for (const old of [...all(".refusal", form), ...all(".toast.error")]) old.remove();
-  for (const field of all("[aria-invalid]", form)) field.removeAttribute("aria-invalid");
-  sending.add(source);
-  form.ariaBusy = "true";
-  const body = form.enctype === "multipart/form-data" ? fields : new URLSearchParams(fields);
-  const accepted = await keyed(form, post(url, body, form)).finally(() => {
-    sending.delete(source);
-    form.ariaBusy = null;
-  });
-  // A menu that saves by itself must not go on showing a choice that was not saved.
-  if (!accepted && "autosubmit" in form.dataset) form.reset();
-});
+  event.stopPropagation();
+}
+for (const type of ["mousedown", "click"]) document.addEventListener(type, ignoreSecondClick, true);
+
+// A second Enter finds the text already taken, which is no fault to report.
+document.addEventListener("invalid", (event) => event.target.form?.matches("[data-repeats][aria-busy]") && event.preventDefault(), true);
 
 on("change", "form[data-autosubmit]", (form) => form.requestSubmit());
 

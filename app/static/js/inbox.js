@@ -1,15 +1,19 @@
 // Shows one item at a time, and keeps it under the person's thumb until they move on.
-import { all, on, onRender } from "./dom.js";
+import { all, isTextField, on, onRender } from "./dom.js";
 import { hold, refresh } from "./page.js";
 import { inWorkspace, pathParts } from "./server.js";
 import { toast } from "./toasts.js";
+import "./unsent.js";
 
-// Longer than a double tap, whose second half would otherwise settle the next item unseen.
-const ARRIVING_MS = 400;
+// Longer than a double tap, and than the gap between the letters of a word.
+const LOOK_MS = 600;
 
 const shownItem = () => document.querySelector("#inbox > .item:not([hidden])");
 const isQueue = () => document.querySelector("#inbox[data-shelf=waiting]");
-let shown = shownItem()?.id;
+const isArriving = () => document.body.classList.contains("arriving");
+let shown, looking;
+// Whether the person asked for the next item. One that comes by itself takes neither focus nor scroll.
+let movingOn = false;
 
 function show(id) {
   const wanted = document.getElementById(`item-${id}`);
@@ -19,20 +23,40 @@ function show(id) {
   return true;
 }
 
+/** No verdict is taken until the item has been in view for a moment. */
+function waitForALook() {
+  document.body.classList.add("arriving");
+  clearTimeout(looking);
+  looking = setTimeout(() => document.body.classList.remove("arriving"), LOOK_MS);
+}
+
 function arrive() {
-  const item = shownItem();
+  const [item, asked] = [shownItem(), movingOn];
+  movingOn = false;
   if (item?.id === shown) return;
   shown = item?.id;
-  if (!item || document.activeElement.matches("input, textarea, dialog *")) return;
+  if (!item) return;
+  waitForALook();
+  if (!asked || isTextField(document.activeElement) || document.activeElement.closest("dialog")) return;
   scrollTo(0, 0);
   item.focus({ preventScroll: true });
 }
+
+// Keys that keep coming were meant for something else, so the look starts again with each.
+document.addEventListener("keydown", (event) => isArriving() && !isTextField(event.target) && waitForALook(), true);
+document.addEventListener("visibilitychange", waitForALook);
+document.addEventListener(
+  "submit",
+  (event) => isArriving() && event.target.closest(".item") && !isTextField(document.activeElement) && event.preventDefault(),
+  true,
+);
 
 on("click", "a[data-show]", (link, event) => {
   if (event.metaKey || event.ctrlKey || event.shiftKey || !isQueue() || !show(link.dataset.show)) return;
   event.preventDefault();
   hold()(); // Discards a refresh that is on its way with the other item in front.
   history.replaceState(null, "", link.href);
+  movingOn = true;
   arrive();
 });
 
@@ -43,14 +67,21 @@ document.addEventListener("dibs:refresh", ({ detail: url }) => {
   if (isQueue() && shownItem()) url.pathname = inWorkspace(`/inbox/${shownItem().dataset.item}`);
 });
 
-on("dibs:sent", ".item form", () => {
+on("dibs:sent", ".item form", (form) => {
+  const item = form.closest(".item");
+  if (item.hidden) {
+    // The person has already gone on to another item, which the reply must not take away.
+    const next = shownItem()?.dataset.item;
+    return document.addEventListener("dibs:morphed", () => show(next), { once: true });
+  }
   history.replaceState(null, "", inWorkspace("/inbox"));
-  document.activeElement.blur();
-  document.body.classList.add("arriving");
-  setTimeout(() => document.body.classList.remove("arriving"), ARRIVING_MS);
+  movingOn = true;
 });
 
-on("dibs:refused", ".item form", (_, event) => {
+// With its text saved, the box is let go of, so that shortcuts work on the next item.
+on("reset", ".item form", (form) => form.contains(document.activeElement) && document.activeElement.blur());
+
+on("dibs:refused", ".item form", (form, event) => {
   if (event.detail.code !== "already_resolved") return;
   event.preventDefault();
   toast(`${event.detail.by} settled this first, so yours was not sent.`, "error");
@@ -58,12 +89,12 @@ on("dibs:refused", ".item form", (_, event) => {
 });
 
 // A key never gives a verdict that is off the screen: the first press scrolls to it, and to the step above it.
-on("click", ".item-main button", (button, event) => {
-  if (event.detail || button.getBoundingClientRect().top < innerHeight) return;
+on("click", ".item-main button, .option", (button, event) => {
+  if (event.detail || isArriving() || button.getBoundingClientRect().top < innerHeight) return;
   event.preventDefault();
   button.closest(".item-verdicts").scrollIntoView({ block: "end" });
 });
 
 // The copy that is kept for offline use answers for every item's address.
-if (show(pathParts(location.pathname)[1])) shown = shownItem().id;
+show(pathParts(location.pathname)[1]);
 onRender(arrive);

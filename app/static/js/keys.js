@@ -1,5 +1,6 @@
 // A shortcut presses the control that carries its data-key, so it can do nothing that a click cannot.
 import { all, element, on, visible } from "./dom.js";
+import { toast } from "./toasts.js";
 
 const CHORD_MS = 1200;
 let chord = { key: "", at: 0 };
@@ -19,6 +20,7 @@ export function controls(selector) {
 export function press(control) {
   if (control.matches("select, textarea, input:not([type=checkbox], [type=radio])")) control.focus();
   else control.click();
+  if (control.matches("details.menu[open] > summary")) control.parentNode.querySelector(".menu-item")?.focus();
 }
 
 export function focusItem(item) {
@@ -37,6 +39,21 @@ function step(by) {
 
 export const isTyping = (event) =>
   event.target.matches("textarea, select, input:not([type=checkbox], [type=radio])") || Boolean(document.querySelector("dialog[open]"));
+
+// When an update takes away the field that someone is typing in, the rest of their sentence must not run as shortcuts.
+let fieldWasLost = false;
+document.addEventListener("dibs:field-lost", () => (fieldWasLost = true));
+document.addEventListener("pointerdown", () => (fieldWasLost = false));
+document.addEventListener(
+  "keydown",
+  (event) => {
+    if (event.key === "Escape" || event.key === "Tab" || isTyping(event)) fieldWasLost = false;
+    if (!fieldWasLost || event.metaKey || event.ctrlKey || event.altKey || (event.key.length > 1 && event.key !== "Enter")) return;
+    event.preventDefault();
+    toast("The field that you were typing in has gone. Press Esc to use shortcuts again.", "error");
+  },
+  true,
+);
 
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape" && event.target.matches("input, textarea, select") && !event.target.closest("dialog")) event.target.blur();

@@ -1,5 +1,5 @@
 // Updates the page in place from the server's HTML, leaving alone whatever a person is in the middle of.
-import { all, edited } from "./dom.js";
+import { all, edited, isTextField } from "./dom.js";
 import { request } from "./server.js";
 import { show } from "./toasts.js";
 
@@ -11,6 +11,7 @@ let wanted = false;
 function inUse(node, fresh) {
   // What it shows never changes, and a script has added to it: a diff, with its comments.
   if (node.matches("[data-frozen]")) return node.id === fresh.id;
+  if (node.matches("[data-filled-by-script], form[data-repeats][aria-busy], form[data-editor][aria-busy]")) return true;
   // Text that may already have been sent keeps its key, so that sending it again adds nothing.
   if (node.matches("[name=form_key]")) return [...node.form.elements].some(edited);
   // An editor keeps its hidden fields too: they say which version the person started from.
@@ -25,7 +26,7 @@ const callbacks = {
     if (!(old instanceof Element)) return true;
     return !old.isEqualNode(fresh) && !inUse(old, fresh);
   },
-  beforeNodeRemoved: (node) => !node.matches?.("dialog[open] .refusal"),
+  beforeNodeRemoved: (node) => !node.matches?.("dialog[open] .refusal, .limit"),
   beforeAttributeUpdated: (name, node) => !(name === "open" && node.matches("details, dialog")),
 };
 
@@ -39,7 +40,10 @@ export function render(fresh) {
   // Another tab has signed in as someone else: what is typed here must not be sent there.
   if (fresh.body.dataset.owner !== document.body.dataset.owner) return location.reload();
   const app = fresh.getElementById("app");
+  const wasTyping = isTextField(document.activeElement);
   Idiomorph.morph(document.getElementById("app"), app, { callbacks });
+  document.dispatchEvent(new CustomEvent("dibs:morphed"));
+  if (wasTyping && !isTextField(document.activeElement)) document.dispatchEvent(new CustomEvent("dibs:field-lost"));
   document.title = fresh.title;
   announce(fresh);
   document.dispatchEvent(new CustomEvent("dibs:render"));
@@ -63,6 +67,7 @@ export function hold() {
 }
 
 export async function refresh() {
+  if (document.querySelector("[data-shown-once]")) return;
   wanted = true;
   if (fetching || holds) return;
   wanted = false;

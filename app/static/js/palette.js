@@ -25,6 +25,7 @@ function run(entry) {
 }
 
 function show(tasks = []) {
+  const before = entries[chosen];
   const query = input.value.trim();
   const words = query.toLowerCase().split(/\s+/);
   const everything = { name: `Search for “${query}”`, url: `/search?${new URLSearchParams({ q: query })}` };
@@ -41,13 +42,19 @@ function show(tasks = []) {
       ),
     ),
   );
-  choose(0);
+  // Tasks arrive late, and must not move a choice that was made with the arrows.
+  choose(tasks.length ? Math.max(entries.indexOf(before), 0) : 0);
+}
+
+/** Enter runs the first match, so whatever saves a change comes after all that only opens or leads somewhere. */
+function rank(control) {
+  if (control.type === "submit" && control.form?.getAttribute("method") === "post") return 2;
+  return control.closest("main") ? 0 : 1;
 }
 
 function open() {
   const byName = new Map(controls("[data-key], [data-command]").map((control) => [nameOf(control), control]));
-  const onPage = ({ control }) => Number(Boolean(control.closest("main")));
-  commands = [...byName].map(([name, control]) => ({ name, control })).sort((a, b) => onPage(b) - onPage(a));
+  commands = [...byName].map(([name, control]) => ({ name, control })).sort((a, b) => rank(a.control) - rank(b.control));
   input.value = "";
   palette.showModal();
   show();

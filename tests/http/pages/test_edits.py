@@ -75,13 +75,13 @@ def test_a_change_to_another_field_stands(team, owner, server):
     assert (saved["name"], saved["instructions"], saved["needsReview"]) == ("Site", "Theirs", True)
 
 
-def test_settings_show_the_other_text_and_a_second_save_replaces_it(new_page, server, owner):
+def test_settings_show_the_other_text_and_replace_it_when_told_to(new_page, server, owner):
     page = opened(new_page, server, owner, SETTINGS)
     page.locator("#general").get_by_label("Name").fill("Mine")
     owner.update_workspace(name="Theirs", timeZone="Asia/Tokyo")
     expect(page.locator("#account-menu")).to_contain_text("Theirs")
     button(page, "Save").click()
     expect(page.get_by_role("alert")).to_contain_text("Theirs")
-    button(page, "Save").click()
+    button(page, "Replace it with mine").click()
     expect(page.locator("#account-menu")).to_contain_text("Mine")
     expect(page.get_by_label("Time zone")).to_have_value("Asia/Tokyo")

@@ -25,7 +25,8 @@ def events(team):
 
 
 def lose_next_answer(page, address):
-    page.route(address, lambda route: (route.fetch(), route.abort()), times=1)
+    """And the answers to the resends that the page makes by itself."""
+    page.route(address, lambda route: (route.fetch(), route.abort()), times=3)
 
 
 def test_every_form_that_adds_something_adds_it_once(team, owner, server):
@@ -37,10 +38,11 @@ def test_every_form_that_adds_something_adds_it_once(team, owner, server):
         assert events(team) == before + 1, action
 
 
-def test_a_test_notification_is_sent_once(owner, server):
+def test_a_resend_gets_the_first_reply(owner, server):
     browser = Plain(server, owner)
-    form = {"do": "test", "form_key": "as drawn"}
-    assert ["sent already" in browser.post("/settings/phone", form).text for _ in range(2)] == [False, True]
+    form = {"do": "pair", "form_key": "as drawn"}
+    first, second = (browser.post("/settings/phone", form).text for _ in range(2))
+    assert first == second
 
 
 def test_a_check_whose_answer_was_lost_is_added_once(new_page, server, team, owner):

@@ -6,6 +6,8 @@ from flask import Response, make_response, render_template, request
 from flask.typing import ResponseReturnValue
 
 from app.core.refusals import Code, Refusal
+from app.http.pages.errors import refusal_as_json
+from app.http.pages.outcomes import by_script
 from app.http.pages.wording import field_of, for_people
 
 
@@ -18,6 +20,8 @@ def form_page(template: str, submit: Callable[[], ResponseReturnValue], **contex
         except Refusal as refusal:
             if refusal.code not in (Code.INVALID_INPUT, Code.FORBIDDEN, Code.RATE_LIMITED):
                 raise
+            if by_script():
+                return make_response(refusal_as_json(refusal), refusal.status)
             field = field_of(refusal)
             errors = {field if field in request.form else "": " ".join(for_people(refusal)).strip()}
             status, wait = refusal.status, refusal.fields.get("retryAfterSeconds")

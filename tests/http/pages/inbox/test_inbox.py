@@ -29,6 +29,10 @@ def item(page):
     return page.locator(".item:visible")
 
 
+def look(page):
+    expect(page.locator("body.arriving")).to_have_count(0)
+
+
 def answer_to(agent, lease):
     return agent.report_progress(leaseToken=lease)["answers"][0]["answer"]
 
@@ -71,6 +75,7 @@ def test_a_double_tap_settles_only_the_item_that_was_seen(team, agent, visit):
     ask(team, agent)
     ask(team, agent, "Which currency?")
     page = visit(phone=True)
+    look(page)
     page.clock.install()
     page.clock.pause_at("2100-01-01")
     option = button(page, "No").bounding_box()
@@ -171,8 +176,10 @@ def test_a_full_inbox_is_emptied_from_the_keyboard(team, agent, rival, visit, ac
     shots(page, "inbox-full")
 
     def press(key, then):
+        look(page)
         page.keyboard.press(key)
         expect(item(page)).to_contain_text(then)
+        look(page)
 
     press("j", "Cache the price list")
     press("a", "Retry failed webhooks")
@@ -253,6 +260,7 @@ def test_a_new_item_arrives_without_disturbing_an_answer_being_typed(team, agent
 def test_a_key_scrolls_to_an_unseen_step_before_it_approves_it(team, agent, visit):
     task = hand_in(team, agent, outcome="A line.\n\n" * 80, nextStep=STEP)
     page = visit()
+    look(page)
     page.keyboard.press("a")
     expect(page.get_by_text(STEP)).to_be_in_viewport()
     assert team.state(task) == "review"
