@@ -23,6 +23,14 @@ class LineComment(Args):
 LineComments = Annotated[list[LineComment], Field(max_length=200)]
 
 
+class WithComments(Args):
+    note: Note | None = None
+    comments: LineComments | None = None
+
+    def whole_note(self) -> str | None:
+        return with_comments(self.note, self.comments or [])
+
+
 def with_comments(note: str | None, comments: list[LineComment]) -> str | None:
     return "\n\n".join(filter(None, (note, *map(_written, comments)))) or None
 

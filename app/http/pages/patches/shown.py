@@ -49,13 +49,17 @@ class ShownPatch:
 
 
 def patches_of_items(r: Reading, items: Sequence[ItemCard], current: ItemCard | None) -> dict[str, ShownPatch]:
-    """By run. A second review opens on what changed since the first."""
-    runs = [item.run_id for item in (*items, current) if item and item.run_id and item.kind != "question"]
-    found = {row.patch.run_id: _shown(row) for row in r.all(_Row, _OF_RUNS, runs=runs)} if runs else {}
-    for run_id, shown in found.items():
-        if shown.patch.reviewed_head:
+    """By item. A second review opens on what changed since the first."""
+    with_code = {item.id: item for item in (*items, current) if item and item.run_id and item.kind != "question"}
+    runs = [item.run_id for item in with_code.values()]
+    listed = r.all(_Row, _OF_RUNS, runs=runs) if runs else []
+    rows: dict[str | None, _Row] = {row.patch.run_id: row for row in listed}
+    found = {item.id: _shown(rows[item.run_id]) for item in with_code.values() if item.run_id in rows}
+    for item_id, shown in found.items():
+        # What a patch has come to bring with it is only in its whole diff.
+        if shown.patch.reviewed_head and "brings_more" not in with_code[item_id].body.get("reasons", ()):
             shown.view = DiffView.SINCE_REVIEW
-        if current and run_id == current.run_id:
+        if current and item_id == current.id:
             _add_files(r, shown)
     return found
 

@@ -9,6 +9,7 @@ const keyOf = (item) => `dibs-draft:${document.body.dataset.owner}:lines-${item}
 const stored = (item) => JSON.parse(localStorage.getItem(keyOf(item))) ?? [];
 const counted = (comments) => `${comments.length} comment${comments.length === 1 ? "" : "s"}`;
 const itemOf = (node) => node.closest("[data-comments-for]").dataset.commentsFor;
+const itemOfForm = (form) => form.querySelector("[data-comments-of]").dataset.commentsOf;
 const button = (className, ...children) => element("button", { type: "button", className }, ...children);
 
 // A removed line's number is the old file's, and the two views start from different old files.
@@ -92,9 +93,9 @@ export function drawComments() {
   for (const list of all("[data-comments-of]")) {
     const [item, comments] = [list.dataset.commentsOf, stored(list.dataset.commentsOf)];
     fill(list, JSON.stringify(comments), () => comments.map((comment) => listed(item, comment)));
+    // Comments are enough to send back with.
+    list.closest("form").noValidate = comments.length > 0;
   }
-  // The item was settled elsewhere while its diff was open here.
-  for (const editor of all(".patch:not([data-comments-for]) :is(.line-comment, .count)")) editor.remove();
 }
 
 on("click", "[data-comments-for] .line", (line) => {
@@ -138,12 +139,12 @@ on("click", ".comment-send", (send) => {
 });
 
 on("formdata", "form:has([data-comments-of])", (form, { formData }) => {
-  const comments = stored(form.querySelector("[data-comments-of]").dataset.commentsOf);
+  const comments = stored(itemOfForm(form));
   if (comments.length) formData.set("comments", JSON.stringify(comments.map(({ view, ...comment }) => comment)));
 });
 
 function forget(form) {
-  localStorage.removeItem(keyOf(form.querySelector("[data-comments-of]").dataset.commentsOf));
+  localStorage.removeItem(keyOf(itemOfForm(form)));
   drawComments();
 }
 
@@ -151,17 +152,16 @@ on("dibs:sent", "form:has([data-comments-of])", forget);
 on("click", "form:has([data-comments-of]) [type=reset]", (discard) => forget(discard.form));
 
 // Before the form's own handlers, which would send it.
-addEventListener("submit", (event) => {
+document.body.addEventListener("submit", (event) => {
   const form = event.target;
   const item = form.closest(".item")?.querySelector("[data-comments-for]")?.dataset.commentsFor;
-  if (!item || form.elements.verdict?.value !== "accept" || !stored(item).length) return;
+  if (event.defaultPrevented || !item || form.elements.verdict?.value !== "accept" || !stored(item).length) return;
   if (confirm(`Accept without sending your ${counted(stored(item))}?`)) {
     form.addEventListener("dibs:sent", () => localStorage.removeItem(keyOf(item)), { once: true });
   } else {
     event.preventDefault();
-    event.stopPropagation();
   }
-}, true);
+});
 
 // Another tab changed them.
 addEventListener("storage", drawComments);
