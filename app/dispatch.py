@@ -32,6 +32,7 @@ FEATURES = (
     "insights",
     "checks",
     "patches",
+    "landing",
     "runners",
     "logs",
     "spending",

@@ -64,7 +64,7 @@ def _briefing(r: Reading, task: Task, run: Run) -> Reply:
     )
     return binding | lean(
         **_answers_and_comments(r, task, comments(), binding),
-        failedCheck=failure_to_mend(r, task.number) if run.fencing > 1 else None,
+        **(failure_to_mend(r, task.number) if run.fencing > 1 else {}),
         previousRun=previous_run(r, run, stops) if run.fencing > 1 else None,
         dependencies=dependencies(r, task) if task.depends_on else None,
         **(subtasks(r, task) if task.has_subtasks else {}),

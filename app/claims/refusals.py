@@ -33,7 +33,12 @@ def task(r: Reading, task: Task, unready: Unready, cap: Cap) -> Refusal:
 
 def not_startable(task: Task, why: str | None = None) -> Refusal:
     put_away = "in the trash" if task.trashed_at else "archived" if task.archived_at else None
-    phrases = {"waiting": "waiting for a person", "verifying": "being checked", "review": "in review"}
+    phrases = {
+        "waiting": "waiting for a person",
+        "verifying": "being checked",
+        "review": "in review",
+        "landing": "waiting to land",
+    }
     why = why or put_away or phrases.get(task.state, task.state)
     return Refusal(Code.NOT_STARTABLE, f"{task_id(task.number)} is {why}.", _TAKE_ANOTHER, state=task.state)
 

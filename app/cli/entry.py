@@ -22,6 +22,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "logout": ("app.cli.login:logout", "Forget the saved login."),
         "connect": ("app.cli.connect.command:connect", "Set up Claude Code, Codex, Gemini, Cursor or git."),
         "run": ("app.cli.runner.command:run", "Work through the queue with a command."),
+        "land": ("app.cli.landing.command:land", "Land accepted patches on the trunk."),
         "doctor": ("app.cli.doctor:doctor", "Check the set-up, and name each fix."),
         "hook": ("app.cli.hooks.command:hook", "Handle a client's hook event."),
     },

@@ -20,7 +20,9 @@ def environment_without_dibs() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not (name.startswith("DIBS_") or name in _LOCATIONS)}
 
 
-def run_git(folder: Path, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[bytes]:
+def run_git(
+    folder: Path, *arguments: str, stdin: str = "", seconds: float | None = None
+) -> subprocess.CompletedProcess[bytes]:
     """For a command whose exit code is an answer. In a session of its own, ssh has no terminal to ask on."""
     return subprocess.run(
         ["git", "-C", folder, *arguments],
@@ -28,12 +30,16 @@ def run_git(folder: Path, *arguments: str, stdin: str = "") -> subprocess.Comple
         capture_output=True,
         env=environment_without_dibs() | _NO_PROMPTS,
         start_new_session=True,
+        timeout=seconds,
     )
 
 
-def git(folder: Path, *arguments: str, stdin: str = "") -> str:
+def git(folder: Path, *arguments: str, stdin: str = "", seconds: float | None = None) -> str:
     """What git prints, less the last line break. Paths in it can be given back to git or the file system."""
-    done = run_git(folder, *arguments, stdin=stdin)
+    try:
+        done = run_git(folder, *arguments, stdin=stdin, seconds=seconds)
+    except subprocess.TimeoutExpired:
+        raise _failure(arguments, f"It did not finish within {seconds} seconds.".encode()) from None
     if done.returncode:
         raise _failure(arguments, done.stderr + done.stdout)
     return os.fsdecode(done.stdout).removesuffix("\n")

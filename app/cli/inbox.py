@@ -30,6 +30,9 @@ _REASONS = {
     "not_checked": "its code was not checked",
     "review_path": "it changes files that need a person",
     "secret": "one of its commits holds a secret",
+    "new_head": "its code has changed since a person accepted it",
+    "brings_more": "it is built on code that has not landed, so it brings more than was accepted",
+    "not_landed": "its earlier code was to land, but accepting this run lands nothing",
 }
 
 

@@ -12,7 +12,7 @@ from app.cli.server import Server
 from app.cli.terminal import table
 
 PRIORITIES = click.Choice(["urgent", "high", "medium", "low"], case_sensitive=False)
-STATES = ["backlog", "todo", "doing", "waiting", "verifying", "review", "done", "dropped"]
+STATES = ["backlog", "todo", "doing", "waiting", "verifying", "review", "landing", "done", "dropped"]
 
 
 def given(options: Mapping[str, object]) -> Json:

@@ -18,6 +18,7 @@ class State(Word):
     WAITING = auto()
     VERIFYING = auto()
     REVIEW = auto()
+    LANDING = auto()
     DONE = auto()
     DROPPED = auto()
 
@@ -53,6 +54,8 @@ class FollowUp(Word):
     STEP = auto()
     RETRY = auto()
     CHECK = auto()  # Its patch failed a check.
+    CONFLICT = auto()  # Its patch conflicts with the trunk.
+    PATCH = auto()  # It was accepted, but its runner was lost before it sent a patch to land.
 
 
 class Ending(Word):

@@ -35,6 +35,14 @@ class EventType(StrEnum):
     CHECK_FAILED = auto()
     NOT_CHECKED = auto()
     MERGED = auto()
+    # Landing
+    LANDING_QUEUED = auto()
+    LANDING_STARTED = auto()
+    LANDING_CONFIRMED = auto()
+    LANDING_EXPIRED = auto()
+    LANDING_WAITS = auto()
+    LANDING_REVIEW = auto()
+    CONFLICTED = auto()
     # Runners and spending
     RUNNER_STOPPED = auto()
     EXCUSED = auto()

@@ -8,6 +8,7 @@ from app.db.tables.task_changes import TaskChanges
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.inbox.rules.items import Stuck, file_stuck
+from app.landing.rules.stalls import resume_after_restore
 from app.tasks.rules.loading import TASK, load_task
 
 
@@ -33,6 +34,7 @@ def after_restore(c: Change, why: str = RESTORED, first_task: int = 0) -> None:
     """The world has moved on since the backup: no run is live, and no approval is known to be unspent."""
     live = "SELECT * FROM runs WHERE workspace_id = %(ws)s AND ended_at IS NULL AND task >= %(first)s"
     approved = f"{TASK} WHERE t.workspace_id = %(ws)s AND t.approved_until IS NOT NULL AND t.number >= %(first)s"
+    resume_after_restore(c, first_task)
     for run in c.all(Run, live, first=first_task):
         force_end(c, load_task(c, run.task), run, why)
     for task in c.all(Task, approved, first=first_task):

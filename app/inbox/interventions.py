@@ -72,7 +72,7 @@ def send_back(c: Change, args: SendBack) -> Reply:
     task = load_task(c, args.id)
     refuse_trashed(task)
     name = task_id(task.number)
-    if task.state == State.DONE:
+    if task.state in (State.DONE, State.LANDING):
         last_holder = latest_run(c, task).actor_id if task.fencing else None
         change_task(c, task, follow_up=FollowUp.REWORK, follow_up_for=last_holder, rework_note=args.note)
         change_task(c, task, state=State.TODO)
@@ -80,7 +80,7 @@ def send_back(c: Change, args: SendBack) -> Reply:
         c.wake(last_holder or name)
     elif task.rework_note != args.note or task.state == State.REVIEW:  # Otherwise this is a retry of the call.
         hint = "Give its Inbox item the verdict rework." if task.state == State.REVIEW else "Comment on it instead."
-        raise invalid("id", f"Only a Done task can be sent back, and {name} is in {task.state}.", hint)
+        raise invalid("id", f"Only a Done or landing task can be sent back, and {name} is in {task.state}.", hint)
     return {"id": name, "state": task.state}
 
 

@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import Literal
 
-from app.claims.rules.runs import withdraw
+from app.claims.rules.runs import latest_run, withdraw
 from app.core.actors import Scope
 from app.core.arguments import Answer, Moment, Name, Note, WriteArgs
 from app.core.catalogue import operation
@@ -21,6 +21,9 @@ from app.inbox.line_comments import LineComments, with_comments
 from app.inbox.rules.answers import first_result, keep_result, load_item, record_answer, resume_task
 from app.inbox.rules.items import close_item
 from app.inbox.rules.objections import with_note
+from app.landing.rules.acceptance import accept_after_review, return_for_patch
+from app.landing.rules.line import join_line
+from app.landing.rules.stalls import stalled_patch
 from app.tasks.rules.loading import load_task
 from app.tasks.rules.writing import change_task
 
@@ -92,17 +95,17 @@ def _apply(c: Change, task: Task, item: Item, args: ResolveItem) -> EventType:
     match args.verdict:
         case "accept":
             step = item.body["receipt"].get("nextStep")
-            if step and args.approve_next_step:
-                c.defer("UPDATE runs SET next_step_approved = true WHERE id = %(id)s", id=item.run_id)
-                # The earlier notes are met. One that comes with the approval is for the run that takes the step.
-                change_task(c, task, rework_note=args.note)
-                resume_task(c, task, item, FollowUp.STEP, **approval(c, step, item.raised_by_id))
+            if item.body.get("needsPatch"):
+                return_for_patch(c, task, latest_run(c, task), args.note)
             else:
-                change_task(c, task, state=State.DONE)
+                accept_after_review(c, task, latest_run(c, task), step if args.approve_next_step else None, args.note)
             return EventType.ACCEPTED
         case "rework":
             resume_task(c, task, item, FollowUp.REWORK, rework_note=with_note(task, args.note))
             return EventType.REWORK
+        case "retry" if not args.note and (patch := stalled_patch(c, task, item)):
+            join_line(c, task, patch)
+            return EventType.RETRIED
         case "retry":
             step = item.body.get("step")
             approved = approval(c, step, item.raised_by_id) if step else TaskChanges()

@@ -39,7 +39,7 @@ _STORE = """
            f."binary", f.cut, f.diff
     FROM runs r, jsonb_to_recordset(%(files)s) AS f(
         position int, path text, old_path text, status text, added int, removed int, "binary" bool, cut bool, diff text)
-    WHERE r.id = %(run)s AND NOT EXISTS (SELECT FROM patches WHERE run_id = r.id)
+    WHERE r.id = %(run)s AND (%(replacing)s OR NOT EXISTS (SELECT FROM patches WHERE run_id = r.id))
     ON CONFLICT DO NOTHING"""
 _STORED_BYTES = "SELECT sum(octet_length(diff) + octet_length(path))::bigint FROM patch_files WHERE run_id = %(run)s"
 _DIFFS = "SELECT path, cut, diff FROM patch_files WHERE run_id = %(run)s AND view = %(view)s ORDER BY position"
@@ -70,29 +70,30 @@ def _upload_without_lock(caller: Caller, args: UploadDiff) -> Reply | None:
         r.actor.require(Scope.WRITE, "upload_diff")
         run = _run_to_store_for(r, args)
     with database() as sql:
-        return _store(sql, run, args)
+        return store_files(sql, run.id, args.view, args.first, args.files)
 
 
 @operation(Scope.WRITE, "POST /patches/diff", tool=False, shortcut=_upload_without_lock)
 def upload_diff(c: Change, args: UploadDiff) -> Reply:
     """Send a completed run's changed files with their diffs, in one or more parts, before submit_patch."""
-    return _store(c, _run_to_store_for(c, args), args)
+    return store_files(c, _run_to_store_for(c, args).id, args.view, args.first, args.files)
 
 
 def _run_to_store_for(r: Reading, args: UploadDiff) -> Run:
     run, runner = completed_run(r, args)
     if runner and not run.awaits_patch:
         raise too_late(run)
-    if r.count(_STORED_BYTES, run=run.id) > MAX_RUN_BYTES:
-        raise invalid("files", "This run's diffs are over 100 MB.", "Send the other files with cut, and no diff.")
     return run
 
 
-def _store(sql: Database, run: Run, args: UploadDiff) -> Reply:
-    files = args.files[: MAX_FILES - args.first]
-    rows = [file.model_dump() | {"position": args.first + at} for at, file in enumerate(files)]
-    sql.run(_STORE, run=run.id, view=args.view.value, files=Jsonb(rows))
-    return {"files": args.first + len(rows)}
+def store_files(
+    sql: Database, run_id: str, view: DiffView, first: int, files: list[ChangedFile], *, replacing: bool = False
+) -> Reply:
+    if sql.count(_STORED_BYTES, run=run_id) > MAX_RUN_BYTES:
+        raise invalid("files", "This run's diffs are over 100 MB.", "Send the other files with cut, and no diff.")
+    rows = [file.model_dump() | {"position": first + at} for at, file in enumerate(files[: MAX_FILES - first])]
+    sql.run(_STORE, run=run_id, view=view.value, files=Jsonb(rows), replacing=replacing)
+    return {"files": first + len(rows)}
 
 
 class ReadDiff(Args):

@@ -10,21 +10,27 @@ from app.core.catalogue import operation
 from app.core.ids import task_id
 from app.core.refusals import invalid
 from app.core.replies import Reply, lean, page
-from app.db.events import EventType
-from app.db.tables.patches import UNMERGED, Patch
+from app.db.enums import LandMode, State
+from app.db.tables.patches import MAY_HAVE_LANDED, UNMERGED, Patch, Runner
 from app.db.transactions import Change, Reading
+from app.landing.rules.landed import record_merged
+from app.landing.rules.trunks import trunk_key
 from app.patches.diffs import ReadDiff, patch_to_read
 from app.patches.submitting import Commit
 from app.runners.keys import AsRunner, runner_of
+from app.tasks.rules.loading import load_task
 from app.tasks.rules.references import repo_key
 
 # A hook in a checkout with no origin can name neither, so any runner that has the commit may speak for its patch.
 _OF_REPOSITORY = "(p.clone_id = %(clone)s OR p.repo_key = %(repo)s OR coalesce(p.clone_id, p.repo_key) IS NULL)"
 _UNMERGED = f"""
-    SELECT p.run_id, p.task, p.head, t.state = 'done' OR t.approved_step IS NOT NULL AS accepted
+    SELECT p.run_id, p.task, p.head,
+        NOT p.superseded AND (t.state IN ('landing', 'done') OR t.approved_step IS NOT NULL) AS accepted,
+        p.landing_commit IS NOT NULL AS may_have_landed
     FROM patches p, LATERAL (SELECT * FROM tasks WHERE workspace_id = p.workspace_id AND number = p.task LIMIT 1) t
-    WHERE p.workspace_id = %(ws)s AND p.task > %(after)s AND {UNMERGED} AND {_OF_REPOSITORY}
-        AND t.state <> 'dropped' AND t.trashed_at IS NULL
+    WHERE p.workspace_id = %(ws)s AND p.task > %(after)s AND {_OF_REPOSITORY}
+        AND ({UNMERGED} AND (t.state <> 'dropped' AND t.trashed_at IS NULL OR p.accepted_at IS NOT NULL)
+            OR {MAY_HAVE_LANDED})
     ORDER BY p.task LIMIT %(limit)s"""
 _REPORTED = f"""SELECT * FROM patches p WHERE run_id = ANY(%(runs)s) AND workspace_id = %(ws)s AND merged_at IS NULL
                 AND {_OF_REPOSITORY} ORDER BY task"""
@@ -36,6 +42,7 @@ class _Unmerged:
     task: int
     head: str
     accepted: bool
+    may_have_landed: bool
 
 
 class ListUnmerged(PageArgs):
@@ -53,7 +60,13 @@ def list_unmerged_patches(r: Reading, args: ListUnmerged) -> Reply:
 
 
 def _show(patch: _Unmerged) -> Reply:
-    return lean(id=task_id(patch.task), runId=patch.run_id, head=patch.head, accepted=patch.accepted or None)
+    return lean(
+        id=task_id(patch.task),
+        runId=patch.run_id,
+        head=patch.head,
+        accepted=patch.accepted or None,
+        mayHaveLanded=patch.may_have_landed or None,
+    )
 
 
 class Merged(Args):
@@ -71,9 +84,17 @@ def report_merged(c: Change, args: ReportMerged) -> Reply:
     """A runner says that it has seen these patches on the trunk."""
     runner, commits = runner_of(c, args.runner_key), {each.run_id: each.commit for each in args.patches}
     patches = c.all(Patch, _REPORTED, runs=list(commits), clone=runner.clone_id, repo=runner.repo_key)
+    patches = [patch for patch in patches if _sees_its_trunk(c, runner, patch)]
     for patch in patches:
         record_merged(c, patch, commits[patch.run_id])
     return {"merged": [task_id(patch.task) for patch in patches]}
+
+
+def _sees_its_trunk(r: Reading, runner: Runner, patch: Patch) -> bool:
+    """A merge into somebody's local main must not finish a task that is to land at origin."""
+    if patch.land == LandMode.OFF or trunk_key(patch) == trunk_key(runner):
+        return True
+    return load_task(r, patch.task).state == State.DONE
 
 
 class MarkMerged(WriteArgs):
@@ -91,8 +112,3 @@ def mark_merged(c: Change, args: MarkMerged) -> Reply:
     if patch.merged_at is None:
         record_merged(c, patch, None)
     return {"id": task_id(patch.task), "merged": True}
-
-
-def record_merged(c: Change, patch: Patch, commit: str | None) -> None:
-    c.update(Patch, patch, merged_at=c.now, merged_in=commit)
-    c.event(EventType.MERGED, patch.task, runId=patch.run_id, head=patch.head, commit=commit)

@@ -9,7 +9,7 @@ from app.core.arguments import Args, Reference, text
 from app.core.catalogue import operation
 from app.core.ids import task_id
 from app.core.refusals import invalid
-from app.core.replies import Reply
+from app.core.replies import Reply, lean
 from app.db.enums import LandMode
 from app.db.events import EventType
 from app.db.tables.patches import Patch, Runner
@@ -24,6 +24,7 @@ from app.tasks.rules.loading import load_task
 from app.tasks.rules.references import repo_columns, repo_key
 
 Commit = Annotated[str, StringConstraints(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})$")]
+Commits = Annotated[list[Commit], Field(max_length=100)]
 Paths = Annotated[list[FilePath], Field(max_length=100)]
 
 _UPLOADED = "SELECT count(*) FROM patch_files WHERE run_id = %(run)s AND view = 'whole'"
@@ -36,21 +37,28 @@ class CheckResult(Args):
     seconds: float | None = Field(None, ge=0)
     output: Annotated[str, StringConstraints(max_length=10_000)] = ""
 
+    def failure(self) -> Reply:
+        return lean(command=self.command, exitCode=self.exit_code, output=self.output)
+
 
 class SubmitPatch(FromSender):
     branch: Reference
     base: Commit
     head: Commit
+    built_on: Commits | None = None
+    """The latest commits that `head` has and the diff leaves out."""
     file_count: Count = 0
     added: Count = 0
     removed: Count = 0
     checks: list[CheckResult] | None = Field(None, max_length=100)
     checked: bool = True
     """False if the check was cut short."""
+    trunk_fails: bool = False
+    """The check fails without this patch too, so its failure does not count."""
     uncommitted: Paths | None = None
     review_paths: Paths | None = None
     """Those of its paths that need a person."""
-    secret_commits: list[Commit] | None = Field(None, max_length=100)
+    secret_commits: Commits | None = None
     reviewed_head: Commit | None = None
     """Where its since_review diff starts."""
     repository: Reference | None = None
@@ -68,9 +76,7 @@ def submit_patch(c: Change, args: SubmitPatch) -> Reply:
         raise too_late(run)
     if args.checks and not runner:
         raise invalid("checks", "Only a runner reports checks.", "Say what you checked in the receipt's claims.")
-    if (uploaded := c.count(_UPLOADED, run=run.id)) != min(args.file_count, MAX_FILES):
-        message = f"fileCount is {args.file_count}, but {uploaded} files were uploaded."
-        raise invalid("fileCount", message, "Send every file with upload_diff first.")
+    require_uploaded(c, run.id, args.file_count)
 
     if earlier:
         c.update(Patch, earlier, superseded=True)
@@ -83,9 +89,16 @@ def submit_patch(c: Change, args: SubmitPatch) -> Reply:
     return {"id": task_id(task.number), "state": task.state}
 
 
+def require_uploaded(c: Change, run_id: str, file_count: int) -> None:
+    if (uploaded := c.count(_UPLOADED, run=run_id)) != min(file_count, MAX_FILES):
+        message = f"fileCount is {file_count}, but {uploaded} files were uploaded."
+        raise invalid("fileCount", message, "Send every file with upload_diff first.")
+
+
 def _insert(c: Change, run: Run, runner: Runner | None, args: SubmitPatch, earlier: Patch | None) -> Patch:
     repository = runner.repository if runner else repo_columns(args.repository)["repo"]
     checks = args.checks or []
+    is_excused = args.trunk_fails and runner is not None and runner.land != LandMode.OFF
     has_nothing_to_merge = not (args.file_count or args.uncommitted)
     merged_before = earlier if earlier and (has_nothing_to_merge or earlier.head == args.head) else None
     return c.insert(
@@ -104,6 +117,7 @@ def _insert(c: Change, run: Run, runner: Runner | None, args: SubmitPatch, earli
         branch=args.branch,
         base=args.base,
         head=args.head,
+        built_on=args.built_on,
         file_count=args.file_count,
         added=args.added,
         removed=args.removed,
@@ -112,7 +126,8 @@ def _insert(c: Change, run: Run, runner: Runner | None, args: SubmitPatch, earli
         uncommitted=args.uncommitted or [],
         review_paths=args.review_paths or [],
         secret_commits=args.secret_commits or [],
-        sent_back=not all(each.passed for each in checks) and not must_be_seen_now(run),
+        sent_back=not all(each.passed for each in checks) and not (is_excused or must_be_seen_now(run)),
+        trunk_failed=is_excused,
         merged_at=c.now if has_nothing_to_merge else merged_before.merged_at if merged_before else None,
         merged_in=merged_before.merged_in if merged_before else None,
     )

@@ -11,6 +11,7 @@ from app.db.events import EventType
 from app.db.tables.base import Pause
 from app.db.tables.patches import Runner
 from app.db.transactions import Change, Reading
+from app.landing.rules.stalls import restart_stall_clocks
 from app.runners.rules.pauses import add_pause, own_pause, remove_pause
 from app.runners.rules.presence import REPLACED, instance_ids
 from app.tasks.rules.references import find_project
@@ -49,6 +50,7 @@ def resume(c: Change, args: PauseTarget) -> Reply:
     if runner and runner.retry_at:  # It need not wait out its fault.
         c.update(Runner, runner, retry_at=min(c.now, runner.retry_at))
     if remove_pause(c, project_id=project_id, runner_id=runner_id):
+        restart_stall_clocks(c, project_id)
         c.event(EventType.RESUMED, projectId=project_id, runnerId=runner_id, reason=args.reason)
     for earlier in instance_ids(c, runner) if runner else []:
         remove_pause(c, runner_id=earlier)

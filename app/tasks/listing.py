@@ -37,7 +37,9 @@ class _Queued(_Listed):
 
 class ListTasks(PageArgs):
     column_id: Reference | None = None
-    state: Literal["backlog", "todo", "doing", "waiting", "verifying", "review", "done", "dropped"] | None = None
+    state: (
+        Literal["backlog", "todo", "doing", "waiting", "verifying", "review", "landing", "done", "dropped"] | None
+    ) = None
     project_id: Reference | None = None
     sprint_id: Reference | None = None
     parent_id: TaskId | None = None

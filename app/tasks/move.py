@@ -89,7 +89,7 @@ def relocate(
     elif column["kind"] != "done" or column["id"] == task.column_id:
         spot["position"] = float(c.next_seq)
 
-    run_id, was_in_review = task.run_id, task.state == State.REVIEW
+    run_id, was_in_review = task.run_id, task.state in (State.REVIEW, State.LANDING)
     had_item = task.state in ITEM_STATES
     if column["id"] == task.column_id or (allowed.own_run and column["kind"] == "doing"):
         change_task(c, task, **spot)
@@ -100,7 +100,7 @@ def relocate(
     ended = run_id if task.run_id is None else None
     # Either is a person's word against the work, so the task's next receipt is reviewed.
     stop = bool(ended) and c.actor.is_person and task.state == State.BACKLOG
-    sent_back = was_in_review and task.state not in (State.REVIEW, State.DONE)
+    sent_back = was_in_review and task.state not in (State.REVIEW, State.LANDING, State.DONE)
     c.event(
         EventType.MOVED,
         task.number,

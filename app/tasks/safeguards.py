@@ -13,6 +13,7 @@ from app.db.transactions import Reading
 from app.inbox.rules.items import REVIEW_MINUTES
 from app.inbox.rules.objections import person_is_owed
 from app.inbox.rules.waiting import TRASHED_BY_A_PERSON, holding_up, needing_a_person
+from app.landing.rules.acceptance import has_code_to_land
 from app.tasks.rules.loading import BRIEF, load_task
 
 # The columns that say what the work was, whose it was, and on what terms it was accepted.
@@ -70,6 +71,8 @@ def against_move(r: Reading, task: Task, kind: str) -> str | None:
         return "This task has checks, a review or a person's word to meet, so it reaches Done only by complete_task."
     if kind == ColumnKind.DONE and task.run_id and r.value(bool, _AWAITS_PATCH, run=task.run_id):
         return "This task's runner must read and check its code, so it reaches Done only by complete_task."
+    if kind == ColumnKind.DONE and has_code_to_land(r, task):
+        return "This task's code has not landed, so it reaches Done only by complete_task."
     if kind == ColumnKind.DONE and (number := holding_up(r, task)):
         return f"This task waits for {task_id(number)}, which needs a person, so an agent cannot move it to Done."
     return None

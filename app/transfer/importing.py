@@ -63,9 +63,9 @@ def import_file(
 def _allowed(r: Reading, plan: Plan | Arrival) -> Plan | Arrival:
     """An agent may bring work that was finished elsewhere, but not round a review.
 
-    A task that is being verified reaches Done by itself.
+    A task that is being verified or landed reaches Done by itself.
     """
-    finishing = [task for task in plan.placed() if task.get("state") in ("done", "verifying")]
+    finishing = [task for task in plan.placed() if task.get("state") in ("done", "verifying", "landing")]
     if not (finishing and r.actor.is_agent):
         return plan
     hint = "A person can import it, in the browser."

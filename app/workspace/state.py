@@ -83,7 +83,7 @@ def get_board_state(r: Reading, args: Args) -> Reply:
         timeZone=r.workspace.time_zone,
         you={"id": r.actor.self_id, "name": r.actor.name, "scope": r.actor.scope.label},
         columns=[{**column, "count": in_column[column["id"]]} for column in r.workspace.columns],
-        inDoing=_counts(r, "state", "number", ["doing", "waiting", "verifying", "review"]),
+        inDoing=_counts(r, "state", "number", ["doing", "waiting", "verifying", "review", "landing"]),
         cap=cap.describe() | {"full": cap.full},
         activeSprint=sprint and {"id": sprint.id, "name": sprint.name},
         **{name: entries[:_LISTED] for name, entries in lists.items()},

@@ -1,5 +1,7 @@
 """What a runner does with a task."""
 
+from uuid import uuid4
+
 from benchmarks.scale.visit import Visit
 
 FILES = [{"path": "menu.txt", "added": 1, "diff": "diff --git a/menu.txt b/menu.txt\n@@ -0,0 +1 @@\n+New\n"}]
@@ -31,6 +33,26 @@ def under_a_runner(v: Visit) -> None:
     unmerged = v.defer("list_unmerged_patches", has="patches", cloneId="clone")["patches"]
     v.defer("mark_merged", id=task)
     v.defer("report_merged", runnerKey=key, patches=[{"runId": each["runId"], "commit": HEAD} for each in unmerged])
+
+
+def landing(v: Visit) -> None:
+    key = v.arrange(
+        "register_runner", machine="laptop", command="claude", cloneId=uuid4().hex, trunk="main", land="local"
+    )["runnerKey"]
+    started = v.arrange("start_task", id=v.task())
+    own = {"runnerKey": key, "runId": started["runId"]}
+    v.arrange("prepare_run", leaseToken=started["leaseToken"], **own)
+    v.arrange("complete_task", leaseToken=started["leaseToken"], outcome="Done.")
+    v.arrange("upload_diff", files=FILES, **own)
+    v.arrange("submit_patch", branch="dibs/menu", base=BASE, head=HEAD, fileCount=1, **own)
+    v.defer("watch_line", has="waiting", runnerKey=key)
+    lease = {"runnerKey": key, "landingId": v.defer("start_landing", has="patches", runnerKey=key)["landingId"]}
+    v.defer("renew_landing", **lease)
+    v.defer("replace_diff", runId=started["runId"], files=FILES, **lease)
+    v.defer("report_trunk", runnerKey=key, commit=BASE)
+    v.defer("confirm_landing", commit=BASE, heads=[HEAD], **lease)
+    v.arrange("report_merged", runnerKey=key, patches=[{"runId": started["runId"], "commit": BASE}])
+    v.defer("finish_landing", **lease)
 
 
 def patched_task(v: Visit) -> str:

@@ -13,8 +13,9 @@ from app.cli.entry import main
 DIBS = str(Path(sys.executable).with_name("dibs"))
 
 
-def git(*arguments, cwd=None):
-    return subprocess.run(["git", *arguments], cwd=cwd, check=True, capture_output=True, text=True).stdout.strip()
+def git(*arguments, cwd=None, input=None):
+    done = subprocess.run(["git", *arguments], cwd=cwd, input=input, check=True, capture_output=True, text=True)
+    return done.stdout.strip()
 
 
 class Terminal:

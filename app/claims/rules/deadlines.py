@@ -1,4 +1,4 @@
-"""What happens when time passes: leases expire, approvals lapse, checks time out and snoozed items return."""
+"""When time passes, leases expire, approvals lapse, checks time out, landings stall and snoozed items return."""
 
 from datetime import datetime, timedelta
 
@@ -13,10 +13,13 @@ from app.db.tables.runs import Item, Run
 from app.db.tables.tasks import Task
 from app.db.transactions import Change, locked
 from app.inbox.rules.items import Stuck, file_stuck
+from app.landing.rules.stalls import NEXT_STALL, file_stalled
+from app.landing.rules.trunks import NEXT_EXPIRY, expire_landings
 from app.patches.rules.outcomes import patch_is_overdue
 from app.tasks.rules.loading import TASK, load_task
 
-_NEXT = """SELECT least(
+_NEXT = f"""SELECT least(
+    ({NEXT_EXPIRY}), ({NEXT_STALL}),
     (SELECT min(expires_at) FROM runs WHERE workspace_id = %(ws)s AND ended_at IS NULL),
     (SELECT min(snoozed_until) FROM items WHERE workspace_id = %(ws)s AND settled_at IS NULL),
     (SELECT min(least(approved_until, CASE WHEN offered_until > %(now)s THEN offered_until END))
@@ -32,6 +35,8 @@ def catch_up(workspace_id: int) -> bool:
             _expire_leases(c)
             _lapse_approvals(c)
             _fail_late_checks(c)
+            expire_landings(c)
+            file_stalled(c)
             _return_snoozed(c)
             c.workspace.next_due_at = c.value(datetime, _NEXT)
             c.wake("deadline")  # An offer that has ended leaves no event, but others may now take the step.

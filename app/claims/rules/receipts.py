@@ -1,6 +1,6 @@
-"""Where a receipt sends its task: to its patch and checks, to a person, or to Done."""
+"""Where a receipt sends its task: to its patch and checks, to a person, or on as accepted."""
 
-from app.claims.rules.review import final_review, item_body, review_at_completion
+from app.claims.rules.review import Review, final_review, item_body, review_at_completion
 from app.db.enums import ItemKind, State
 from app.db.events import EventType
 from app.db.tables.base import Json
@@ -8,6 +8,7 @@ from app.db.tables.runs import Run
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.inbox.rules.items import open_item
+from app.landing.rules.acceptance import accept_without_review
 from app.patches.rules.waiting import patch_deadline
 from app.tasks.rules.writing import change_task
 
@@ -55,7 +56,11 @@ def conclude(c: Change, task: Task, run: Run, results: list[Json]) -> None:
 def _review_or_done(c: Change, task: Task, run: Run) -> None:
     review = final_review(c, task, run)
     if review.reasons:
-        open_item(c, task, run, ItemKind.REVIEW, **item_body(c, task, run, review))
-        change_task(c, task, state=State.REVIEW)
+        open_review(c, task, run, review)
     else:
-        change_task(c, task, state=State.DONE)
+        accept_without_review(c, task, run)
+
+
+def open_review(c: Change, task: Task, run: Run, review: Review) -> None:
+    open_item(c, task, run, ItemKind.REVIEW, **item_body(c, task, run, review))
+    change_task(c, task, state=State.REVIEW)

@@ -15,6 +15,7 @@ from app.inbox.rules.authors import show_comment
 from app.inbox.rules.news import answered_questions, show_answer, unread_comments
 from app.inbox.rules.objections import objections
 from app.inbox.rules.waiting import holding_up
+from app.landing.rules.acceptance import has_code_to_land
 
 _COMMENTS_SHOWN = 50
 
@@ -39,6 +40,9 @@ class Reason(Word):
     NOT_CHECKED = auto()
     REVIEW_PATH = auto()
     SECRET = auto()
+    NEW_HEAD = auto()
+    BRINGS_MORE = auto()
+    NOT_LANDED = auto()
 
 
 @dataclass(slots=True)
@@ -76,6 +80,7 @@ def review_at_completion(r: Reading, task: Task, run: Run, open_questions: list[
         review.add(Reason.PROJECT, task.project_needs_review)
         review.add(Reason.CHECKLIST, checklist, checklist=checklist)
         review.add(Reason.RECEIPT, receipt.get("needsReview"))
+    review.add(Reason.NOT_LANDED, run.fencing > 1 and not run.awaits_patch and has_code_to_land(r, task))
     against = objections(r, task, ended_runs=run.fencing - 1)
     unread = [show_answer(item) for item in answered_questions(r, task) if item.id not in run.collected]
     review.add(Reason.SENT_BACK, against.sent_back)
@@ -106,15 +111,17 @@ def final_review(r: Reading, task: Task, run: Run) -> Review:
 
 def item_body(r: Reading, task: Task, run: Run, review: Review) -> Json:
     """All that the reviewer sees."""
-    brief = brief_for_review(r, task)
+    brief, shown = brief_for_review(r, task), dict(review.shown)
+    # A step that was approved with an earlier head is put to the person again, so that it is not lost unseen.
+    step = lean(nextStep=shown.pop("waitingStep", None))
     return lean(
         title=brief["brief"].pop("title", task.title),
         reasons=review.reasons,
-        receipt=run.receipt,
+        receipt=run.receipt and step | run.receipt,
         checks=run.checks,
         step=run.step,
         branch=run.branch,
         reworkNote=task.rework_note,
         **brief,
-        **review.shown,
+        **shown,
     )

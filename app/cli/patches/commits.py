@@ -75,6 +75,10 @@ def is_ancestor(folder: Path, commit: str, of: str) -> bool:
     return run_git(folder, "merge-base", "--is-ancestor", commit, of).returncode == 0
 
 
+def fork_point(folder: Path, head: str, tip: str) -> str | None:
+    return ask_git(folder, "merge-base", head, tip)
+
+
 def independent(folder: Path, commits: Iterable[str]) -> list[str]:
     """Less those that another of them contains, in the order given."""
     given = list(dict.fromkeys(commits))
@@ -110,17 +114,17 @@ def merged_at(folder: Path, head: str, tip: str, searched: str | None = None) ->
     if is_ancestor(folder, head, tip):
         return head
     merge = try_merge(folder, tip, head)
-    if not merge.conflicts and merge.tree != _tree(folder, tip):
+    if not merge.conflicts and merge.tree != tree_of(folder, tip):
         return None
     # The same lines may have been changed again since the squash, so the trunk is tried as it was before.
     paths = [f":(literal){path}" for path in merge.conflicts[:100]]
     since = [f"^{commit}" for commit in (head, searched) if commit]
     history = git(folder, "rev-list", "--first-parent", "--reverse", tip, *since, "--", *paths).split()
     for commit in history[:_SQUASH_CANDIDATES] if merge.conflicts else [tip]:
-        if try_merge(folder, commit, head) == Merge(_tree(folder, commit), []):
+        if try_merge(folder, commit, head) == Merge(tree_of(folder, commit), []):
             return commit
     return None
 
 
-def _tree(folder: Path, commit: str) -> str:
+def tree_of(folder: Path, commit: str) -> str:
     return git(folder, "rev-parse", f"{commit}^{{tree}}")

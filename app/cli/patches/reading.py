@@ -23,6 +23,8 @@ class Patch:
     commits: list[str]
     """Its own, oldest first."""
     files: list[FileChange]
+    built_on: list[str]
+    """The latest of the commits that it has and that its diff leaves out."""
 
 
 def read_patch(folder: Path, branch: str, head: str, excluded: Sequence[str | None]) -> Patch:
@@ -31,11 +33,11 @@ def read_patch(folder: Path, branch: str, head: str, excluded: Sequence[str | No
     listed = git(folder, "rev-list", "--boundary", "--reverse", "--stdin", stdin=revision_range([head], others)).split()
     commits = [line for line in listed if not line.startswith("-")]
     if not commits:
-        return Patch(branch, head, head, [], [])
+        return Patch(branch, head, head, [], [], [])
     boundary = independent(folder, [line[1:] for line in listed if line.startswith("-")])
     # A branch with a history of its own brings every file that it has.
     base = combined(folder, boundary) if boundary else git(folder, "mktree")
-    return Patch(branch, base, head, commits, changed_files(folder, base, head))
+    return Patch(branch, base, head, commits, changed_files(folder, base, head), boundary)
 
 
 def changes_since(folder: Path, patch: Patch, earlier_head: str) -> list[FileChange] | None:
@@ -45,11 +47,11 @@ def changes_since(folder: Path, patch: Patch, earlier_head: str) -> list[FileCha
     return changed_files(folder, try_merge(folder, earlier_head, patch.base).tree, patch.head)
 
 
-def touched_paths(folder: Path, patch: Patch, patterns: Sequence[str]) -> list[str]:
-    """The paths that the patch adds, changes, removes or renames, among those that match."""
+def touched_between(folder: Path, before: str, after: str, patterns: Sequence[str]) -> list[str]:
+    """The paths that were added, changed, removed or renamed, among those that match."""
     # In the first form `*` also matches slashes, and in the second `**/` also matches no folder at all.
     pathspecs = [f":({magic}){pattern}" for pattern in patterns for magic in ("icase", "icase,glob")]
-    return git_entries(folder, *DIFF, "--no-renames", "--name-only", "-z", patch.base, patch.head, "--", *pathspecs)
+    return git_entries(folder, *DIFF, "--no-renames", "--name-only", "-z", before, after, "--", *pathspecs)
 
 
 def commits_with_secrets(folder: Path, patch: Patch, redact: Redact, private_paths: Sequence[Path] = ()) -> list[str]:

@@ -39,6 +39,7 @@ def patch_arguments(patch: Patch, secret_commits: list[str]) -> Json:
         "branch": readable(patch.branch),
         "base": patch.base,
         "head": patch.head,
+        "builtOn": patch.built_on[:MAX_LISTED],
         "fileCount": len(patch.files),
         "added": sum(file.added for file in patch.files),
         "removed": sum(file.removed for file in patch.files),

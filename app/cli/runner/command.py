@@ -1,17 +1,17 @@
 """`dibs run`: claim tasks as places come free, and give each to the user's command."""
 
 import shutil
-import signal
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import nullcontext
 from itertools import count
 from pathlib import Path
-from threading import Event
 
 import click
 
 from app.cli.agent.options import agent_options, checked_options
 from app.cli.failures import Refused
+from app.cli.landing.context import Site
+from app.cli.landing.lander import Lander
 from app.cli.runner.attempt import Attempt
 from app.cli.runner.config import config_options
 from app.cli.runner.context import AgentOptions, Runner
@@ -20,6 +20,8 @@ from app.cli.runner.queue import Queue
 from app.cli.runner.registration import Registration
 from app.cli.runner.relay import mcp_endpoint
 from app.cli.runner.repository import Repository
+from app.cli.runner.secrets import redactor_of
+from app.cli.runner.stop_signals import stop_on_signals
 from app.cli.server import Server
 from app.cli.terminal import printable
 
@@ -27,7 +29,7 @@ from app.cli.terminal import printable
 @click.command(context_settings={"allow_interspersed_args": False})
 @click.argument("command", nargs=-1, required=True)
 @click.option("--once", is_flag=True, help="Run one task (N with --parallel), or none if none is ready, and exit.")
-@click.option("--drain", is_flag=True, help="Exit when nothing is ready, instead of waiting for more.")
+@click.option("--drain", is_flag=True, help="Exit when nothing is ready or landing, instead of waiting for more.")
 @click.option("--parallel", type=click.IntRange(1, 64), default=1, metavar="N", help="Run N tasks at a time.")
 @click.option("--project", help="Take only this project's tasks: its name, id or repository URL.")
 @click.option("--label", "labels", multiple=True, help="Take only tasks with this label.")
@@ -77,34 +79,29 @@ def run(
         click.echo(printable("\n".join(repository.config.describe())), err=True)
     filters = {"projectId": project, "labels": labels or None}
     registration = Registration(server, repository, Path(program).name, parallel, filters)
+    lander = None
+    if repository and repository.config.land != "off":
+        lander = Lander(Site.of(repository, registration, redactor_of(repository), minutes))
     with (
         mcp_endpoint(server) as endpoint,
         MergeWatch(repository, registration).watching() if repository else nullcontext(),
         registration.reporting(),
+        lander.landing() if lander else nullcontext(),
         ThreadPoolExecutor(parallel) as pool,
     ):
         argv = [str(Path(program).absolute()), *command[1:]]
-        runner = Runner(server, registration, endpoint, argv, repository, minutes, agent)
+        runner = Runner(server, registration, endpoint, argv, repository, minutes, agent, lander)
         queue = Queue(runner, filters | {"ttlSeconds": ttl, "repos": repository and repository.remotes()})
         try:
-            _stop_on_signals(runner.stopping)
+            stop_on_signals(runner.stopping)
             if not _work_through(queue, pool, parallel, once=once, drain=drain):
                 raise click.ClickException("The runner stopped, since other tasks would fail in the same way.")
+            if lander and once:
+                lander.drain()
         except KeyboardInterrupt:
             click.echo("Stopping. Unfinished tasks are given back.", err=True)
         finally:
             runner.stopping.set()
-
-
-def _stop_on_signals(stopping: Event) -> None:
-    def stop(_number: int, _frame: object) -> None:
-        if not stopping.is_set():  # A second signal must not cut the giving back short.
-            stopping.set()
-            raise KeyboardInterrupt
-
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) is not signal.SIG_IGN:
-            signal.signal(number, stop)
 
 
 def _work_through(queue: Queue, pool: ThreadPoolExecutor, places: int, *, once: bool, drain: bool) -> bool:

@@ -10,7 +10,7 @@ from typing import TypeVar
 import click
 
 from app.cli.git import ask_git
-from app.cli.patches.commits import branch_tip, current_branch, default_branch
+from app.cli.patches.commits import branch_tip, commit_of, current_branch, default_branch, origin_url
 
 FILE = "dibs.toml"
 LAND_MODES = ("off", "local", "push", "pull-request")
@@ -28,7 +28,7 @@ _HELP = {
     "copy": ("PATH", "Copy this ignored file into each worktree."),
     "check": ("COMMAND", "Run this on each finished task. If it fails, the task goes back to the queue."),
     "review": ("PATTERN", "A patch that touches these paths needs a person."),
-    "land": ("MODE", "How accepted work reaches the trunk. Only `off` is available."),
+    "land": ("MODE", "How accepted work reaches the trunk: off, local or push."),
 }
 _SINGLE = ("trunk", "land")
 
@@ -49,6 +49,10 @@ class Config:
     @property
     def commits_leftovers(self) -> bool:
         return bool(self.check) or self.land != "off"
+
+    @property
+    def lands_at_origin(self) -> bool:
+        return self.land in ("push", "pull-request")
 
     def describe(self) -> list[str]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -74,7 +78,7 @@ def load_config(root: Path, flags: Flags) -> Config:
     for pattern in lists["copy"]:
         _require_ignored(root, given["copy"], pattern)
     trunk = _trunk(root, given["trunk"]) if "trunk" in given else default_branch(root) or current_branch(root)
-    return Config(trunk=trunk, land=_land(given["land"]) if "land" in given else "off", **lists)
+    return Config(trunk=trunk, land=_land(root, given["land"], trunk) if "land" in given else "off", **lists)
 
 
 def _read(path: Path) -> dict[str, object]:
@@ -149,9 +153,17 @@ def _trunk(root: Path, value: _Value) -> str:
     return name
 
 
-def _land(value: _Value) -> str:
+def _land(root: Path, value: _Value, trunk: str | None) -> str:
     if (mode := value.text()) not in LAND_MODES:
         raise value.error(f"is {mode}, which is none of {', '.join(LAND_MODES)}")
-    if mode != "off":
-        raise value.error(f"is {mode}, but this version of Dibs cannot land patches")
+    if mode == "pull-request":
+        raise value.error(f"is {mode}, but this version of Dibs cannot open pull requests", 'Write land = "push".')
+    if mode != "off" and trunk is None:
+        raise value.error(f"is {mode}, but no branch is checked out to be the trunk", 'Write trunk = "main".')
+    if mode == "push" and not origin_url(root):
+        raise value.error("is push, but there is no remote named origin", 'Add one, or write land = "local".')
+    if mode == "local" and not commit_of(root, f"refs/heads/{trunk}"):
+        raise value.error(
+            f"is local, but this clone has no branch {trunk}", f"Run `git branch {trunk} origin/{trunk}`."
+        )
     return mode

@@ -11,6 +11,7 @@ from typing import TypeVar
 import click
 
 from app.cli.failures import Exit, Json, Refused
+from app.cli.landing.lander import Lander
 from app.cli.lease import TIMEOUT
 from app.cli.logs.lines import as_text
 from app.cli.logs.sending import ENTRY_CHARACTERS, LogSender
@@ -47,6 +48,7 @@ class Runner:
     repository: Repository | None
     minutes: float
     agent: AgentOptions = AgentOptions()
+    lander: Lander | None = None
     stopping: Event = field(default_factory=Event)
 
 

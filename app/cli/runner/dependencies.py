@@ -20,14 +20,16 @@ def merge_needed_code(worktree: Worktree, needed: list[Json]) -> list[Json]:
         return []
     folder = worktree.path
     here = present(folder, (each.get(name) for each in needed for name in ("head", "mergedIn")))
-    lacking = not_contained(folder, here, ["HEAD"])
+    # A merge of the trunk that has stopped at a conflict has brought the trunk's code all the same.
+    tips = ["HEAD", "MERGE_HEAD"] if worktree.is_merging() else ["HEAD"]
+    lacking = not_contained(folder, here, tips)
     unmerged = {each["head"]: each for each in needed if each.get("head") in lacking and not each.get("merged")}
     failures: dict[str, Json | None] = {}
     # The latest patches contain those that they were built on. If one conflicts, the earlier ones are still tried.
     while waiting := [head for head in unmerged if head in lacking and head not in failures]:
         for head in independent(folder, waiting):
             failures[head] = _merge(worktree, unmerged[head])
-        lacking = not_contained(folder, lacking, ["HEAD"])
+        lacking = not_contained(folder, lacking, tips)
 
     entries = []
     for each in needed:
@@ -48,7 +50,7 @@ def _merge(worktree: Worktree, patch: Json) -> Json | None:
     if conflicts := try_merge(folder, "HEAD", head).conflicts:
         message = f"The code of {task} conflicts with the code here. Run `git merge {head}` and resolve it."
         return missing(task, "conflict", message, conflicts)
-    was_merging = worktree.git_path("MERGE_HEAD").exists()
+    was_merging = worktree.is_merging()
     try:
         title = f"Merge {task} ({patch['branch']})"
         git(folder, "merge", "--quiet", "--ff", "--no-edit", "--no-overwrite-ignore", "--message", title, head)

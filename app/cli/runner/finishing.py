@@ -3,9 +3,10 @@
 from pathlib import Path
 from threading import Event
 
-from app.cli.failures import Json
+from app.cli.failures import Json, Refused
 from app.cli.git import GitFailed, git, git_entries, readable
-from app.cli.patches.reading import Patch, changes_since, commits_with_secrets, read_patch, touched_paths
+from app.cli.landing.origin import push_task_branch
+from app.cli.patches.reading import Patch, changes_since, commits_with_secrets, read_patch, touched_between
 from app.cli.patches.sending import diff_parts, listed, patch_arguments
 from app.cli.runner.checking import OUTPUT_CHARACTERS, CheckInterrupted, check_result, run_checks
 from app.cli.runner.cleanup import noting_generated
@@ -41,7 +42,9 @@ class Finish:
         """The server's reply, or None if a person took the task away meanwhile."""
         run, patch, root = self.run, self.patch, self.repository.root
         self._look_for_conflict_markers()
+        could_be_trunks_fault = not self.checks
         is_checked = self._check(withdrawn)
+        trunk_fails = could_be_trunks_fault and self._failed_as_trunk_does(withdrawn)
         if withdrawn.is_set():
             return None
         reviewed = self.start.reviewed_head
@@ -49,22 +52,44 @@ class Finish:
         for view, files in (("whole", patch.files), ("since_review", since or [])):
             for part in diff_parts(files, view, run.redactor.text):
                 run.call_as_runner("/patches/diff", **part)
+        secret_commits = commits_with_secrets(root, patch, run.redactor.text, self._copies)
+        review_paths = touched_between(root, patch.base, patch.head, [FILE, *self.repository.config.review])
+        # Once pushed, a secret has left this machine, and a workflow file may run.
+        if self.repository.config.lands_at_origin and patch.commits and not (secret_commits or review_paths):
+            self._push()
         return run.call_as_runner(
             "/patches",
-            **patch_arguments(patch, commits_with_secrets(root, patch, run.redactor.text, self._copies)),
+            **patch_arguments(patch, secret_commits),
+            trunkFails=trunk_fails,
             checks=[self._cleaned(check) for check in self.checks],
             checked=is_checked,
             uncommitted=listed(self.uncommitted),
-            reviewPaths=listed(touched_paths(root, patch, [FILE, *self.repository.config.review])),
+            reviewPaths=listed(review_paths),
             reviewedHead=None if since is None else reviewed,
         )
+
+    def _failed_as_trunk_does(self, withdrawn: Event) -> bool:
+        """Then the failure says nothing about this task, and its landing will check it again."""
+        runner = self.run.runner
+        if runner.lander is None or all(check["passed"] for check in self.checks):
+            return False
+        try:
+            return runner.lander.fails_without(self.patch.head, [withdrawn, runner.stopping])
+        except (CheckInterrupted, GitFailed, Refused):
+            return False
+
+    def _push(self) -> None:
+        try:
+            push_task_branch(self.repository.root, self.run.task, self.patch.branch, self.patch.head)
+        except GitFailed as error:
+            self.run.say(f"was not pushed, so only this clone can land it. {error}")
 
     def _uncommitted(self) -> list[str]:
         return [path for path in self.worktree.uncommitted() if Path(path) not in self._copies]
 
     def _commit_leftovers(self) -> None:
         folder = self.worktree.path
-        is_merging = self.worktree.git_path("MERGE_HEAD").exists()
+        is_merging = self.worktree.is_merging()
         if not (self.worktree.uncommitted() or is_merging):
             return
         try:

@@ -17,7 +17,7 @@ _REPORTED_AT_ONCE = 200
 
 
 def unmerged_patches(registration: Registration) -> list[Json]:
-    """Of this repository: `runId`, `id`, `head`, and `accepted` where the task is done."""
+    """Of this repository: `runId`, `id`, `head`, and `accepted` where the task is landing or done."""
     where = {name: registration.checkout[name] for name in ("repository", "cloneId")}
     return list(replace(registration.server, timeout=TIMEOUT).pages("/patches/unmerged", "patches", where)["patches"])
 
@@ -40,10 +40,14 @@ class MergeWatch:
             done.set()
         watcher.join()
 
-    def look(self) -> None:
+    def look(self, *, is_first: bool = False) -> None:
         root = self._repository.root
         with suppress(Refused, GitFailed):
-            patches, tips = unmerged_patches(self._registration), self._repository.trunk_tips()
+            patches = unmerged_patches(self._registration)
+            if patches and (is_first or any(patch.get("mayHaveLanded") for patch in patches)):
+                with suppress(GitFailed):
+                    self._repository.starting_point()  # Fetches a trunk that is at origin.
+            tips = self._repository.trunk_tips()
             here = present(root, (patch["head"] for patch in patches))
             found = {head: commit for head in here if (commit := self._find(head, tips))}
             self._searched = dict.fromkeys(here - found.keys(), tips)
@@ -54,7 +58,7 @@ class MergeWatch:
                 self._registration.call("/patches/merged", {"patches": merged[start : start + _REPORTED_AT_ONCE]})
 
     def _keep_looking(self, done: Event) -> None:
-        self.look()
+        self.look(is_first=True)
         while not done.wait(LOOK_EVERY):
             self.look()
 

@@ -25,6 +25,10 @@ class Queue:
         execution, said = uuid4().hex, None
         while not self.runner.stopping.is_set() and all(attempt.result() for attempt in running if attempt.done()):
             busy = [attempt for attempt in running if not attempt.done()]
+            if lander := self.runner.lander:
+                lander.raise_fault()
+            # Asked before the claim, since a landing that ends between the two may unblock a task.
+            is_landing = bool(lander and drain and lander.has_work())
             patience = 0 if said is None else RETRY_SECONDS if drain else LONGEST_WAIT
             try:
                 return self.runner.server.call(
@@ -34,11 +38,14 @@ class Queue:
                 if refusal.kind not in (Exit.TRY_LATER, Exit.UNREACHABLE):
                     raise
                 if drain and self._is_empty(refusal):
-                    if not busy:
+                    if not (busy or is_landing):
                         click.echo("No task is ready.", err=True)
                         return None
                     # Finishing a task may unblock another.
-                    wait(busy, RETRY_SECONDS, FIRST_COMPLETED)
+                    if lander and is_landing:
+                        lander.wait_for_progress()
+                    else:
+                        wait(busy, RETRY_SECONDS, FIRST_COMPLETED)
                     said = None
                     continue
                 if refusal.code != said:

@@ -9,6 +9,7 @@ import click
 
 from app.cli import private
 from app.cli.git import ask_git, git
+from app.cli.landing.origin import fetch_branch
 from app.cli.patches.commits import without_credentials
 from app.cli.runner.config import Config, Flags, load_config
 
@@ -54,14 +55,19 @@ class Repository:
         return list(dict.fromkeys(map(without_credentials, urls)))
 
     def trunk_tips(self) -> list[str]:
-        """The trunk here and at origin, as last fetched. Either may be ahead of the other."""
-        refs = [f"{place}/{self.config.trunk}" for place in ("refs/heads", "refs/remotes/origin") if self.config.trunk]
+        """The trunk that patches land on, as last fetched. With landing off, that may be here or at origin."""
+        here, at_origin = "refs/heads", "refs/remotes/origin"
+        places = {"off": (here, at_origin), "local": (here,)}.get(self.config.land, (at_origin,))
+        refs = [f"{place}/{self.config.trunk}" for place in places if self.config.trunk]
         tips = (ask_git(self.root, "show-ref", "--verify", "--hash", ref) for ref in refs)
         return list(dict.fromkeys(filter(None, tips)))
 
     def starting_point(self) -> str:
-        """The commit that a new task's branch starts from."""
-        return git(self.root, "rev-parse", "HEAD")
+        """The commit that a new task's branch starts from: the trunk's tip as it is now, unless landing is off."""
+        if self.config.lands_at_origin:
+            return fetch_branch(self.root, str(self.config.trunk))
+        ref = "HEAD" if self.config.land == "off" else f"refs/heads/{self.config.trunk}"
+        return git(self.root, "rev-parse", "--verify", ref)
 
     def _reconnect_worktrees(self) -> None:
         """Git links a worktree and its repository by absolute paths, which a rename of the folder breaks."""

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from app.cli.failures import Json
 from app.cli.git import GitFailed, readable
 from app.cli.hooks.fence import fence
+from app.cli.landing.origin import fetch_commits
 from app.cli.patches.commits import current_branch
+from app.cli.patches.sending import listed
 from app.cli.runner.cleanup import noting_generated
 from app.cli.runner.context import Run, RunnerFault
 from app.cli.runner.dependencies import merge_needed_code, missing
@@ -14,6 +16,7 @@ from app.cli.runner.preparing import check_out_submodules, copied_paths, copy_in
 from app.cli.runner.process import Launch
 from app.cli.runner.repository import Repository
 from app.cli.runner.supervising import supervise
+from app.cli.runner.trunk_merging import merge_trunk
 from app.cli.runner.worktrees import Worktree, is_task_branch, open_worktree
 
 OUTPUT_CHARACTERS = 3000
@@ -31,6 +34,7 @@ class Start:
 
     repository: Repository
     worktree: Worktree
+    starting_point: str
     excluded: list[str | None]
     """Commits that are no part of the task's own work."""
     reviewed_head: str | None
@@ -61,9 +65,13 @@ def _all_pages(run: Run) -> Json:
 def open_for(run: Run, repository: Repository, prepared: Json) -> Start:
     """The worktree, with the code of the task's earlier runs and of all that it depends on."""
     earlier, earlier_branch = prepared.get("earlier", {}), prepared.get("earlierBranch")
-    trunk, starting_point = repository.trunk_tips(), repository.starting_point()
     try:
-        worktree = open_worktree(repository, run.task, run.title, earlier_branch, earlier.get("head"))
+        starting_point = repository.starting_point()
+        if repository.config.lands_at_origin:  # Runners on other machines may have pushed them.
+            unmerged = [each for each in (earlier, *prepared["needs"]) if "head" in each and not each.get("merged")]
+            fetch_commits(repository.root, [each["head"] for each in unmerged])
+        trunk = repository.trunk_tips() if repository.config.land == "off" else [starting_point]
+        worktree = open_worktree(repository, run.task, run.title, earlier_branch, earlier.get("head"), starting_point)
     except GitFailed as error:
         raise RunnerFault(f"It could not make a worktree. {error}") from error
     fence(worktree.path, run.runner.server.url, run.started)
@@ -83,7 +91,7 @@ def open_for(run: Run, repository: Repository, prepared: Json) -> Start:
     if earlier_branch and not worktree.continues and not earlier.get("merged"):
         message = f"An earlier run of this task worked on the branch {earlier_branch}, which is not on this machine."
         absent.append(missing(run.task, "not_here", message))
-    return Start(repository, worktree, excluded, prepared.get("reviewedHead"), {"missingCode": absent})
+    return Start(repository, worktree, starting_point, excluded, prepared.get("reviewedHead"), {"missingCode": absent})
 
 
 def make_ready(run: Run, start: Start, needed: list[Json]) -> None:
@@ -92,8 +100,11 @@ def make_ready(run: Run, start: Start, needed: list[Json]) -> None:
     if copies := [*copied_paths(repository), *ignored_hooks(repository)]:
         with noting_generated(worktree, copies):
             copy_in(repository, worktree, copies)
+    follows_trunk = repository.config.land != "off" and worktree.continues
+    if follows_trunk:
+        absent += _follow_trunk(start)
     absent += merge_needed_code(worktree, needed)
-    has_merged = bool(needed) and worktree.head() != before
+    has_merged = bool(needed or follows_trunk) and (worktree.head() != before or worktree.is_merging())
     if worktree.is_new or has_merged:
         absent += check_out_submodules(repository, worktree) + fetch_lfs_files(worktree)
     if repository.config.setup and (has_merged or not worktree.git_path(_SET_UP).exists()):
@@ -101,6 +112,17 @@ def make_ready(run: Run, start: Start, needed: list[Json]) -> None:
             _set_up(run, start, has_tasks_code=has_merged or before not in start.excluded)
     for entry in absent:
         run.say(f"lacks code. {entry['message']}")
+
+
+def _follow_trunk(start: Start) -> list[Json]:
+    """Returns entries for `missingCode`."""
+    trunk = readable(str(start.repository.config.trunk))
+    try:
+        start.briefing["conflicts"] = listed(merge_trunk(start.worktree, trunk, start.starting_point))
+    except GitFailed as error:
+        message = f"The tip of {trunk}, commit {start.starting_point}, is not here: {str(error)[:500]}"
+        return [missing(None, "merge_failed", message)]
+    return []
 
 
 def _set_up(run: Run, start: Start, *, has_tasks_code: bool) -> None:

@@ -41,11 +41,14 @@ class Worktree:
         entries = git_entries(self.path, "status", *options, "--", *(f":(literal){path}" for path in within))
         return {entry[3:] for entry in entries if entry.startswith("!!")}
 
+    def is_merging(self) -> bool:
+        return self.git_path("MERGE_HEAD").exists()
+
     def is_rebasing(self) -> bool:
         return any(self.git_path(name).exists() for name in ("rebase-merge", "rebase-apply"))
 
 
-class _Listed(NamedTuple):
+class Listed(NamedTuple):
     path: Path
     head: str
     branch: str | None
@@ -65,12 +68,17 @@ def _without_accent(letter: str) -> str:
 
 
 def open_worktree(
-    repository: Repository, task: str, title: str, earlier_branch: str | None = None, earlier_head: str | None = None
+    repository: Repository,
+    task: str,
+    title: str,
+    earlier_branch: str | None = None,
+    earlier_head: str | None = None,
+    starting_point: str | None = None,
 ) -> Worktree:
     """The task's worktree as its last run left it, or a new one that carries on that run's branch or patch."""
     root = repository.root
     with private.locked(repository.worktrees / "lock"):
-        listed = _list(root)
+        listed = list_worktrees(root)
         earlier = branch_tip(root, earlier_branch) if earlier_branch and not earlier_branch.startswith("-") else None
         name, start = earlier_branch if earlier else None, earlier or next(iter(present(root, [earlier_head])), None)
         for each in [each for each in listed if _belongs_to(repository, task, each.path)]:
@@ -85,7 +93,7 @@ def open_worktree(
             if not each.path.exists():
                 git(root, "worktree", "remove", "--force", str(each.path))
                 listed.remove(each)
-        branch, source = _choose_branch(repository, task, title, name, start, listed)
+        branch, source = _choose_branch(repository, task, title, name, start, listed, starting_point)
         path = _free_path(repository, task, listed)
         creating = ["--no-track", "-B", branch, "--", str(path), source] if source else ["--", str(path), branch]
         git(root, "worktree", "add", "--quiet", *creating)
@@ -99,7 +107,7 @@ def put_on_branch(repository: Repository, task: str, title: str, path: Path) -> 
         return branch
     branch = branch_name(task, title)
     tip = _local_tip(path, branch)
-    in_use = any(each.branch == branch for each in _list(path))
+    in_use = any(each.branch == branch for each in list_worktrees(path))
     if in_use or (tip and not is_ancestor(path, tip, "HEAD")):
         branch = _free_branch(path, branch)
     git(path, "branch", "--force", "--no-track", branch, "HEAD")
@@ -119,7 +127,13 @@ def _reopen(repository: Repository, task: str, title: str, path: Path) -> Worktr
 
 
 def _choose_branch(
-    repository: Repository, task: str, title: str, earlier: str | None, start: str | None, listed: list[_Listed]
+    repository: Repository,
+    task: str,
+    title: str,
+    earlier: str | None,
+    start: str | None,
+    listed: list[Listed],
+    starting_point: str | None,
 ) -> tuple[str, str | None]:
     """The branch, and the commit to put it at, unless it is there already."""
     # Checked out by a person, say to review it, or by another task's run.
@@ -129,17 +143,17 @@ def _choose_branch(
         branch = earlier
     tip = _local_tip(repository.root, branch)
     if not tip:
-        return branch, start or repository.starting_point()
+        return branch, start or starting_point or repository.starting_point()
     if start in (None, tip) or is_ancestor(repository.root, str(start), tip):
         return (_free_branch(repository.root, branch), tip) if branch in taken else (branch, None)
     can_advance = branch not in taken and is_ancestor(repository.root, tip, str(start))
     return branch if can_advance else _free_branch(repository.root, branch), start
 
 
-def _list(folder: Path) -> list[_Listed]:
+def list_worktrees(folder: Path) -> list[Listed]:
     listing = git(folder, "worktree", "list", "--porcelain", "-z")
     found = re.findall(r"worktree ([^\0]+)\0HEAD (\w+)\0(?:branch refs/heads/([^\0]+))?", listing)
-    return [_Listed(Path(path), head, branch or None) for path, head, branch in found]
+    return [Listed(Path(path), head, branch or None) for path, head, branch in found]
 
 
 def _belongs_to(repository: Repository, task: str, path: Path) -> bool:
@@ -163,6 +177,6 @@ def _free_branch(folder: Path, taken: str) -> str:
     return next(name for number in count(2) if not branch_tip(folder, name := f"{taken}-{number}"))
 
 
-def _free_path(repository: Repository, task: str, listed: list[_Listed]) -> Path:
+def _free_path(repository: Repository, task: str, listed: list[Listed]) -> Path:
     paths = (repository.worktrees / (f"{task}.{number}" if number > 1 else task) for number in count(1))
     return next(path for path in paths if not path.exists() and all(each.path != path for each in listed))

@@ -10,6 +10,7 @@ from app.db.tables.base import Base, Json, Key, Off, Ref, Words, WorkspaceId, of
 
 # Queries repeat this word for word, which is what lets Postgres use its index.
 UNMERGED = "merged_at IS NULL AND NOT superseded AND file_count > 0"
+MAY_HAVE_LANDED = "merged_at IS NULL AND landing_commit IS NOT NULL"
 
 
 class Runner(Base):
@@ -44,13 +45,14 @@ class Runner(Base):
 
 
 class Patch(Base):
-    """What one run left. Only whether it is superseded or merged changes afterwards."""
+    """What one run left. Its head never changes. Its diff does only if landing finds that it would bring more."""
 
     __tablename__ = "patches"
     __table_args__ = (
         of_task(),
         Index("patches_of_task", "task", "workspace_id", "fencing", unique=True),
         partial("patches_unmerged", "workspace_id", "task", where=UNMERGED),
+        partial("patches_may_have_landed", "workspace_id", "task", where=MAY_HAVE_LANDED),
     )
 
     run_id: Mapped[Key] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"))
@@ -70,6 +72,7 @@ class Patch(Base):
     branch: Mapped[str]
     base: Mapped[str]  # The diff starts here. It may be a merge of several commits that only the runner has.
     head: Mapped[str]
+    built_on: Mapped[list[str] | None]  # The latest commits that `head` has and the diff leaves out.
     file_count: Mapped[int]
     added: Mapped[int]
     removed: Mapped[int]
@@ -80,6 +83,15 @@ class Patch(Base):
     review_paths: Mapped[Words]  # Those of its paths that need a person.
     secret_commits: Mapped[Words]  # Those of its commits that hold a secret.
     sent_back: Mapped[Off]  # A check failed, and no person was asked to review it.
+    trunk_failed: Mapped[Off]  # The check failed without the patch too.
+
+    accepted_at: Mapped[datetime | None]  # When it joined the line for the trunk.
+    accepted_by_person: Mapped[Off]
+    approved_step: Mapped[Json | None]  # The `step`, and any `note`, that wait for it to land.
+    stalls_at: Mapped[datetime | None]
+    waits_for: Mapped[str | None]  # Why its last landing left it in line.
+    landing_commit: Mapped[str | None]  # Where a landing was allowed to move the trunk.
+    landing_failure: Mapped[Json | None]  # The `conflicts` or `failedCheck` for which a landing sent it back.
 
     merged_at: Mapped[datetime | None]
     merged_in: Mapped[str | None]  # A commit of the trunk that has it. None if a person only said so.

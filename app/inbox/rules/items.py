@@ -22,6 +22,7 @@ class Stuck(StrEnum):
     STEP_LAPSED = auto()
     RESTORED = auto()
     FAILED_CHECKS = auto()
+    LANDING_STALLED = auto()
 
 
 _WHAT_HAPPENED = {
@@ -29,7 +30,8 @@ _WHAT_HAPPENED = {
     Stuck.STEP_INTERRUPTED: "The run that had this approved step ended without a receipt. The step may have happened.",
     Stuck.STEP_LAPSED: "No agent started this approved step in time, so the approval has lapsed.",
     Stuck.RESTORED: "Dibs was restored from a backup made before this approved step. The step may have happened.",
-    Stuck.FAILED_CHECKS: "Its code has failed its check three times.",
+    Stuck.FAILED_CHECKS: "Its code has failed its check, or conflicted with the trunk, three times.",
+    Stuck.LANDING_STALLED: "It has waited 30 minutes to land, with no progress.",
 }
 
 
@@ -54,14 +56,16 @@ def open_item(c: Change, task: Task, run: Run, kind: ItemKind, /, **body: object
     return item_id
 
 
-def file_stuck(c: Change, task: Task, run: Run, reason: Stuck, step: str | None = None, **more: object) -> None:
+def file_stuck(
+    c: Change, task: Task, run: Run, reason: Stuck, step: str | None = None, because: str = "", **more: object
+) -> None:
     item_id = open_item(
         c,
         task,
         run,
         ItemKind.STUCK,
         reason=reason,
-        message=_WHAT_HAPPENED[reason],
+        message=f"{_WHAT_HAPPENED[reason]} {because}".strip(),
         step=step,
         ending=run.ending,
         lastNote=own_note(run),

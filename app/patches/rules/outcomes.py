@@ -4,13 +4,15 @@ from app.claims.rules.receipts import after_patch
 from app.claims.rules.review import Reason, Review
 from app.core.replies import Reply, clip
 from app.db import uptime
-from app.db.enums import FollowUp, State
+from app.db.enums import FollowUp, LandMode, State
 from app.db.events import EventType
 from app.db.tables.patches import Patch
 from app.db.tables.runs import Run
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.inbox.rules.items import Stuck, file_stuck
+from app.landing.rules.acceptance import accepted_before, has_code_to_land
+from app.landing.rules.line import is_to_land
 from app.patches.rules.reading import failed_check
 from app.patches.rules.waiting import keep_waiting
 from app.tasks.rules.writing import change_task
@@ -27,7 +29,7 @@ _STARTS_THE_COUNT_AGAIN = (
     EventType.STUCK,
 )
 _TIMES_SENT_BACK = """
-    SELECT count(*) FROM events WHERE task = %(task)s AND workspace_id = %(ws)s AND type = %(type)s AND seq > (
+    SELECT count(*) FROM events WHERE task = %(task)s AND workspace_id = %(ws)s AND type = ANY(%(types)s) AND seq > (
         SELECT coalesce(max(seq), 0) FROM events WHERE task = %(task)s AND workspace_id = %(ws)s
         AND type = ANY(%(verdicts)s))"""
 _SENT_BACK_BEFORE = """SELECT r.* FROM runs r JOIN (
@@ -43,13 +45,15 @@ def must_be_seen_now(run: Run) -> bool:
 def go_on_with(c: Change, task: Task, run: Run, patch: Patch, *, checked: bool, was_accepted: bool) -> None:
     """`was_accepted` says that a person has accepted this very head, with whatever it holds."""
     failure, review = failed_check(patch), _stop_waiting(c, task, run)
-    review.add(Reason.FAILED_CHECK, failure)
+    review.add(Reason.FAILED_CHECK, failure and not (patch.trunk_failed and is_to_land(patch)))
+    if earlier := accepted_before(c, patch):
+        review.add(Reason.NEW_HEAD, waitingStep=(earlier.approved_step or {}).get("step"))
     review.add(Reason.NOT_CHECKED, not checked)
     review.add(Reason.REVIEW_PATH, patch.review_paths and not was_accepted)
     review.add(Reason.SECRET, patch.secret_commits and not was_accepted)
     c.update(Run, run, review=review.stored())
     if failure and patch.sent_back:
-        send_back_to_queue(c, task, run, failure)
+        send_back_to_queue(c, task, run, {"failedCheck": failure})
     else:
         after_patch(c, task, run)
 
@@ -57,7 +61,8 @@ def go_on_with(c: Change, task: Task, run: Run, patch: Patch, *, checked: bool, 
 def go_on_unchecked(c: Change, task: Task, run: Run) -> None:
     """The runner is lost, so nobody knows what the run left."""
     review = _stop_waiting(c, task, run)
-    review.add(Reason.NOT_CHECKED)
+    land = c.value(LandMode, "SELECT land FROM runners WHERE id = %(id)s", id=run.runner_id)
+    review.add(Reason.NOT_CHECKED, needsPatch=land not in (None, LandMode.OFF) or has_code_to_land(c, task) or None)
     c.update(Run, run, review=review.stored())
     c.event(EventType.NOT_CHECKED, task.number, runId=run.id, holder=run.holder)
     after_patch(c, task, run)
@@ -75,14 +80,27 @@ def patch_is_overdue(c: Change, task: Task, run: Run) -> None:
 
 
 def send_back_to_queue(c: Change, task: Task, run: Run, failure: Reply) -> None:
-    """The agent gets another try with no person involved, but not for ever."""
+    """The agent gets another try with no person involved, but not for ever.
+
+    `failure` has `failedCheck` or `conflicts`, as its briefing will.
+    """
     verdicts = [each.value for each in _STARTS_THE_COUNT_AGAIN]
-    times = 1 + c.count(_TIMES_SENT_BACK, task=task.number, type=EventType.CHECK_FAILED.value, verdicts=verdicts)
-    c.event(EventType.CHECK_FAILED, task.number, runId=run.id, command=clip(failure["command"], 200), times=times)
-    if times >= MAX_SENT_BACK:
-        file_stuck(c, task, run, Stuck.FAILED_CHECKS, failedCheck=failure)
+    types = [EventType.CHECK_FAILED.value, EventType.CONFLICTED.value]
+    times = 1 + c.count(_TIMES_SENT_BACK, task=task.number, types=types, verdicts=verdicts)
+    if check := failure.get("failedCheck"):
+        c.event(EventType.CHECK_FAILED, task.number, runId=run.id, command=clip(check["command"], 200), times=times)
     else:
-        change_task(c, task, state=State.TODO, follow_up=FollowUp.CHECK, follow_up_for=run.actor_id)
+        c.event(EventType.CONFLICTED, task.number, runId=run.id, paths=failure["conflicts"][:20], times=times)
+    if times >= MAX_SENT_BACK:
+        file_stuck(c, task, run, Stuck.FAILED_CHECKS, **failure)
+    else:
+        change_task(
+            c,
+            task,
+            state=State.TODO,
+            follow_up=FollowUp.CHECK if check else FollowUp.CONFLICT,
+            follow_up_for=run.actor_id,
+        )
         c.wake(run.actor_id or run.id)
 
 

@@ -4,6 +4,7 @@ from app.core.replies import Reply, lean
 from app.db.enums import DiffView
 from app.db.tables.patches import Patch
 from app.db.transactions import Reading
+from app.landing.rules.line import describe_place, place_of
 
 # In `fetch`, which has the rest of the task to show too.
 LISTED_FILES = 50
@@ -45,6 +46,8 @@ def describe_patch(patch: Patch) -> Reply:
         repository=patch.repository,
         trunk=patch.trunk,
         land=patch.land,
+        mergedIn=patch.merged_in,
+        trunkFailed=patch.trunk_failed or None,
     )
 
 
@@ -54,7 +57,9 @@ def show_latest_patch(r: Reading, task: int) -> Reply | None:
     more = "GET /api/v1/tasks/{id}/patch pages them." if patch.file_count > LISTED_FILES else None
     files = list_files(r, patch, DiffView.WHOLE, 0, LISTED_FILES)
     checks = [_with_end_of_output(check) for check in patch.checks or []]
-    return describe_patch(patch) | {"files": files, "checks": checks} | lean(moreFiles=more)
+    place = place_of(r, task) if patch.accepted_at and not patch.merged_at else None
+    optional = lean(moreFiles=more, landing=place and describe_place(r, place))
+    return describe_patch(patch) | {"files": files, "checks": checks} | optional
 
 
 def failed_check(patch: Patch) -> Reply | None:
@@ -62,10 +67,12 @@ def failed_check(patch: Patch) -> Reply | None:
     return failed and lean(command=failed.get("command"), exitCode=failed.get("exitCode"), output=failed.get("output"))
 
 
-def failure_to_mend(r: Reading, task: int) -> Reply | None:
-    """For a briefing. It lasts until a run leaves a patch that passes."""
+def failure_to_mend(r: Reading, task: int) -> Reply:
+    """A briefing's `failedCheck` or `conflicts`. It lasts until a run leaves another patch."""
     patch = latest_patch(r, task)
-    return failed_check(patch) if patch else None
+    if patch is None or (patch.merged_at and patch.file_count):
+        return {}
+    return patch.landing_failure or lean(failedCheck=failed_check(patch))
 
 
 def _with_end_of_output(check: Reply) -> Reply:

@@ -17,11 +17,12 @@ KIND_OF: dict[str, ColumnKind] = {
     State.WAITING: ColumnKind.DOING,
     State.VERIFYING: ColumnKind.DOING,
     State.REVIEW: ColumnKind.DOING,
+    State.LANDING: ColumnKind.DOING,
     State.DONE: ColumnKind.DONE,
     State.DROPPED: ColumnKind.DONE,
 }
-# The task waits for a person's word, or for its checks.
-AWAITING = (State.WAITING, State.VERIFYING, State.REVIEW)
+# The task waits for a person's word, for its checks, or for the trunk.
+AWAITING = (State.WAITING, State.VERIFYING, State.REVIEW, State.LANDING)
 
 
 class _NoFollowUp(TypedDict):

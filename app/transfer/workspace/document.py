@@ -185,6 +185,7 @@ def _check_tasks(document: Document) -> None:
     if len(tasks) < len(rows["tasks"]) or 0 in tasks:
         raise damaged("tasks need distinct numbers from 1 up")
     runs = {(run["task"], run["fencing"]): run for run in rows["runs"]}
+    patched = {(patch["task"], patch["fencing"]) for patch in rows["patches"]}
     live = {run["task"]: run["id"] for run in rows["runs"] if run["ended_at"] is None}
     waiting = {item["task"] for item in rows["inboxItems"] if item["settled_at"] is None}
     for at, item in enumerate(rows["inboxItems"]):
@@ -199,6 +200,7 @@ def _check_tasks(document: Document) -> None:
             and (state in ("waiting", "review")) == (number in waiting)
             and task["run_id"] == live.get(number)
             and bool(task["approved_step"]) == bool(task["approved_until"])
+            and (state != "landing" or (number, task["fencing"]) in patched)
             and (run or not (task["fencing"] or task["approved_step"] or number in waiting or state == "verifying"))
         )
         if not agree:

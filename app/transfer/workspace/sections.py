@@ -60,5 +60,5 @@ LEFT_OUT = {
     "A webhook's address is often a secret": {"webhooks", "webhook_deliveries"},
     "Listed by name only, since joining takes an invitation": {"actors", "usage", "notification_preferences"},
     "Rebuilt on import": {"search_texts", "memory_stems", "task_labels", "daily_spending"},
-    "Work in progress": {"outbox", "idempotency_keys", "uploads", "runners", "run_logs", "log_parts"},
+    "Work in progress": {"outbox", "idempotency_keys", "uploads", "runners", "trunks", "run_logs", "log_parts"},
 }

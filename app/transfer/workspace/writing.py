@@ -117,6 +117,7 @@ def _take_as_hearsay(c: Change, rows: dict[str, list[Row]], people: dict[str, st
         run["checks"] = run["checks"] and [_not_run(check) if check.get("passed") else check for check in run["checks"]]
     for patch in rows["patches"]:
         patch |= {"runner": None, "checks": None, "sent_back": False, "land": "off"}
+        patch |= {"accepted_by_person": False, "approved_step": None, "landing_failure": None, "waits_for": None}
     for item in rows["inboxItems"]:
         item["settled_by_id"] = None
         for said in (*item["body"].get("stops", []), *item["body"].get("unreadComments", [])):

@@ -4,7 +4,7 @@ import random
 
 from app.cli.patches import diffs
 from app.cli.patches.commits import merged_at
-from app.cli.patches.reading import commits_with_secrets, read_patch, touched_paths
+from app.cli.patches.reading import commits_with_secrets, read_patch, touched_between
 from app.cli.patches.sending import diff_parts
 from app.cli.redaction.redactor import Redactor
 from tests.cli.terminal import git
@@ -46,7 +46,7 @@ def test_files_of_every_kind_get_their_own_diff(repository, monkeypatch):
     assert sent["\\xe9"]["diff"].endswith("+caf\\xe9\n") and "+elsewhere" in sent["becomes a link"]["diff"]
     assert sent["image"]["binary"] and [path for path in sent if sent[path]["cut"]] == ["huge"]
     assert [file.path for file in patch.files if file.has_conflict_markers] == ["huge"]
-    assert touched_paths(repository, patch, ["moved", "**/GONE"]) == ["gone", "moved"]
+    assert touched_between(repository, patch.base, patch.head, ["moved", "**/GONE"]) == ["gone", "moved"]
 
 
 def test_a_secret_is_found_in_a_message_or_a_merge_but_not_where_it_was_already(repository):

@@ -9,11 +9,13 @@ from typing import TypeVar
 from app.claims.rules.leases import is_quiet
 from app.core.ids import task_id
 from app.db.enums import Ending, FollowUp, ItemKind, State
+from app.db.tables.patches import UNMERGED
 from app.db.tables.runs import Run
 from app.db.tables.tasks import ON_BOARD, Task
 from app.db.transactions import Reading
 from app.http.pages.board.card_rows import CardRow
 from app.http.pages.widgets import plural
+from app.landing.rules.line import PLACES, Place, what_it_waits_for
 from app.tasks.rules.ancestors import ON_OWN_SUBTASK
 from app.tasks.rules.resources import HOLDERS
 
@@ -56,12 +58,15 @@ _SUBTASKS_IN_BACKLOG = "SELECT found.* " + _THESE.format(
 _RESOURCES = "SELECT found.* " + _THESE.format(
     f"SELECT t.number AS task, x.* FROM {_TASK}, LATERAL ({HOLDERS}) x LIMIT 1"
 )
+_NOT_MERGED = f"SELECT task FROM patches WHERE workspace_id = %(ws)s AND task = ANY(%(these)s::int[]) AND {UNMERGED}"
 _FOLLOW_UPS = {
     FollowUp.STEP: "Step approved",
     FollowUp.REWORK: "Sent back",
     FollowUp.ANSWER: "Answered",
     FollowUp.RETRY: "To be retried",
     FollowUp.CHECK: "Check failed",
+    FollowUp.CONFLICT: "Conflict",
+    FollowUp.PATCH: "Patch needed",
 }
 _WAITING_ON = {
     ItemKind.QUESTION: ("Waiting", "warn"),
@@ -138,6 +143,11 @@ class _Holder:
     resource: str
 
 
+@dataclass(frozen=True, slots=True)
+class _Unmerged:
+    task: int
+
+
 def statuses(r: Reading, tasks: Sequence[CardRow | Task]) -> dict[int, Status]:
     """For those tasks that have anything to say. It takes one round trip at most, however many there are."""
 
@@ -154,6 +164,8 @@ def statuses(r: Reading, tasks: Sequence[CardRow | Task]) -> dict[int, Status]:
     ancestors = about(_Ancestor, _BLOCKING_ANCESTORS, list({t.parent for t in held_up if t.parent}))
     parents = [t for t in tasks if t.open_subtasks and t.state == State.TODO]
     unready = about(_Subtask, _SUBTASKS_IN_BACKLOG, [t.number for t in parents])
+    in_line = about(Place, PLACES, [t.number for t in tasks if t.state == State.LANDING])
+    unmerged = about(_Unmerged, _NOT_MERGED, [t.number for t in tasks if t.state == State.DONE and t.fencing])
 
     runs, leases = {run.task: run for run in latest()}, {run.task: run for run in live()}
     items = {item.task: item for item in waiting()}
@@ -176,6 +188,11 @@ def statuses(r: Reading, tasks: Sequence[CardRow | Task]) -> dict[int, Status]:
     for task in parents:
         if not obstacles[task.number]:
             found[task.number] = _waiting_for_subtasks(task.open_subtasks, in_backlog[task.number])
+    for place in in_line():
+        why = f"{place.place} of {place.waiting} in line for {place.trunk}. {what_it_waits_for(r, place)}"
+        found[place.task] = Status("Landing", "info", why)
+    for patch in unmerged():
+        found[patch.task] = found[patch.task] or Status("Not merged", "warn", "Its code is not on the trunk.")
     return {number: status for number, status in found.items() if status}
 
 

@@ -1,0 +1,1 @@
+"""Landing accepted patches on the trunk, in `dibs run` and `dibs land`."""

@@ -1,0 +1,48 @@
+"""What every part of the lander works with."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from threading import Event
+
+import click
+
+from app.cli.failures import Json
+from app.cli.landing.workbench import Workbench
+from app.cli.redaction.redactor import Redactor
+from app.cli.runner.checking import OUTPUT_CHARACTERS
+from app.cli.runner.process import Output
+from app.cli.runner.registration import Registration
+from app.cli.runner.repository import Repository
+from app.cli.terminal import printable
+
+
+@dataclass(frozen=True)
+class Site:
+    repository: Repository
+    registration: Registration
+    redactor: Redactor
+    workbench: Workbench
+    stopping: Event
+
+    @classmethod
+    def of(cls, repository: Repository, registration: Registration, redactor: Redactor, minutes: float) -> "Site":
+        output = Output(redactor, lambda line: click.echo(f"landing | {printable(line)}"))
+        return cls(repository, registration, redactor, Workbench(repository, minutes, output), Event())
+
+    def say(self, text: str) -> None:
+        with suppress(OSError):  # A closed terminal must not stop a landing halfway.
+            click.secho(self.clean(text, 2000), bold=True, err=True)
+
+    def clean(self, text: str, limit: int) -> str:
+        """Its end, fit to be sent."""
+        text = self.redactor.text(printable(text)).strip()
+        return text if len(text) <= limit else "…" + text[1 - limit :]
+
+    def clean_check(self, check: Json) -> Json:
+        command = self.redactor.text(check["command"])[:1000]
+        return check | {"command": command, "output": self.clean(check["output"], OUTPUT_CHARACTERS)}
+
+    def report_trunk(self, commit: str, failure: Json | None) -> None:
+        self.registration.call(
+            "/landings/trunk", {"commit": commit, "failedCheck": failure and self.clean_check(failure)}
+        )

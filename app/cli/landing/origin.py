@@ -1,0 +1,54 @@
+"""Fetching from origin and pushing to it. Nothing here can force a push."""
+
+import re
+from pathlib import Path
+
+from app.cli import private
+from app.cli.git import GitFailed, git
+from app.cli.patches.commits import present
+
+# A remote that has stopped answering must not hold a trunk's lease for ever.
+_SECONDS = 900
+_FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc", "origin")
+
+
+def fetch_branch(root: Path, branch: str) -> str:
+    """Origin's tip of the branch, now."""
+    ref = f"refs/remotes/origin/{branch}"
+    with private.locked(root / ".dibs" / "fetch.lock"):
+        try:
+            git(root, *_FETCH, f"+refs/heads/{branch}:{ref}", seconds=_SECONDS)
+        except GitFailed as error:
+            if ref not in str(error):
+                raise
+            # A push, or the user's own fetch, was moving the same ref.
+            git(root, *_FETCH, f"+refs/heads/{branch}:{ref}", seconds=_SECONDS)
+        return git(root, "show-ref", "--verify", "--hash", ref)
+
+
+def fetch_commits(root: Path, commits: list[str]) -> set[str]:
+    """Those of these commits that are here, once origin has been asked for the rest."""
+    for commit in set(commits) - present(root, commits):
+        if re.fullmatch(r"[0-9a-f]+", commit) and not present(root, [commit]):
+            try:
+                git(root, *_FETCH, commit, seconds=_SECONDS)
+            except GitFailed:  # It was not pushed, and the caller says what is missing.
+                continue
+    return present(root, commits)
+
+
+def push(folder: Path, commit: str, branch: str) -> None:
+    git(folder, "push", "--quiet", "--no-follow-tags", "origin", f"{commit}:refs/heads/{branch}", seconds=_SECONDS)
+
+
+def push_task_branch(root: Path, task: str, branch: str, head: str) -> str:
+    """Returns its name at origin, which is always one of the task's own, so no branch of a person's is moved."""
+    if re.match(rf"dibs/{task}(-|$)", branch):
+        try:
+            push(root, head, branch)
+            return branch
+        except GitFailed as error:  # Its agent may have rewritten commits that were pushed before.
+            if "[rejected]" not in str(error):
+                raise
+    push(root, head, fresh := f"dibs/{task}-{head[:12]}")
+    return fresh

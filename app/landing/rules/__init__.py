@@ -1,0 +1,1 @@
+"""Rules about landing that other features share."""

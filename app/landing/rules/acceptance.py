@@ -1,0 +1,73 @@
+"""Where accepted work goes: into the line for the trunk, on to its approved step, or to Done."""
+
+from app.core.replies import lean
+from app.db.enums import FollowUp, State
+from app.db.tables.base import Json
+from app.db.tables.patches import Patch
+from app.db.tables.runs import Run
+from app.db.tables.tasks import Task
+from app.db.transactions import Change, Reading
+from app.inbox.approvals import approval
+from app.landing.rules.line import is_to_land, join_line
+from app.patches.rules.reading import latest_patch
+from app.tasks.rules.writing import change_task
+
+_LAST_BY_A_RUNNER = """SELECT * FROM patches WHERE task = %(task)s AND workspace_id = %(ws)s AND runner IS NOT NULL
+                       ORDER BY fencing DESC LIMIT 1"""
+_LAST_ACCEPTED = """SELECT * FROM patches WHERE task = %(task)s AND workspace_id = %(ws)s AND accepted_by_person
+                    ORDER BY fencing DESC LIMIT 1"""
+
+
+def accept_without_review(c: Change, task: Task, run: Run) -> None:
+    """A plain run has no runner, and costs no query here."""
+    patch = _patch_to_land(c, task, run.id) if run.runner_id or run.checks else None
+    if patch:
+        join_line(c, task, patch)
+    else:
+        change_task(c, task, state=State.DONE)
+
+
+def accept_after_review(c: Change, task: Task, run: Run, step: str | None, note: str | None) -> None:
+    """`step` is a next step that the person approved too, and `note` is then for the run that takes it."""
+    approved = lean(step=step, note=note) if step else None
+    change_task(c, task, rework_note=None)  # The earlier notes are met.
+    if patch := _patch_to_land(c, task, run.id):
+        c.update(Patch, patch, accepted_by_person=True, approved_step=approved)
+        join_line(c, task, patch)
+    else:
+        go_on_as_accepted(c, task, run, approved)
+
+
+def go_on_as_accepted(c: Change, task: Task, run: Run, approved: Json | None) -> None:
+    """Call once the task has no code left to land."""
+    if approved is None:
+        change_task(c, task, state=State.DONE)
+        return
+    c.update(Run, run, next_step_approved=True)
+    change_task(c, task, rework_note=approved.get("note"))
+    change_task(c, task, **(approval(c, approved["step"], run.actor_id) | {"state": State.TODO}))
+    c.wake(run.actor_id or run.id)
+
+
+def return_for_patch(c: Change, task: Task, run: Run, note: str | None) -> None:
+    """The work is accepted, but its runner was lost before it said which commit that is."""
+    change_task(c, task, state=State.TODO, follow_up=FollowUp.PATCH, follow_up_for=run.actor_id, rework_note=note)
+    c.wake(run.actor_id or run.id)
+
+
+def has_code_to_land(r: Reading, task: Task) -> bool:
+    """Whether the last patch that a runner sent for it was meant for the trunk, and is not there."""
+    patch = r.one(Patch, _LAST_BY_A_RUNNER, task=task.number) if task.fencing else None
+    return bool(patch and is_to_land(patch))
+
+
+def accepted_before(r: Reading, patch: Patch) -> Patch | None:
+    """The earlier patch that a person accepted, if this one is to land and is not the same."""
+    earlier = r.one(Patch, _LAST_ACCEPTED, task=patch.task) if is_to_land(patch) and patch.fencing > 1 else None
+    is_same = earlier and (earlier.head, earlier.built_on) == (patch.head, patch.built_on)
+    return None if is_same and earlier and not earlier.approved_step else earlier
+
+
+def _patch_to_land(r: Reading, task: Task, run_id: str) -> Patch | None:
+    patch = latest_patch(r, task.number)
+    return patch if patch and patch.run_id == run_id and is_to_land(patch) else None

@@ -1,0 +1,68 @@
+"""A task that makes no progress in `landing` goes to a person."""
+
+from app.claims.rules.runs import latest_run
+from app.db import uptime
+from app.db.tables.patches import Patch
+from app.db.tables.runs import Item
+from app.db.tables.tasks import Task
+from app.db.transactions import Change, Reading
+from app.inbox.rules.alerts import standing_alert
+from app.inbox.rules.items import Stuck, file_stuck
+from app.landing.rules.line import LANDING, PLACES, TRUNK_FAILS, Place, is_paused, is_to_land, stall_deadline
+from app.landing.rules.trunks import alert_key, expire_landings
+from app.patches.rules.reading import latest_patch
+from app.tasks.rules.loading import load_task
+
+NEXT_STALL = f"SELECT min(p.stalls_at) FROM {LANDING}"
+
+_NO_LANDER = "No dibs run or dibs land with the same repository, trunk and land setting has taken it."
+
+
+def file_stalled(c: Change) -> None:
+    late = c.all(Patch, f"SELECT p.* FROM {LANDING} AND p.stalls_at <= %(now)s ORDER BY p.task")
+    if not late:
+        return
+    places = {each.task: each for each in c.all(Place, PLACES, these=[patch.task for patch in late])}
+    for patch in late:
+        assert patch.stalls_at
+        if (served := uptime.served_from(c, patch.stalls_at)) is None:
+            continue
+        if _is_excused(c, places[patch.task]):
+            c.update(Patch, patch, stalls_at=stall_deadline(c))
+        elif served > patch.stalls_at:  # Nothing could land while no server was serving.
+            c.update(Patch, patch, stalls_at=stall_deadline(c, served))
+        else:
+            task = load_task(c, patch.task)
+            file_stuck(c, task, latest_run(c, task), Stuck.LANDING_STALLED, because=patch.waits_for or _NO_LANDER)
+
+
+def _is_excused(c: Change, place: Place) -> bool:
+    """A long check is progress. A failing trunk has one item already, and its patches go on once it is mended."""
+    if is_paused(c, place):
+        return True
+    if place.waits_for == TRUNK_FAILS:
+        alert = standing_alert(c, alert_key(place.key))
+        return bool(alert and not alert.settled_at)
+    return bool(place.holder) and not place.waits_for
+
+
+def stalled_patch(r: Reading, task: Task, item: Item) -> Patch | None:
+    """The patch that goes back in line when a person retries this item."""
+    patch = latest_patch(r, task.number) if item.body.get("reason") == Stuck.LANDING_STALLED else None
+    return patch if patch and is_to_land(patch) else None
+
+
+def restart_stall_clocks(c: Change, project_id: str | None) -> None:
+    """After a pause, each patch has its whole time again."""
+    paused = f"SELECT p.* FROM {LANDING} AND (%(project)s::text IS NULL OR t.project_id = %(project)s)"
+    for patch in c.all(Patch, paused, project=project_id):
+        c.update(Patch, patch, stalls_at=stall_deadline(c))
+
+
+def resume_after_restore(c: Change, first_task: int) -> None:
+    """Each patch may have landed since the backup, which git will tell, and its step may have been taken."""
+    if not first_task:
+        expire_landings(c, even_if_live=True)
+    for patch in c.all(Patch, f"SELECT p.* FROM {LANDING} AND t.number >= %(first)s", first=first_task):
+        approved = patch.approved_step and patch.approved_step | {"restored": True}
+        c.update(Patch, patch, stalls_at=stall_deadline(c), waits_for=None, approved_step=approved)
