@@ -31,6 +31,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "list": ("app.cli.tasks:list_", "List tasks."),
         "show": ("app.cli.show:show", "Show one task in full."),
         "diff": ("app.cli.patches.command:diff", "Print the diff of a task's patch."),
+        "logs": ("app.cli.logs.command:logs", "Print what a task's agent said and did."),
         "watch": ("app.cli.watch:watch", "Print events as they happen."),
     },
     "Work on a task": {

@@ -68,6 +68,7 @@ def working(dibs: Shell) -> None:
     dibs("diff", patched_task(v), shows="+New")
     task = v.task(columnId="Todo", labels=["runner"])
     dibs("run", "--once", "--label", "runner", "--", "echo", "Done.")
+    dibs("logs", task, shows="Done.")
     (review,) = v.arrange("fetch", id=task)["waitingOn"]
     v.arrange("resolve_item", itemId=review["itemId"], verdict="accept")
 

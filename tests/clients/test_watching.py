@@ -81,7 +81,7 @@ def test_a_phone_watches_the_log_and_steers_by_a_comment(client, run, team, owne
     with Model(script()) as model:
         runner = run(client, model, "--once")
         page = opened(new_page, server, owner, f"/tasks/{task}", phone=True)
-        expect(page.locator(".log")).to_contain_text("until [ -e", timeout=90_000)
+        expect(page.locator(".log")).to_contain_text("until [ -e", timeout=40_000)
         page.locator(".log-tool summary").first.click()
         expect(page.locator(".log-result").first).to_contain_text("swept-half")
         page.get_by_label("Write a comment").fill("Mind the roses")
@@ -127,7 +127,7 @@ def test_a_stopped_run_reports_what_it_used(client, run, team, owner, machine):
 
     with Model(script()) as model:
         runner = run(client, model, "--once")
-        eventually(begun.exists, seconds=90)
+        eventually(begun.exists, seconds=40)
         owner.stop_task(id=task, reason="Wrong yard")
         finished(runner)
     ((tokens, cost),) = used(team)
@@ -150,7 +150,7 @@ def test_a_phone_allows_one_command_and_denies_another(client, run, team, owner,
         page = opened(new_page, server, owner, "/inbox", phone=True)
         for name, answer in (("allowed", "Allow once"), ("denied", "Deny")):
             item = page.locator(".item:visible")
-            expect(item.locator("pre")).to_contain_text(f"mkdir {name} && touch {name}/file", timeout=90_000)
+            expect(item.locator("pre")).to_contain_text(f"mkdir {name} && touch {name}/file", timeout=40_000)
             shots(page, f"asked-{client}")
             item.get_by_role("button", name=answer).click()
         finished(runner)

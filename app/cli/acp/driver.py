@@ -13,8 +13,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from acp import PROTOCOL_VERSION, Client, RequestError, connect_to_agent, text_block
-from acp.schema import AgentCapabilities, HttpHeader, HttpMcpServer, Implementation
+from acp import PROTOCOL_VERSION, Client, RequestError, connect_to_agent
+from acp.schema import AgentCapabilities, HttpHeader, HttpMcpServer, Implementation, TextContentBlock
 
 from app.cli.acp.client import RunnerClient, print_line
 from app.cli.agent.hook import asking_runner
@@ -91,7 +91,7 @@ class Driver:
             self._turn.result()
 
     async def _prompt(self, text: str) -> str:
-        return (await self._agent.prompt(self._session, [text_block(text)])).stop_reason
+        return (await self._agent.prompt(self._session, [TextContentBlock(type="text", text=text)])).stop_reason
 
 
 def _dibs_server() -> HttpMcpServer:
