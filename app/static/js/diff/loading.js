@@ -37,7 +37,7 @@ async function load(link) {
 
 const inView = new IntersectionObserver(
   (entries) => entries.filter((entry) => entry.isIntersecting).forEach((entry) => load(entry.target)),
-  { rootMargin: "3000px" },
+  { rootMargin: "1000000px" }, // However far down the page it is.
 );
 
 /** An Inbox item that is not in front, or a closed file, loads nothing. */
