@@ -1,8 +1,8 @@
 // Moving cards, by dragging, keys or the Move menu, and loading long columns as they scroll.
 import { all, on, onRender, visible } from "./dom.js";
-import { keyed, post } from "./forms.js";
 import { focusItem, isTyping } from "./keys.js";
 import { hold, refresh, visit } from "./page.js";
+import { post } from "./sending.js";
 
 const FEW = 8;
 const cardsIn = (list) => all(".card", list);
@@ -171,20 +171,3 @@ document.addEventListener("keydown", (event) => {
   const beside = beyond.map(cardsIn).find((cards) => cards.length) ?? [];
   focusItem(beside[row] ?? beside.at(-1));
 });
-
-// The next title can be typed while the last is still on its way. One that is refused comes back.
-document.addEventListener(
-  "submit",
-  async (event) => {
-    const form = event.target;
-    if (!form.matches(".column-add form")) return;
-    event.preventDefault();
-    const body = new URLSearchParams(new FormData(form));
-    const field = form.elements.namedItem("title");
-    form.reset();
-    if (await keyed(form, post("/tasks", body))) return;
-    field.value = [body.get("title"), field.value].filter(Boolean).join(" ");
-    field.dispatchEvent(new Event("input", { bubbles: true }));
-  },
-  true,
-);

@@ -6,8 +6,6 @@ import { pressesOf, unsavedText } from "./presses.js";
 import { clearComplaints } from "./refusals.js";
 import { newKey, post } from "./sending.js";
 
-export { post };
-
 const BOOKKEEPING = /^(csrf_token|form_key|port_key|was\..*)$/;
 
 const contentsOf = (fields) => JSON.stringify([...fields].filter(([name]) => !BOOKKEEPING.test(name)).map(([name, value]) => [name, value.name ?? value]));
@@ -109,16 +107,6 @@ on("submit", "form", (form, event) => {
   clearComplaints(form);
   save(form, new URL(url, location.href).href, fields, contents);
 });
-
-/** Gives the form a new key for whatever it sends next, unless this fails: then a resend must be known as one. */
-export async function keyed(form, sent) {
-  const key = form.elements.namedItem("form_key");
-  const used = key.value;
-  key.value = newKey();
-  const accepted = await sent;
-  if (!accepted) key.value = used;
-  return accepted;
-}
 
 // The second half of a double click on a button would press, or take focus from, whatever the first half put there.
 let pressedButton = false;
