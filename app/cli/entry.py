@@ -48,6 +48,12 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "rework": ("app.cli.inbox:rework", "Send a receipt back with a note."),
         "send-back": ("app.cli.inbox:send_back", "Reopen a Done task with a note."),
     },
+    "Watch over agents": {
+        "runners": ("app.cli.agents:runners", "Show each runner, and what it is doing."),
+        "pause": ("app.cli.agents:pause", "Let nothing start or land, as a person."),
+        "resume": ("app.cli.agents:resume", "Lift a pause, as a person."),
+        "stop": ("app.cli.agents:stop", "End a task's run, as a person."),
+    },
     "More": {
         "call": ("app.cli.call:call", "Call any operation by name."),
         "completion": ("app.cli.entry:completion", "Print the completion script for a shell."),

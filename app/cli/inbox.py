@@ -125,7 +125,7 @@ def _find(reference: str, kind: str) -> Json:
         return {"id": reference}
     task = f"T-{int(number[1])}"
     waiting = _items(snoozed=False)["items"] + _items(snoozed=True)["items"]
-    found: list[Json] = [item for item in waiting if (item["taskId"], item["kind"]) == (task, kind)]
+    found: list[Json] = [item for item in waiting if (item.get("taskId"), item["kind"]) == (task, kind)]
     if not found:
         done = " `dibs send-back` reopens a Done task." if kind == "review" else ""
         raise Refused.because("not_found", f"{task} has no open {kind}.", f"`dibs inbox` shows what is open.{done}")
@@ -157,7 +157,7 @@ def _describe(item: Json) -> str:
         option = " --since-review" if "reviewedHead" in patch else ""
         body = "\n".join([body, *showing.describe(patch), f"  Read it: dibs diff {item['taskId']}{option}"])
     return (
-        f"{item['id']}  {item['taskId']}  {one_line(item['title'])}\n"
+        f"{item['id']}  {item.get('taskId', '-')}  {one_line(item['title'])}\n"
         f"  {item['kind'].capitalize()} from {item['raisedBy']}, {relative(item['createdAt'])}\n"
         + textwrap.indent(body, "  ")
     )

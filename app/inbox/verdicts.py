@@ -5,7 +5,7 @@ from typing import Literal
 
 from app.claims.rules.runs import latest_run, withdraw
 from app.core.actors import Scope
-from app.core.arguments import Answer, Moment, Name, Note, WriteArgs
+from app.core.arguments import Answer, Moment, Name, Note, Reference, WriteArgs
 from app.core.catalogue import operation
 from app.core.ids import task_id
 from app.core.refusals import invalid
@@ -17,6 +17,7 @@ from app.db.tables.task_changes import TaskChanges
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.inbox.approvals import approval
+from app.inbox.handing_on import hand_to
 from app.inbox.line_comments import LineComments, with_comments
 from app.inbox.rules.answers import first_result, keep_result, load_item, record_answer, resume_task
 from app.inbox.rules.items import close_item
@@ -46,6 +47,8 @@ class ResolveItem(WriteArgs):
     """Rework needs this or comments."""
     comments: LineComments | None = None
     """On lines of the patch. They are added to the note."""
+    assignee: Reference | None = None
+    """With retry or rework: the connection to try next."""
     until: Moment | None = None
     """For later. Default: in 4 hours."""
     approve_next_step: bool = True
@@ -58,7 +61,7 @@ def resolve_item(c: Change, args: ResolveItem) -> Reply:
     item = load_item(c, args.item_id, "itemId")
     args = args.model_copy(update={"note": with_comments(args.note, args.comments or [])})
     verdict = args.verdict or ("answer" if item.kind == ItemKind.QUESTION else None)
-    call = [verdict, args.answer, args.note, args.approve_next_step]
+    call = [verdict, args.answer, args.note, args.approve_next_step, *filter(None, [args.assignee])]
     if item.settled_at:
         return first_result(c, item, call)
     _check(item, verdict, args)
@@ -87,11 +90,14 @@ def _check(item: Item, verdict: str | None, args: ResolveItem) -> None:
         raise invalid("answer", "A question needs an answer.", "Send answer, or the verdict later or drop.")
     if verdict != "answer" and args.answer:
         raise invalid("answer", f"The verdict {verdict} takes no answer.", "Send the text as note.")
+    if args.assignee and verdict not in ("retry", "rework"):
+        raise invalid("assignee", f"The verdict {verdict} takes no assignee.", "Send it with retry or rework.")
     if verdict == "rework" and not args.note:
         raise invalid("note", "Rework needs a note.", "Say in note what should change.")
 
 
 def _apply(c: Change, task: Task, item: Item, args: ResolveItem) -> EventType:
+    taker = hand_to(c, task, args.assignee) if args.assignee else item.raised_by_id
     match args.verdict:
         case "accept":
             step = item.body["receipt"].get("nextStep")
@@ -101,14 +107,14 @@ def _apply(c: Change, task: Task, item: Item, args: ResolveItem) -> EventType:
                 accept_after_review(c, task, latest_run(c, task), step if args.approve_next_step else None, args.note)
             return EventType.ACCEPTED
         case "rework":
-            resume_task(c, task, item, FollowUp.REWORK, rework_note=with_note(task, args.note))
+            resume_task(c, task, item, FollowUp.REWORK, follow_up_for=taker, rework_note=with_note(task, args.note))
             return EventType.REWORK
-        case "retry" if not args.note and (patch := stalled_patch(c, task, item)):
+        case "retry" if not (args.note or args.assignee) and (patch := stalled_patch(c, task, item)):
             join_line(c, task, patch)
             return EventType.RETRIED
         case "retry":
             step = item.body.get("step")
-            approved = approval(c, step, item.raised_by_id) if step else TaskChanges()
+            approved = approval(c, step, taker) if step else TaskChanges(follow_up_for=taker)
             change_task(c, task, fruitless_runs=0, rework_note=with_note(task, args.note))
             resume_task(c, task, item, FollowUp.RETRY, **approved)
             return EventType.RETRIED

@@ -16,19 +16,18 @@ from app.db.tables.history import AUDITED
 from app.db.transactions import Reading
 from app.inbox.approvals import IMPORTED, RESTORED
 from app.insights.period import (
-    COST,
     HAS_ARTIFACTS,
     REVIEW,
     RUNS,
     SECONDS,
     TIME_LOGS,
-    TOKENS,
     VERIFIED,
     Period,
     PeriodArgs,
     in_project,
     period_of,
 )
+from app.spending.rules.ledger import COST, TOKENS
 
 _EVENTS = f"""events e WHERE workspace_id = %(ws)s AND {AUDITED} AND at >= %(start)s AND at < %(end)s
     AND {in_project("e.task")}"""

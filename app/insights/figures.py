@@ -11,20 +11,19 @@ from app.db.transactions import Reading
 from app.insights.audit import LISTS, counted
 from app.insights.patches import patch_figures
 from app.insights.period import (
-    COST,
     HAS_ARTIFACTS,
     PROJECT,
     REVIEW,
     RUNS,
     SECONDS,
     TIME_LOGS,
-    TOKENS,
     VERIFIED,
     Period,
     PeriodArgs,
     in_project,
     period_of,
 )
+from app.spending.rules.ledger import COST, TOKENS
 
 # What stands behind a completed run. The first that holds is its standing.
 STANDINGS = {

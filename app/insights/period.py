@@ -32,8 +32,6 @@ TIME_LOGS = f"""(SELECT * FROM time_logs l
 
 # These are about a run `r`.
 SECONDS = "greatest(0, extract(epoch FROM coalesce(r.ended_at, %(now)s) - r.started_at))::float"
-TOKENS = "(r.receipt #>> '{usage,tokens}')::numeric::bigint"
-COST = "(r.receipt #>> '{usage,costUsd}')::float"
 # A string check reads only the receipt's own wording, so it verifies nothing.
 VERIFIED = """coalesce(r.checks @> '[{"type": "http", "passed": true}]'
     OR r.checks @> '[{"type": "citation", "passed": true}]', false)"""

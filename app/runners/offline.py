@@ -23,7 +23,7 @@ GIVE_UP_AFTER = timedelta(days=1)
 
 # Just after an outage of the server, every runner looks offline.
 _GONE = f"""SELECT * FROM runners WHERE seen_at BETWEEN dibs_now() - %(give_up)s AND dibs_now() - %(after)s
-    AND (stopped_at IS NULL OR interrupted) AND NOT {REPLACED}
+    AND slots > 0 AND (stopped_at IS NULL OR interrupted) AND NOT {REPLACED}
     AND NOT EXISTS (SELECT FROM uptime WHERE since > dibs_now() - interval '30 seconds')
     AND NOT EXISTS (SELECT FROM items WHERE workspace_id = runners.workspace_id AND {STANDING_ALERT}
         AND alert_key = 'offline:' || runners.instance)"""
@@ -54,7 +54,7 @@ def _left_waiting(c: Change, runner: Runner) -> Task | None:
     wanted = Limits(c, runner.id).narrow(TaskFilter(own, runner.labels or None))
     if not own or isinstance(wanted, Refusal):
         return None
-    online = online_runners(c)
+    online = [each for each in online_runners(c) if each.slots]
     if any(each.instance == runner.instance for each in online):  # It has come back just now.
         return None
     for task in next_ready(c, wanted, 20):

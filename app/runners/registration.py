@@ -42,7 +42,8 @@ class RegisterRunner(WriteArgs):
     """The name of the program that it runs."""
     instance: Name | None = None
     """The same each time that this runner is started, so that its pause, fault and spending carry over."""
-    slots: int = Field(1, ge=1, le=64)
+    slots: int = Field(1, ge=0, le=64)
+    """0 for one that only lands."""
     project_id: Reference | None = None
     labels: Labels | None = None
     clone_id: Name | None = None

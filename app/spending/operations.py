@@ -20,10 +20,11 @@ from app.inbox.rules.alerts import withdraw_alert
 from app.patches.senders import run_of_runner
 from app.runners.keys import AsRunner, runner_of
 from app.spending.rules.budgets import ALERT_PREFIX, Budgets, budget_of, put_budget, tell_of_spent_budgets
-from app.spending.rules.ledger import count_usage, usage_of
+from app.spending.rules.ledger import COST, TOKENS, count_usage, usage_of
 from app.tasks.rules.references import find_project
 
 LISTED = 50
+LISTED_TASKS = 10
 
 _SUMS = 'sum(s.tokens)::bigint AS tokens, round(sum(s.cost_usd)::numeric, 6)::float AS "costUsd"'
 _IN_PERIOD = "WHERE s.workspace_id = %(ws)s AND s.day > %(before)s"
@@ -34,6 +35,13 @@ _BY = {
         {_IN_PERIOD} GROUP BY 1, 2 {_DEAREST}""",
     "runners": f"SELECT spender AS name, {_SUMS} FROM daily_spending s {_IN_PERIOD} GROUP BY 1 {_DEAREST}",
 }
+_BY_TASK = f"""SELECT 'T-' || s.task AS id, t.title, s.tokens, s."costUsd" FROM (
+        SELECT task, {_SUMS} FROM (
+            SELECT task, coalesce({TOKENS}, 0) AS tokens, coalesce({COST}, 0) AS cost_usd FROM (
+                SELECT * FROM runs WHERE workspace_id = %(ws)s AND ended_at >= %(start)s
+                UNION ALL SELECT * FROM runs WHERE workspace_id = %(ws)s AND ended_at IS NULL) r) s
+        WHERE tokens > 0 OR cost_usd > 0 GROUP BY 1 ORDER BY 3 DESC, 2 DESC, 1 LIMIT {LISTED_TASKS}) s
+    JOIN tasks t ON t.workspace_id = %(ws)s AND t.number = s.task ORDER BY 4 DESC, 3 DESC, s.task"""
 _ALERTS_OF_PAST_DAYS = f"""SELECT i.workspace_id, i.alert_key FROM items i JOIN workspaces w ON w.id = i.workspace_id
     WHERE {STANDING_ALERT} AND starts_with(alert_key, %(prefix)s)
       AND NOT starts_with(alert_key, %(prefix)s || to_char(dibs_now() AT TIME ZONE w.time_zone, 'YYYY-MM-DD'))"""
@@ -80,10 +88,11 @@ class GetSpending(Args):
 
 @operation(Scope.READ, "GET /spending", tool=False)
 def get_spending(r: Reading, args: GetSpending) -> Reply:
-    """What runs have cost lately, by day and for the 50 dearest projects and runners, and the budgets."""
+    """What runs have cost lately, by day, project and runner, with the ten dearest tasks and the budgets."""
     before = r.today - timedelta(days=args.days)
     totals = {name: [lean(**row) for row in r.records(query, before=before)] for name, query in _BY.items()}
-    return {**totals, "budgets": _show_budgets(r)}
+    tasks = r.records(_BY_TASK, start=r.instant(before + timedelta(days=1)))
+    return {**totals, "tasks": tasks, "budgets": _show_budgets(r)}
 
 
 def _show_budgets(r: Reading) -> list[Reply]:

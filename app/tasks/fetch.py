@@ -25,6 +25,7 @@ from app.inbox.rules.news import answered_questions, show_answer
 from app.inbox.rules.objections import objections
 from app.memory.operations import fetch_memory
 from app.patches.rules.reading import show_latest_patch
+from app.spending.rules.ledger import usage_of
 from app.tasks.document import Place, description_of, everything, page_of
 from app.tasks.history import whole_event
 from app.tasks.rules.loading import SUMMARY_COLUMNS, TaskSummary, describe, load_task, summary
@@ -130,6 +131,7 @@ def _fields(r: Reading, task: Task) -> Reply:
 
 def _run(r: Reading, run: Run) -> Reply:
     shown = lean(runId=run.id, holder=run.holder, startedAt=run.started_at, branch=run.branch)
+    shown |= {"usage": used.show()} if (used := usage_of(run)) else {}
     if run.ended_at:
         reason = run.end_note if run.ending == Ending.FORCED else None
         return shown | lean(ending=run.ending, endedAt=run.ended_at, note=own_note(run), endReason=reason)

@@ -73,6 +73,16 @@ def working(dibs: Shell) -> None:
     v.arrange("resolve_item", itemId=review["itemId"], verdict="accept")
 
 
+def watching_over(dibs: Shell) -> None:
+    v, task = dibs.v, dibs.v.task()
+    v.arrange("start_task", id=task)
+    dibs("pause", shows="paused", by=v.owner)
+    dibs("runners", shows="paused")
+    dibs("resume", by=v.owner)
+    dibs("stop", task, "Wrong task.", shows="backlog", by=v.owner)
+    v.arrange("trash_task", by=v.owner, id=task)
+
+
 def setting_up(dibs: Shell) -> None:
     dibs("login", dibs.v.url, "--token", "-", stdin=dibs.v.agent.token)
     dibs("connect", "cursor")
@@ -113,4 +123,4 @@ def exporting(dibs: Shell) -> None:
     file.unlink()
 
 
-STORIES = [planning, working, setting_up, hooks]
+STORIES = [planning, working, watching_over, setting_up, hooks]

@@ -1,6 +1,6 @@
 """Watching and limiting runners."""
 
-from benchmarks.scale.visit import Visit
+from benchmarks.scale.visit import Growth, Visit
 
 
 def limiting_a_runner(v: Visit) -> None:
@@ -11,7 +11,9 @@ def limiting_a_runner(v: Visit) -> None:
     run = v.defer("start_task", "with a pause and a budget", id=task, runnerKey=key)["runId"]
     v.defer("report_usage", runnerKey=key, runId=run, tokens=1000, costUsd=0.01)
     v.defer("list_runners", has="runners")
-    v.defer("get_spending", has="days")
+    v.defer("get_spending", has="days", growth=Growth.WITH_WORK)
+    v.page("/agents", "laptop", limit_ms=15)
+    v.page("/agents/spending", "laptop", growth=Growth.WITH_WORK)
     v.defer("resume", projectId="Audit")
     v.arrange("set_budget")
     v.defer("report_fault", runnerKey=key, runs=[run], message="Out of quota.", retrySeconds=5)

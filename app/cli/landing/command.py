@@ -38,11 +38,11 @@ def land(drain: bool, minutes: float, ttl: int | None, **flags: tuple[str, ...])
     if repository.config.land == "off":
         raise click.ClickException(f'Landing is off. Set land = "local" or "push" in {FILE}, or give --land.')
     click.echo(printable("\n".join(repository.config.describe())), err=True)
-    registration = Registration(Server.configured(), repository, "dibs land", 1, {})
+    registration = Registration(Server.configured(), repository, "dibs land", 0, {})
     lander = Lander(Site.of(repository, registration, redactor_of(repository), minutes), ttl)
     registration.call("/runners/report", {})  # A server or token that does not work is said at once.
     try:
-        stop_on_signals(lander.site.stopping)
+        stop_on_signals(lander.site.stopping, registration)
         with MergeWatch(repository, registration).watching(), registration.reporting(), lander.landing():
             while not drain:
                 lander.wait_for_progress()

@@ -12,6 +12,7 @@ from app.cli.hooks.fence import unfence
 from app.cli.lease import GIVEN_UP, release
 from app.cli.runner.cleanup import remove_if_saved
 from app.cli.runner.context import Run, Runner, RunnerFault
+from app.cli.runner.faults import QUICK_SECONDS, Faults
 from app.cli.runner.finishing import Finish
 from app.cli.runner.heartbeat import Heartbeat
 from app.cli.runner.repository import Repository
@@ -22,15 +23,17 @@ from app.cli.show import whole_task
 
 TAIL_CHARACTERS = 3000
 LISTED_COMMITS = 20
+# How `supervise` begins to say why a command failed, when the runner did not stop it.
+ENDED_BY_ITSELF = ("The command exited with code", "The command was ended by signal")
 
 
 class Attempt:
-    def __init__(self, runner: Runner, started: Json) -> None:
+    def __init__(self, runner: Runner, started: Json, faults: Faults) -> None:
+        self.faults, self._began = faults, time.monotonic()
         self.runner, self.heartbeat = runner, Heartbeat(runner.server.url, started)
         self.run = Run(runner, started, self.heartbeat, redactor_for(runner))
 
-    def carry_out(self) -> bool:
-        """False after a fault of this machine's, which the next task would meet too."""
+    def carry_out(self) -> None:
         run, repository = self.run, self.runner.repository
         run.say(f"started: {run.title}")
         try:
@@ -45,12 +48,10 @@ class Attempt:
                     if self._is_left_to_complete(failure, tail):
                         self._complete(tail, None)
         except (GitFailed, Interrupted, OSError, Refused, RunnerFault) as error:
-            self._give_up(f"The runner could not go on: {error}")
-            return not isinstance(error, OSError | RunnerFault)
+            self._give_up(f"The runner could not go on: {error}", error)
         finally:
             self.heartbeat.stop()
             run.close_log()
-        return True
 
     def _in_worktree(self, repository: Repository, withdrawn: Event) -> None:
         run = self.run
@@ -59,6 +60,7 @@ class Attempt:
         worktree = start.worktree
         try:
             make_ready(run, start, prepared["needs"])
+            self._began = time.monotonic()
             failure, tail = self._work(start)
             is_reported = self._report_branch(start)
             is_left_to_complete = self._is_left_to_complete(failure, tail)
@@ -102,12 +104,16 @@ class Attempt:
         run, heartbeat = self.run, self.heartbeat
         while not (lease := heartbeat.renew())["ok"] and not heartbeat.lost and run.may_retry():
             time.sleep(heartbeat.grace)
+        if heartbeat.lost == "completed" or not failure:
+            self.faults.succeeded(run)
         if heartbeat.lost in GIVEN_UP:
             run.say(f"{heartbeat.lost} by the command")
         elif heartbeat.lost:
             run.say(f"lease lost ({heartbeat.lost}); the command is stopped")
         elif lease.get("openQuestions") or lease.get("unreadAnswers"):
             self._release("The command asked a question, and will be run again with the answer.", tail)
+        elif failure and failure.startswith(ENDED_BY_ITSELF) and time.monotonic() - self._began < QUICK_SECONDS:
+            self.faults.failed(run, failure, tail, lambda: self._release(failure, tail))
         elif failure:
             self._release(failure, tail)
         else:
@@ -138,13 +144,19 @@ class Attempt:
         else:
             self.run.say(f"completed on {readable(finish.patch.branch)}, and now in {reply['state']}")
 
-    def _give_up(self, why: str) -> None:
+    def _give_up(self, why: str, error: Exception) -> None:
         self.heartbeat.renew()
         if self.heartbeat.lost:
             self.run.say(why)
             self.runner.registration.report(abandoned=[self.run.id])
-        else:
+        elif isinstance(error, Interrupted | Refused):
             self._release(why)
+        else:
+            is_own = isinstance(error, OSError | RunnerFault)
+            summary, _, output = why.partition("\n\n")
+            self.faults.failed(
+                self.run, summary, self.run.clean(output, TAIL_CHARACTERS), lambda: self._release(why), is_own=is_own
+            )
 
     def _release(self, why: str, tail: str = "") -> None:
         note = f"{self.run.redactor.text(why)[: 3900 - len(tail)]}\n\n{tail}".strip()

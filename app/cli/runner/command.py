@@ -15,6 +15,7 @@ from app.cli.landing.lander import Lander
 from app.cli.runner.attempt import Attempt
 from app.cli.runner.config import config_options
 from app.cli.runner.context import AgentOptions, Runner
+from app.cli.runner.identity import runner_name
 from app.cli.runner.merge_watch import MergeWatch
 from app.cli.runner.queue import Queue
 from app.cli.runner.registration import Registration
@@ -23,6 +24,7 @@ from app.cli.runner.repository import Repository
 from app.cli.runner.secrets import redactor_of
 from app.cli.runner.stop_signals import stop_on_signals
 from app.cli.server import Server
+from app.cli.service.installing import install_service, service_options
 from app.cli.terminal import printable
 
 
@@ -43,6 +45,7 @@ from app.cli.terminal import printable
 )
 @click.option("--ttl", type=click.IntRange(1), metavar="SECONDS", help="The length of each lease.")
 @agent_options
+@service_options
 @config_options
 def run(
     command: tuple[str, ...],
@@ -53,6 +56,7 @@ def run(
     labels: tuple[str, ...],
     minutes: float,
     ttl: int | None,
+    install: bool,
     acp: bool,
     ask: bool,
     max_cost: float | None,
@@ -78,6 +82,9 @@ def run(
     if repository:
         click.echo(printable("\n".join(repository.config.describe())), err=True)
     filters = {"projectId": project, "labels": labels or None}
+    if install:
+        install_service(runner_name(Path(program).name, filters), server)
+        return
     registration = Registration(server, repository, Path(program).name, parallel, filters)
     lander = None
     if repository and repository.config.land != "off":
@@ -93,7 +100,7 @@ def run(
         runner = Runner(server, registration, endpoint, argv, repository, minutes, agent, lander)
         queue = Queue(runner, filters | {"ttlSeconds": ttl, "repos": repository and repository.remotes()})
         try:
-            stop_on_signals(runner.stopping)
+            stop_on_signals(runner.stopping, registration)
             if not _work_through(queue, pool, parallel, once=once, drain=drain):
                 raise click.ClickException("The runner stopped, since other tasks would fail in the same way.")
             if lander and once:
@@ -105,18 +112,26 @@ def run(
 
 
 def _work_through(queue: Queue, pool: ThreadPoolExecutor, places: int, *, once: bool, drain: bool) -> bool:
-    running: set[Future[bool]] = set()
+    running: set[Future[None]] = set()
     for _ in range(places) if once else count():
         if not (started := queue.next(running, drain or once)):
             break
-        running.add(pool.submit(Attempt(queue.runner, started).carry_out))
+        running.add(pool.submit(Attempt(queue.runner, started, queue.faults).carry_out))
         _wait_for_a_place(running, places)
-        running = {attempt for attempt in running if not (attempt.done() and attempt.result())}
+        running = _unfinished(running)
     _wait_for_a_place(running, 1)
-    return all(attempt.result() for attempt in running)
+    _unfinished(running)
+    return not queue.faults.is_faulty
 
 
-def _wait_for_a_place(running: set[Future[bool]], places: int) -> None:
+def _unfinished(running: set[Future[None]]) -> set[Future[None]]:
+    finished = {attempt for attempt in running if attempt.done()}
+    for attempt in finished:
+        attempt.result()  # Raises whatever it raised.
+    return running - finished
+
+
+def _wait_for_a_place(running: set[Future[None]], places: int) -> None:
     # In short turns: a signal may reach another thread, and Python then acts on it only once this one wakes.
     while len(busy := [attempt for attempt in running if not attempt.done()]) >= places:
         wait(busy, 0.2, FIRST_COMPLETED)

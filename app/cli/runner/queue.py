@@ -9,6 +9,7 @@ import click
 from app.cli.exchange import LONGEST_WAIT
 from app.cli.failures import Exit, Json, Refused
 from app.cli.runner.context import Runner
+from app.cli.runner.faults import Faults
 from app.cli.server import BREATH
 from app.cli.terminal import printable
 
@@ -18,22 +19,27 @@ RETRY_SECONDS = 2
 class Queue:
     def __init__(self, runner: Runner, wanted: Json) -> None:
         self.runner, self.wanted = runner, wanted
+        self.faults = Faults(runner.registration)
 
-    def next(self, running: set[Future[bool]], drain: bool) -> Json | None:
-        """None when there is no more to do, or an attempt has found that this machine cannot do it."""
+    def next(self, running: set[Future[None]], drain: bool) -> Json | None:
+        """None when there is no more to do, or when draining and the runner has a fault of its own."""
         # If a reply is lost on the way, asking again under this id returns the same run.
         execution, said = uuid4().hex, None
-        while not self.runner.stopping.is_set() and all(attempt.result() for attempt in running if attempt.done()):
+        while not self.runner.stopping.is_set():
             busy = [attempt for attempt in running if not attempt.done()]
             if lander := self.runner.lander:
                 lander.raise_fault()
             # Asked before the claim, since a landing that ends between the two may unblock a task.
             is_landing = bool(lander and drain and lander.has_work())
+            if self.faults.is_faulty and (busy or drain or self.faults.must_wait()):  # One try at a time.
+                if drain and not busy:
+                    return None
+                time.sleep(0.1)
+                continue
             patience = 0 if said is None else RETRY_SECONDS if drain else LONGEST_WAIT
             try:
-                return self.runner.server.call(
-                    "POST", "/runs", self.wanted | {"executionId": execution, "waitSeconds": patience}
-                )
+                this_try = {"executionId": execution, "waitSeconds": patience, "avoid": self.faults.avoid}
+                return self.runner.registration.call("/runs", self.wanted | this_try)
             except Refused as refusal:
                 if refusal.kind not in (Exit.TRY_LATER, Exit.UNREACHABLE):
                     raise
@@ -58,9 +64,9 @@ class Queue:
         return None
 
     def _is_empty(self, refusal: Refused) -> bool:
-        if refusal.code != "attention_queue_full":
+        if refusal.code not in ("attention_queue_full", "paused", "budget_spent"):
             return refusal.code == "nothing_ready"
-        # A full Inbox is worth waiting out only if there is work behind it.
+        # These are worth waiting out only if there is work behind them.
         wanted = {"state": "todo", "projectId": self.wanted["projectId"], "labels": self.wanted["labels"]}
         try:
             todo = self.runner.server.call("GET", "/tasks", wanted)

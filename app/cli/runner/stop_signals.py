@@ -3,11 +3,14 @@
 import signal
 from threading import Event
 
+from app.cli.runner.registration import Registration
 
-def stop_on_signals(stopping: Event) -> None:
-    def stop(_number: int, _frame: object) -> None:
+
+def stop_on_signals(stopping: Event, registration: Registration) -> None:
+    def stop(number: int, _frame: object) -> None:
         if not stopping.is_set():  # A second signal must not cut the giving back short.
             stopping.set()
+            registration.interrupted = number != signal.SIGINT
             raise KeyboardInterrupt
 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):

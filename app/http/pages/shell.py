@@ -12,6 +12,7 @@ from app.core.actors import Scope
 from app.db.tables.credentials import AccountAlert
 from app.db.transactions import Reading
 from app.http.pages import visitor
+from app.http.pages.agents.banner import NamedPause, named_pauses
 from app.inbox.rules.cap import Cap
 from app.notify import account_alerts
 
@@ -34,6 +35,7 @@ class Shell:
     inbox_full: bool
     cursor: int
     alerts: list[AccountAlert]
+    pauses: list[NamedPause]
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +64,7 @@ def page_reading() -> Iterator[Reading]:
             inbox_full=cap.full,
             cursor=r.workspace.last_event,
             alerts=alerts(),
+            pauses=named_pauses(r, {project.id: project.name for project in projects()}),
         )
         yield r
 

@@ -116,6 +116,8 @@ def document() -> Schema:
         paths.setdefault(f"/api/v1{operation.path}", {})[operation.method.lower()] = _describe(operation)
     note = {"type": "object", "properties": {"note": _TEXT}}
     paths["/api/v1/lease/renew"] = _under_lease("renew_lease", "Renew a lease from a hook.", full_schema(RenewLease))
+    wait = "Wait up to 25 seconds for the run to end."
+    paths["/api/v1/lease/wait"] = _under_lease("wait_for_ending", wait, {"type": "object"})
     paths["/api/v1/lease/release"] = _under_lease("release_lease", "Give the task back from a hook.", note)
     for path, name in (("diff", "upload_diff"), ("patch", "submit_patch")):
         arguments = full_schema(OPERATIONS[name].args)

@@ -29,9 +29,9 @@ class _Spent:
 class Budgets:
     """The budgets against today's spending. It is read with the next statement, and only if there is a budget."""
 
-    def __init__(self, r: Reading) -> None:
+    def __init__(self, r: Reading, *, even_with_none: bool = False) -> None:
         self._r = r
-        self._ask = r.ahead(_Spent, _SPENT, day=r.today) if r.workspace.budgets else list
+        self._ask = r.ahead(_Spent, _SPENT, day=r.today) if r.workspace.budgets or even_with_none else list
 
     @cached_property
     def _today(self) -> dict[str | None, Usage]:
@@ -41,8 +41,12 @@ class Budgets:
                 totals[key] += Usage(row.tokens, row.cost_usd)
         return totals
 
+    def today(self, project_id: str | None) -> Usage:
+        """With no project, all that the workspace has used."""
+        return self._today[project_id]
+
     def used(self, budget: Budget) -> Usage:
-        return self._today[budget["projectId"]]
+        return self.today(budget["projectId"])
 
     def share_used(self, budget: Budget) -> float:
         """Of whichever of its limits is nearer. At 1 it is spent."""

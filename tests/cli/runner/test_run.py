@@ -153,7 +153,7 @@ def test_a_command_that_cannot_be_started_spoils_no_more_tasks(dibs, team, tmp_p
     tasks = [team.task(), team.task()]
     (script := tmp_path / "agent").write_text("#!/absent/interpreter\n")
     script.chmod(0o755)
-    assert "The runner stopped" in dibs.finish(dibs.start("run", "--", script), code=1)
+    assert "The runner stopped" in dibs.finish(dibs.start("run", "--drain", "--", script), code=1)
     assert sorted(len(team.owner.fetch(id=task).get("runs", [])) for task in tasks) == [0, 1]
 
 

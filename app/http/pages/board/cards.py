@@ -7,6 +7,7 @@ from datetime import date
 from app.core.ids import task_id
 from app.db.tables.tasks import Task
 from app.db.transactions import Reading
+from app.http.pages.agents.untaken import why_untaken
 from app.http.pages.board.card_rows import CARD_COLUMNS, CardRow
 from app.http.pages.tasks.status import Status, statuses
 from app.tasks.rules.loading import due, is_overdue
@@ -34,6 +35,8 @@ class Card:
     project: _Named | None
     due: date | None
     overdue: bool
+    untaken: str | None
+    """Why nobody would take it, if it is ready."""
 
     def __getattr__(self, name: str) -> object:
         """Templates read the task's own fields from its card."""
@@ -49,7 +52,8 @@ def as_cards(r: Reading, tasks: Sequence[CardRow | Task]) -> list[Card]:
         return []
     actors, projects = {task.assignee_id for task in tasks} - {None}, {task.project_id for task in tasks} - {None}
     names = r.ahead(_Named, _NAMES, actors=list(actors), projects=list(projects))
-    status_of = statuses(r, tasks)
+    read_untaken = why_untaken(r, tasks)
+    status_of, untaken = statuses(r, tasks), read_untaken()
     named: dict[str | None, _Named] = {row.id: row for row in names()}
     return [
         Card(
@@ -60,6 +64,7 @@ def as_cards(r: Reading, tasks: Sequence[CardRow | Task]) -> list[Card]:
             project=named.get(task.project_id),
             due=task.due_at.astimezone(r.zone) if task.due_at and not task.due_is_date else due(task),
             overdue=is_overdue(r, task),
+            untaken=untaken.get(task.number),
         )
         for task in tasks
     ]

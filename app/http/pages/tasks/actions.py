@@ -123,12 +123,6 @@ def remove_time(id: str, log: str) -> ResponseReturnValue:
     return _back(id)
 
 
-@routes.post("/<id>/force-release")
-def force_release(id: str) -> ResponseReturnValue:
-    save("force_release", id=id, **sent("reason", "runId"))
-    return _back(id, "The run has ended, and its agent will be told why.")
-
-
 @routes.post("/<id>/send-back")
 def send_back(id: str) -> ResponseReturnValue:
     save("send_back", id=id, **sent("note"))

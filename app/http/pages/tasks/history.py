@@ -34,6 +34,7 @@ _SAID = {
     "released": ("gave this back", "note"),
     "expired": ("ended the run of {holder}: its lease ran out", None),
     "force_released": ("ended the run of {holder}", "reason"),
+    "excused": ("took the blame for a failed run: its runner had a fault", None),
     "late_receipt": ("sent a receipt after losing the lease", None),
     "checked": ("ran the checks: {passed} passed, {failed} failed", None),
     "patched": ("sent the patch on {branch}", None),
@@ -117,6 +118,10 @@ def _line(signed: SignedEvent) -> Line:
         did = f"imported a comment by {data['author']}"
     elif event.type == "completed" and data.get("failed"):
         did = "handed in work that did not succeed"
+    elif data.get("toBacklog"):
+        did = f"stopped the run of {data.get('holder')}, and put this in Backlog"
+    elif data.get("runnerFault"):
+        did = "gave this back: its runner has a fault"
     elif data.get("takenOver"):
         did = "took over its own silent run"
     marks = {"override": "Override", "endedRun": "Ended the run", "relayed": f"Relayed for {data.get('by')}"}

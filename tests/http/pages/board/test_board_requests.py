@@ -13,7 +13,7 @@ from tests.team import Team
 from tests.transfer.moving import imported
 
 PAGES = ["/board", "/list", "/archive", "/trash", "/sprints", "/search?q=x", "/tasks/T-1"]
-FORMS = ["edit", "tick", "checks", "checks/0/remove", "move", "comments", "force-release", "approve-step", "trash"]
+FORMS = ["edit", "tick", "checks", "checks/0/remove", "move", "comments", "stop", "approve-step", "trash"]
 
 
 @pytest.fixture

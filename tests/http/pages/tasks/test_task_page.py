@@ -115,9 +115,9 @@ def test_a_run_is_force_released_and_every_run_stays_on_show(team, owner, agent,
     task = team.task()
     lease = agent.start_task(id=task)["leaseToken"]
     page = visit(owner, f"/tasks/{task}", phone=True)
-    button(page, "Force release").tap()
+    button(page, f"Stop {task}").tap()
     page.get_by_label("Reason").fill("Wrong branch")
-    button(page, "End the run").tap()
+    button(page, "Start again").tap()
     expect(page.locator("#runs")).to_contain_text("Wrong branch")
     agent.refused.complete_task(leaseToken=lease, outcome="Too late")
 
