@@ -17,7 +17,7 @@ import psutil
 import requests
 
 from app.core.replies import to_json
-from benchmarks import loop, waiting
+from benchmarks import loop, stopping, waiting
 from benchmarks.chart import chart
 from benchmarks.figures import Figures
 from benchmarks.products import Agent, Dibs, Peer, Product
@@ -73,6 +73,7 @@ async def without_a_peer(stack: Stack, repeats: int, seconds: float) -> Figures:
         await one_client(stack, figures)
     figures.add("An answer to the waiting agent, ms", "Dibs", *await waiting.answer_to_agent(stack.url, 30))
     figures.add("A change to an open board's stream, ms", "Dibs", *await waiting.change_to_board(stack.url, 30))
+    figures.add("Stop to the command's signal, ms", "Dibs", *stopping.stop_to_signal(stack.url, 20))
     with replica() as second:
         for _ in range(repeats):
             for urls, replicas in (([stack.url], "1 replica"), ([stack.url, second], "2 replicas")):

@@ -20,6 +20,7 @@ A reply with ok:false has a hint: follow it.
 - already_claimed: someone else has it. Take another.
 - lease_lost: stop changing things at once. Unless the hint says to start it again, tell your user what you changed.
 - attention_queue_full: people are behind. Finish what you hold, then tell your user. Do not work unclaimed.
+- paused, budget_spent: the same.
 - nothing_ready: wait with waitSeconds, or stop.
 Lost your leaseToken? start_task with the task's id and takeOver.
 

@@ -106,7 +106,8 @@ no answer, call release_task and go on.
 learnings. If the work did not succeed, add failed: true. \
 Put anything that needs approval (deploy, send, merge, delete) in nextStep, with needsReview. Do not do it.
 
-Stop at nothing_ready or attention_queue_full. Then tell me what you finished and what waits for me.""",
+Stop at nothing_ready, attention_queue_full, paused or budget_spent. \
+Then tell me what you finished and what waits for me.""",
         _ANY_PROJECT,
     ),
 }
