@@ -17,7 +17,6 @@ from app.core.catalogue import operation
 from app.core.ids import new_id
 from app.core.refusals import forbidden, invalid, not_found
 from app.core.replies import Reply
-from app.core.settings import settings
 from app.db.enums import Role
 from app.db.events import EventType
 from app.db.secrets import signed
@@ -40,7 +39,16 @@ class InvitationId(WriteArgs):
     id: Name
 
 
-def invite(c: Change, args: Invite) -> Reply:
+@dataclass(frozen=True, slots=True)
+class NewInvitation:
+    link: str
+    link_to_mail: str
+    """It also proves the address, so the inviter must not see it."""
+    inviter: str
+    workspace: str
+
+
+def invite(c: Change, args: Invite) -> NewInvitation:
     """Not an operation: a token that could invite would outlive its own revocation."""
     if c.actor.scope < Scope.OWNER:
         raise forbidden("Only an owner can invite people.", "Ask an owner.")
@@ -58,12 +66,7 @@ def invite(c: Change, args: Invite) -> Reply:
     )
     link = issue_for_invitation(c, invitation)
     c.event(EventType.INVITED, role=args.role)
-    if mailed := bool(args.email and settings().smtp_url):
-        subject = f"{c.actor.name} invited you to {c.workspace.name}"
-        text = f"{subject}, a board on Dibs that people and agents share.\n\nThis link works once, for a week."
-        mailed_link = f"{link}?proof={_proof(invitation.id, args.email)}"
-        c.send("mail", to=args.email, subject=subject, text=text, link=mailed_link, button="Accept the invitation")
-    return {"link": link, "email": args.email, "role": args.role, "mailed": mailed}
+    return NewInvitation(link, f"{link}?proof={_proof(invitation.id, args.email)}", c.actor.name, c.workspace.name)
 
 
 def _proof(invitation_id: str, email: str | None) -> str:

@@ -39,7 +39,8 @@ def hash_password(password: str) -> str:
 def check_password(email: str, password: str, address: str) -> Person:
     """The person, or a refusal that takes as long and says the same whether or not they exist."""
     person = find_person(email)
-    account = (person.email if person else email).lower()
+    # Wrong guesses count against one password, so a reset lifts the lock.
+    account = f"{person.email.lower()} {person.password_hash}" if person else email.lower()
     limits = {_FROM_ADDRESS: address, _ON_ACCOUNT_FROM_ADDRESS: f"{account} {address}", _ON_ACCOUNT: account}
     with database() as sql:
         for limit, whose in limits.items():

@@ -23,7 +23,7 @@ from app.core.refusals import Refusal
 from app.db.sql import Sql, database, transaction
 from app.db.tables.workspaces import ActorRow, Person, Workspace
 from app.local.failure import Failure
-from app.local.reach import data_option, reach
+from app.local.reach import data_option, reach, require_data
 from app.local.upgrade import upgrade
 from app.notify.account_alerts import raise_alert
 from app.transfer.workspace.any_size import import_export
@@ -102,6 +102,7 @@ def add_person(email: str, workspace: str, role: str | None, name: str | None, d
 @data_option
 def reset_password(email: str, data: Path | None) -> None:
     """Print a one-time link on which a person chooses a new password."""
+    require_data(data)
     with _instance(data):
         person = _person(email)
         raise_alert(person.id, "The command “dibs admin reset-password” made a link that changes your password.")

@@ -1,6 +1,5 @@
 """`dibs backup`."""
 
-import os
 from pathlib import Path
 
 import click
@@ -10,8 +9,7 @@ from app.db.migrate import current_revision
 from app.local.archive import dated_name, write_archive
 from app.local.failure import Failure
 from app.local.folder import DataFolder
-from app.local.postgres import cluster_path
-from app.local.reach import data_option, reach
+from app.local.reach import data_option, reach, require_data
 from app.local.upgrade import plain_database_errors
 
 
@@ -25,8 +23,7 @@ def backup(target: Path | None, keep: int | None, data: Path | None) -> None:
     In a folder the file is named after the time. The default is `backups` in the data folder.
     """
     folder = DataFolder.at(data)
-    if not (os.environ.get("DATABASE_URL") or folder.served() or os.access(cluster_path(folder), os.F_OK)):
-        raise Failure(f"There is no Dibs data that you can read in {folder.path}: name its folder with --data.")
+    require_data(data)
     target = target or folder.part("backups")
     if keep and not target.is_dir():
         raise Failure(f"--keep needs a folder, and {target} is not one.")

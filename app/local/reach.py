@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from app.local.failure import Failure
 from app.local.folder import DataFolder, InUse
 from app.local.postgres import cluster_path, postgres_environment
 from app.local.services import running_services
@@ -29,6 +30,13 @@ def reach(data: Path | None) -> Iterator[None]:
         elif (served := folder.served()) and served["DATABASE_URL"] == own:
             stack.enter_context(environment(served))  # It knows the port, and may have started Valkey.
         yield
+
+
+def require_data(data: Path | None) -> None:
+    """For a command that has no use for the empty database that `reach` would make."""
+    folder = DataFolder.at(data)
+    if not (os.environ.get("DATABASE_URL") or folder.served() or os.access(cluster_path(folder), os.F_OK)):
+        raise Failure(f"There is no Dibs data that you can read in {folder.path}: name its folder with --data.")
 
 
 @contextmanager

@@ -7,7 +7,6 @@ from app.inbox.rules.cap import Cap
 from tests.accounts.visiting import PASSWORD, Visitor, events, new_email, path_of, shown, works
 from tests.steps import at_once, start
 from tests.team import Team
-from tests.worker import deliver_all
 
 
 def invitation(inviter, **fields):
@@ -53,8 +52,14 @@ def test_the_inviter_opening_their_own_link_does_not_use_it_up(team, owner):
 
 def test_an_invitation_is_mailed_when_it_can_be(team, owner, mailbox):
     link = invitation(owner, email=new_email())
-    deliver_all(team)
     assert link in mailbox.next().get_body("plain").get_content()
+
+
+def test_an_invitation_that_the_mail_server_refuses_says_so_and_shows_its_link(owner, mailbox):
+    mailbox.refusals.append("550 No such user")
+    page = Visitor(owner).post("/settings/people/invitations", email=new_email())
+    assert ("550 No such user" in page.text, "Mailed to" in page.text) == (True, False)
+    assert Visitor().get(path_of(shown(page, "link"))).status_code == 200
 
 
 @pytest.mark.parametrize(
@@ -63,7 +68,6 @@ def test_an_invitation_is_mailed_when_it_can_be(team, owner, mailbox):
 def test_only_the_mailed_invitation_proves_its_address(team, owner, mailbox, copy, same_address, proven):
     invited = new_email()
     links = {"shown": invitation(owner, email=invited)}
-    deliver_all(team)
     links["mailed"] = path_of(re.search(r"http\S+", mailbox.next().get_body("plain").get_content())[0])
     visitor, email = Visitor(), invited if same_address else new_email()
     assert f'action="{links[copy]}"' in visitor.get(links[copy]).text

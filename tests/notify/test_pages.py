@@ -94,7 +94,7 @@ def test_an_owner_tests_mail_and_a_webhook(worker, mailing_server, mailbox, owne
 
     page.get_by_role("link", name="Webhooks").click()
     shots(page, "webhooks")
-    page.get_by_role("link", name="127.0.0.1", exact=True).click()
+    page.get_by_role("link", name="127.0.0.1/hook", exact=True).click()
     page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Remove").click()
     expect(page.get_by_text("Get a buzz in Slack or ntfy")).to_be_visible()

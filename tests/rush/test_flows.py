@@ -70,7 +70,7 @@ def test_tasks_typed_one_after_another_are_each_added_whole(rush, team, owner):
 
 
 def test_changes_made_during_a_save_are_saved_after_it(rush, team, owner, agent, rival):
-    task = team.task("Plan")
+    task = team.task("Plan", columnId="Backlog")
     rush.open(f"/tasks/{task}", owner)
     rush.type("acodex")
     rush.press("Edit", "#words-editor > summary")
@@ -108,7 +108,7 @@ def test_a_conflict_stays_until_one_text_is_chosen(rush, team, owner):
 
 def test_joining_signs_in_though_its_reply_is_lost(rush, team, owner):
     with change(owner.caller) as c:
-        link = invitations.invite(c, invitations.Invite())["link"]
+        link = invitations.invite(c, invitations.Invite()).link
     rush.open(path_of(link))
     email = new_email()
     rush.type("Newcomer", into="#field-name")

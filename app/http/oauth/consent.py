@@ -6,7 +6,7 @@ from authlib.oauth2 import OAuth2Error
 from flask import Blueprint, Request, Response, render_template, request
 from flask.typing import ResponseReturnValue
 
-from app.accounts.grants import Consent, replaceable
+from app.accounts.grants import SCOPES, Consent, replaceable
 from app.accounts.people import load_person
 from app.accounts.workspaces import Membership, memberships
 from app.core.actors import Caller
@@ -60,8 +60,10 @@ def authorize() -> Response:
         new_name = _free_name(sql, opened, client.name)
     suggested: dict[str, object] = {"workspace": opened, "name": new_name, "scope": grant.request.scope}
     # One that is still signed in under another registration is likelier to be a second machine than this one.
-    if same := next((each for each in earlier if each.client_id == client.id or not each.signed_in), None):
-        suggested = {"workspace": same.workspace_id, "name": same.name, "scope": same.scope, "replaces": same.id}
+    here = [each for each in earlier if each.workspace_id == opened]
+    if same := next((each for each in here if each.client_id == client.id or not each.signed_in), None):
+        narrower = min(same.scope, str(grant.request.scope), key=SCOPES.index)
+        suggested |= {"name": same.name, "scope": narrower, "replaces": same.id}
         suggested["mayRelay"] = same.may_relay and same.client_id == client.id
     return form_page(
         "accounts/consent.html",

@@ -32,7 +32,9 @@ def save(
 ) -> Reply:
     """`work_out` gives further arguments from what is stored. It runs under the write's lock, and not for a resend."""
     key = _key(operation, arguments.get("id"))  # One form may act on many tasks.
-    return call_with(visitor.caller(), operation, lambda c: {**arguments, **(work_out(c) if work_out else {})}, key)
+    # A stray space in a field that is left empty is no value.
+    given = {name: value for name, value in arguments.items() if not (isinstance(value, str) and value.isspace())}
+    return call_with(visitor.caller(), operation, lambda c: {**given, **(work_out(c) if work_out else {})}, key)
 
 
 def is_resend(c: Change) -> bool:

@@ -18,7 +18,7 @@ from app.notify import account_alerts
 
 routes = Blueprint("shell", __name__)
 
-_PROJECTS = "SELECT id, name FROM projects WHERE workspace_id = %(ws)s ORDER BY lower(name)"
+_PROJECTS = "SELECT id, name FROM projects WHERE workspace_id = %(ws)s ORDER BY dibs_fold(name)"
 
 
 @dataclass(frozen=True, slots=True)

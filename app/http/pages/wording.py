@@ -41,7 +41,7 @@ def field_of(refusal: Refusal) -> str:
 def for_people(refusal: Refusal) -> tuple[str, str]:
     """Its message and hint."""
     path, name = refusal.fields.get("field"), spoken(field_of(refusal))
-    if refusal.message == f"{path} is required.":
+    if refusal.message == f"{path} is required." or "should have at least 1 character" in refusal.message:
         return f"Fill in the {name}.", ""
     if refusal.message.startswith(f"{path}: "):
         problem = re.sub(r"^(String|Input|List|Value) should", "it should", refusal.message.removeprefix(f"{path}: "))

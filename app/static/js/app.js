@@ -1,3 +1,4 @@
+import "./autosubmit.js";
 import "./conflicts.js";
 import "./controls.js";
 import "./drafts.js";

@@ -1,4 +1,4 @@
-// Owns every form from its press until it is saved. docs/architecture.md, under "Forms", lists the attributes that it reads.
+// Owns every form from its press until it is saved. docs/forms.md lists the attributes that it reads.
 import { all, isTextField, on, valueOf } from "./dom.js";
 import { dropDraft, keepDraft } from "./drafts.js";
 import { refresh, visit } from "./page.js";
@@ -32,9 +32,10 @@ function close(form) {
   keepShownValues(form);
   form.reset();
   form.closest("dialog")?.close();
-  const details = form.closest("details.menu, details[data-editor]");
-  if (details?.contains(document.activeElement)) details.querySelector("summary").focus({ preventScroll: true });
-  details?.removeAttribute("open");
+  const details = !("repeats" in form.dataset) && form.closest("details.menu, details[data-editor]");
+  if (!details) return;
+  if (details.contains(document.activeElement)) details.querySelector("summary").focus({ preventScroll: true });
+  details.removeAttribute("open");
 }
 
 /** Once every press has its answer, closes the form, unless it holds anything that is not saved. */
@@ -120,14 +121,6 @@ for (const type of ["mousedown", "click"]) document.addEventListener(type, ignor
 
 // A second Enter finds the text already taken, which is no fault to report.
 document.addEventListener("invalid", (event) => event.target.form?.matches("[data-repeats][aria-busy]") && event.preventDefault(), true);
-
-on("change", "form[data-autosubmit]", (form) => form.requestSubmit());
-
-let typing;
-on("input", "form[data-autosubmit] [type=search]", (field) => {
-  clearTimeout(typing);
-  typing = setTimeout(() => field.form.requestSubmit(), 150);
-});
 
 on("keydown", "form textarea", (field, event) => {
   if (event.key === "Enter" && (event.metaKey || event.ctrlKey)) field.form.requestSubmit();

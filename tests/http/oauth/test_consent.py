@@ -2,6 +2,8 @@ import re
 
 import pytest
 
+from app.accounts.devices import open_workspace, visit_of
+from app.accounts.workspaces import NewWorkspace, start_another
 from tests.accounts.visiting import ORIGIN, Visitor, events, give_password, rest, works
 from tests.http.oauth.client import REDIRECT, OAuthClient, answer_in
 from tests.team import Team
@@ -95,3 +97,14 @@ def test_only_ones_own_oauth_connection_can_be_replaced(team, owner, client):
     theirs = rest("GET", "/me", client.sign_in(team.person())["access_token"]).json["id"]
     for other in (theirs, owner.id, owner.member_id):
         assert client.consent(owner, replaces=other).status_code == 422
+
+
+def test_a_returning_client_is_offered_no_more_than_it_asks_for(owner, client):
+    client.sign_in(owner)
+    assert ticked(Visitor(owner).get(client.request(scope="read")), "scope") == "read"
+
+
+def test_a_connection_in_another_workspace_is_not_chosen_for_replacing(owner, client):
+    client.sign_in(owner)
+    open_workspace(visit_of(owner.secret), start_another(owner.person_id, NewWorkspace(name="Second")))
+    assert ticked(Visitor(owner).get(client.request()), "replaces") == ""

@@ -7,8 +7,10 @@ from app.accounts import invitations, members
 from app.change import change
 from app.core.actors import Scope
 from app.core.settings import settings
+from app.db.words import fold
 from app.http.pages import visitor
 from app.http.pages.accounts.entry_forms import unstored
+from app.http.pages.accounts.invitation_mail import mail_invitation
 from app.http.pages.outcomes import back, onward
 from app.http.pages.saving import is_resend, posted, save, sent
 from app.http.pages.shell import page_reading
@@ -21,7 +23,7 @@ routes = Blueprint("people", __name__, url_prefix=HERE)
 @routes.get("")
 def show() -> str:
     with page_reading() as r:
-        people, cap = members.members(r), Cap(r).limit
+        people, cap = sorted(members.members(r), key=lambda person: fold(person["name"])), Cap(r).limit
         invited = invitations.open_invitations(r) if r.actor.scope is Scope.OWNER else []
     return render_template(
         "accounts/people.html", people=people, invited=invited, cap=cap, mail=bool(settings().smtp_url)
@@ -33,8 +35,12 @@ def invite() -> ResponseReturnValue:
     with change(visitor.caller()) as c:
         if is_resend(c):
             return onward(HERE, "That invitation was made already, and its link is shown once.")
-        invitation = invitations.invite(c, invitations.Invite.parse(posted()))
-    return unstored(render_template("accounts/invited.html", **invitation, public=settings().url))
+        args = invitations.Invite.parse(posted())
+        invitation = invitations.invite(c, args)
+    mail_to = args.email if settings().smtp_url else None
+    problem = mail_invitation(invitation, mail_to) if mail_to else None
+    shown = {"link": invitation.link, "email": args.email, "role": args.role, "public": settings().url}
+    return unstored(render_template("accounts/invited.html", **shown, mailed=mail_to and not problem, problem=problem))
 
 
 @routes.post("/invitations/<invitation_id>/withdraw")

@@ -1,5 +1,7 @@
 """Signing in with a password, asking for a mailed link, and signing out."""
 
+import os
+import shlex
 from functools import partial
 
 from flask import Blueprint, Response, redirect, render_template, request
@@ -11,6 +13,7 @@ from app.accounts.people import Email, Password
 from app.core.arguments import Args
 from app.core.settings import settings
 from app.db.sql import database
+from app.http.gate import is_loopback
 from app.http.pages import visitor
 from app.http.pages.accounts.entry_forms import form_page
 from app.http.pages.saving import posted
@@ -46,7 +49,17 @@ def by_mail() -> Response:
         ask_for_link(args, visitor.address(), visitor.next_page())
         return render_template("accounts/mailed.html", email=args.email)
 
-    return form_page("accounts/forgot.html", submit, next=visitor.next_page(), mail=bool(settings().smtp_url))
+    shown = {"next": visitor.next_page(), "mail": bool(settings().smtp_url), "command": _reset_command()}
+    return form_page("accounts/forgot.html", submit, **shown)
+
+
+def _reset_command() -> str:
+    """`dibs up` says where its data is. Only a visitor at that computer is told, since the path may name its user."""
+    command = "dibs admin reset-password YOUR_EMAIL"
+    if not (folder := os.environ.get("DIBS_DATA")):
+        return command
+    is_local = is_loopback(request.host) and request.remote_addr in ("127.0.0.1", "::1")
+    return f"{command} --data {shlex.quote(folder) if is_local else 'DATA_FOLDER'}"
 
 
 @routes.post("/sign-out")

@@ -15,7 +15,7 @@ from app.http.pages import visitor
 from app.http.pages.edits import edits
 from app.http.pages.outcomes import back, onward
 from app.http.pages.saving import save, sent
-from app.http.pages.shell import shell
+from app.http.pages.shell import page_reading, shell
 from app.notify import status
 from app.notify.webhooks.delivery import LOG_KEPT, SECONDS, tried_since
 from app.notify.webhooks.events import ALL_HISTORY, HISTORY, NOTICES
@@ -24,6 +24,7 @@ from app.notify.webhooks.operations import load_webhook
 routes = Blueprint("webhook_settings", __name__, url_prefix="/settings/webhooks")
 
 PAGE = "/settings/webhooks"
+ENDING_LENGTH = 6
 _CHOICES = {"notices": NOTICES, "all_history": ALL_HISTORY, "history": HISTORY}
 
 
@@ -35,7 +36,15 @@ def _require_events() -> None:
 @routes.get("")
 def show_all() -> str:
     webhooks = call(visitor.caller(), "list_webhooks")["webhooks"] if shell().is_owner else None
-    return render_template("notify/webhooks.html", webhooks=webhooks, delay=status.delay(), **_CHOICES)
+    with page_reading() as r:
+        endings = {hook["id"]: _ending(load_webhook(r, hook["id"]).url) for hook in webhooks or ()}
+    return render_template("notify/webhooks.html", webhooks=webhooks, endings=endings, delay=status.delay(), **_CHOICES)
+
+
+def _ending(url: str) -> str:
+    """Enough to tell two addresses on one host apart. The rest is often a password."""
+    rest = url.partition("://")[2].partition("/")[2]
+    return f"/…{rest[-ENDING_LENGTH:]}" if len(rest) > ENDING_LENGTH else rest and f"/{rest}"
 
 
 @routes.post("")

@@ -3,8 +3,8 @@ const CACHE = `dibs:${ASSETS}`;
 const INBOX = "/inbox";
 const OFFLINE = "/offline";
 const PATIENCE_MS = 4000;
-// What a tunnel or proxy answers when Dibs is not behind it.
-const UNREACHED = [502, 504, 521, 522, 523, 530];
+// What a tunnel or proxy answers when Dibs is not behind it, and Dibs when Postgres is down.
+const UNREACHED = [502, 503, 504, 520, 521, 522, 523, 524, 530];
 
 /** A function that runs the work it is given one piece at a time. */
 function queue() {
@@ -60,11 +60,13 @@ async function navigate(event) {
   const url = new URL(event.request.url);
   const [pathname, asked] = [withoutWorkspace(url.pathname), workspaceOf(url.pathname) ?? url.searchParams.get("workspace")];
   const cache = await caches.open(CACHE);
-  const copied = /^\/(inbox(\/.*)?)?$/.test(pathname) && (await cache.match(INBOX));
+  // The copy holds only what is waiting, so it cannot stand in for another tab.
+  const isWaiting = (url.searchParams.get("show") ?? "waiting") === "waiting";
+  const copied = isWaiting && /^\/(inbox(\/[^/]*)?)?$/.test(pathname) && (await cache.match(INBOX));
   const kept = copied && (!asked || asked === workspaceOf(copied.headers.get("Content-Location"))) && copied;
   const fresh = Promise.resolve(event.preloadResponse).then((preloaded) => preloaded ?? fetch(event.request));
   // The copy refreshes itself as soon as the server answers, so a slow network need not be waited for.
-  const slow = new Promise((giveUp) => kept && pathname === INBOX && setTimeout(giveUp, PATIENCE_MS));
+  const slow = new Promise((giveUp) => kept && pathname.startsWith(INBOX) && setTimeout(giveUp, PATIENCE_MS));
   const reply = await Promise.race([fresh.catch(() => null), slow]);
   if (reply && !UNREACHED.includes(reply.status)) return reply;
   return kept || (await cache.match(OFFLINE)) || reply || Response.error();
