@@ -1,13 +1,14 @@
 """`dibs init`, in repositories of several kinds."""
 
 import json
+import shlex
 import tomllib
 
 import pytest
 
 from app.cli.init import command
 from app.cli.init.proposal import propose
-from tests.cli.terminal import git
+from tests.cli.terminal import DIBS, git
 
 SCRIPTS = json.dumps({"scripts": {"test": "vitest run", "lint": "eslint ."}})
 
@@ -92,3 +93,22 @@ def test_a_refusal_names_the_fix_and_writes_nothing(dibs, repository, owner, hom
     assert not (repository / "dibs.toml").exists()
     monkeypatch.chdir(home)
     assert "git init" in dibs("init", code=1)
+
+
+def test_it_signs_in_and_the_lines_that_it_prints_land_a_first_patch(
+    terminal, repository, server, owner, new_page, monkeypatch
+):
+    commit(repository, {"plan.md": "- [ ] Write the menu\n"})
+    monkeypatch.setenv("DIBS_URL", server.url)
+    monkeypatch.delenv("DIBS_TOKEN", raising=False)
+    process = terminal.start("init", "--land", "local", "--check", "test -s menu", "--no-needs-review", "--no-browser")
+    page = owner.sign_in(new_page(), server)
+    page.goto(next(line for line in process.stdout if line.startswith("http")))
+    page.get_by_role("button", name="Allow").click()
+    importing, running = (shlex.split(line)[1:] for line in terminal.finish(process).splitlines()[-2:])
+
+    terminal(*importing)
+    script = f"echo Soup > menu && {DIBS} complete Done."
+    terminal.finish(terminal.start(*running[: running.index("--")], "--drain", "--", "sh", "-c", script))
+    assert git("show", "main:menu") == "Soup"
+    assert owner.fetch(id="T-1")["state"] == "done"
