@@ -115,20 +115,21 @@ def _find_changed_words(rows: list[_Row]) -> None:
 def _compare(old: _Row, new: _Row) -> None:
     if REMOVED in old.text or REMOVED in new.text:
         return
-    start = _shared_start(old.text, new.text)
-    end = _shared_start(old.text[start:][::-1], new.text[start:][::-1])
-    while start and old.text[start - 1].isalnum():
-        start -= 1
-    while end and old.text[-end].isalnum():
-        end -= 1
+    start = _shared_words(old.text, new.text)
+    end = _shared_words(old.text[start:][::-1], new.text[start:][::-1])
     # Lines that share little more than their indentation were rewritten, and are easier to read unmarked.
     indentation = len(old.text) - len(old.text.lstrip())
     if 3 * (start + end - indentation) >= max(len(old.text), len(new.text)) - indentation:
         old.changed, new.changed = (start, len(old.text) - end), (start, len(new.text) - end)
 
 
-def _shared_start(one: str, other: str) -> int:
-    return next(compress(count(), map(ne, one, other)), min(len(one), len(other)))
+def _shared_words(one: str, other: str) -> int:
+    """The length of the beginning that both have, less any part of a word."""
+    length = next(compress(count(), map(ne, one, other)), min(len(one), len(other)))
+    if one[length : length + 1].isalnum() or other[length : length + 1].isalnum():
+        while length and one[length - 1].isalnum():
+            length -= 1
+    return length
 
 
 def _html(row: _Row) -> str:

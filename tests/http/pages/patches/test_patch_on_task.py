@@ -21,7 +21,7 @@ def test_a_done_task_shows_its_patch_as_not_merged_until_a_person_says_so(
     task = hand_in(runner, team.task("Round VAT once", projectId="Shop"), ORDINARY)
     page = opened(new_page, server, owner, f"/tasks/{task}", phone=True)
     patch = page.locator("#patch")
-    expect(patch).to_contain_text("Not merged")
+    expect(page.locator("#status")).to_contain_text("Not merged")
     commit = patch.get_by_role("link", name=HEAD[:8])
     expect(commit).to_have_attribute("href", f"https://gitlab.com/bikes/shop/-/commit/{HEAD}")
     patch.get_by_text("basket.py", exact=True).click()
