@@ -1,7 +1,7 @@
 """The loop that lands patches in the background, for as long as `dibs run` or `dibs land` lasts."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from threading import Event, Thread
 
 from app.cli.exchange import LONGEST_WAIT
@@ -24,6 +24,7 @@ class Lander:
         self._caught_up, self._progress = Event(), Event()
         self._fault: BaseException | None = None
         self._said: dict[str, str] = {}
+        self._last_refusal: str | None = None
 
     @contextmanager
     def landing(self) -> Iterator[None]:
@@ -99,11 +100,15 @@ class Lander:
                 raise
             self.site.say(f"A landing was called off. {refusal.message}")
         results = [{"runId": run_id, **result} for run_id, result in landing.results.items()]
-        with suppress(Refused):  # The lease runs out by itself, and the next landing finds the same again.
+        try:
             states = lease.call("/landings/finish", results=results)["states"]
-            for patch in started["patches"]:
-                if patch["id"] in states:
-                    self._say_result(patch["id"], landing.results[patch["runId"]], states[patch["id"]])
+        except Refused as refusal:
+            if refusal.kind != Exit.LEASE_LOST:
+                raise
+            return True  # The next landing finds the same results again.
+        for patch in started["patches"]:
+            if patch["id"] in states:
+                self._say_result(patch["id"], landing.results[patch["runId"]], states[patch["id"]])
         return sum("waitsFor" in each or "trunkFails" in each for each in results) < len(started["patches"])
 
     def _say_result(self, task: str, result: Json, state: str) -> None:
@@ -138,8 +143,12 @@ class Lander:
         except Refused as refusal:
             if refusal.kind not in (Exit.TRY_LATER, Exit.UNREACHABLE):
                 raise
+            if self._last_refusal != refusal.code:
+                self.site.say(f"Waiting to land. {refusal.message}")
+            self._last_refusal = refusal.code
             self.site.stopping.wait(refusal.reply.get("retryAfterSeconds", _LOOK_EVERY))
             return 0.0
+        self._last_refusal = None
         self._caught_up.set()
         self._progress.set()
         if has_progressed:
