@@ -22,7 +22,7 @@ from app.inbox.line_comments import LineComments, with_comments
 from app.inbox.rules.answers import first_result, keep_result, load_item, record_answer, resume_task
 from app.inbox.rules.items import close_item
 from app.inbox.rules.objections import with_note
-from app.landing.rules.acceptance import accept_after_review, return_for_patch
+from app.landing.rules.acceptance import accept_after_review, approved_step_of, return_for_patch
 from app.landing.rules.line import join_line
 from app.landing.rules.stalls import stalled_patch
 from app.tasks.rules.loading import load_task
@@ -78,8 +78,8 @@ def resolve_item(c: Change, args: ResolveItem) -> Reply:
     else:
         close_item(c, item, Verdict(str(verdict)), args.note)
         event_type = _apply(c, task, item, args)
-        c.event(event_type, task.number, itemId=item.id, note=args.note, step=task.approved_step)
-    return keep_result(c, item, task, call, approvedStep=task.approved_step)
+        c.event(event_type, task.number, itemId=item.id, note=args.note, step=approved_step_of(c, task))
+    return keep_result(c, item, task, call, approvedStep=approved_step_of(c, task))
 
 
 def _check(item: Item, verdict: str | None, args: ResolveItem) -> None:

@@ -26,7 +26,7 @@ _OF_REPOSITORY = "(p.clone_id = %(clone)s OR p.repo_key = %(repo)s OR coalesce(p
 _UNMERGED = f"""
     SELECT p.run_id, p.task, p.head,
         NOT p.superseded AND (t.state IN ('landing', 'done') OR t.approved_step IS NOT NULL) AS accepted,
-        p.landing_commit IS NOT NULL AS may_have_landed
+        p.landing_commit IS NOT NULL AND p.stalls_at > %(now)s AS may_have_landed
     FROM patches p, LATERAL (SELECT * FROM tasks WHERE workspace_id = p.workspace_id AND number = p.task LIMIT 1) t
     WHERE p.workspace_id = %(ws)s AND p.task > %(after)s AND {_OF_REPOSITORY}
         AND ({UNMERGED} AND (t.state <> 'dropped' AND t.trashed_at IS NULL OR p.accepted_at IS NOT NULL)

@@ -114,6 +114,10 @@ def test_accepting_the_work_of_a_lost_runner_asks_for_its_patch(team, lander, cl
     lander.complete(task := team.task())
     clock.advance(minutes=3)
     assert (settle(team, task), lander.finish(task)) == ("todo", "landing")
+    lander.complete(task := team.task(), needsReview=True, nextStep="Deploy.")
+    clock.advance(minutes=3)
+    assert (settle(team, task), lander.finish(task)) == ("todo", "review")
+    assert team.owner.resolve_item(itemId=item_of(team, task)["id"], verdict="accept")["approvedStep"] == "Deploy."
 
 
 def test_thirty_minutes_without_progress_go_to_the_inbox_unless_paused(team, owner, lander, clock):

@@ -55,6 +55,12 @@ def return_for_patch(c: Change, task: Task, run: Run, note: str | None) -> None:
     c.wake(run.actor_id or run.id)
 
 
+def approved_step_of(r: Reading, task: Task) -> str | None:
+    """Whether the step is ready to be taken, or waits for the task's code to land."""
+    patch = latest_patch(r, task.number) if task.state == State.LANDING else None
+    return patch.approved_step["step"] if patch and patch.approved_step else task.approved_step
+
+
 def has_code_to_land(r: Reading, task: Task) -> bool:
     """Whether the last patch that a runner sent for it was meant for the trunk, and is not there."""
     patch = r.one(Patch, _LAST_BY_A_RUNNER, task=task.number) if task.fencing else None

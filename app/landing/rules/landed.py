@@ -12,6 +12,9 @@ from app.inbox.rules.items import Stuck, file_stuck, open_items, withdraw_items
 from app.landing.rules.acceptance import go_on_as_accepted
 from app.tasks.rules.loading import load_task
 
+_ACCEPTED_SINCE = """SELECT FROM patches WHERE task = %(task)s AND workspace_id = %(ws)s AND fencing > %(fencing)s
+                     AND accepted_at IS NOT NULL"""
+
 
 def record_merged(c: Change, patch: Patch, commit: str | None) -> None:
     """`commit` is None when a person only says so."""
@@ -22,7 +25,7 @@ def record_merged(c: Change, patch: Patch, commit: str | None) -> None:
         _go_on(c, task, patch)
     state = task.state if task and is_finished_by_it else None
     c.event(EventType.MERGED, patch.task, runId=patch.run_id, head=patch.head, commit=commit, state=state)
-    if task and commit and not (is_finished_by_it or patch.landing_failure) and _was_withdrawn(task):
+    if task and commit and not (is_finished_by_it or patch.landing_failure) and _was_withdrawn(c, task, patch):
         _tell_of_withdrawn(c, task, patch, commit)
 
 
@@ -49,8 +52,11 @@ def _go_on(c: Change, task: Task, patch: Patch) -> None:
         go_on_as_accepted(c, task, run, approved)
 
 
-def _was_withdrawn(task: Task) -> bool:
-    return bool(task.trashed_at) or task.state != State.DONE
+def _was_withdrawn(c: Change, task: Task, patch: Patch) -> bool:
+    """An earlier head also reaches the trunk inside a later one that was accepted, which is no news."""
+    if task.state == State.DONE and not task.trashed_at:
+        return False
+    return not c.exists(_ACCEPTED_SINCE, task=task.number, fencing=patch.fencing)
 
 
 def _tell_of_withdrawn(c: Change, task: Task, patch: Patch, commit: str) -> None:

@@ -35,6 +35,8 @@ _TIMES_SENT_BACK = """
 _SENT_BACK_BEFORE = """SELECT r.* FROM runs r JOIN (
         SELECT run_id, sent_back FROM patches WHERE task = %(task)s AND workspace_id = %(ws)s AND fencing < %(fencing)s
         ORDER BY fencing DESC LIMIT 1) p ON r.id = p.run_id AND p.sent_back"""
+_COMPLETED_BEFORE = """SELECT * FROM runs WHERE task = %(task)s AND workspace_id = %(ws)s AND fencing < %(fencing)s
+                       AND ending = 'completed' ORDER BY fencing DESC LIMIT 1"""
 
 
 def must_be_seen_now(run: Run) -> bool:
@@ -111,4 +113,10 @@ def _stop_waiting(c: Change, task: Task, run: Run) -> Review:
     earlier = c.one(Run, _SENT_BACK_BEFORE, task=run.task, fencing=run.fencing) if run.fencing > 1 else None
     review = Review.so_far(run)
     review.add(Reason.RECEIPT, earlier and Reason.RECEIPT in Review.so_far(earlier).reasons)
+    # A person who accepted a lost runner's work saw no diff, so a review that its receipt asked for is due too.
+    last = c.one(Run, _COMPLETED_BEFORE, task=run.task, fencing=run.fencing) if run.fencing > 1 else None
+    if last and last.receipt and (last.review or {}).get("needsPatch"):
+        review.add(
+            Reason.RECEIPT, Reason.RECEIPT in Review.so_far(last).reasons, waitingStep=last.receipt.get("nextStep")
+        )
     return review

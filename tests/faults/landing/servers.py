@@ -4,14 +4,16 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from threading import Thread
 
+import requests
 from werkzeug.serving import make_server
 
 from benchmarks.stack import free_port
 from tests.accounts.visiting import site
 from tests.gunicorn import ROOT
+from tests.worker import eventually
 
 
 class Gunicorn:
@@ -31,6 +33,13 @@ class Gunicorn:
     def __exit__(self, *_):
         os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
+
+    def wait_until_ready(self):
+        def is_ready():
+            with suppress(requests.ConnectionError):
+                return requests.get(f"{self.url}/readyz", timeout=90).ok
+
+        eventually(is_ready)
 
     def restart(self):
         self.__exit__()

@@ -36,7 +36,9 @@ def test_the_promises_hold_whatever_strikes_at_whichever_step(land, clock, tmp_p
             trial.follow_up()
             for kind in (trial.random.choice(WORK), "plain"):
                 trial.add(kind)
+            server.wait_until_ready()
             trial.run_lander(step, fault)
+        server.wait_until_ready()
         trial.settle()
     assert trial.violations() == []
     assert trial.struck.total() == len(strikes)
