@@ -27,6 +27,7 @@ FEATURES = (
     "search",
     "projects",
     "sprints",
+    "schedules",
     "memory",
     "workspace",
     "insights",
@@ -38,6 +39,7 @@ FEATURES = (
     "spending",
     "accounts",
     "notify",
+    "digest",
     "transfer",
 )
 

@@ -26,6 +26,7 @@ def take_back_work(c: Change, actor_ids: list[str], why: str) -> None:
     for run in c.all(Run, _LIVE_RUNS, ids=actor_ids):
         force_end(c, load_task(c, run.task), run, why)
     _unassign(c, actor_ids, why, finished=False)
+    c.defer("UPDATE projects SET reviewer_id = NULL WHERE reviewer_id = ANY(%(ids)s)", ids=actor_ids)
     for number in c.values(int, "SELECT number FROM tasks WHERE follow_up_for = ANY(%(ids)s)", ids=actor_ids):
         change_task(c, load_task(c, number), follow_up_for=None, offered_until=None)
 

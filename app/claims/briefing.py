@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from app.claims.earlier_work import dependencies, previous_run, subtasks
+from app.claims.earlier_work import dependencies, last_copy, previous_run, subtasks
 from app.claims.rules.brief_changes import brief_of
 from app.claims.rules.leases import renew_every
 from app.claims.rules.review import Reason, Review
@@ -67,6 +67,7 @@ def _briefing(r: Reading, task: Task, run: Run) -> Reply:
         **(failure_to_mend(r, task.number) if run.fencing > 1 else {}),
         previousRun=previous_run(r, run, stops) if run.fencing > 1 else None,
         dependencies=dependencies(r, task) if task.depends_on else None,
+        lastCopy=last_copy(r, task) if task.copy_of else None,
         **(subtasks(r, task) if task.has_subtasks else {}),
         memory=memory,
     )

@@ -1,4 +1,4 @@
-"""For a briefing: what the task's last run, its dependencies and its subtasks came to."""
+"""For a briefing: what the task's last run, its dependencies, its subtasks and its last copy came to."""
 
 from dataclasses import dataclass
 
@@ -23,6 +23,8 @@ _RESULTS = f"""
         ORDER BY fencing DESC LIMIT 1) r ON true
     WHERE t.workspace_id = %(ws)s"""
 _OF_DEPENDENCIES = f"{_RESULTS} AND t.number = ANY(%(numbers)s::int[]) ORDER BY t.number"
+_OF_LAST_COPY = f"""{_RESULTS} AND t.copy_of = %(template)s AND t.number < %(task)s AND t.trashed_at IS NULL
+    ORDER BY t.number DESC LIMIT 1"""
 _OF_SUBTASKS = f"{_RESULTS} AND t.parent = %(task)s AND t.trashed_at IS NULL ORDER BY t.number LIMIT {_SUBTASKS + 1}"
 
 
@@ -82,6 +84,12 @@ def subtasks(r: Reading, task: Task) -> Reply:
         subtasks=[_show(result) | {"state": result.state} for result in found[:_SUBTASKS]],
         moreSubtasks="list_tasks with parentId pages them." if len(found) > _SUBTASKS else None,
     )
+
+
+def last_copy(r: Reading, task: Task) -> Reply | None:
+    """What came of the copy that the same template made before this one."""
+    result = r.one(_Result, _OF_LAST_COPY, template=task.copy_of, task=task.number)
+    return _show(result) | {"state": result.state} if result else None
 
 
 def _show(result: _Result) -> Reply:

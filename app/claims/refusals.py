@@ -6,6 +6,7 @@ from app.claims.rules.readiness import TaskFilter, Unready, blockers, why_nothin
 from app.claims.rules.runs import latest_run
 from app.core.ids import task_id
 from app.core.refusals import Code, Refusal, invalid
+from app.core.replies import iso
 from app.db.tables.tasks import Project, Task
 from app.db.transactions import Reading
 from app.inbox.rules.cap import Cap
@@ -25,6 +26,10 @@ def task(r: Reading, task: Task, unready: Unready, cap: Cap) -> Refusal:
             return _blocked(r, task)
         case Unready.RESOURCE if conflict := resource_conflict(r, task):
             return conflict
+        case Unready.TEMPLATE:
+            return not_startable(task, "a template that repeats, so only its copies are handed out")
+        case Unready.POSTPONED:
+            return _postponed(r, task, task)
         case Unready.ASSIGNED:
             return not_startable(task, f"assigned to {task.assignee}")
         case _:
@@ -64,9 +69,20 @@ def _blocked(r: Reading, task: Task) -> Refusal:
     if abandoned := next(filter(is_abandoned, above), None):
         fate = "in the trash" if abandoned.trashed_at else "dropped"
         return not_startable(task, f"part of {task_id(abandoned.number)}, which is {fate}")
+    if postponed := next((each for each in above if each.is_postponed), None):
+        return _postponed(r, task, postponed)
     through = "" if task.blockers else f" is part of {task_id(above[0].number)}, which"
     message = f"{task_id(task.number)}{through} depends on tasks that are not done."
     return Refusal(Code.DEPENDENCIES_UNMET, message, _TAKE_ANOTHER, blockedBy=blockers(r, task))
+
+
+def _postponed(r: Reading, task: Task, cause: Task) -> Refusal:
+    """`cause` is the task itself, or the ancestor whose time it waits for."""
+    start = cause.not_before or r.now
+    through = "" if cause is task else f"part of {task_id(cause.number)}, which is "
+    refusal = not_startable(task, f"{through}not to start before {iso(start)}")
+    refusal.fields |= {"notBefore": start, "retryAfterSeconds": math.ceil((start - r.now).total_seconds())}
+    return refusal
 
 
 def _already_claimed(r: Reading, task: Task) -> Refusal:

@@ -137,3 +137,9 @@ class UploadState(Word):
     PREVIEWED = auto()
     IMPORTED = auto()
     REFUSED = auto()
+
+
+class PersonalTopic(Word):
+    MENTION = auto()
+    ASSIGNMENT = auto()
+    COMMENT = auto()

@@ -19,6 +19,8 @@ class EventType(StrEnum):
     TIME_REMOVED = auto()
     REFUSED = auto()
     WARNED = auto()
+    COPIED = auto()
+    START_TIME_REACHED = auto()
     # Runs
     STARTED = auto()
     PROGRESS = auto()

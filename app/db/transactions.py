@@ -114,8 +114,10 @@ class Reading(Sql):
     def after(self, seconds: float) -> datetime:
         return self.now + timedelta(seconds=seconds)
 
-    def instant(self, moment: date) -> datetime:
-        """A time with no zone, or the start of a date, as the workspace's clocks would show it."""
+    def instant(self, moment: date | timedelta) -> datetime:
+        """A time with no zone, or the start of a date, by the workspace's clocks. A span is that long ago."""
+        if isinstance(moment, timedelta):
+            return self.now - moment
         moment = moment if isinstance(moment, datetime) else datetime.combine(moment, time())
         return moment.replace(tzinfo=moment.tzinfo or self.zone).astimezone(UTC)
 

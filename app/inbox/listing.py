@@ -8,11 +8,13 @@ from app.core.replies import MAX_CHARACTERS, Reply, fitted, lean, page
 from app.db.tables.runs import Item
 from app.db.transactions import Reading
 from app.inbox.rules.cap import Cap
+from app.inbox.rules.whose import IS_MINE
 
 
 class ListInbox(PageArgs):
     snoozed: bool = False
     """List what was put off until later instead."""
+    mine: bool = False
 
 
 def show_item(item: Item) -> Reply:
@@ -39,7 +41,8 @@ def list_inbox(r: Reading, args: ListInbox) -> Reply:
     seq, item_id = args.after(int, str) or (0, "")
     items = r.all(
         Item,
-        """SELECT * FROM items WHERE workspace_id = %(ws)s AND settled_at IS NULL
+        f"""SELECT * FROM items i WHERE workspace_id = %(ws)s AND settled_at IS NULL
+           AND {IS_MINE if args.mine else "true"}
            AND (snoozed_until IS NOT NULL) = %(snoozed)s AND (seq, id) > (%(seq)s, %(id)s)
            ORDER BY seq, id LIMIT %(limit)s""",
         snoozed=args.snoozed,

@@ -8,6 +8,7 @@ from app.db.enums import ItemKind, Priority, Verdict
 from app.db.tables.base import Json
 from app.db.transactions import Reading
 from app.inbox.rules.cap import Cap
+from app.inbox.rules.whose import IS_MINE
 
 Tab = Literal["waiting", "later", "settled"]
 SHOWN = 30
@@ -97,8 +98,9 @@ class Overview:
     """Live runs, for an Inbox with nothing in it."""
 
 
-def overview(r: Reading, tab: Tab, page: int = 1) -> Overview:
-    items = r.all(ItemCard, f"{_ITEMS} AND {_TABS[tab]} LIMIT {SHOWN + 1} OFFSET %(skip)s", skip=(page - 1) * SHOWN)
+def overview(r: Reading, tab: Tab, page: int = 1, *, mine: bool = False) -> Overview:
+    wanted = f"{IS_MINE} AND {_TABS[tab]}" if mine else _TABS[tab]
+    items = r.all(ItemCard, f"{_ITEMS} AND {wanted} LIMIT {SHOWN + 1} OFFSET %(skip)s", skip=(page - 1) * SHOWN)
     cap = Cap(r)
     working = [] if cap.badge else r.all(LiveRun, _WORKING)
     counts, more = r.only(_Counts, _COUNTS), len(items) > SHOWN
@@ -109,11 +111,11 @@ def find_item(r: Reading, item_id: str) -> ItemCard | None:
     return r.one(ItemCard, f"{_ITEMS} AND i.id = %(id)s", id=item_id)
 
 
-def waiting_after(r: Reading, item_id: str) -> str | None:
+def waiting_after(r: Reading, item_id: str, *, mine: bool = False) -> str | None:
     """The item that follows this one in the queue."""
     return r.value(
         str,
         f"""SELECT i.id FROM items i, items done WHERE done.id = %(id)s AND i.workspace_id = %(ws)s
-            AND (i.seq, i.id) > (done.seq, done.id) AND {_TABS["waiting"]} LIMIT 1""",
+            AND (i.seq, i.id) > (done.seq, done.id) AND {IS_MINE if mine else "true"} AND {_TABS["waiting"]} LIMIT 1""",
         id=item_id,
     )

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from app.db import signals
 from app.db.outbox import Job, handles
 from app.db.sql import Sql, transaction
+from app.inbox.rules.whose import WHOSE, person_behind
 from app.notify import notices
 from app.notify.channels import CHANNELS, Announcement
 from app.notify.notices import Notice
@@ -52,9 +53,12 @@ def _not_before(sql: Sql, workspace_id: int, notice: Notice, now: datetime) -> d
 
 def _audience(sql: Sql, workspace_id: int, notice: Notice, returned: bool) -> list[Listener]:
     everyone = listeners(sql, workspace_id)
-    raiser = sql.value(str, "SELECT member_id FROM actors WHERE id = %(id)s", id=notice.raised_by_id)
+    if notice.item_id:
+        whose = sql.value(str, f"SELECT {WHOSE} FROM items i WHERE i.id = %(id)s", id=notice.item_id)
+    else:
+        whose = sql.value(str, f"SELECT {person_behind('%(id)s')}", id=notice.raised_by_id)
     # What a departed person's agent raised must not fall to nobody.
-    own = {who.id for who in everyone if who.id == raiser} or {who.id for who in everyone if who.role == "owner"}
+    own = {who.id for who in everyone if who.id == whose} or {who.id for who in everyone if who.role == "owner"}
     if returned and (snoozer := _snoozer(sql, notice)):
         own.add(snoozer)
     return [

@@ -6,8 +6,9 @@ from datetime import datetime
 from app.core.ids import task_id
 from app.core.replies import clip
 from app.core.workspace_paths import workspace_path
-from app.db.enums import ItemKind
+from app.db.enums import ItemKind, PersonalTopic
 from app.db.sql import Sql
+from app.db.tables.notifications import PersonalNotice
 from app.db.tables.runs import Item, Run
 
 TOPICS = {
@@ -17,12 +18,21 @@ TOPICS = {
     "alert": "Alerts",
     "expired": "Expired runs",
 }
+# Each of these is for one person, so it is either on or off.
+PERSONAL_TOPICS = {"mention": "Mentions", "assignment": "Assignments", "comment": "Comments"}
+
+# It has been seen once its person has done anything on the task.
+_PERSONAL = """SELECT n.*, t.title, t.trashed_at IS NULL AND (n.topic <> 'assignment' OR t.assignee_id = n.member_id)
+        AND NOT EXISTS (SELECT FROM events e WHERE (e.task, e.workspace_id) = (n.task, n.workspace_id)
+                        AND e.seq > n.seq AND e.actor_id = n.member_id) AS is_unseen
+    FROM personal_notices n JOIN tasks t ON (t.workspace_id, t.number) = (n.workspace_id, n.task)
+    WHERE n.id = ANY(%(ids)s)"""
 
 
 @dataclass(frozen=True, slots=True)
 class Notice:
     id: str
-    """An item's, or an expired run's."""
+    """An item's, an expired run's or a personal notice's."""
     topic: str
     task_id: str | None
     task_title: str | None
@@ -38,13 +48,24 @@ class Notice:
 
     @property
     def item_id(self) -> str | None:
-        return None if self.topic == "expired" else self.id
+        return None if self.topic == "expired" or self.is_personal else self.id
+
+    @property
+    def is_personal(self) -> bool:
+        return self.topic in PERSONAL_TOPICS
 
 
 @dataclass(frozen=True, slots=True)
 class _Expiry:
     run: Run
     title: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Personal:
+    notice: PersonalNotice
+    title: str
+    is_unseen: bool | None
 
 
 def within(workspace_id: int, path: str) -> str:
@@ -64,7 +85,9 @@ def load(sql: Sql, ids: list[str]) -> list[Notice]:
                AND i.kind = 'stuck')""",
         ids=ids,
     )
-    return sorted([*map(_of_item, items), *map(_of_expiry, runs)], key=lambda notice: notice.at)
+    personal = sql.all(_Personal, _PERSONAL, ids=ids)
+    found = [*map(_of_item, items), *map(_of_expiry, runs), *map(_of_personal, personal)]
+    return sorted(found, key=lambda notice: notice.at)
 
 
 def _of_item(item: Item) -> Notice:
@@ -115,12 +138,41 @@ def _of_expiry(expiry: _Expiry) -> Notice:
     )
 
 
+def personal_headline(notice: PersonalNotice) -> str:
+    task = task_id(notice.task)
+    did = {
+        PersonalTopic.MENTION: f"mentioned you on {task}",
+        PersonalTopic.ASSIGNMENT: f"assigned {task} to you",
+        PersonalTopic.COMMENT: f"commented on {task}",
+    }
+    # A connection can have a person's name.
+    return _line(f"{clip(notice.raised_by, 60)}{' (agent)' if notice.by_agent else ''} {did[notice.topic]}")
+
+
+def _of_personal(personal: _Personal) -> Notice:
+    notice = personal.notice
+    task = task_id(notice.task)
+    return Notice(
+        id=notice.id,
+        topic=notice.topic.value,
+        task_id=task,
+        task_title=personal.title,
+        headline=personal_headline(notice),
+        text=notice.text,
+        path=within(notice.workspace_id, f"/tasks/{task}"),
+        at=notice.created_at,
+        raised_by=notice.raised_by,
+        raised_by_id=None,
+        waits=bool(personal.is_unseen),
+    )
+
+
 def summary(notices: list[Notice]) -> str:
     """Such as "2 questions and 1 review"."""
     topics = [notice.topic for notice in notices]
     *others, last = [
         f"{count} {name.lower() if count > 1 else name.lower().removesuffix('s')}"
-        for topic, name in TOPICS.items()
+        for topic, name in (TOPICS | PERSONAL_TOPICS).items()
         if (count := topics.count(topic))
     ]
     return f"{', '.join(others)} and {last}" if others else last

@@ -14,6 +14,7 @@ from app.core.ids import new_id
 from app.core.refusals import invalid
 from app.core.replies import Reply, clip, lean, page
 from app.db import search_index
+from app.db.enums import ActorKind, Role
 from app.db.events import EventType, differences
 from app.db.tables.base import Budget
 from app.db.tables.history import MEMORY_OF
@@ -21,14 +22,16 @@ from app.db.tables.tasks import Project
 from app.db.transactions import Change, Reading
 from app.runners.rules.pauses import remove_pause
 from app.spending.rules.budgets import put_budget
-from app.tasks.rules.references import find_project, project_named, repo_columns
+from app.tasks.rules.references import find_assignee, find_project, project_named, repo_columns
 from app.tasks.rules.repositories import repo_setter
 from app.tasks.rules.writing import change_tasks
 
-_FIELDS = ("name", "description", "repo", "needs_review", "instructions")
+_FIELDS = ("name", "description", "repo", "needs_review", "instructions", "reviewer_id")
 
 
 class ProjectFields(Args):
+    unlisted = frozenset({"reviewer"})  # Only a person may send it.
+
     name: Name
     description: Annotated[str, text(2000)] | None = None
     repo: Reference | None = None
@@ -36,6 +39,8 @@ class ProjectFields(Args):
     needs_review: bool | None = None
     instructions: Note | None = None
     """Given to every agent that starts one of its tasks."""
+    reviewer: Reference | None = None
+    """The person who is told of its Inbox items, by id, name or email address."""
 
 
 class ListProjects(PageArgs):
@@ -43,7 +48,7 @@ class ListProjects(PageArgs):
 
 
 class CreateProject(ProjectFields, WriteArgs):
-    unlisted = frozenset({"idempotencyKey"})
+    unlisted = ProjectFields.unlisted | {"idempotencyKey"}
 
 
 class OneProject(WriteArgs):
@@ -52,12 +57,14 @@ class OneProject(WriteArgs):
 
 class UpdateProject(ProjectFields, OneProject):
     synonyms: ClassVar[dict[str, str]] = {"id": "projectId"}
-    unlisted = frozenset({"idempotencyKey"})
+    unlisted = ProjectFields.unlisted | {"idempotencyKey"}
 
     name: Name | None = None  # type: ignore[assignment]
     clear: (
         Annotated[
-            list[Literal["description", "repo", "instructions"]], Field(max_length=3), BeforeValidator(comma_separated)
+            list[Literal["description", "repo", "instructions", "reviewer"]],
+            Field(max_length=4),
+            BeforeValidator(comma_separated),
         ]
         | None
     ) = None
@@ -89,14 +96,15 @@ def create_project(c: Change, args: CreateProject) -> Reply:
 def update_project(c: Change, args: UpdateProject) -> Reply:
     """Change only the fields given. Only a person can rename a project that has rules, or change them."""
     project = find_project(c, args.project_id)
-    names = edited(args, set(_FIELDS), args.clear, always="name").keys()
+    names = edited(args, set(ProjectFields.model_fields), args.clear, always="name").keys()
     name = args.name or project.name
     description = args.description if "description" in names else project.description
     repo = repo_columns(args.repo if "repo" in names else project.repo)
     needs_review = project.needs_review if args.needs_review is None else args.needs_review
     instructions = args.instructions if "instructions" in names else project.instructions
+    reviewer_id = _reviewer(c, args.reviewer) if "reviewer" in names else project.reviewer_id
     before = show_project(project)
-    wanted = (name, description, repo["repo"], needs_review, instructions)
+    wanted = (name, description, repo["repo"], needs_review, instructions, reviewer_id)
     changed = {field for field, value in zip(_FIELDS, wanted, strict=True) if getattr(project, field) != value}
     object_to(c, None, _objection(c, project, changed))
     if "name" in changed:
@@ -105,7 +113,7 @@ def update_project(c: Change, args: UpdateProject) -> Reply:
         c.update(Project, project, **repo_setter(c, repo["repo"]))
     if changed:
         c.update(Project, project, name=name, description=description, repo=repo["repo"], repo_key=repo["repo_key"])
-        c.update(Project, project, needs_review=needs_review, instructions=instructions)
+        c.update(Project, project, needs_review=needs_review, instructions=instructions, reviewer_id=reviewer_id)
         changes = differences(before, show_project(project))
         c.event(EventType.PROJECT_UPDATED, projectId=project.id, name=project.name, changes=changes)
     return {"project": show_project(project)}
@@ -142,6 +150,7 @@ def add_project(c: Change, fields: ProjectFields) -> Project:
         **repo_setter(c, fields.repo),
         needs_review=bool(fields.needs_review),
         instructions=fields.instructions,
+        reviewer_id=_reviewer(c, fields.reviewer) if fields.reviewer else None,
         created_at=c.now,
     )
     c.event(EventType.PROJECT_CREATED, projectId=project.id, name=project.name)
@@ -156,7 +165,18 @@ def show_project(project: Project) -> Reply:
         repo=project.repo,
         needsReview=project.needs_review or None,
         instructions=project.instructions,
+        reviewerId=project.reviewer_id,
     )
+
+
+def _reviewer(c: Change, reference: str | None) -> str | None:
+    object_to(c, None, "Only a person can name or clear a project's reviewer.")
+    if not reference:
+        return None
+    found = find_assignee(c, reference, "reviewer")
+    if found.kind != ActorKind.MEMBER or found.role == Role.VIEWER:
+        raise invalid("reviewer", f"{clip(found.name, 80)} cannot settle Inbox items.", "Name a member or an owner.")
+    return found.id
 
 
 def _refuse_taken(r: Reading, name: str, own_id: str | None) -> None:

@@ -15,6 +15,7 @@ from app.db.tables.history import Comment
 from app.db.transactions import Change
 from app.inbox.rules.news import tell_holder
 from app.tasks.rules.loading import load_task
+from app.tasks.rules.teammates import tell_of_comment
 
 
 class AddComment(LeasedWrite):
@@ -43,6 +44,7 @@ def add_comment(c: Change, args: AddComment) -> Reply:
         created_at=c.now,
     )
     tell_holder(c, task)
+    tell_of_comment(c, task, args.body)
     search_index.index(c, "comment", comment.id, task.number, "", args.body)
     c.event(EventType.COMMENTED, task.number, commentId=comment.id, body=clip(args.body, 300))
     return {"id": task_id(task.number), "commentId": comment.id}

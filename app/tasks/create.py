@@ -21,6 +21,7 @@ from app.db.tables.runs import Run
 from app.db.tables.task_changes import TaskChanges
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
+from app.schedules.rules.templates import refuse_unfit_template
 from app.tasks.fields import MAX_DEPENDENCIES, TaskFields, Title, to_changes, written
 from app.tasks.links import refuse_cycles, refuse_own_dependency, require_tasks
 from app.tasks.rules.loading import load_task
@@ -183,6 +184,9 @@ def _add(c: Change, new: list[TaskChanges]) -> list[Task]:
     column_names = {column["id"]: column["name"] for column in c.workspace.columns}
     for task in made:
         c.event(EventType.CREATED, task.number, title=task.title, column=column_names[task.column_id])
+    for task, fields in zip(made, new, strict=True):
+        if fields.get("repeat"):
+            refuse_unfit_template(c, task.number)
     # A loop needs a way back into the new tasks: from a parent, or from one another.
     if any(task.parent or max(task.depends_on, default=0) >= first for task in made):
         refuse_cycles(c, [task.number for task in made])

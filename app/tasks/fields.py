@@ -7,7 +7,9 @@ from typing import Annotated, Final, Literal
 from pydantic import BeforeValidator, Field, StringConstraints
 
 from app.checks.kinds import Check
+from app.claims.rules.fencing import object_to
 from app.core.arguments import Args, Labels, Moment, Reference, TaskId, comma_separated, comma_separated_paths, text
+from app.core.cron import CronLine
 from app.core.names import name_key
 from app.core.replies import Reply
 from app.db import enums
@@ -27,6 +29,8 @@ Priority = Literal["urgent", "high", "medium", "low"]
 
 
 class TaskFields(Args):
+    unlisted = frozenset({"repeat"})  # Only a person may send it.
+
     title: Title | None = None
     description: Annotated[str, StringConstraints(max_length=100_000)] | None = None
     """Markdown."""
@@ -41,6 +45,9 @@ class TaskFields(Args):
     assignee: Reference | None = None
     due_at: Moment | None = None
     """ISO date or time."""
+    not_before: Moment | None = None
+    repeat: CronLine | None = None
+    """A cron line, in the workspace's time zone. The task becomes a template that puts copies in Todo."""
     estimate_minutes: int | None = Field(None, ge=0, le=10**6)
     depends_on: Annotated[list[TaskId], Field(max_length=MAX_DEPENDENCIES), BeforeValidator(comma_separated)] | None = (
         None
@@ -86,6 +93,13 @@ def to_changes(c: Change, sent: TaskFields, names: Set[str]) -> TaskChanges:
         changes["priority"] = enums.Priority(sent.priority) if sent.priority else None
     if "due_at" in names:
         changes |= due_columns(c.instant(sent.due_at) if isinstance(sent.due_at, datetime) else sent.due_at)
+    if "not_before" in names:
+        changes["not_before"] = c.instant(sent.not_before) if sent.not_before else None
+        if not c.actor.is_agent:
+            changes["not_before_by_person"] = changes["not_before"]
+    if "repeat" in names:
+        object_to(c, None, sent.repeat and "Only a person can make a task repeat.")
+        changes["repeat"] = sent.repeat
     if "labels" in names:
         changes["labels"] = distinct_labels(sent.labels or [])
     if "resources" in names:

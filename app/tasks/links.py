@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
 from app.core.ids import task_id
-from app.core.refusals import Code, Refusal, not_found
+from app.core.refusals import Code, Refusal, invalid, not_found
 from app.core.replies import clip
 from app.db.transactions import Change
 from app.tasks.rules.ancestors import ON_OWN_SUBTASK
@@ -40,12 +40,22 @@ class _Link:
     number: int
 
 
+@dataclass
+class _Linked:
+    number: int
+    repeat: str | None
+
+
 def require_tasks(c: Change, numbers: Collection[int], field: str) -> None:
+    """For the tasks that another names as its parent or dependencies."""
     if not numbers:
         return
-    query = "SELECT number FROM tasks WHERE workspace_id = %(ws)s AND number = ANY(%(numbers)s::int[])"
-    if missing := set(numbers) - set(c.values(int, query, numbers=list(numbers))):
+    query = "SELECT number, repeat FROM tasks WHERE workspace_id = %(ws)s AND number = ANY(%(numbers)s::int[])"
+    found = c.all(_Linked, query, numbers=list(numbers))
+    if missing := set(numbers) - {task.number for task in found}:
         raise not_found(field, f"There is no task {task_id(min(missing))}.", f"Correct {field} and resend.")
+    if template := next((task.number for task in found if task.repeat), None):
+        raise invalid(field, f"{task_id(template)} repeats, so it is never done.", "Name one of its copies instead.")
 
 
 def refuse_own_dependency(number: int, depends_on: Collection[int]) -> None:

@@ -7,7 +7,8 @@ from typing import Literal
 from app.core.actors import Scope
 from app.core.arguments import Labels, PageArgs, Reference, TaskId
 from app.core.catalogue import operation
-from app.core.replies import Reply, page
+from app.core.days import Since
+from app.core.replies import Reply, clip, lean, page
 from app.db import enums
 from app.db.pipeline import PLAN_AFRESH
 from app.db.tables.base import BoardColumn
@@ -18,6 +19,8 @@ from app.tasks.ordering import column_order
 from app.tasks.rules.loading import SUMMARY_COLUMNS, TaskSummary, summary
 from app.tasks.rules.references import find_assignee, find_column, find_project, find_sprint
 
+_OUTCOME = """(SELECT receipt->>'outcome' FROM runs
+    WHERE task = t.number AND workspace_id = t.workspace_id AND receipt IS NOT NULL ORDER BY fencing DESC LIMIT 1)"""
 _SHELVES = {
     "board": ON_BOARD,
     "archive": "archived_at IS NOT NULL AND trashed_at IS NULL",
@@ -28,6 +31,8 @@ _SHELVES = {
 @dataclass(slots=True)
 class _Listed(TaskSummary):
     position: float
+    updated_at: datetime | None
+    outcome: str | None
 
 
 @dataclass(slots=True)
@@ -46,6 +51,8 @@ class ListTasks(PageArgs):
     priority: Priority | None = None
     labels: Labels | None = None
     assignee: Reference | None = None
+    since: Since | None = None
+    """Changed since: ISO time, or 12h, 7d."""
     shelf: Literal["board", "archive", "trash"] = "board"
 
 
@@ -68,6 +75,9 @@ def task_filter(r: Reading, args: ListTasks) -> tuple[str, dict[str, object]]:
     ]
     if args.labels:
         conditions.append(LABELLED)
+    if args.since:
+        conditions.append("t.updated_at >= %(since)s")
+        params["since"] = r.instant(args.since)
     return " AND ".join(conditions), params | {"labels": args.labels}
 
 
@@ -85,16 +95,26 @@ def list_tasks(r: Reading, args: ListTasks) -> Reply:
         rest = "t.number < %(number)s ORDER BY t.number DESC"
     rows = r.all(
         _Listed,
-        f"SELECT {SUMMARY_COLUMNS}, t.position FROM tasks t WHERE {where} AND {rest} LIMIT {args.limit + 1:d}",
+        f"SELECT {_columns(args)} FROM tasks t WHERE {where} AND {rest} LIMIT {args.limit + 1:d}",
         **params,
     )
     return page(
         "tasks",
         rows,
         args.limit,
-        summary,
+        _show,
         lambda t: f"{t.position!r},{t.number}" if args.column_id else t.number,
     )
+
+
+def _columns(args: ListTasks) -> str:
+    """Whoever asks what changed also gets when, and what came of it."""
+    what_changed = f"t.updated_at, {_OUTCOME} AS outcome" if args.since else "NULL AS updated_at, NULL AS outcome"
+    return f"{SUMMARY_COLUMNS}, t.position, {what_changed}"
+
+
+def _show(task: _Listed) -> Reply:
+    return summary(task) | lean(updatedAt=task.updated_at, outcome=task.outcome and clip(task.outcome, 200))
 
 
 def _todo_page(r: Reading, column: BoardColumn, args: ListTasks, where: str, params: dict[str, object]) -> Reply:
@@ -105,11 +125,11 @@ def _todo_page(r: Reading, column: BoardColumn, args: ListTasks, where: str, par
         params = params | dict(zip(("is_new", "rank", "due", "position", "number"), after, strict=True))
     rows = r.all(
         _Queued,
-        f"""SELECT {SUMMARY_COLUMNS}, t.position, t.follow_up IS NULL AS is_new_work FROM tasks t
+        f"""SELECT {_columns(args)}, t.follow_up IS NULL AS is_new_work FROM tasks t
             WHERE {where} AND {condition} ORDER BY {order} LIMIT {args.limit + 1:d}""",
         **params,
     )
-    return page("tasks", rows, args.limit, summary, _todo_cursor)
+    return page("tasks", rows, args.limit, _show, _todo_cursor)
 
 
 def _todo_cursor(task: _Queued) -> str:

@@ -4,6 +4,7 @@ tests/tasks/test_safeguards.py lists every field and operation that an agent can
 """
 
 from collections.abc import Collection, Mapping
+from datetime import datetime
 
 from app.claims.rules.limits import is_limited
 from app.core.ids import task_id
@@ -36,6 +37,8 @@ def against_edit(r: Reading, task: Task, values: Mapping[str, object]) -> str | 
         return _ACCEPTED
     if "assignee_id" in changed and _is_a_persons(r, task):
         return "A person assigned this task to a person, so an agent cannot reassign it."
+    if "not_before" in changed and _is_brought_forward(r, task, changed["not_before"]):
+        return "A person set this task's notBefore, so an agent cannot bring it forward or clear it."
     if "archived_at" in changed and _is_put_away(task):
         return _ARCHIVED
     if "project_id" in changed and (objection := _against_leaving_project(r, task, changed["project_id"])):
@@ -67,6 +70,8 @@ def against_move(r: Reading, task: Task, kind: str) -> str | None:
         return _ARCHIVED
     if not task.run_id and (kind == ColumnKind.DONE or task.state == State.DOING) and _is_a_persons(r, task):
         return "This task is a person's, so an agent cannot finish it or take it from them."
+    if not task.run_id and kind in (ColumnKind.DOING, ColumnKind.DONE) and _is_brought_forward(r, task, r.now):
+        return "A person set this task's notBefore, so an agent cannot begin or finish it earlier."
     if kind == ColumnKind.DONE and _has_terms(r, task):
         return "This task has checks, a review or a person's word to meet, so it reaches Done only by complete_task."
     if kind == ColumnKind.DONE and task.run_id and r.value(bool, _AWAITS_PATCH, run=task.run_id):
@@ -123,6 +128,12 @@ def _against_leaving_project(r: Reading, task: Task, project_id: object) -> str 
     if task.project_id and r.value(str, "SELECT instructions FROM projects WHERE id = %(id)s", id=task.project_id):
         return "An agent cannot move a task out from under its project's standing instructions."
     return None
+
+
+def _is_brought_forward(r: Reading, task: Task, start: object) -> bool:
+    """Whether `start`, a time or None, is earlier than a time that a person set and that is still to come."""
+    earliest = task.not_before_by_person
+    return bool(earliest and earliest > r.now and not (isinstance(start, datetime) and start >= earliest))
 
 
 def _is_accepted(r: Reading, task: Task) -> bool:

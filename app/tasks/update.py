@@ -14,6 +14,7 @@ from app.db.events import EventType, differences
 from app.db.tables.task_changes import TaskChanges
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
+from app.schedules.rules.templates import refuse_unfit_template
 from app.tasks.fields import TaskFields, to_changes, written
 from app.tasks.links import refuse_cycles, refuse_own_dependency, require_tasks
 from app.tasks.move import keep_if_ending, relocate, repeated_ending, takes_work
@@ -24,11 +25,12 @@ from app.tasks.rules.resources import resource_conflict
 from app.tasks.rules.writing import change_task
 from app.tasks.safeguards import against_edit, against_move, against_relinking
 
+_DERIVED = ("version", "blocked", "nextCopyAt")
 _EDITABLE = set(TaskFields.model_fields) - {"column_id"}
 
 
 class UpdateTask(TaskFields, TaskWrite):
-    unlisted = TaskWrite.unlisted
+    unlisted = TaskWrite.unlisted | TaskFields.unlisted
 
     id: TaskId
     clear: Annotated[list[Name], Field(max_length=50), BeforeValidator(comma_separated)] | None = None
@@ -61,6 +63,8 @@ def update_task(c: Change, args: UpdateTask) -> Reply:
         object_to(c, task.number, against_move(c, task, column["kind"]))  # The edit may have added a safeguard.
         relocate(c, task, column, allowed, keep_assignee="assignee_id" in changes)
         task = load_task(c, task.number)
+    if task.repeat and "repeat" in differing:
+        refuse_unfit_template(c, task.number)
     return keep_if_ending(c, allowed, args, written(task))
 
 
@@ -96,4 +100,4 @@ def _write(c: Change, task: Task, changes: TaskChanges, differing: set[str]) -> 
 
 def _changes(before: Reply, after: Reply) -> Reply:
     """Whole, since history is the only record of what a task said before."""
-    return {name: change for name, change in differences(before, after).items() if name not in ("version", "blocked")}
+    return {name: change for name, change in differences(before, after).items() if name not in _DERIVED}

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from app.claims.rules.fencing import breaches_are_refused, log_breach, needs_lease
+from app.claims.rules.fencing import TEMPLATE_IS_A_PERSONS, breaches_are_refused, log_breach, needs_lease
 from app.core.refusals import Code
 from app.db.events import EventType
 from app.db.tables.tasks import Task
@@ -42,6 +42,8 @@ class Fence:
             log_breach(c, number, Code.LOCK_REQUIRED, "An import would change it without a lease.")
 
     def _objection(self, task: Task, columns: Mapping[str, object]) -> str | None:
+        if task.repeat:
+            return TEMPLATE_IS_A_PERSONS
         if columns.get("archived_at") and not (task.finished_at or columns.get("state") in ("done", "dropped")):
             return "Only a person can archive unfinished work."
         if task.state == "dropped" and columns.get("state") == "done":

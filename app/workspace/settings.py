@@ -13,6 +13,7 @@ from app.core.replies import Reply, lean
 from app.db.events import EventType
 from app.db.tables.workspaces import Workspace
 from app.db.transactions import Change
+from app.tasks.rules.writing import rebuild_timing
 
 _NAMES = {"name": "name", "time_zone": "timeZone", "cap_items": "capItems", "cap_minutes": "capMinutes"}
 
@@ -39,6 +40,8 @@ def update_workspace(c: Change, args: UpdateWorkspace) -> Reply:
         changes = {_NAMES[name]: {"from": getattr(c.workspace, name), "to": value} for name, value in values.items()}
         c.update(Workspace, c.workspace, **values)
         c.event(EventType.WORKSPACE_UPDATED, changes=changes)
+    if "time_zone" in values:
+        rebuild_timing(c)
     return {"workspace": lean(**show_workspace(c.workspace))}
 
 

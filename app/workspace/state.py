@@ -1,6 +1,7 @@
 """The board at a glance. Every part is bounded, so it is small and quick on any board."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from app.claims.rules.leases import is_quiet
 from app.core.actors import Scope
@@ -14,6 +15,7 @@ from app.db.tables.tasks import ON_BOARD
 from app.db.tables.workspaces import ActorRow
 from app.db.transactions import Reading
 from app.inbox.rules.cap import Cap
+from app.inbox.rules.whose import IS_MINE
 from app.sprints.planning import active_sprint
 
 _COUNTED = 1000
@@ -28,6 +30,10 @@ _ACTORS = f"""SELECT a.*, m.name AS person FROM actors a JOIN actors m ON m.id =
     AND (a.kind = 'member' OR a.scope <> 'person') ORDER BY a.created_at DESC LIMIT {_LISTED + 1}"""
 _RUNS = f"""SELECT r.*, (SELECT title FROM tasks WHERE workspace_id = r.workspace_id AND number = r.task) AS title
     FROM runs r WHERE workspace_id = %(ws)s AND ended_at IS NULL ORDER BY task LIMIT {_LISTED + 1}"""
+_WAITING = f"""SELECT id, kind, task, body->>'title' AS title, created_at, {IS_MINE} AS is_mine,
+        coalesce(body->>'question', body->>'message', body#>>'{{receipt,outcome}}') AS text
+    FROM items i WHERE workspace_id = %(ws)s AND settled_at IS NULL AND snoozed_until IS NULL
+    ORDER BY seq LIMIT {_LISTED + 1}"""
 _PROJECTS = f"SELECT id, name FROM projects WHERE workspace_id = %(ws)s ORDER BY lower(name) LIMIT {_LISTED + 1}"
 
 
@@ -50,6 +56,17 @@ class _LiveRun:
 
 
 @dataclass(frozen=True, slots=True)
+class _Waiting:
+    id: str
+    kind: str
+    task: int | None
+    title: str
+    text: str
+    created_at: datetime
+    is_mine: bool | None
+
+
+@dataclass(frozen=True, slots=True)
 class _Count:
     wanted: str
     count: int
@@ -57,7 +74,7 @@ class _Count:
 
 @operation(Scope.READ, "GET /board")
 def get_board_state(r: Reading, args: Args) -> Reply:
-    """The board at a glance: columns with counts, projects, people, connections, live runs and the Inbox's cap."""
+    """The board at a glance: columns, projects, people, connections, live runs and what waits for people."""
     in_column = _counts(r, "column_id", "position", [column["id"] for column in r.workspace.columns])
     lists: dict[str, list[Reply]] = {
         "projects": [{"id": project.id, "name": clip(project.name, 60)} for project in r.all(_Project, _PROJECTS)],
@@ -75,6 +92,7 @@ def get_board_state(r: Reading, args: Args) -> Reply:
             for each in r.all(_Connection, _ACTORS, kind=ActorKind.CONNECTION)
         ],
         "liveRuns": [_run(r, live.run, live.title) for live in r.all(_LiveRun, _RUNS)],
+        "waitingForPeople": [_waiting(item) for item in r.all(_Waiting, _WAITING)],
     }
     cut = [name for name, entries in lists.items() if len(entries) > _LISTED]
     cap, sprint = Cap(r), active_sprint(r)
@@ -94,6 +112,18 @@ def get_board_state(r: Reading, args: Args) -> Reply:
 def _counts(r: Reading, column: str, order: str, wanted: list[str]) -> dict[str, int | str]:
     rows = r.all(_Count, _COUNT.format(column, order), wanted=wanted)
     return {row.wanted: row.count if row.count <= _COUNTED else f"{_COUNTED}+" for row in rows}
+
+
+def _waiting(item: _Waiting) -> Reply:
+    return lean(
+        id=item.id,
+        kind=item.kind,
+        taskId=item.task and task_id(item.task),
+        title=clip(item.title, 80),
+        text=clip(item.text, 160),
+        since=item.created_at,
+        mine=item.is_mine or None,
+    )
 
 
 def _run(r: Reading, run: Run, title: str) -> Reply:

@@ -38,6 +38,8 @@ def the_board_filtered(v: Visit) -> None:
 
 def the_inbox(v: Visit) -> None:
     v.page("/inbox", "Which mast?", limit_ms=15)
+    v.page("/digest?period=day", "Which mast?", growth=Growth.WITH_WORK)
+    v.page("/inbox?show=mine", "Inbox", limit_ms=15)
     v.page("/inbox?show=settled", "Inbox", limit_ms=15)
     v.page(f"/inbox/{v.arrange('list_inbox')['items'][0]['id']}", "Which mast?", "/inbox/ID", limit_ms=15)
 

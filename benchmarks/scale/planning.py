@@ -7,6 +7,7 @@ from app.accounts.workspaces import add_member, person_by_email
 from app.change import change
 from app.db.tables.base import Json
 from app.insights.audit import LISTS
+from benchmarks.scale.schedules import catching_up, scheduling, telling_teammates
 from benchmarks.scale.visit import Growth, Visit
 
 FILTERS: dict[str, Json] = {
@@ -144,3 +145,4 @@ def auditing_a_year(v: Visit) -> None:
 
 STORIES = [listing, looking_around, editing, a_short_project, sprinting, administering, hooking_up, auditing]
 STORIES += [auditing_a_year]
+STORIES += [scheduling, telling_teammates, catching_up]

@@ -27,10 +27,14 @@ TERMS = dict.fromkeys(["title", "description", "outcome", "scope", "doneCheck", 
     "verification": [CHECK],
 }
 PLACE = {"columnId": "Backlog"}
+# An agent may delay a task, but not bring forward a person's time, and never sets `repeat`. See tests/schedules.
+FILING |= {"notBefore": "2001-01-31"}
+ONLY_PEOPLE = {"repeat": "0 9 * * *"}
 PROJECT_RULES = {"name": "Old", "repo": "https://example.com/o/r", "needsReview": False, "instructions": "Anything."}
 PROJECT_FILING = {"description": "Ours."}
 
-TASK, PROJECT = {*FILING, *TERMS, *PLACE}, {*PROJECT_RULES, *PROJECT_FILING}
+PROJECT_ONLY_PEOPLE = {"reviewer"}  # See tests/notify/test_teammates.py.
+TASK, PROJECT = {*FILING, *TERMS, *PLACE, *ONLY_PEOPLE}, {*PROJECT_RULES, *PROJECT_FILING, *PROJECT_ONLY_PEOPLE}
 FENCING = {"id", "leaseToken", "runId", "idempotencyKey", "expectedVersion", "override"}
 # What each operation takes besides FENCING.
 EDITS = {
@@ -38,7 +42,7 @@ EDITS = {
     "bulk_create_tasks": {"tasks"},
     "initialize_board": {"projects", "tasks"},
     "update_task": TASK | {"clear"},
-    "move_task": {"columnId", "beforeId"},
+    "move_task": {"columnId", "beforeId", "afterId"},
     "trash_task": set(),
     "restore_task": set(),
     "add_task_to_sprint": {"sprintId"},
@@ -129,7 +133,7 @@ def brought_to(stage, team, agent, **fields):
 )
 def test_during_and_after_a_review_an_agent_cannot_change_the_work_or_its_terms(lax, team, agent, stage, allowed):
     task, lease = brought_to(stage, team, agent)
-    edits = FILING | TERMS | ({} if lease else PLACE)
+    edits = FILING | TERMS | ONLY_PEOPLE | ({} if lease else PLACE)
     replies = {name: agent.attempt("update_task", id=task, leaseToken=lease, **{name: edits[name]}) for name in edits}
     assert {name: reply.get("code") for name, reply in replies.items()} == {
         name: None if name in allowed else "forbidden" for name in edits

@@ -52,6 +52,7 @@ def test_a_bulk_change_refuses_what_it_could_not_keep_true(owner):
 
 def test_every_column_of_a_task_is_settable_or_known_to_be_derived():
     kept_by_the_store = {"workspace_id", "number", "created_at", "updated_at", *DERIVED.split(", ")}
+    kept_by_the_store |= {"is_postponed", "next_copy_at"}
     columns = {column.name for column in Task.__table__.c if column.computed is None}
     assert columns - kept_by_the_store == TaskChanges.__annotations__.keys() - {"depends_on"}
 

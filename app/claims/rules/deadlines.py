@@ -1,4 +1,4 @@
-"""When time passes, leases expire, approvals lapse, checks time out, landings stall and snoozed items return."""
+"""When time passes, leases and approvals end, checks and landings time out, and what waited for a time goes on."""
 
 from datetime import datetime, timedelta
 
@@ -16,11 +16,15 @@ from app.inbox.rules.items import Stuck, file_stuck
 from app.landing.rules.stalls import NEXT_STALL, file_stalled
 from app.landing.rules.trunks import NEXT_EXPIRY, expire_landings
 from app.patches.rules.outcomes import patch_is_overdue
+from app.schedules.rules.copies import copy_due_templates
 from app.tasks.rules.loading import TASK, load_task
+from app.tasks.rules.writing import end_postponements
 
 _NEXT = f"""SELECT least(
     ({NEXT_EXPIRY}), ({NEXT_STALL}),
     (SELECT min(expires_at) FROM runs WHERE workspace_id = %(ws)s AND ended_at IS NULL),
+    (SELECT min(not_before) FROM tasks WHERE workspace_id = %(ws)s AND is_postponed),
+    (SELECT min(next_copy_at) FROM tasks WHERE workspace_id = %(ws)s),
     (SELECT min(snoozed_until) FROM items WHERE workspace_id = %(ws)s AND settled_at IS NULL),
     (SELECT min(least(approved_until, CASE WHEN offered_until > %(now)s THEN offered_until END))
      FROM tasks WHERE workspace_id = %(ws)s AND approved_until IS NOT NULL),
@@ -38,6 +42,9 @@ def catch_up(workspace_id: int) -> bool:
             expire_landings(c)
             file_stalled(c)
             _return_snoozed(c)
+            if count := end_postponements(c):
+                c.event(EventType.START_TIME_REACHED, tasks=count)
+            copy_due_templates(c)
             c.workspace.next_due_at = c.value(datetime, _NEXT)
             c.wake("deadline")  # An offer that has ended leaves no event, but others may now take the step.
         return not c.behind

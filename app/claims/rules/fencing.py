@@ -18,6 +18,8 @@ from app.db.transactions import Change, Reading
 from app.tasks.rules.loading import load_task
 from app.tasks.rules.placing import AWAITING
 
+TEMPLATE_IS_A_PERSONS = "This task is a template that repeats, so only a person can change it."
+
 
 class LeasedWrite(WriteArgs):
     lease_token: Name | None = None
@@ -59,7 +61,7 @@ def permit(c: Change, task: Task, args: TaskWrite, *, takes_work: bool = False, 
     live = own or live_run(c, task)
     if not own and (task.state in AWAITING or task.approved_step or (live and live.step)):
         objection = f"{name} is in a person's hands, so only its lease holder may change it."
-    object_to(c, task.number, objection)
+    object_to(c, task.number, TEMPLATE_IS_A_PERSONS if task.repeat else objection)
 
     override = None
     if args.lease_token and not carried:

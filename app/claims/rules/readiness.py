@@ -23,6 +23,8 @@ class Unready(StrEnum):
     HELD = "held"
     WAITING = "waitingOnPeople"
     CLOSED = "closed"
+    TEMPLATE = "repeating"
+    POSTPONED = "startsLater"
     ASSIGNED = "assignedToOthers"
     INBOX_FULL = "inboxFull"
     BLOCKED = "blocked"
@@ -38,6 +40,8 @@ _ALWAYS = (
     (Unready.HELD, "t.run_id IS NOT NULL"),
     (Unready.CLOSED, "coalesce(t.finished_at, t.trashed_at, t.archived_at) IS NOT NULL"),
     (Unready.WAITING, _AWAITING),
+    (Unready.TEMPLATE, "t.repeat IS NOT NULL"),
+    (Unready.POSTPONED, "t.is_postponed"),
     (Unready.ASSIGNED, "t.assignee_id <> ALL(%(may_take)s)"),
     (Unready.INBOX_FULL, f"t.approved_step IS NULL AND (%(full)s OR NOT %(room)s AND {REVIEW_FORESEEN})"),
     (Unready.BLOCKED, "t.blockers > 0 OR t.blocked_by_ancestor"),
@@ -170,18 +174,22 @@ class _Blocker:
     title: str
     state: State
     trashed_at: datetime | None
+    not_before: datetime | None
 
 
 def blockers(r: Reading, task: Task) -> list[Reply]:
-    """What the task waits for: its dependencies, its ancestors', and any ancestor that is dropped or trashed."""
+    """What the task waits for: its own and its ancestors' dependencies, and any ancestor that holds it back."""
     above = blocking_ancestors(r, task.parent) if task.blocked_by_ancestor else []
-    abandoned = [each.number for each in above if is_abandoned(each)]
+    stopped = [each.number for each in above if is_abandoned(each) or each.is_postponed]
     rows = r.all(
         _Blocker,
-        """SELECT number, title, state, trashed_at FROM tasks
-           WHERE workspace_id = %(ws)s AND number = ANY(%(numbers)s::int[] || %(abandoned)s::int[])
-             AND (state <> 'done' OR number = ANY(%(abandoned)s::int[])) ORDER BY number""",
+        """SELECT number, title, state, trashed_at, CASE WHEN is_postponed THEN not_before END AS not_before FROM tasks
+           WHERE workspace_id = %(ws)s AND number = ANY(%(numbers)s::int[] || %(stopped)s::int[])
+             AND (state <> 'done' OR number = ANY(%(stopped)s::int[])) ORDER BY number""",
         numbers=[*task.depends_on, *(number for each in above if not is_abandoned(each) for number in each.depends_on)],
-        abandoned=abandoned,
+        stopped=stopped,
     )
-    return [lean(id=task_id(b.number), title=b.title, state=b.state, trashedAt=b.trashed_at) for b in rows]
+    return [
+        lean(id=task_id(b.number), title=b.title, state=b.state, trashedAt=b.trashed_at, notBefore=b.not_before)
+        for b in rows
+    ]

@@ -1,11 +1,12 @@
 """Where notifications go, and who wants which."""
 
-from datetime import datetime, time
+from datetime import date, datetime, time
 
-from sqlalchemy import CheckConstraint, ForeignKey, Index
+from sqlalchemy import BigInteger, CheckConstraint, ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
-from app.db.tables.base import Base, Json, Key, Now, Ref, Words, WorkspaceId, one_of
+from app.db.enums import PersonalTopic
+from app.db.tables.base import Base, Json, Key, Now, Ref, Words, WorkspaceId, of_task, one_of
 
 
 class Preference(Base):
@@ -21,6 +22,41 @@ class Preference(Base):
     quiet_from: Mapped[time | None]
     quiet_until: Mapped[time | None]
     time_zone: Mapped[str | None]  # Null follows the workspace.
+    morning: Mapped[str] = mapped_column(server_default="off")  # How the digest is sent: off, push, mail or both.
+    morning_at: Mapped[time | None]
+    morning_sent_on: Mapped[date | None]  # By the person's own clock.
+
+
+class DigestLook(Base):
+    """A person's latest visit to their digest."""
+
+    __tablename__ = "digest_looks"
+
+    member_id: Mapped[Key] = mapped_column(ForeignKey("actors.id", ondelete="CASCADE"))
+    since: Mapped[datetime]  # Where that visit's digest began.
+    looked_at: Mapped[datetime]
+
+
+class PersonalNotice(Base):
+    """A mention, an assignment or a comment, for the one person whom it concerns."""
+
+    __tablename__ = "personal_notices"
+    __table_args__ = (
+        of_task(),
+        Index("personal_notices_of_member", "member_id", "created_at"),
+        Index("personal_notices_of_task", "task", "workspace_id"),
+    )
+
+    id: Mapped[Key]
+    workspace_id: Mapped[int] = mapped_column(BigInteger)
+    task: Mapped[int]
+    member_id: Mapped[Ref] = mapped_column(ForeignKey("actors.id", ondelete="CASCADE"))
+    topic: Mapped[PersonalTopic]
+    text: Mapped[str]
+    raised_by: Mapped[str]
+    by_agent: Mapped[bool]
+    seq: Mapped[int] = mapped_column(BigInteger)  # Its place in history.
+    created_at: Mapped[datetime]
 
 
 class Subscription(Base):

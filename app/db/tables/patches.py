@@ -51,6 +51,7 @@ class Patch(Base):
     __table_args__ = (
         of_task(),
         Index("patches_of_task", "task", "workspace_id", "fencing", unique=True),
+        partial("patches_merged", "workspace_id", "merged_at", where="merged_at IS NOT NULL"),
         partial("patches_unmerged", "workspace_id", "task", where=UNMERGED),
         partial("patches_may_have_landed", "workspace_id", "task", where=MAY_HAVE_LANDED),
     )

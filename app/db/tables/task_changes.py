@@ -39,6 +39,10 @@ class TaskChanges(_Bookkeeping, total=False):
     assigned_by: AssignedBy | None
     due_at: datetime | None
     due_is_date: bool
+    not_before: datetime | None
+    not_before_by_person: datetime | None
+    repeat: str | None
+    copy_of: int | None
     estimate_minutes: int | None
     source_key: str | None
     source_status: str | None

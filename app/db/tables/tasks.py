@@ -51,6 +51,7 @@ class Project(Base):
     repo_set_by: Mapped[Ref | None]  # The agent that set it. None is a person.
     repo_set_at: Mapped[datetime | None]
     needs_review: Mapped[Off]
+    reviewer_id: Mapped[Ref | None] = mapped_column(ForeignKey("actors.id"))  # The member who gets its Inbox items.
     instructions: Mapped[str | None]
     created_at: Mapped[Now]
 
@@ -162,6 +163,10 @@ class Task(Base):
             *("workspace_id", "priority", text("number DESC")),
             where=f"priority IS NOT NULL AND finished_at IS NULL AND {ON_BOARD}",
         ),
+        partial("tasks_postponed", "workspace_id", "not_before", where="is_postponed"),
+        partial("tasks_repeating", "workspace_id", "next_copy_at", where="next_copy_at IS NOT NULL"),
+        partial("tasks_copies", "copy_of", "workspace_id", "number", where="copy_of IS NOT NULL"),
+        Index("tasks_by_update", "workspace_id", "updated_at"),
         partial("tasks_done", "workspace_id", "finished_at", where="state = 'done'"),
         partial("tasks_trashed", "workspace_id", "trashed_at", where="trashed_at IS NOT NULL"),
         partial("tasks_archived", "workspace_id", "number", where="archived_at IS NOT NULL"),
@@ -202,12 +207,20 @@ class Task(Base):
     review_minutes: Mapped[int | None]
     verification: Mapped[list[Json] | None]
 
+    not_before: Mapped[datetime | None]
+    not_before_by_person: Mapped[datetime | None]  # An agent may set a later `not_before`, but no earlier one.
+    is_postponed: Mapped[Off]  # `not_before` is still to come.
+    repeat: Mapped[str | None]  # A cron line, which makes the task a template.
+    next_copy_at: Mapped[datetime | None]
+    copy_of: Mapped[int | None]  # The template that made it.
+
     blockers: Mapped[Zero]  # Dependencies that are not done.
     open_subtasks: Mapped[Zero]
-    blocked_by_ancestor: Mapped[Off]  # A task above it is blocked, dropped or trashed.
+    blocked_by_ancestor: Mapped[Off]  # A task above it is blocked, postponed, dropped or trashed.
     queued: Mapped[bool] = mapped_column(
         Computed(
-            f"state = 'todo' AND blockers = 0 AND open_subtasks = 0 AND NOT blocked_by_ancestor AND {ON_BOARD}",
+            "state = 'todo' AND blockers = 0 AND open_subtasks = 0 AND NOT blocked_by_ancestor"
+            f" AND NOT is_postponed AND repeat IS NULL AND {ON_BOARD}",
             persisted=True,
         )
     )

@@ -12,8 +12,9 @@ from app.tasks.rules.placing import AWAITING
 TRASHED_BY_A_PERSON = """(t.trashed_at IS NOT NULL AND 'connection' IS DISTINCT FROM (
     SELECT (SELECT kind FROM actors WHERE id = actor_id) FROM events
     WHERE task = t.number AND workspace_id = %(ws)s AND type = 'trashed' ORDER BY seq DESC LIMIT 1))"""
-_ABANDONED = f"{TRASHED_BY_A_PERSON} OR t.state = 'dropped'"
-_NEEDS_PERSON = f"""({_ABANDONED} OR t.archived_at IS NOT NULL OR t.state IN {AWAITING}
+_HELD_BACK = f"""{TRASHED_BY_A_PERSON} OR t.state = 'dropped'
+    OR t.not_before_by_person > %(now)s AND t.finished_at IS NULL"""
+_NEEDS_PERSON = f"""({_HELD_BACK} OR t.repeat IS NOT NULL OR t.archived_at IS NOT NULL OR t.state IN {AWAITING}
     OR t.needs_review OR {PROJECT_NEEDS_REVIEW} OR t.verification IS NOT NULL
     OR t.has_answers OR t.rework_note IS NOT NULL OR t.approved_step IS NOT NULL OR {HAS_OBJECTION}
     OR (SELECT step FROM runs WHERE id = t.run_id) IS NOT NULL
@@ -34,7 +35,7 @@ _FIRST_NEEDING_A_PERSON = f"""
         WHERE t.state <> 'done' OR NOT r.is_work)
     SELECT r.number FROM reached r, {_ROW}
     WHERE r.number IS DISTINCT FROM %(apart_from)s::int
-        AND CASE WHEN r.is_work THEN t.state <> 'done' AND {_NEEDS_PERSON} ELSE {_ABANDONED} END
+        AND CASE WHEN r.is_work THEN t.state <> 'done' AND {_NEEDS_PERSON} ELSE {_HELD_BACK} END
     LIMIT 1
 """
 

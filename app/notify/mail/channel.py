@@ -7,6 +7,7 @@ from app.notify.mail import reminders
 
 @channel
 def queue_reminders(sql: Transaction, announcement: Announcement) -> list[str]:
+    since = announcement.not_before if announcement.notice.is_personal else announcement.waiting_since
     for who in announcement.audience:
-        reminders.queue(sql, who, announcement.notice, since=announcement.waiting_since)
+        reminders.queue(sql, who, announcement.notice, since=since)
     return []

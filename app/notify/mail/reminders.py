@@ -1,6 +1,7 @@
-"""One digest a person, of the items that nobody has settled in time."""
+"""One digest a person, of the items that nobody has settled in time and the mentions that they have not acted on."""
 
 import hmac
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -21,7 +22,7 @@ _LISTED = 30
 
 
 def queue(sql: Transaction, who: Listener, notice: Notice, since: datetime) -> None:
-    if not (settings().smtp_url and who.mail and notice.item_id):
+    if not (settings().smtp_url and who.mail and (notice.item_id or notice.is_personal)):
         return
     due, lane = since + timedelta(seconds=settings().reminder_after_seconds), f"reminder:{who.id}"
     # An item that is back from a short snooze starts its wait afresh.
@@ -60,18 +61,27 @@ def _due(row: Job | merging.Queued) -> datetime:
 
 def _send_digest(who: Listener, waiting: list[Notice]) -> None:
     base = settings().base_url
-    unsubscribe = f"{base}/unsubscribe/{unsubscribe_token(who.id)}"
     about = waiting[0].headline if len(waiting) == 1 else f"{notices.summary(waiting)} wait for you"
     values = {
-        "workspace": who.workspace,
         "notices": waiting[:_LISTED],
         "more": len(waiting[_LISTED:]),
         "base": base,
         "inbox": base + notices.within(who.workspace_id, "/inbox"),
+    }
+    send_to(who, about, "digest", values)
+
+
+def send_to(who: Listener, subject: str, template: str, values: Mapping[str, object]) -> None:
+    """A mail that the person can unsubscribe from."""
+    base = settings().base_url
+    unsubscribe = f"{base}/unsubscribe/{unsubscribe_token(who.id)}"
+    values = {
+        **values,
+        "workspace": who.workspace,
         "choices": base + notices.within(who.workspace_id, "/settings/notifications"),
         "unsubscribe": unsubscribe,
     }
-    message = smtp.compose(who.email, f"[{clip(who.workspace, 40)}] {about}", "digest", values)
+    message = smtp.compose(who.email, f"[{clip(who.workspace, 40)}] {subject}", template, values)
     message.set_raw("List-Unsubscribe", f"<{unsubscribe}>")
     message["List-Unsubscribe-Post"] = "List-Unsubscribe=One-Click"
     smtp.send(message)
@@ -92,4 +102,4 @@ def recipient(token: str) -> Listener | None:
 
 def stop_mailing(who: Listener) -> None:
     with transaction() as sql:
-        save(sql, replace(who, mail=False))
+        save(sql, replace(who, mail=False, morning="push" if who.morning in ("push", "both") else "off"))

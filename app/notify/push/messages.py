@@ -27,6 +27,11 @@ def alert(title: str, body: str, tag: str) -> Reply:
     return _fitted({"kind": "alert", "title": title, "body": body, "url": "/settings/account", "tag": tag})
 
 
+def digest(workspace_id: int, title: str, body: str) -> Reply:
+    url = notices.within(workspace_id, "/digest")
+    return _fitted({"kind": "digest", "title": title, "body": body, "url": url, "tag": f"digest-{workspace_id}"})
+
+
 def _single(notice: Notice) -> Reply:
     return lean(
         kind=notice.topic,
@@ -43,7 +48,7 @@ def _single(notice: Notice) -> Reply:
 def _summary(workspace_id: int, news: list[Notice]) -> Reply:
     lines = [notice.headline for notice in news[:_SUMMARY_LINES]]
     more = [f"and {len(news) - len(lines)} more"] if len(news) > len(lines) else []
-    path = "/inbox" if any(notice.item_id for notice in news) else "/board"
+    path = "/inbox" if any(notice.item_id for notice in news) else "/digest"
     return {
         "kind": "summary",
         "title": notices.summary(news),

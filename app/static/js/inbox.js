@@ -74,7 +74,7 @@ on("dibs:sent", ".item form", (form) => {
     const next = shownItem()?.dataset.item;
     return document.addEventListener("dibs:morphed", () => show(next), { once: true });
   }
-  history.replaceState(null, "", inWorkspace("/inbox"));
+  history.replaceState(null, "", inWorkspace("/inbox") + (location.search === "?show=mine" ? location.search : ""));
   movingOn = true;
 });
 

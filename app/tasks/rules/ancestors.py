@@ -1,4 +1,4 @@
-"""A subtask waits while any task above it is blocked, dropped or trashed.
+"""A subtask waits while any task above it is blocked, postponed, dropped or trashed.
 
 The answer is kept on each subtask, as `blocked_by_ancestor`, so that the queue's index leaves such tasks out and a
 start never reads them.
@@ -18,7 +18,7 @@ ON_OWN_SUBTASK = f"""EXISTS (
     SELECT FROM up WHERE number = d.task)"""
 # Whether task `a` itself keeps its subtasks waiting. A parent that depends on its own subtask does not, or neither
 # could ever start.
-_STOPS_SUBTASKS = f"""(a.trashed_at IS NOT NULL OR a.state = 'dropped'
+_STOPS_SUBTASKS = f"""(a.trashed_at IS NOT NULL OR a.state = 'dropped' OR a.is_postponed AND a.finished_at IS NULL
     OR a.blockers > 0 AND a.finished_at IS NULL AND EXISTS (
         SELECT FROM dependencies d, {_NUMBERED.format("d.depends_on")} b
         WHERE d.task = a.number AND d.workspace_id = %(ws)s AND b.state <> 'done' AND NOT {ON_OWN_SUBTASK}))"""
@@ -52,6 +52,7 @@ _OUT_OF_DATE = f"""ARRAY(
 DEPENDENTS = "ARRAY(SELECT task FROM dependencies WHERE depends_on = %(number)s AND workspace_id = %(ws)s)"
 _REFRESH_THESE = _REFRESH.format("%(numbers)s::int[]")
 _REFRESH_BELOW = _REFRESH.format(_OUT_OF_DATE.format("ARRAY[%(number)s::int]"))
+_REFRESH_BELOW_EACH = _REFRESH.format(_OUT_OF_DATE.format("%(numbers)s::int[]"))
 _REFRESH_BELOW_DEPENDENTS = _REFRESH.format(_OUT_OF_DATE.format(DEPENDENTS))
 
 _ANCESTORS = f"""(WITH RECURSIVE above(number, depth) AS (
@@ -69,6 +70,12 @@ def refresh_from(c: Change, numbers: list[int]) -> None:
 def refresh_below(c: Change, task: Task) -> None:
     """Call after the task's state changed, or it went into or out of the trash."""
     c.defer(_REFRESH_BELOW, number=task.number)
+
+
+def refresh_below_each(c: Change, numbers: list[int]) -> None:
+    """Call after these tasks became postponed, or stopped being so."""
+    if numbers:
+        c.defer(_REFRESH_BELOW_EACH, numbers=numbers)
 
 
 def refresh_below_dependents(c: Change, task: Task) -> None:

@@ -24,7 +24,7 @@ ASSIGNEE = "(SELECT name FROM actors WHERE id = t.assignee_id)"
 PROJECT_NEEDS_REVIEW = """(t.project_id IS NOT NULL
     AND t.project_id = ANY(ARRAY(SELECT id FROM projects WHERE workspace_id = %(ws)s AND needs_review)))"""
 SUMMARY_COLUMNS = f"""t.number, t.title, t.state, t.priority, t.labels, t.due_at, t.due_is_date, t.blockers,
-    t.blocked_by_ancestor, t.finished_at, {ASSIGNEE} AS assignee"""
+    t.blocked_by_ancestor, t.not_before, t.is_postponed, t.repeat, t.finished_at, {ASSIGNEE} AS assignee"""
 TASK_COLUMNS = f"""t.*, {ASSIGNEE} AS assignee, {PROJECT_NEEDS_REVIEW} AS project_needs_review,
     ARRAY(SELECT depends_on FROM dependencies WHERE task = t.number AND workspace_id = t.workspace_id) AS depends_on,
     EXISTS (SELECT FROM dependencies WHERE depends_on = t.number AND workspace_id = t.workspace_id) AS has_dependents"""
@@ -51,6 +51,9 @@ class TaskSummary:
     due_is_date: bool
     blockers: int
     blocked_by_ancestor: bool
+    not_before: datetime | None
+    is_postponed: bool
+    repeat: str | None
     finished_at: datetime | None
 
 
@@ -96,6 +99,8 @@ def summary(task: Task | TaskSummary) -> Reply:
         labels=task.labels,
         assignee=task.assignee,
         dueAt=due(task),
+        notBefore=task.not_before if task.is_postponed else None,
+        repeat=task.repeat,
         blocked=((task.blockers > 0 or task.blocked_by_ancestor) and task.finished_at is None) or None,
     )
 
@@ -109,6 +114,9 @@ def describe(task: Task) -> Reply:
         projectId=task.project_id,
         sprintId=task.sprint_id,
         parentId=task.parent and task_id(task.parent),
+        notBefore=task.not_before,
+        nextCopyAt=task.next_copy_at,
+        copyOf=task.copy_of and task_id(task.copy_of),
         estimateMinutes=task.estimate_minutes,
         dependsOn=[task_id(number) for number in sorted(task.depends_on)],
         **{name: getattr(task, column) for column, name in BRIEF.items()},

@@ -90,14 +90,14 @@ def find_sprint(r: Reading, reference: str, field: str = "sprintId") -> Sprint:
     return matches[0]
 
 
-def find_assignee(r: Reading, reference: str) -> ActorRow:
+def find_assignee(r: Reading, reference: str, field: str = "assignee") -> ActorRow:
     """By id, name, a person's email address, or `me`."""
     wanted = (r.actor.self_id or "") if reference.lower() == "me" else reference
     exact = r.ahead(ActorRow, _ASSIGNEE_BY_ID_OR_EMAIL, ref=wanted)
     by_name = named(r.all(ActorRow, f"SELECT * FROM {_ASSIGNEES} AND {MAYBE_NAMED}", key=name_key(wanted)), wanted)
     matches = list({each.id: each for each in exact() + by_name}.values())
     if len(matches) != 1:
-        raise _not_one(r, "assignee", "person or connection", reference, matches, _ASSIGNEES)
+        raise _not_one(r, field, "person or connection", reference, matches, _ASSIGNEES)
     return matches[0]
 
 

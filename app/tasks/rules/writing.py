@@ -13,14 +13,21 @@ from app.tasks.rules import ancestors, counts
 from app.tasks.rules.indexing import SEARCHED, index_task
 from app.tasks.rules.placing import KIND_OF, first_column, placement
 from app.tasks.rules.resources import resource_key
+from app.tasks.rules.teammates import tell_of_edit
+from app.tasks.rules.timing import TIMING_FOLLOWS, timing_of
 
 _RETIRE_ANSWERS = """UPDATE items SET retired_at = %(now)s
     WHERE task = %(task)s AND workspace_id = %(ws)s AND verdict = 'answer' AND retired_at IS NULL"""
 _ADD_DEPENDENCIES = """INSERT INTO dependencies (task, workspace_id, depends_on)
     SELECT %(task)s, %(ws)s, unnest(%(numbers)s::int[])"""
 _REMOVE_DEPENDENCIES = "DELETE FROM dependencies WHERE task = %(task)s AND workspace_id = %(ws)s"
+_FORGET_TEMPLATES = "UPDATE tasks SET copy_of = NULL WHERE copy_of = ANY(%(numbers)s::int[]) AND workspace_id = %(ws)s"
+_END_POSTPONEMENTS = """UPDATE tasks SET is_postponed = false
+    WHERE workspace_id = %(ws)s AND is_postponed AND not_before <= %(now)s RETURNING number"""
+_WITH_TIMES = """SELECT * FROM tasks WHERE workspace_id = %(ws)s
+    AND (not_before > %(now)s OR is_postponed OR repeat IS NOT NULL OR next_copy_at IS NOT NULL)"""
 # Changing one of these takes more than a single statement over many tasks.
-_ONE_AT_A_TIME = SEARCHED | BOOKKEEPING | {"state", "depends_on", "resources", "verification"}
+_ONE_AT_A_TIME = SEARCHED | BOOKKEEPING | {"state", "depends_on", "resources", "verification", "not_before", "repeat"}
 
 
 def add_tasks(c: Change, new: Sequence[TaskChanges]) -> list[Task]:
@@ -44,7 +51,7 @@ def change_task(c: Change, task: Task, /, **changes: Unpack[TaskChanges]) -> Non
     A new `state` brings its column and all else that follows from it, unless `changes` says otherwise.
     The version moves on, unless only `BOOKKEEPING` is named. The caller records the event, and refuses loops.
     """
-    was, effect = task.state, _effect_on_subtasks(task)
+    was, effect, old_description = task.state, _effect_on_subtasks(task), task.description
     if "state" in changes:
         if task.has_answers and KIND_OF[changes["state"]] == ColumnKind.DONE:
             c.defer(_RETIRE_ANSWERS, task=task.number)
@@ -60,6 +67,8 @@ def change_task(c: Change, task: Task, /, **changes: Unpack[TaskChanges]) -> Non
     has_parent = task.parent or changes.get("parent")
     with counts.keeping_subtask_counts(c, [task.number] if has_parent else [], differing):
         c.update(Task, task, **values)
+    if differing & TIMING_FOLLOWS:
+        update_timing(c, task)
     if "depends_on" in differing:
         _set_dependencies(c, task, changes["depends_on"])
     ancestors.refresh_from(c, relinked)
@@ -70,6 +79,7 @@ def change_task(c: Change, task: Task, /, **changes: Unpack[TaskChanges]) -> Non
         ancestors.refresh_below_dependents(c, task)
     if "assignee_id" in differing:
         rows.assign(task, {"assignee": _name_of(c, task.assignee_id)})
+    tell_of_edit(c, task, is_newly_assigned="assignee_id" in differing, old_description=old_description)
     if differing & SEARCHED:
         index_task(c, task)
 
@@ -100,6 +110,7 @@ def delete_tasks(c: Change, numbers: list[int], *, orphans: Set[int], dependents
     change_tasks(c, orphans, parent=None)
     change_tasks(c, dependents)
     c.defer("DELETE FROM tasks WHERE workspace_id = %(ws)s AND number = ANY(%(numbers)s::int[])", numbers=numbers)
+    c.defer(_FORGET_TEMPLATES, numbers=numbers)
     search_index.unindex_tasks(c, numbers)
     counts.count_blockers(c, orphans | dependents)
     ancestors.refresh_from(c, list(orphans | dependents))
@@ -125,9 +136,32 @@ def copy_dependencies(c: Change, links: Sequence[tuple[int, int]]) -> None:
     ancestors.refresh_from(c, waiting)
 
 
+def end_postponements(c: Change) -> int:
+    """Let the tasks whose `not_before` has come into the queue. Returns how many there were."""
+    numbers = c.values(int, _END_POSTPONEMENTS)
+    ancestors.refresh_below_each(c, numbers)
+    return len(numbers)
+
+
+def update_timing(c: Change, task: Task) -> None:
+    """Also moves a template on to its first time after now. The version stays, since nobody has edited it."""
+    is_postponed, next_copy_at = timing_of(c, task)
+    if (is_postponed, next_copy_at) != (task.is_postponed, task.next_copy_at):
+        c.update(Task, task, is_postponed=is_postponed, next_copy_at=next_copy_at)
+
+
+def rebuild_timing(c: Change) -> None:
+    """Call after an import, or when the workspace's time zone has changed."""
+    tasks = c.all(Task, _WITH_TIMES)
+    for task in tasks:
+        update_timing(c, task)
+    ancestors.refresh_below_each(c, [task.number for task in tasks])
+
+
 def rebuild_derived(c: Change) -> None:
-    """Work out every task's counts and resource keys afresh, whatever they hold now."""
+    """Work out every task's counts, timing and resource keys afresh, whatever they hold now."""
     counts.count_afresh(c)
+    rebuild_timing(c)
     mine = "FROM tasks t WHERE workspace_id = %(ws)s"
     ancestors.refresh_from(c, c.values(int, f"SELECT number {mine} AND (parent IS NOT NULL OR blocked_by_ancestor)"))
     for task in c.all(Task, f"SELECT * {mine} AND (resources <> '{{}}' OR resource_keys <> '{{}}')"):
@@ -146,13 +180,23 @@ def _insert(c: Change, fields: TaskChanges, seq: int) -> Task:
     identity = {"workspace_id": c.workspace.id, "number": c.workspace.last_task}
     task = c.insert(Task, **identity, created_at=c.now, updated_at=c.now, **(values | _columns(fields)))
     rows.assign(task, {"depends_on": sorted(set(fields.get("depends_on", [])))})
+    if fields.get("not_before") or fields.get("repeat"):
+        update_timing(c, task)
+    # Those whom a template mentions were told when it was written.
+    tell_of_edit(c, task, is_newly_assigned=True, old_description=task.description if task.copy_of else None)
     index_task(c, task)
     return task
 
 
-def _effect_on_subtasks(task: Task) -> tuple[bool, bool, bool]:
+def _effect_on_subtasks(task: Task) -> tuple[bool, ...]:
     """What decides whether a task keeps its subtasks waiting."""
-    return bool(task.trashed_at), task.state == State.DROPPED, bool(task.blockers and not task.finished_at)
+    is_open = not task.finished_at
+    return (
+        bool(task.trashed_at),
+        task.state == State.DROPPED,
+        bool(task.blockers) and is_open,
+        task.is_postponed and is_open,
+    )
 
 
 def _columns(changes: TaskChanges) -> dict[str, object]:

@@ -107,6 +107,9 @@ class Arrival:
         if self._by_agent and task["state"] == "doing" and not task["run_id"]:
             self.warnings.append(f"{task_id(task['number'])}: only a person can put it in Doing, so it is in Todo.")
             task = task | {"state": "todo"} | (_UNASSIGNED if task["assigned_by"] == "drag" else {})
+        if self._by_agent and task["repeat"]:
+            self.warnings.append(f"{task_id(task['number'])}: only a person can make it repeat, so it is in Backlog.")
+            task = task | {"repeat": None} | ({"state": "backlog"} if task["state"] == "todo" else {})
         row = self.names.row(task) | {"column_id": self._column(task)}
         if task["assignee_id"] and not row["assignee_id"]:
             row["assigned_by"] = None

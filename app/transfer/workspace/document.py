@@ -17,6 +17,7 @@ from sqlalchemy.dialects.postgresql import JSONB
 from app.checks.kinds import Check
 from app.claims.receipt import Receipt
 from app.core.arguments import Labels, Name, text
+from app.core.cron import CronLine
 from app.core.ids import task_id
 from app.core.refusals import Refusal
 from app.db.enums import ColumnKind
@@ -101,6 +102,7 @@ class _Body(_Part):
 _SHAPES: dict[str, Any] = {
     "title": Title,
     "labels": Labels,
+    "repeat": CronLine,
     "verification": list[Check],
     "receipt": Receipt,
     "late_receipt": Receipt,

@@ -20,6 +20,7 @@ SOURCE = "Dibs"
 # An execution id gets a live run's lease token back, and a runner's id is part of its key.
 _SECRET = {"execution_id", "runner_id"}
 _DERIVED = {"workspace_id", "blockers", "open_subtasks", "blocked_by_ancestor", "resource_keys", "repo_key"}
+_DERIVED |= {"is_postponed", "next_copy_at"}
 _DERIVED |= {"repo_set_by", "repo_set_at"}  # Whoever imports a project sets its repository.
 
 
@@ -59,6 +60,8 @@ LEFT_OUT = {
     "Secrets of OAuth": {"oauth_codes", "oauth_grants", "oauth_refresh_tokens"},
     "A webhook's address is often a secret": {"webhooks", "webhook_deliveries"},
     "Listed by name only, since joining takes an invitation": {"actors", "usage", "notification_preferences"},
+    "Notifications, whose causes are in history": {"personal_notices"},
+    "A person's own marks": {"digest_looks"},
     "Rebuilt on import": {"search_texts", "memory_stems", "task_labels", "daily_spending"},
     "Work in progress": {"outbox", "idempotency_keys", "uploads", "runners", "trunks", "run_logs", "log_parts"},
 }

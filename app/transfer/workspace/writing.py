@@ -17,7 +17,7 @@ from app.tasks.links import refuse_cycles
 from app.tasks.rules.loading import load_task
 from app.tasks.rules.references import repo_columns
 from app.tasks.rules.repositories import repo_setter
-from app.tasks.rules.writing import change_task, copy_dependencies, copy_tasks
+from app.tasks.rules.writing import change_task, copy_dependencies, copy_tasks, rebuild_timing
 from app.transfer.drafts import signed
 from app.transfer.workspace.arrival import Arrival, ref
 from app.transfer.workspace.document import Row, damaged
@@ -43,6 +43,7 @@ def write_arrival(c: Change, arrival: Arrival) -> list[int]:
             refuse_cycles(c, [task["number"] for task in rows["tasks"]])
         _recall_past_figures(c, arrival, first)
         _resume(c, rows, first)
+        rebuild_timing(c)
     except (psycopg.IntegrityError, psycopg.DataError, psycopg.errors.ProgramLimitExceeded, UnicodeError) as error:
         raise damaged(str(error).partition("\n")[0][:200]) from error
     except TypeError as error:  # From the JSON encoder.
@@ -111,6 +112,8 @@ def _derive(c: Change, arrival: Arrival) -> None:
 
 def _take_as_hearsay(c: Change, rows: dict[str, list[Row]], people: dict[str, str]) -> None:
     """An agent could have written the file. It cannot speak for a person, or for the server, through it."""
+    for project in rows["projects"]:
+        project["reviewer_id"] = None
     for task in rows["tasks"]:
         task["rework_note"] = task["rework_note"] and f"(Imported by {c.actor.name}) {task['rework_note']}"
     for run in rows["runs"]:

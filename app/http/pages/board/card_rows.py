@@ -24,6 +24,10 @@ class CardRow:
     needs_review: bool
     blockers: int
     blocked_by_ancestor: bool
+    not_before: datetime | None
+    is_postponed: bool
+    repeat: str | None
+    next_copy_at: datetime | None
     open_subtasks: int
     resource_keys: list[str]
     run_id: str | None

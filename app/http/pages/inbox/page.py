@@ -2,6 +2,7 @@
 
 from datetime import datetime, time, timedelta
 from typing import get_args
+from urllib.parse import parse_qs, urlsplit
 
 from flask import Blueprint, flash, make_response, redirect, render_template, request, url_for
 from werkzeug import Response
@@ -11,7 +12,7 @@ from app.core.actors import Scope
 from app.core.replies import Reply
 from app.db.transactions import Reading
 from app.http.pages import visitor
-from app.http.pages.outcomes import by_script
+from app.http.pages.outcomes import by_script, came_from
 from app.http.pages.saving import save
 from app.http.pages.shell import page_reading
 from app.inbox.overview import Tab, find_item, overview, waiting_after
@@ -40,7 +41,7 @@ def show(item_id: str | None = None) -> Response:
     tab = next((each for each in tabs if each == request.args.get("show")), tabs[0])
     number = 1 if tab == "waiting" else min(max(request.args.get("page", 1, int), 1), LAST_PAGE)
     with page_reading() as r:
-        inbox = overview(r, tab, number)
+        inbox = overview(r, tab, number, mine=_is_mine())
         if number > 1 and not inbox.items:
             return redirect(url_for(".show", item_id=item_id, show=tab))
         listed = {item.id: item for item in inbox.items}
@@ -53,6 +54,7 @@ def show(item_id: str | None = None) -> Response:
         "inbox/page.html",
         inbox=inbox,
         tab=tab,
+        mine=_is_mine(),
         number=number,
         current=current,
         gone=gone,
@@ -71,7 +73,7 @@ def resolve(item_id: str) -> Response:
     about_alert = "Dismissed." if reply["verdict"] == "done" else "Put off until later."
     flash(SAID[reply["verdict"]].format_map(reply) + approved if "taskId" in reply else about_alert, "success")
     with reading(visitor.caller()) as r:
-        following = waiting_after(r, item_id)
+        following = waiting_after(r, item_id, mine=_is_mine())
     return _move_on(following)
 
 
@@ -85,7 +87,16 @@ def comment(item_id: str) -> Response:
 
 def _move_on(item_id: str | None) -> Response:
     """A script gets the next item in the same reply."""
-    return show(item_id) if by_script() else redirect(url_for(".show", item_id=item_id), 303)
+    if by_script():
+        return show(item_id)
+    return redirect(url_for(".show", item_id=item_id, show="mine" if _is_mine() else None), 303)
+
+
+def _is_mine() -> bool:
+    """Mine is the waiting items, narrowed. A verdict given there leads to the next of them."""
+    if request.method == "POST":
+        return parse_qs(urlsplit(came_from()).query).get("show") == ["mine"]
+    return request.args.get("show") == "mine"
 
 
 def _resolve(item_id: str) -> Reply:

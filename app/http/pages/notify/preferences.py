@@ -16,7 +16,7 @@ from app.http.pages.saving import is_resend, save, sent
 from app.http.pages.shell import page_reading
 from app.notify import status
 from app.notify.mail import reminders, smtp
-from app.notify.notices import TOPICS
+from app.notify.notices import PERSONAL_TOPICS, TOPICS
 from app.notify.preferences import listener
 from app.notify.push import subscriptions
 
@@ -34,6 +34,7 @@ def show() -> str:
         "notify/choices.html",
         who=who,
         topics=TOPICS,
+        personal_topics=PERSONAL_TOPICS,
         zones=list(time_zones().values()),
         browsers=subscriptions.of_person(visitor.visit().person_id),
         mail_is_on=bool(settings().smtp_url),
@@ -44,7 +45,7 @@ def show() -> str:
 
 @routes.post(PAGE)
 def choose() -> ResponseReturnValue:
-    typed = sent(*TOPICS, "quietFrom", "quietUntil", "timeZone")
+    typed = sent(*TOPICS, *PERSONAL_TOPICS, "morning", "morningAt", "quietFrom", "quietUntil", "timeZone")
     ticked = {name: name in request.form for name in ("push", "mail", "quiet")}
     save("set_notifications", **typed, **ticked)
     return back("Saved.", PAGE)
@@ -75,7 +76,7 @@ def unsubscribe(token: str) -> ResponseReturnValue:
     who = reminders.recipient(token)
     if who and request.method == "POST":
         reminders.stop_mailing(who)
-    stopped = who is not None and (request.method == "POST" or not who.mail)
+    stopped = who is not None and (request.method == "POST" or not (who.mail or who.morning in ("mail", "both")))
     return render_template("notify/unsubscribe.html", who=who, stopped=stopped), 200 if who else 404
 
 

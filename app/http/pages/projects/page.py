@@ -14,6 +14,7 @@ from app.http.pages.saving import posted, save
 from app.http.pages.shell import page_reading
 from app.memory.operations import GetContext, get_context, load_memory, show_memory
 from app.tasks.rules.references import find_project
+from app.tasks.rules.teammates import teammates
 
 routes = Blueprint("projects", __name__)
 
@@ -56,9 +57,11 @@ def index() -> str:
 def show(project_id: str) -> str:
     with page_reading() as r:
         project = find_project(r, project_id)
-        context = _memory(r, project.id)
+        context, people = _memory(r, project.id), teammates(r)
     stored, names = _as_form(project), {project.id: None}
-    return render_template("projects/project.html", project=project, stored=stored, context=context, names=names)
+    return render_template(
+        "projects/project.html", project=project, stored=stored, people=people, context=context, names=names
+    )
 
 
 @routes.post("/projects")
@@ -117,7 +120,7 @@ def forget(memory_id: str) -> ResponseReturnValue:
 
 def _as_form(project: Project) -> Reply:
     texts = {name: getattr(project, name) for name in ("name", "description", "repo", "instructions")}
-    return texts | {"needsReview": project.needs_review}
+    return texts | {"needsReview": project.needs_review, "reviewer": project.reviewer_id}
 
 
 def _memory(r: Reading, project_id: str | None) -> Reply:

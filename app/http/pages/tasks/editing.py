@@ -17,6 +17,7 @@ NAMES = {
     "sprintId": "Sprint",
     "labels": "Labels",
     "dueAt": "Due",
+    "notBefore": "Start after",
     "estimateMinutes": "Estimate",
     "parentId": "Parent",
     "dependsOn": "Depends on",
@@ -35,6 +36,8 @@ def as_form(r: Reading, task: Task) -> dict[str, str]:
     fields = describe(task)
     if isinstance(due := fields.get("dueAt"), datetime):
         fields["dueAt"] = f"{due.astimezone(r.zone):%Y-%m-%dT%H:%M}"
+    if task.not_before:
+        fields["notBefore"] = f"{task.not_before.astimezone(r.zone):%Y-%m-%dT%H:%M}"
     fields |= {
         "title": " ".join(task.title.splitlines()),  # A one-line field would drop the breaks, and that is no edit.
         "assignee": task.assignee_id or "",

@@ -16,6 +16,7 @@ from app.tasks.rules.loading import BRIEF
 _SAID = {
     "created": ("added this to {column}", None),
     "moved": ("moved this from {from} to {to}", None),
+    "copied": ("put the copy {copy} in Todo", None),
     "commented": ("commented", None),
     "trashed": ("moved this to the trash", None),
     "restored": ("restored this", None),
@@ -58,7 +59,7 @@ _SAID = {
     "returned": ("brought this back to the Inbox", None),
     "stuck": ("found this stuck, and asked for a person", None),
 }
-_SHOWN_IN_FULL = {"title", "priority", "assignee", "labels", "dueAt", "parentId", "dependsOn"}
+_SHOWN_IN_FULL = {"title", "priority", "assignee", "labels", "dueAt", "notBefore", "repeat", "parentId", "dependsOn"}
 _KEPT_WHOLE = ("title", "description", *BRIEF.values())
 
 
@@ -108,6 +109,8 @@ def _line(signed: SignedEvent) -> Line:
     did = did.format_map(defaultdict(lambda: "…", data))
     if source := data.get("source"):
         did = f"{'imported this' if event.type == 'created' else did} from {source}"
+    elif template := data.get("copyOf"):
+        did = f"copied this from {template}"
     elif event.type == "updated":
         did = _edited(data.get("changes", {}))
     elif event.type == "moved" and data.get("from") == data.get("to"):

@@ -14,6 +14,8 @@ from app.db.tables.runs import Run
 from app.db.tables.tasks import ON_BOARD, Task
 from app.db.transactions import Reading
 from app.http.pages.board.card_rows import CardRow
+from app.http.pages.schedules.plain_choices import in_words
+from app.http.pages.schedules.wording import local_time
 from app.http.pages.widgets import plural
 from app.landing.rules.line import PLACES, Place, what_it_waits_for
 from app.tasks.rules.ancestors import ON_OWN_SUBTASK
@@ -229,6 +231,11 @@ def _status(
         return Status("Working", "good", lease.last_note, lease.holder, lease)
     if task.state == State.VERIFYING:
         return Status("Verifying", "info", "Its checks are running.", run.holder if run else None)
+    if task.repeat and task.next_copy_at:
+        return Status("Repeats", "info", f"{in_words(task.repeat)}. Next on {local_time(r, task.next_copy_at)}.")
+    if task.not_before and task.is_postponed and not task.finished_at:
+        also = f" It also waits for {', '.join(obstacles)}." if obstacles else ""
+        return Status("Scheduled", "info", f"Starts after {local_time(r, task.not_before)}.{also}")
     if obstacles:
         return Status("Blocked", "bad", "by " + ", ".join(obstacles))
     if task.follow_up:

@@ -1,0 +1,1 @@
+"""Rules about schedules that other features share."""
