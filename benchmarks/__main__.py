@@ -17,7 +17,7 @@ import psutil
 import requests
 
 from app.core.replies import to_json
-from benchmarks import loop, stopping, waiting
+from benchmarks import logs, loop, stopping, waiting
 from benchmarks.chart import chart
 from benchmarks.figures import Figures
 from benchmarks.products import Agent, Dibs, Peer, Product
@@ -121,7 +121,7 @@ def starting(repeats: int) -> Figures:
 @click.option("--peer", metavar="URL", help="A running wood-fired-tasks. Its token is read from PEER_TOKEN.")
 @click.option("--repeats", default=3, show_default=True)
 @click.option("--seconds", default=5.0, show_default=True, help="The length of each run under load.")
-@click.option("--only", type=click.Choice(["compare", "alone", "start"]))
+@click.option("--only", type=click.Choice(["compare", "alone", "logs", "start"]))
 @click.option("--chart", "chart_path", type=click.Path(path_type=Path), help="Write the comparison there as SVG.")
 def main(peer: str | None, repeats: int, seconds: float, only: str | None, chart_path: Path | None) -> None:
     """Measure Dibs, started by `dibs up` on its defaults, and print Markdown tables."""
@@ -139,6 +139,8 @@ def main(peer: str | None, repeats: int, seconds: float, only: str | None, chart
                 chart_path.write_text(chart({row: figures.medians(row) for row in [*DRAINS, CYCLE]}))
         if only in (None, "alone"):
             click.echo(asyncio.run(without_a_peer(stack, repeats, seconds)).table())
+        if only in (None, "logs"):
+            click.echo(logs.measure(stack.url, repeats, seconds).table())
 
 
 main()

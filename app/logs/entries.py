@@ -1,15 +1,17 @@
 """One entry of a log."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from app.core.own_tokens import without_own_tokens
 from app.core.replies import clip
 
 MAX_CHARACTERS = 20_000
 # What an entry counts for beside its text, so that very many empty ones are not free.
 _OVERHEAD_BYTES = 32
 _LINE_CHARACTERS = 200
+_Text = Annotated[str, Field(max_length=MAX_CHARACTERS), AfterValidator(without_own_tokens)]
 
 
 # Not `Args`, which would take a line that says "null" for a missing value.
@@ -18,9 +20,9 @@ class LogEntry(BaseModel):
 
     kind: Literal["output", "message", "tool", "result", "note", "delivered"]
     """A command's output, the agent's words, a tool call, its result, the runner's words, or a person's."""
-    text: str = Field("", max_length=MAX_CHARACTERS)
-    detail: str = Field("", max_length=MAX_CHARACTERS)
-    call: str = Field("", max_length=200)
+    text: _Text = ""
+    detail: _Text = ""
+    call: Annotated[str, Field(max_length=200), AfterValidator(without_own_tokens)] = ""
     """Ties a result to its tool call, and the pieces of one message together."""
     failed: bool = False
 

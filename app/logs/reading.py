@@ -9,6 +9,7 @@ from app.core.arguments import Args, Name, TaskId
 from app.core.ids import task_id
 from app.core.refusals import not_found
 from app.core.replies import Reply
+from app.db.enums import Ending
 from app.db.tables.logs import LogPart, RunLog
 from app.db.tables.runs import Run
 from app.db.transactions import Reading
@@ -54,7 +55,8 @@ def find_log(r: Reading, task: int, run_id: str | None = None) -> Log | None:
 def _is_live(run: Run, stored: RunLog, now: datetime) -> bool:
     if stored.finished:
         return False
-    return not run.ended_at or run.awaits_patch or now - max(run.ended_at, stored.updated_at) < _ABANDONED_AFTER
+    is_being_checked = run.ending == Ending.COMPLETED and run.awaits_patch
+    return not run.ended_at or is_being_checked or now - max(run.ended_at, stored.updated_at) < _ABANDONED_AFTER
 
 
 def parts_before(r: Reading, log: Log, end: int, size: int) -> list[LogPart]:

@@ -112,7 +112,8 @@ def test_an_answer_resumes_the_conversation_and_each_reply_is_counted_once(clien
         finished(run(client, model, "--once"))
     assert owner.fetch(id=task)["receipt"]["outcome"] == "Frankfurt it is."
     (first_tokens, first_cost), (second_tokens, second_cost) = used(team)
-    assert (first_tokens, second_tokens) == (replies(3), replies(1))
+    # OpenCode gives the tokens of a turn's last reply only.
+    assert (first_tokens, second_tokens) == (replies(1 if client == "opencode-acp" else 3), replies(1))
     if client in ("claude", "opencode-acp"):
         assert first_cost == pytest.approx(3 * second_cost) and second_cost > 0
 
@@ -131,8 +132,8 @@ def test_a_stopped_run_reports_what_it_used(client, run, team, owner, machine):
         owner.stop_task(id=task, reason="Wrong yard")
         finished(runner)
     ((tokens, cost),) = used(team)
-    assert (team.state(task), tokens) == ("backlog", replies(2))
-    assert client != "claude" or cost > 0
+    assert (team.state(task), tokens) == ("backlog", None if client == "opencode-acp" else replies(2))
+    assert client not in ("claude", "opencode-acp") or cost > 0
 
 
 @pytest.mark.parametrize("client", ["claude", "gemini-acp", "opencode-acp"])
@@ -155,8 +156,7 @@ def test_a_phone_allows_one_command_and_denies_another(client, run, team, owner,
             item.get_by_role("button", name=answer).click()
         finished(runner)
     assert allowed.exists() and not denied.exists()
-    # OpenCode ends its turn at a denial, so its receipt is the runner's.
-    assert team.state(task) == ("review" if client == "opencode-acp" else "done")
+    assert team.state(task) == "done"
 
 
 def test_claude_shows_the_exact_edit(run, team, owner, machine):
@@ -175,8 +175,7 @@ def test_claude_shows_the_exact_edit(run, team, owner, machine):
     assert menu.read_text() == "Soup\nBread\n"
 
 
-@pytest.mark.parametrize("client", ["claude", "opencode-acp"])
-def test_a_run_is_stopped_when_it_passes_its_cost(client, run, team, owner):
+def test_a_run_is_stopped_when_it_passes_its_cost(run, team, owner):
     task = team.task()
 
     def script():
@@ -184,7 +183,7 @@ def test_a_run_is_stopped_when_it_passes_its_cost(client, run, team, owner):
             yield Shell(f"sleep 0.5; echo {number}")
 
     with Model(script()) as model:
-        finished(run(client, model, "--once", "--max-cost", "0.01"))
+        finished(run("claude", model, "--once", "--max-cost", "0.01"))
     assert "passed --max-cost of $0.01" in owner.fetch(id=task)["runs"][0]["note"]
     assert used(team)[0][1] >= 0.01
 

@@ -20,7 +20,7 @@ _ASKED_AS = {"execute": "this command", "edit": "this edit"}
 _QUIET_SECONDS = 0.3
 _TOOL = f"(?:{'|'.join(WORKING_TOOLS)})"
 # As agents name the tools of an MCP server.
-_DIBS_TOOL = re.compile(rf"(?:mcp[_.]+)?dibs[_./]+{_TOOL}|{_TOOL} \(dibs MCP Server\)")
+_DIBS_TOOL = re.compile(rf"(?:mcp[_.]+)?dibs[_./]+{_TOOL}")
 
 
 def print_line(**fields: object) -> None:
@@ -33,11 +33,15 @@ class RunnerClient:
     def __init__(self) -> None:
         self._calls: dict[str, Json] = {}
         self._prompts: set[object] = set()
-        self._cancelled = asyncio.Event()
         self._heard_at = 0.0
         self.stepped = asyncio.Event()
         """A tool call has ended, and no other is running."""
+        self.step_dealt_with = asyncio.Event()
+        self.step_dealt_with.set()
         self.prompt_sent = asyncio.Event()
+        self.cancelling = asyncio.Event()
+        self.was_just_denied = False
+        """The agent has said and done nothing since."""
 
     def observe(self, event: StreamEvent) -> None:
         """Sees every message as it was sent, with the fields that agents add to the protocol's."""
@@ -62,10 +66,6 @@ class RunnerClient:
         while time.monotonic() - self._heard_at < _QUIET_SECONDS:
             await asyncio.sleep(_QUIET_SECONDS)
 
-    def cancel_permission_requests(self) -> None:
-        self._cancelled.set()
-        self._cancelled = asyncio.Event()
-
     async def session_update(self, session_id: str, update: object, **_: object) -> None:
         """`observe` has dealt with it."""
 
@@ -74,7 +74,8 @@ class RunnerClient:
     ) -> RequestPermissionResponse:
         sent = tool_call.model_dump(mode="json", by_alias=True, exclude_none=True)
         call = updated(self._calls.get(tool_call.tool_call_id, {}), sent)
-        is_allowed = self._is_dibs_tool(call) or await self._unless_cancelled(call)
+        is_allowed = _is_dibs_tool(call) or await self._decide(call)
+        self.was_just_denied = is_allowed is False
         # Never an option that lasts: one answer is for one call.
         wanted = {True: "allow_once", False: "reject_once", None: None}[is_allowed]
         if chosen := next((option for option in options if option.kind == wanted), None):
@@ -83,29 +84,41 @@ class RunnerClient:
 
     def _note(self, update: Json) -> None:
         print_line(update=update)
+        if update.get("sessionUpdate") in ("agent_message_chunk", "tool_call"):
+            self.was_just_denied = False
         if isinstance(call := update.get("toolCallId"), str):
             self._calls[call] = updated(self._calls.get(call, {}), update)
             if update.get("status") in ("completed", "failed"):
                 del self._calls[call]
                 if not self._calls:
                     self.stepped.set()
+                    self.step_dealt_with.clear()
 
-    def _is_dibs_tool(self, call: Json) -> bool:
-        name = call.get("name") or (call.get("title") if call.get("kind") not in _TITLED_BY_THE_MODEL else None)
-        return bool(name and _DIBS_TOOL.fullmatch(str(name)))
+    async def _decide(self, call: Json) -> bool | None:
+        """None if the turn is cancelled first."""
 
-    async def _unless_cancelled(self, call: Json) -> bool | None:
-        asking, cancelled = (
-            asyncio.create_task(asyncio.to_thread(_ask, call)),
-            asyncio.create_task(self._cancelled.wait()),
-        )
+        async def ask() -> bool:
+            await self.step_dealt_with.wait()  # Nobody is asked about a call that a comment is about to interrupt.
+            return await asyncio.to_thread(_ask, call)
+
+        asking, cancelled = asyncio.create_task(ask()), asyncio.create_task(self.cancelling.wait())
         await asyncio.wait([asking, cancelled], return_when=asyncio.FIRST_COMPLETED)
+        decision = None if cancelled.done() else asking.result()
+        asking.cancel()
         cancelled.cancel()
-        return asking.result() if asking.done() else None
+        return decision
+
+
+def _is_dibs_tool(call: Json) -> bool:
+    match call:
+        case {"_meta": {"gemini-cli": {"mcp": {"server_name": server, "tool_name": tool}}}}:
+            return server == "dibs" and tool in WORKING_TOOLS
+    name = call.get("name") or (call.get("title") if call.get("kind") not in _TITLED_BY_THE_MODEL else None)
+    return bool(name and _DIBS_TOOL.fullmatch(str(name)))
 
 
 def _ask(call: Json) -> bool:
-    tool = _ASKED_AS.get(str(call.get("kind"))) or str(call.get("name") or call.get("title") or "this")
+    tool = _ASKED_AS.get(str(call.get("kind"))) or str(call.get("name") or "this call")
     event: Json = {"hook_event_name": "PermissionRequest", "tool_name": tool, "tool_input": action_of(call)}
     with asking_runner(event) as reply:
         return bool(json.loads(reply).get("hookSpecificOutput", {}).get("decision") == {"behavior": "allow"})

@@ -21,6 +21,7 @@ from app.cli.agent.hook import asking_runner
 from app.cli.streams.output import LONGEST_EVENT
 
 _SECONDS_TO_EXIT = 2
+_MOST_REMINDERS = 10
 
 
 class Driver:
@@ -48,7 +49,7 @@ class Driver:
         else:
             raise ConnectionError("it cannot resume a session")
         self._session = self._session or earlier
-        print_line(session=self._session)
+        print_line(session=self._session, agent=hello.agent_info and hello.agent_info.name)
 
     async def work(self, prompt: str) -> str:
         """Until the agent ends a turn with nothing waiting for it. Returns why that turn ended."""
@@ -57,6 +58,7 @@ class Driver:
         def hand_over(text: str) -> None:
             asyncio.run_coroutine_threadsafe(self._begin_turn(text), loop).result()
 
+        reminders_left = _MOST_REMINDERS
         await self._begin_turn(prompt)
         while turn := self._turn:
             stepped = asyncio.create_task(self._client.stepped.wait())
@@ -66,16 +68,24 @@ class Driver:
             reason = turn.result() if turn.done() else None
             if reason in (None, "end_turn"):
                 await asyncio.to_thread(_collect_news, hand_over)
-            if reason and self._turn is turn:
+            if not self._client.stepped.is_set():
+                self._client.step_dealt_with.set()
+            if not reason or self._turn is not turn:
+                continue
+            # Some agents end their turn at a denial, since they expect a person to say what to do instead.
+            if not (reason == "end_turn" and self._client.was_just_denied and reminders_left):
                 return reason
+            reminders_left -= 1
+            await self._begin_turn("That was not allowed. Carry on without it, and be honest about what is not done.")
         return "cancelled"
 
     async def cancel_turn(self) -> None:
         if self._turn and not self._turn.done():
             await self._agent.cancel(self._session)
-            self._client.cancel_permission_requests()
+            self._client.cancelling.set()
             with suppress(RequestError):  # Some agents answer a cancelled prompt with an error.
                 await self._turn
+            self._client.cancelling.clear()
 
     async def _begin_turn(self, text: str) -> None:
         """The protocol cannot add to a running turn, so that one is cancelled."""
@@ -83,6 +93,7 @@ class Driver:
             await self.cancel_turn()
             text += "\n\nYou were interrupted only to be told this. Carry on with the task."
         self._client.prompt_sent.clear()
+        self._client.was_just_denied = False
         self._turn = asyncio.create_task(self._prompt(text))
         sent = asyncio.create_task(self._client.prompt_sent.wait())
         await asyncio.wait([self._turn, sent], return_when=asyncio.FIRST_COMPLETED)

@@ -21,7 +21,7 @@ class Decision(NamedTuple):
 
 def decide(run: Run, tool: str, action: str, is_wanted: Callable[[], bool]) -> Decision:
     """Waits for a person, for as long as the agent does."""
-    tool, action = run.storable(tool).strip()[:200] or "a tool", action.encode(errors="replace").decode()
+    tool, action = run.clean(tool, 200) or "a tool", action.encode(errors="replace").decode()
     action = action.replace("\0", "\N{REPLACEMENT CHARACTER}") or "(It takes no arguments.)"
     if not run.runner.agent.ask:
         decision = Decision(False, "Refused: it needs a permission, and this runner was started without --ask.")

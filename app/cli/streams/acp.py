@@ -13,11 +13,13 @@ class AcpStream:
         # A call's title and input may come in later updates, so it is shown once it runs or has its input.
         self._calls: dict[str, Json] = {}
         self._shown: set[str] = set()
-        self._tokens = 0
+        self._tokens_by_reply = self._tokens_by_turn = 0
+        self._is_gemini = False
 
     def translate(self, line: Json) -> Iterator[Event]:
         match line:
             case {"session": str(conversation)}:
+                self._is_gemini = line.get("agent") == "gemini-cli"
                 yield Conversation(conversation)
             case {"problem": text}:
                 yield problem(text)
@@ -29,22 +31,27 @@ class AcpStream:
                 match update.get("cost"):
                     case {"amount": amount, "currency": "USD"}:
                         yield Usage(cost_usd=dollars(amount), includes_earlier_runs=True)
+                if self._is_gemini:  # It sends one after each reply, and no total for a turn that is cancelled.
+                    self._tokens_by_reply += total(update, "used")
+                    yield Usage(self._tokens_by_reply)
                 if tokens := total(update.get("cumulativeUsage"), "totalTokens"):
                     yield Usage(tokens, includes_earlier_runs=True)
-            case {"update": {"sessionUpdate": "token_usage", "usage": usage}} | {"turn": {"usage": dict(usage)}}:
-                self._tokens += total(usage, "totalTokens")
-                yield Usage(self._tokens)
-            case {"turn": {"_meta": {"quota": {"token_count": usage}}}}:  # Gemini CLI's own.
-                self._tokens += total(usage, "input_tokens", "output_tokens")
-                yield Usage(self._tokens)
+            case {"update": {"sessionUpdate": "token_usage", "usage": usage}}:
+                self._tokens_by_reply += total(usage, "totalTokens")
+                yield Usage(self._tokens_by_reply)
+            case {"turn": {"usage": usage}}:
+                self._tokens_by_turn += total(usage, "totalTokens")
+                yield Usage(self._tokens_by_turn)
 
     def _tool(self, call: str, update: Json) -> Iterator[Event]:
         known = self._calls[call] = updated(self._calls.get(call, {}), update)
-        if call not in self._shown and (known.get("rawInput") or known.get("status", "pending") != "pending"):
+        has_input = update["sessionUpdate"] == "tool_call_update" and known.get("rawInput")
+        if call not in self._shown and (has_input or known.get("status", "pending") != "pending"):
             self._shown.add(call)
             yield Entry(Kind.TOOL, headline(known), action_of(known), call)
         if known.get("status") in ("completed", "failed"):
             del self._calls[call]
+            self._shown.discard(call)
             yield tool_result(
                 call, update.get("content") or update.get("rawOutput"), failed=known["status"] == "failed"
             )

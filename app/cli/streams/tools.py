@@ -31,7 +31,7 @@ def spelt_out(arguments: object) -> str:
     if isinstance(rest.get("command"), str):
         rest.pop("description", None)
         lines += [rest.pop("command"), *([""] if rest else [])]
-    for name, value in sorted(rest.items(), key=lambda pair: (pair[0] in _EDIT_MARKS, "\n" in _as_text(pair[1]))):
+    for name, value in sorted(rest.items(), key=_place):
         text = _as_text(value)
         if name in _EDIT_MARKS:
             lines += [f"{_EDIT_MARKS[name]} {line}" for line in text.split("\n")]
@@ -60,3 +60,9 @@ def text_in(content: object) -> str:
 
 def _as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _place(argument: tuple[str, object]) -> tuple[int, bool]:
+    """Short arguments first, and the old text of an edit before the new."""
+    name, value = argument
+    return " -+".index(_EDIT_MARKS.get(name, " ")), "\n" in _as_text(value)

@@ -13,8 +13,10 @@ const callbacks = {
 const lastDelivered = (log) => [...log.querySelectorAll(".log-delivered")].at(-1)?.id;
 
 async function update(log) {
-  const response = await request(`${log.dataset.log}&size=${log.dataset.size}`, { redirect: "manual" });
+  const response = await request(`${log.dataset.log}&size=${log.dataset.size ?? ""}`, { redirect: "manual" });
   if (!response.ok) return false;
+  if (response.status === 204) return true;
+  if (log.id === "log-awaited") return refresh().then(() => true);
   const fresh = parse(await response.text()).getElementById(log.id);
   if (!fresh || !log.isConnected) return true;
   const wasDelivered = lastDelivered(fresh) && lastDelivered(fresh) !== lastDelivered(log);

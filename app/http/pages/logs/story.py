@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from app.db.tables.logs import LogPart
+from app.db.tables.tasks import Task
 from app.db.transactions import Reading
 from app.logs.entries import LogEntry
-from app.logs.reading import Log, parts_before
+from app.logs.reading import Log, find_log, parts_before
 
 # How many bytes are shown on a task's page, and on the log's own.
 PREVIEW_BYTES = 12 * 1024
@@ -38,6 +39,12 @@ def story_of(r: Reading, log: Log, size: int, end: int | None = None) -> Story:
     end = log.stored.size if end is None else min(end, log.stored.size)
     parts = parts_before(r, log, end, size)
     return Story(log, _steps(parts, end), parts[0].starts_at if parts else 0, end == log.stored.size)
+
+
+def preview_of(r: Reading, task: Task) -> Story | None:
+    """The end of the task's latest log."""
+    log = find_log(r, task.number) if task.fencing else None
+    return log and story_of(r, log, PREVIEW_BYTES)
 
 
 def _steps(parts: list[LogPart], end: int) -> list[Step]:
