@@ -1,6 +1,7 @@
 """Real clients under `dibs run`, with no `dibs connect`, watched and steered from a phone."""
 
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -119,7 +120,7 @@ def test_an_answer_resumes_the_conversation_and_each_reply_is_counted_once(clien
 
 
 @each_agent
-def test_a_stopped_run_reports_what_it_used(client, run, team, owner, machine):
+def test_a_phone_pauses_and_stops_a_run_which_reports_what_it_used(client, run, team, owner, server, new_page, machine):
     task, begun = team.task(), machine.work / ".dibs/T-1/begun"
 
     def script():
@@ -129,7 +130,13 @@ def test_a_stopped_run_reports_what_it_used(client, run, team, owner, machine):
     with Model(script()) as model:
         runner = run(client, model, "--once")
         eventually(begun.exists, seconds=40)
-        owner.stop_task(id=task, reason="Wrong yard")
+        page = opened(new_page, server, owner, "/agents", phone=True)
+        expect(page.locator(".last-line")).to_contain_text("touch begun")
+        page.get_by_role("button", name=re.compile("^Pause .* on ")).click()
+        expect(page.locator("#paused")).to_be_visible()
+        button(page, f"Stop {task}").click()
+        page.get_by_role("dialog").get_by_label("Reason").fill("Wrong yard")
+        button(page.get_by_role("dialog"), "Stop").click()
         finished(runner)
     ((tokens, cost),) = used(team)
     assert (team.state(task), tokens) == ("backlog", None if client == "opencode-acp" else replies(2))

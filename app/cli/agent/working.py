@@ -18,6 +18,7 @@ from app.cli.streams.events import Entry, Kind, Usage
 from app.cli.streams.transcripts import SavesUsage
 
 READ_USAGE_EVERY = 1.0
+OUTPUT_CHARACTERS = 3000
 
 
 def work_on(run: Run, handover: Json, folder: Path) -> tuple[str | None, str]:
@@ -68,9 +69,9 @@ class _Turn:
             run.say("reported no cost in dollars, so --max-cost could not apply")
 
     def words(self) -> str:
-        if not self._translator:
-            return self._output
-        return self.recorder.recent() if self.failure else self.recorder.last_message or self._output
+        if self._translator and self.failure:
+            return self.recorder.recent()
+        return self.recorder.last_message or self._run.clean(self._output, OUTPUT_CHARACTERS)
 
     def _reason_to_stop(self) -> str | None:
         if time.monotonic() >= self._usage_due:

@@ -27,7 +27,7 @@ class LogSender:
     """Entries must have had their secrets removed."""
 
     def __init__(self, send: Send) -> None:
-        self._send, self._lock = send, Lock()
+        self._call, self._lock = send, Lock()
         self._first: deque[Entry] = deque()
         self._latest: deque[Entry] = deque()
         self._added_bytes = self._latest_bytes = self._skipped = self._parts = 0
@@ -96,6 +96,13 @@ class LogSender:
         except Refused as refusal:
             return is_last and refusal.kind not in (Exit.UNREACHABLE, Exit.TRY_LATER)
         return True
+
+    def _send(self, path: str, arguments: Json) -> None:
+        try:
+            self._call(path, arguments)
+        except Refused as refusal:
+            if refusal.code != "invalid_input":  # That would be refused for ever, and hold up all that follows.
+                raise
 
     def _next_part(self, *, is_last: bool) -> Json | None:
         with self._lock:

@@ -22,6 +22,7 @@ from app.cli.runner.worktrees import put_on_branch
 from app.cli.show import whole_task
 
 TAIL_CHARACTERS = 3000
+OUTCOME_CHARACTERS = 16_000
 LISTED_COMMITS = 20
 # How `supervise` begins to say why a command failed, when the runner did not stop it.
 ENDED_BY_ITSELF = ("The command exited with code", "The command was ended by signal")
@@ -89,7 +90,7 @@ class Attempt:
             folder = start.worktree.path / start.repository.subfolder
             folder.mkdir(parents=True, exist_ok=True)
         failure, tail = work_on(run, handover, folder)
-        return failure, run.clean(tail, TAIL_CHARACTERS)
+        return failure, run.clean(tail, TAIL_CHARACTERS if failure else OUTCOME_CHARACTERS)
 
     def _report_branch(self, start: Start) -> bool:
         """The command may have left its branch or reported another, and the next run must find its commits."""
@@ -159,6 +160,7 @@ class Attempt:
             )
 
     def _release(self, why: str, tail: str = "") -> None:
+        tail = self.run.clean(tail, TAIL_CHARACTERS)
         note = f"{self.run.redactor.text(why)[: 3900 - len(tail)]}\n\n{tail}".strip()
         try:
             self.run.with_retries(lambda: release(self.runner.server.url, self.run.token, note))

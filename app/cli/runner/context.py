@@ -95,7 +95,9 @@ class Run:
 
     def show(self, lines: str) -> None:
         """All of a command's plain output passes through here, with its secrets removed."""
-        self.record(Entry(Kind.OUTPUT, self.storable(lines)))
+        plain = self.storable(lines)
+        # Colour codes, such as grep's, can split a secret so that it is only recognised without them.
+        self.record(Entry(Kind.OUTPUT, plain if plain == lines else self.redactor.text(plain)))
 
     def skip(self, size: int) -> None:
         self.log.skip(size)

@@ -30,7 +30,8 @@ def test_any_commands_output_can_be_followed_without_its_secrets_or_control_code
     task = team.task()
     os.mkfifo(gate := tmp_path / "gate")
     following = dibs.start("logs", task, "--follow")
-    runner = dibs.start("run", "--once", "--", "sh", "-c", rf"printf 'key {KEY}\n\033[2J\000\377x\n'; cat {gate}")
+    script = rf"printf 'key {KEY[:9]}\033[0m{KEY[9:]}\n\033[2J\000\377x\n'; cat {gate}"
+    runner = dibs.start("run", "--once", "--", "sh", "-c", script)
     assert [following.stdout.readline() for _ in range(3)][1:] == ["key [secret removed]\n", "\ufffdx\n"]
     gate.write_text("the end")
     assert dibs.finish(following) == "the end\n[T-1 completed, and now in review]\n"
@@ -58,7 +59,9 @@ say("Not the last."); say("|".join(each.get("additionalContext", "")[:400] for e
 
 
 def test_rework_resumes_the_conversation_if_the_client_still_has_it(dibs, team, owner, claude):
-    script = "say(f\"{option('--resume')} {'Once ' 'more' in prompt}\"); finish(*(0.75, 30) if option(\"--resume\") else [0.5])"
+    script = """resumed = option("--resume")
+say(f"{resumed} {'Once ' 'more' in prompt}")
+finish(0.75, 30) if resumed else finish(0.5)"""
     task, outcomes = team.task(description=script), []
     for env in ({}, {}, {"FORGETFUL": "yes"}):
         dibs.finish(dibs.start("run", "--once", "--", claude, **env))
@@ -70,7 +73,8 @@ def test_rework_resumes_the_conversation_if_the_client_still_has_it(dibs, team, 
 
 def test_claude_is_told_what_a_person_decides_and_a_secret_is_never_put_to_them(dibs, team, owner, claude):
     script = f"""ask = lambda command: hook("PermissionRequest", tool_name="Bash", tool_input={{"command": command}})
-say(" ".join(ask(command)["decision"]["behavior"] for command in ("echo " + "{KEY[:9]}" "{KEY[9:]}", "make", "rm x")))"""
+commands = "echo {KEY[:9]}" "{KEY[9:]}", "make", "rm x"
+say(" ".join(ask(command)["decision"]["behavior"] for command in commands))"""
     task = team.task(description=script)
     runner = dibs.start("run", "--once", "--ask", "--", claude)
     for action, answer in (("make", "Allow once"), ("rm x", "Deny")):

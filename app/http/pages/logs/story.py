@@ -44,7 +44,7 @@ def story_of(r: Reading, log: Log, size: int, end: int | None = None) -> Story:
 def preview_of(r: Reading, task: Task) -> Story | None:
     """The end of the task's latest log."""
     log = find_log(r, task.number) if task.fencing else None
-    return log and story_of(r, log, PREVIEW_BYTES)
+    return story_of(r, log, PREVIEW_BYTES) if log else None
 
 
 def _steps(parts: list[LogPart], end: int) -> list[Step]:
