@@ -23,6 +23,7 @@ from app.notify.push import subscriptions
 routes = Blueprint("notification_settings", __name__)
 
 PAGE = "/settings/notifications"
+SUGGESTED_QUIET_HOURS = ("22:00", "07:00")
 TEST_MAILS = Limit("test mails", 10, timedelta(hours=1))
 
 
@@ -35,6 +36,7 @@ def show() -> str:
         who=who,
         topics=TOPICS,
         personal_topics=PERSONAL_TOPICS,
+        suggested_hours=SUGGESTED_QUIET_HOURS,
         zones=list(time_zones().values()),
         browsers=subscriptions.of_person(visitor.visit().person_id),
         mail_is_on=bool(settings().smtp_url),
@@ -47,8 +49,15 @@ def show() -> str:
 def choose() -> ResponseReturnValue:
     typed = sent(*TOPICS, *PERSONAL_TOPICS, "morning", "morningAt", "quietFrom", "quietUntil", "timeZone")
     ticked = {name: name in request.form for name in ("push", "mail", "quiet")}
-    save("set_notifications", **typed, **ticked)
-    return back("Saved.", PAGE)
+    with page_reading() as r:
+        before = listener(r, r.actor.member_id)
+    # Whoever types hours wants them kept, even if they missed the box.
+    hours = (typed["quietFrom"], typed["quietUntil"])
+    if before and before.quiet_from is None and all(hours) and hours != SUGGESTED_QUIET_HOURS:
+        ticked["quiet"] = True
+    saved = save("set_notifications", **typed, **ticked)
+    quiet = f"from {saved['quietFrom']} to {saved['quietUntil']}" if ticked["quiet"] else "off"
+    return back(f"Saved. Quiet hours are {quiet}.", PAGE)
 
 
 @routes.post(f"{PAGE}/test-mail")
