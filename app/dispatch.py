@@ -4,6 +4,7 @@ import importlib
 import pkgutil
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 
 from app.change import change, grouped_change, identify, reading
 from app.core.actors import Caller
@@ -24,6 +25,7 @@ FEATURES = (
     "claims",
     "inbox",
     "tasks",
+    "files",
     "search",
     "projects",
     "sprints",
@@ -59,7 +61,8 @@ def call(caller: Caller, name: str, arguments: object = None) -> Reply:
         if outcome is None:
             seconds = getattr(args, "wait_seconds", 0)
             measured.waits = bool(seconds)
-            outcome = _wait(caller, operation, args, seconds) if seconds else _final(_try(caller, operation, args))
+            with operation.around(caller, args) if operation.around else nullcontext():
+                outcome = _wait(caller, operation, args, seconds) if seconds else _final(_try(caller, operation, args))
     return {"ok": True, **outcome}
 
 

@@ -12,6 +12,7 @@ from app.db.lease_tokens import lease_token
 from app.db.tables.runs import Run
 from app.db.tables.tasks import Project, Task
 from app.db.transactions import Change, Reading
+from app.files.rules.listing import files_for_briefing
 from app.inbox.rules.authors import BY_A_PERSON, COMMENTS_OF_TASK, AuthorKind, SignedComment, show_comment
 from app.inbox.rules.news import answered_questions, mark_collected, show_answer, unread_comments
 from app.inbox.rules.objections import objections
@@ -69,6 +70,7 @@ def _briefing(r: Reading, task: Task, run: Run) -> Reply:
         dependencies=dependencies(r, task) if task.depends_on else None,
         lastCopy=last_copy(r, task) if task.copy_of else None,
         **(subtasks(r, task) if task.has_subtasks else {}),
+        **(files_for_briefing(r, task.number) if task.has_files else {}),
         memory=memory,
     )
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http.client import HTTPException, HTTPResponse
+from typing import IO
 from urllib.parse import urlsplit
 from urllib.request import HTTPHandler, HTTPSHandler, OpenerDirector, ProxyHandler, Request
 
@@ -16,7 +17,7 @@ TIMEOUT = LONGEST_WAIT + 20.0
 
 @contextmanager
 def request(
-    method: str, url: str, body: bytes | None, headers: dict[str, str], timeout: float = TIMEOUT
+    method: str, url: str, body: bytes | IO[bytes] | None, headers: dict[str, str], timeout: float = TIMEOUT
 ) -> Iterator[HTTPResponse]:
     """One exchange, whatever its status. Redirects are not followed: they would carry the token along."""
     address = urlsplit(url)

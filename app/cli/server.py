@@ -54,7 +54,9 @@ class Server:
             if not (cursor := reply.get("nextCursor")) or len(entries) == limit:
                 return reply | {name: entries}
 
-    def upload(self, path: str, body: bytes, query: Json | None = None, kind: str = "application/octet-stream") -> Json:
+    def upload(
+        self, path: str, body: bytes | IO[bytes], query: Json | None = None, kind: str = "application/octet-stream"
+    ) -> Json:
         with self._send("POST", path, query, body, kind) as response:
             return read_json(response)
 
@@ -70,7 +72,7 @@ class Server:
 
     @contextmanager
     def _send(
-        self, method: str, path: str, query: Json | None, body: bytes | None = None, kind: str | None = None
+        self, method: str, path: str, query: Json | None, body: bytes | IO[bytes] | None = None, kind: str | None = None
     ) -> Iterator[HTTPResponse]:
         url = f"{self.url}/api/v1{path}"
         if pairs := {name: _as_text(value) for name, value in _given(query).items()}:
@@ -78,6 +80,9 @@ class Server:
         if not re.fullmatch(r"[!-~]+", token := self.bearer()):
             raise signed_out("The token holds a space or a character that no token has.")
         headers = {"Authorization": f"Bearer {token}"} | ({"Content-Type": kind} if kind else {})
+        if body is not None and not isinstance(body, bytes):  # A file is sent as it is read.
+            headers["Content-Length"] = str(body.seek(0, os.SEEK_END))
+            body.seek(0)
         with request(method, url, body, headers, self.timeout) as response:
             if response.status == 401:
                 raise signed_out(f"{self.url} does not accept this token.")

@@ -35,6 +35,8 @@ MAX_VALUES = 100_000
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _LONGEST_PYTHON_LITERAL = 20_000  # Parsing one takes hundreds of times its length in memory.
 _BRACKETED_LIST = re.compile(r"\s*\[([^\[\],]*,[^\[\]]*)\]\s*")
+# A text with a lower limit is a name, and one with a higher limit is a file already.
+_PROSE_LIMITS = range(2000, 200_000)
 _COMMA = re.compile(",")
 _COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{}]{0,300}\})")
 # Someone may really mean the word "null" in these.
@@ -181,6 +183,9 @@ def _explain(error: ValidationError) -> Refusal:
     field = ".".join(path) or "arguments"
     if first["type"] == "missing":
         return invalid(field, f"{field} is required.", f"Send {field}.")
+    if first["type"] == "string_too_long" and first["ctx"]["max_length"] in _PROSE_LIMITS:
+        hint = f"Shorten {field}, and attach the whole text as a file, with attach_file or `dibs attach`."
+        return invalid(field, f"{field} is longer than {first['ctx']['max_length']:,} characters.", hint)
     problem = "Input should be an object" if first["type"] == "model_type" else first["msg"]
     return invalid(field, f"{field}: {problem.removeprefix('Value error, ')}.", f"Correct {field} and resend.")
 

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, TypeVar, get_type_hints
 
@@ -35,6 +36,7 @@ class Operation:
     destructive: bool
     grouped: bool
     shortcut: Callable[[Caller, Any], Reply | None] | None
+    around: Callable[[Caller, Any], AbstractContextManager[None]] | None
 
     @property
     def writes(self) -> bool:
@@ -52,12 +54,14 @@ def operation(
     destructive: bool = False,
     grouped: bool = False,
     shortcut: Callable[[Caller, Any], Reply | None] | None = None,
+    around: Callable[[Caller, Any], AbstractContextManager[None]] | None = None,
 ) -> Callable[[F], F]:
     """Declare `function(transaction, args)` as an operation. Its docstring is what a model reads.
 
     A GET route gets a `Reading` and any other a `Change`. With `tool=False` it is left off MCP.
     A `grouped` write may share its transaction with others, so it must be quick and leave people and tokens alone.
     A `shortcut` may answer the commonest case without the workspace's lock, or return None.
+    `around` does what is too slow for the lock, before it is taken and after it is freed.
     """
 
     def declare(function: F) -> F:
@@ -74,6 +78,7 @@ def operation(
             destructive=destructive,
             grouped=grouped,
             shortcut=shortcut,
+            around=around,
         )
         return function
 

@@ -59,6 +59,8 @@ class Settings(BaseSettings):
     """How often the worker applies deadlines and picks up unsent work."""
     rate_limit: int = Field(12_000, ge=0)
     """Calls a minute for each connection; 0 is no limit."""
+    file_quota_mb: int = Field(2048, ge=0)
+    """How many megabytes of attached files a workspace may have."""
     access_token_seconds: Seconds = 8 * 3600
     """How long an OAuth access token lasts. Revoking one never waits for this."""
     refresh_grace_seconds: Seconds = 300

@@ -131,6 +131,23 @@ class Role(Word):
     VIEWER = auto()
 
 
+class FileOwner(Word):
+    """What a file is attached to."""
+
+    TASK = auto()
+    COMMENT = auto()
+    RECEIPT = auto()
+    NOTE = auto()
+
+
+class FileVariant(Word):
+    """A file as it was stored, or a smaller copy of an image."""
+
+    ORIGINAL = auto()
+    PREVIEW = auto()
+    MODEL = auto()
+
+
 class UploadState(Word):
     NEW = auto()
     WAITING = auto()

@@ -10,6 +10,8 @@ class EventType(StrEnum):
     UPDATED = auto()
     MOVED = auto()
     COMMENTED = auto()
+    FILE_ATTACHED = auto()
+    FILE_REMOVED = auto()
     TRASHED = auto()
     RESTORED = auto()
     ARCHIVED = auto()

@@ -8,10 +8,11 @@ from app.core.catalogue import operation
 from app.core.ids import task_id
 from app.core.refusals import Code, Refusal, invalid
 from app.core.replies import Reply
-from app.db.enums import Ending, FollowUp, State
+from app.db.enums import Ending, FileOwner, FollowUp, State
 from app.db.events import EventType
 from app.db.tables.runs import Run
 from app.db.transactions import Change
+from app.files.rules.attaching import FileIds, attach_uploads
 from app.inbox.approvals import approval
 from app.tasks.rules.loading import load_task
 from app.tasks.rules.writing import change_task
@@ -62,8 +63,12 @@ def _end_live_run(c: Change, args: EndRun, then: State) -> Reply:
 
 
 class SendBack(WriteArgs):
+    unlisted = frozenset({"fileIds"})
+
     id: TaskId
     note: Note
+    file_ids: FileIds | None = None
+    """Of files that you have uploaded, to go with the note."""
 
 
 @operation(Scope.PERSON, "POST /tasks/{id}/send-back")
@@ -76,6 +81,7 @@ def send_back(c: Change, args: SendBack) -> Reply:
         last_holder = latest_run(c, task).actor_id if task.fencing else None
         change_task(c, task, follow_up=FollowUp.REWORK, follow_up_for=last_holder, rework_note=args.note)
         change_task(c, task, state=State.TODO)
+        attach_uploads(c, task.number, args.file_ids, FileOwner.NOTE)
         c.event(EventType.REWORK, task.number, note=args.note)
         c.wake(last_holder or name)
     elif task.rework_note != args.note or task.state == State.REVIEW:  # Otherwise this is a retry of the call.

@@ -10,12 +10,13 @@ from app.core.catalogue import operation
 from app.core.ids import task_id
 from app.core.refusals import invalid
 from app.core.replies import Reply, lean
-from app.db.enums import FollowUp, ItemKind, State, Verdict
+from app.db.enums import FileOwner, FollowUp, ItemKind, State, Verdict
 from app.db.events import EventType
 from app.db.tables.runs import Item
 from app.db.tables.task_changes import TaskChanges
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
+from app.files.rules.attaching import FileIds, attach_uploads
 from app.inbox.approvals import approval
 from app.inbox.handing_on import hand_to
 from app.inbox.line_comments import LineComments, with_comments
@@ -39,6 +40,8 @@ VERDICTS = {
 
 
 class ResolveItem(WriteArgs):
+    unlisted = frozenset({"fileIds"})
+
     item_id: Name
     verdict: Literal["answer", "accept", "rework", "retry", "done", "later", "drop"] | None = None
     """Omit it when answering a question."""
@@ -49,6 +52,8 @@ class ResolveItem(WriteArgs):
     """On lines of the patch. They are added to the note."""
     assignee: Reference | None = None
     """With retry or rework: the connection to try next."""
+    file_ids: FileIds | None = None
+    """Of files that you have uploaded, to go with the note."""
     until: Moment | None = None
     """For later. Default: in 4 hours."""
     approve_next_step: bool = True
@@ -73,6 +78,7 @@ def resolve_item(c: Change, args: ResolveItem) -> Reply:
         return keep_result(c, item, None, call)
 
     task = load_task(c, item.task)
+    attach_uploads(c, task.number, args.file_ids, FileOwner.NOTE)
     if verdict == "answer":
         record_answer(c, task, item, "\n\n".join(filter(None, (args.answer, args.note))))
     else:

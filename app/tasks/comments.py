@@ -10,17 +10,23 @@ from app.core.catalogue import operation
 from app.core.ids import new_id, task_id
 from app.core.replies import Reply, clip
 from app.db import search_index
+from app.db.enums import FileOwner
 from app.db.events import EventType
 from app.db.tables.history import Comment
 from app.db.transactions import Change
+from app.files.rules.attaching import FileIds, attach_uploads
 from app.inbox.rules.news import tell_holder
 from app.tasks.rules.loading import load_task
 from app.tasks.rules.teammates import tell_of_comment
 
 
 class AddComment(LeasedWrite):
+    unlisted = frozenset({"fileIds"})
+
     id: TaskId
     body: Annotated[str, text(10_000)]
+    file_ids: FileIds | None = None
+    """Of files that you have uploaded."""
 
 
 @operation(Scope.WRITE, "POST /tasks/{id}/comments", grouped=True)
@@ -47,4 +53,5 @@ def add_comment(c: Change, args: AddComment) -> Reply:
     tell_of_comment(c, task, args.body)
     search_index.index(c, "comment", comment.id, task.number, "", args.body)
     c.event(EventType.COMMENTED, task.number, commentId=comment.id, body=clip(args.body, 300))
+    attach_uploads(c, task.number, args.file_ids, FileOwner.COMMENT, comment_id=comment.id)
     return {"id": task_id(task.number), "commentId": comment.id}

@@ -20,7 +20,7 @@ _PEOPLES_SECTIONS = {
     "answers": "Answers by people",
 }
 _BRIEF = ("outcome", "scope", "doneCheck", "evidence", "stopAt", "verification", "resources", "labels", "dependsOn")
-_WORK = ("receipt", "checks", "patch", "lateReceipt", "blockedBy", "subtasks", "waitingOn", "runs")
+_WORK = ("receipt", "checks", "patch", "lateReceipt", "blockedBy", "subtasks", "files", "waitingOn", "runs")
 _SECTIONS = {name: name for name in _BRIEF} | _PEOPLES_SECTIONS | {name: name for name in _WORK}
 _RESERVED = tuple(map(look_key, ("Comment by", *_PEOPLES_SECTIONS.values())))
 _WRITERS = {AuthorKind.PERSON: "a person", AuthorKind.AGENT: "an agent", AuthorKind.IMPORTED: "an import"}

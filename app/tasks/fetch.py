@@ -17,6 +17,8 @@ from app.db.enums import Ending, State
 from app.db.tables.runs import Run
 from app.db.tables.tasks import Task
 from app.db.transactions import Reading
+from app.files.reading import fetch_file
+from app.files.rules.listing import FILES_OF_TASK, SignedFile, show_file
 from app.inbox.listing import show_item
 from app.inbox.rules.answers import load_item
 from app.inbox.rules.authors import COMMENTS_OF_TASK, SignedComment, show_comment
@@ -36,7 +38,7 @@ _ENVELOPE = 200
 _LEAST_TEXT = 1000
 _RECENT = 10
 _SUBTASKS = 50
-_NOT_A_TASK = re.compile(r"[mi]_.*|e_[0-9]{1,18}")
+_NOT_A_TASK = re.compile(r"[fmi]_.*|e_[0-9]{1,18}")
 
 
 def _any_id(value: object, as_task: ValidatorFunctionWrapHandler) -> object:
@@ -45,13 +47,15 @@ def _any_id(value: object, as_task: ValidatorFunctionWrapHandler) -> object:
 
 class Fetch(Args):
     id: Annotated[TaskId, WrapValidator(_any_id)]
-    """A task's, a memory's or an item's."""
+    """Of a task, file, memory or item."""
     cursor: Name | None = None
 
 
 @operation(Scope.READ, "GET /tasks/{id}")
 def fetch(r: Reading, args: Fetch) -> Reply:
     """Read one whole task, with its holder, latest receipt and comments. Long text goes on at nextCursor."""
+    if isinstance(args.id, str) and args.id.startswith("f_"):
+        return fetch_file(r, args.id, args.cursor)
     start = Place.of(args.cursor)
     if isinstance(args.id, str):
         return _fetch_other(r, args.id, start)
@@ -91,6 +95,7 @@ def _room_beside(reply: Reply) -> int:
 
 
 def _fields(r: Reading, task: Task) -> Reply:
+    files = r.ahead(SignedFile, FILES_OF_TASK, task=task.number)
     runs = _runs(r, task, _RECENT)
     receipted = next((run for run in runs if run.receipt), None)
     latest = f"{COMMENTS_OF_TASK} ORDER BY c.seq DESC, c.id DESC LIMIT {_RECENT + 1}"
@@ -122,6 +127,7 @@ def _fields(r: Reading, task: Task) -> Reply:
         checks=receipted and receipted.checks,
         patch=show_latest_patch(r, task.number) if may_have_patch else None,
         lateReceipt=next((run.late_receipt for run in runs if run.late_receipt), None),
+        files=[show_file(each) for each in files()],
         comments=[show_comment(comment) for comment in comments[-_RECENT:]],
         earlierComments="They are in text." if len(comments) > _RECENT else None,
         createdAt=task.created_at,

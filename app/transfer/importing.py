@@ -1,6 +1,7 @@
 """From a file's bytes to its report. All that is slow happens before the workspace is locked."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
 from app.change import change, reading
@@ -17,6 +18,7 @@ from app.transfer.plan import Plan
 from app.transfer.readers.recognise import read
 from app.transfer.workspace.arrival import Arrival
 from app.transfer.workspace.document import checked
+from app.transfer.workspace.files import stored_files
 from app.transfer.workspace.writing import write_arrival
 from app.transfer.write import write
 
@@ -41,16 +43,19 @@ def import_file(
     found = read(data, options)
     progress(30)
     planner: Callable[[Reading], Plan | Arrival]
+    files: AbstractContextManager[None] = nullcontext()
     if isinstance(found, Backlog):
         prepared = [drafts.draft(item, found, people) for item in found.items]
         planner = partial(Plan, backlog=found, drafts=prepared, options=options)
     else:
-        planner = partial(Arrival, document=checked(found), people=people)
+        document = checked(found)
+        planner = partial(Arrival, document=document, people=people)
+        files = stored_files(caller.workspace_id, document)
     progress(45)
     if options.dry_run:
         with reading(caller) as r:
             return _allowed(r, planner(r)).report().reply(dry_run=True)
-    with change(caller) as c:
+    with files, change(caller) as c:
         authorize(c.actor)
         c.silent = True
         plan = _allowed(c, planner(c))

@@ -8,6 +8,7 @@ from app.accounts.tokens import bearer_of
 from app.change import change
 from app.core.actors import Caller
 from app.core.ids import hashed
+from benchmarks.scale.files import attaching
 from benchmarks.scale.patches import landing, under_a_runner
 from benchmarks.scale.runners import limiting_a_runner
 from benchmarks.scale.seed import COMMON, RARE
@@ -166,4 +167,4 @@ def searching(v: Visit) -> None:
 
 
 STORIES = [bare_loop, next_door, picking, finding_nothing, at_the_cap, asking, stepping_in, expiring, in_a_crowd]
-STORIES += [remembering, searching, under_a_runner, landing, limiting_a_runner]
+STORIES += [attaching, remembering, searching, under_a_runner, landing, limiting_a_runner]

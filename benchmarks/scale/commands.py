@@ -83,6 +83,12 @@ def watching_over(dibs: Shell) -> None:
     v.arrange("trash_task", by=v.owner, id=task)
 
 
+def files(dibs: Shell) -> None:
+    (dibs.home / "report.md").write_text("All is well today.\n" * 1000)
+    attached = json.loads(dibs("attach", "report.md", "--task", dibs.v.task(), "--json"))
+    dibs("download", attached["file"]["id"], shows="All is well")
+
+
 def setting_up(dibs: Shell) -> None:
     dibs("login", dibs.v.url, "--token", "-", stdin=dibs.v.agent.token)
     dibs("connect", "cursor")
@@ -123,4 +129,4 @@ def exporting(dibs: Shell) -> None:
     file.unlink()
 
 
-STORIES = [planning, working, watching_over, setting_up, hooks]
+STORIES = [planning, files, working, watching_over, setting_up, hooks]

@@ -1,6 +1,7 @@
 """The pages of a signed-in owner."""
 
 from benchmarks.scale.agents import SEARCH_MS
+from benchmarks.scale.files import a_plan, file_pages
 from benchmarks.scale.reviews import a_review
 from benchmarks.scale.seed import COMMON, RARE
 from benchmarks.scale.visit import Growth, Visit
@@ -74,4 +75,4 @@ def insights(v: Visit) -> None:
         v.page(path, "Agent 1", growth=Growth.WITH_WORK)
 
 
-STORIES = [the_board, the_board_filtered, the_inbox, lists, details, settings, insights, a_review]
+STORIES = [file_pages, a_plan, the_board, the_board_filtered, the_inbox, lists, details, settings, insights, a_review]

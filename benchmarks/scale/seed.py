@@ -32,6 +32,18 @@ _WORDS = [COMMON, "deploy", "migration", "test", "cache", "login"] + [
     "".join(parts) for parts in random.Random(0).sample(list(product(_SYLLABLES, repeat=3)), 8000)
 ]
 _ZIPF = list(accumulate(1 / rank for rank in range(3, len(_WORDS) + 3)))
+# A report of 20 KB on each twentieth task.
+_FILES = """
+    WITH added AS (
+        INSERT INTO files (id, workspace_id, task, attached_to, name, size, sha256, media_type, encoding,
+            secrets_removed, author_id, author, created_at)
+        SELECT 'f_' || %(ws)s || '_' || n, %(ws)s, 20 * n - 9, 'task', 'report.md', length(data),
+            encode(sha256(data), 'hex'), 'text/plain', 'utf-8', 0, %(agent)s, 'Agent 1', %(now)s
+        FROM generate_series(1, %(count)s) n, convert_to(repeat(E'All is well today.\\n\\n', 1000), 'UTF8') data
+        RETURNING id)
+    INSERT INTO file_chunks (file_id, variant, position, workspace_id, data)
+    SELECT id, 'original', 0, %(ws)s, convert_to(repeat(E'All is well today.\\n\\n', 1000), 'UTF8') FROM added
+"""
 
 
 @dataclass(frozen=True)
@@ -105,6 +117,7 @@ def seeded(size: int) -> Seeded:
         )
         cursor.execute(word_index)
         rebuild_derived(c)
+        cursor.execute(_FILES, c.known | {"count": size // 20, "agent": agents[0]})
         c.workspace.last_task = size
         c.workspace.last_event += size * 10
     _get_busy(board, Caller(board.workspace_id, agents[0]))

@@ -114,7 +114,7 @@ class Visit:
         with self.measure(Case("Page", note or path, "", growth, limit_ms)):
             headers = {"Host": urlsplit(self.url).netloc, "Cookie": self.cookie, "Accept-Encoding": "gzip"}
             status, body = self.send("GET", path, headers, None)
-        text = (gzip.decompress(body) if body.startswith(b"\x1f\x8b") else body).decode()
+        text = (gzip.decompress(body) if body.startswith(b"\x1f\x8b") else body).decode(errors="replace")
         assert status == 200 and shows in text, f"{path} answered {status}, without {shows!r}"
         self.reached.add(path.partition("?")[0])
         return text

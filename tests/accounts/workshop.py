@@ -26,6 +26,7 @@ class Workshop(Team):
         self.worker = self.agent(self.mark)
         self.person(self.mark)
         self.spare_task = self.task(self.mark)
+        self.file = self.owner.attach_file(id=self.spare_task, name=self.mark, text=self.mark)["file"]["id"]
         self.lease = start(self.worker, self.task(self.mark))
         ask(self.worker, self.lease, self.mark, options=["Yes", "No"])
         review(self, self.worker, {"title": self.mark}, outcome=self.mark, nextStep=self.mark)
@@ -47,7 +48,7 @@ class Workshop(Team):
         if schema.get("type") == "object":
             return {key: self.sample(key, schema["properties"][key], definitions) for key in schema.get("required", ())}
         known = {"url": self.url, "id": self.spare_task, "email": f"{secrets.token_hex(4)}@example.com"}
-        known["leaseToken"] = self.lease
+        known |= {"leaseToken": self.lease, "fileId": self.file}
         return known.get(name) or _SAMPLES.get(schema.get("type"), f"{self.mark} {secrets.token_hex(2)}")
 
     def arguments(self, operation):

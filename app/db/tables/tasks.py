@@ -251,6 +251,7 @@ class Task(Base):
         # Added by `rules.readiness`.
         review_foreseen: bool
         has_comments: bool
+        has_files: bool
         has_subtasks: bool
         has_memory: bool
 

@@ -1,5 +1,6 @@
 """Operations as MCP tools."""
 
+from base64 import b64encode
 from difflib import get_close_matches
 from functools import cache
 
@@ -16,6 +17,7 @@ from app.core.refusals import ROUTINE, Code, Refusal
 from app.core.replies import fitted
 from app.core.schemas import Schema, tool_schema
 from app.dispatch import OPERATIONS, call
+from app.files.reading import image_for_model
 
 TOOLS = {name: operation for name, operation in OPERATIONS.items() if operation.tool}
 # ChatGPT's research mode reads these two as structured content. For the rest it would only double the bytes.
@@ -50,6 +52,13 @@ def _hints(tool: Operation) -> dict[str, bool]:
     return {"destructiveHint": tool.destructive, "openWorldHint": False} if tool.writes else {"readOnlyHint": True}
 
 
+def _with_image(caller: Caller, file_id: str, text: str) -> dict[str, object]:
+    """It has no structured content, which some clients would show their model in place of the image."""
+    media_type, data = image_for_model(caller, file_id)
+    image = {"type": "image", "mimeType": media_type, "data": b64encode(data).decode()}
+    return {"content": [{"type": "text", "text": text}, image], "isError": False}
+
+
 def call_tool(caller: Caller, name: str, arguments: object, loop: bool) -> dict[str, object]:
     if name not in (LOOP_TOOLS if loop else TOOLS):
         admit(caller)
@@ -61,6 +70,8 @@ def call_tool(caller: Caller, name: str, arguments: object, loop: bool) -> dict[
     try:
         admit(caller)
         reply, text = fitted(call(caller, name, arguments))
+        if name == "fetch" and "width" in reply:
+            return _with_image(caller, reply["id"], text)
     except Refusal as refusal:
         if refusal.code in (Code.UNAUTHORIZED, Code.UNAVAILABLE):
             raise  # These are for the client, not the model, so they travel as HTTP statuses.

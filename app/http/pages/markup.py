@@ -50,6 +50,11 @@ def markdown(text: str | None, tick_form: str | None = None) -> Markup:
     return Markup(_cleaner.clean(_INVISIBLE.sub(_made_visible, as_html(tokens))))
 
 
+def visible_text(text: str) -> Markup:
+    """Plain text as HTML, with nothing in it that a model would read and a person not see."""
+    return Markup(_INVISIBLE.sub(_made_visible, str(escape(text))))
+
+
 def ticked(text: str, line: int, done: bool) -> str:
     """The text with the box on that line ticked or cleared; unchanged if the line has none."""
     if line not in dict(_checklist(parse(text))):

@@ -50,6 +50,11 @@ def new_pass(secret: str) -> str:
     return _pass_for(secret, int(time.time()) + PASS_SECONDS)
 
 
+def image_pass(secret: str, path: str) -> str:
+    """An `img` can send no key. Its pass opens that one address, and lasts, so that a refresh loads nothing again."""
+    return f"0.{signed(f'image-pass:{path}:{secret}')}"
+
+
 def sent_pass() -> str | None:
     """Empty if the browser asked for one and had no key to show."""
     sent: str | None = request.environ.get("dibs.port_pass")
@@ -59,6 +64,8 @@ def sent_pass() -> str | None:
 def has_pass(secret: str) -> bool:
     sent = sent_pass() or ""
     expires = int(sent.partition(".")[0] or 0)
+    if not expires:
+        return hmac.compare_digest(sent, image_pass(secret, request.path))
     return expires > time.time() and hmac.compare_digest(sent, _pass_for(secret, expires))
 
 

@@ -83,6 +83,12 @@ def port_pass() -> Response:
     return response
 
 
+def image_address(path: str) -> str:
+    """For an `img`, from a short path."""
+    secret = _secret() if port_keys.host_is_shared() else None
+    return prefixed(path) + (f"?port_pass={port_keys.image_pass(secret, path)}" if secret else "")
+
+
 def visit() -> Visit:
     """The device and its person, in the workspace that the address names or else the one last used, if any."""
     if "placed_visit" not in g:

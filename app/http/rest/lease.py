@@ -30,7 +30,7 @@ class _Holder:
     actor_id: str | None
 
 
-def _holder(token: str) -> Caller:
+def holder_of(token: str) -> Caller:
     run_id = run_id_of(token)
     with database() as sql:
         run = run_id and sql.one(_Holder, _HOLDER, id=run_id)
@@ -44,7 +44,7 @@ def _holder(token: str) -> Caller:
 @routes.post("/renew")
 def renew() -> Response:
     token = bearer_token(request)
-    holder = _holder(token)
+    holder = holder_of(token)
     args = RenewLease.parse(body_arguments())
     with Measured("renew_lease", holder):
         reply = renew_for_hook(holder, token, args)
@@ -54,7 +54,7 @@ def renew() -> Response:
 @routes.post("/wait")
 def wait() -> Response:
     token = bearer_token(request)
-    holder = _holder(token)
+    holder = holder_of(token)
     with Measured("wait_for_ending", holder) as measured:
         measured.waits = True
         has_ended = wait_for_ending(holder, str(run_id_of(token)))
@@ -78,6 +78,6 @@ def submit_patch() -> Response:
 
 def _as_holder(operation: str) -> Response:
     token = bearer_token(request)
-    holder = _holder(token)
+    holder = holder_of(token)
     arguments = with_header_key(body_arguments()) | {"leaseToken": token}
     return json_response(fitted(call(holder, operation, arguments))[1])

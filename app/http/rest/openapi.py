@@ -15,7 +15,9 @@ from app.core.replies import to_json
 from app.core.schemas import Schema, full_schema
 from app.db.enums import DiffView
 from app.dispatch import OPERATIONS
+from app.files.rules.names import Named
 from app.http.bearer import json_response
+from app.http.rest.files import UploadFile
 from app.transfer.options import Options
 from app.transfer.workspace.export import Export
 
@@ -86,6 +88,7 @@ def _for_files() -> Schema:
     queued = _RESPONSES | {"202": {**_RESPONSES["200"], "description": "A worker has it. Ask get_import."}}
     by_id = [{"name": "id", "in": "path", "required": True, "schema": _TEXT}]
     download = _RESPONSES | {"200": {"description": "The file.", "content": {"application/json": {}, "text/csv": {}}}}
+    attached = _RESPONSES | {"200": {"description": "The file.", "content": {"*/*": {}}}}
     view = {"name": "view", "in": "query", "schema": {**_TEXT, "enum": list(DiffView)}}
     run = {"name": "runId", "in": "query", "schema": _TEXT}
     after = {"name": "after", "in": "query", "schema": {"type": "integer", "minimum": 0}}
@@ -102,6 +105,16 @@ def _for_files() -> Schema:
         },
         "/api/v1/tasks/{id}/log": {
             "get": described("get_log", "read", "A run's log, from `after` on.", parameters=[*by_id, run, after])
+        },
+        "/api/v1/files": {
+            "post": described("upload_file", "write", "Upload a file.", UploadFile, requestBody=file),
+        },
+        "/api/v1/lease/files": {
+            "post": described("attach_under_lease", "lease", "Attach a file to the lease's task.", Named)
+            | {"requestBody": file, "security": [{"lease": []}]}
+        },
+        "/api/v1/files/{id}": {
+            "get": described("get_file", "read", "An attached file's bytes.", parameters=by_id, responses=attached)
         },
         "/api/v1/export": {
             "get": described("export_workspace", "read", "The workspace as a file.", Export, responses=download)

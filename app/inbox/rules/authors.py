@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import auto
 
-from app.core.replies import Reply
+from app.core.replies import Reply, lean
 from app.db.enums import Word
 
 
@@ -28,9 +28,12 @@ class SignedComment:
     author_kind: AuthorKind
     body: str
     created_at: datetime
+    files: list[Reply] | None
 
 
-COMMENTS_OF_TASK = f"""SELECT c.*, coalesce({kind_of("c.author_id")}, 'imported') AS author_kind
+COMMENTS_OF_TASK = f"""SELECT c.*, coalesce({kind_of("c.author_id")}, 'imported') AS author_kind,
+        (SELECT json_agg(json_build_object('id', id, 'name', name, 'size', size) ORDER BY created_at)
+         FROM files WHERE comment_id = c.id) AS files
     FROM comments c WHERE c.task = %(task)s AND c.workspace_id = %(ws)s"""
 BY_A_PERSON = """coalesce(c.author_id = ANY(ARRAY(
     SELECT id FROM actors WHERE workspace_id = %(ws)s AND kind = 'member')), false)"""
@@ -43,4 +46,4 @@ def show_comment(comment: SignedComment) -> Reply:
         "byKind": comment.author_kind,
         "body": comment.body,
         "at": comment.created_at,
-    }
+    } | lean(files=comment.files)

@@ -31,6 +31,7 @@ TASK_COLUMNS = f"""t.*, {ASSIGNEE} AS assignee, {PROJECT_NEEDS_REVIEW} AS projec
 # Read with a task that is about to start, so that a bare one needs no further query for its briefing.
 # Asked whether a memory exists, Postgres would read every other workspace's, expecting to meet one soon.
 HAS_CONTEXT = """EXISTS (SELECT FROM comments WHERE task = t.number AND workspace_id = t.workspace_id) AS has_comments,
+    EXISTS (SELECT FROM files WHERE task = t.number AND workspace_id = t.workspace_id) AS has_files,
     EXISTS (SELECT FROM tasks s WHERE s.parent = t.number AND s.workspace_id = t.workspace_id) AS has_subtasks,
     (SELECT max(created_at) FROM memories WHERE workspace_id = t.workspace_id) IS NOT NULL AS has_memory"""
 TASK = f"SELECT {TASK_COLUMNS} FROM tasks t"

@@ -1,7 +1,10 @@
 """Importing an export past the limits of an upload, for whoever has the server's own account."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from pathlib import Path
+
+import orjson
 
 from app.change import change
 from app.core.actors import Caller
@@ -14,14 +17,17 @@ from app.transfer.limits import unreadable
 from app.transfer.options import Options
 from app.transfer.readers.recognise import read
 from app.transfer.workspace.arrival import Arrival
-from app.transfer.workspace.document import Document, checked
+from app.transfer.workspace.document import Document, Row, checked, checked_chunk
+from app.transfer.workspace.files import stored_files
 from app.transfer.workspace.writing import write_arrival
+
+_CHUNK_LINE = re.compile(rb'\{"fileId":"\w+","variant":"\w+","position":(0|[1-9][0-9]*),"data":"[\w+/=]*"},?\r?\n')
 
 
 def import_export(caller: Caller, file: Path, progress: Callable[[float], None]) -> Reply:
     """All or nothing, and safe to repeat."""
     document = _read(file)
-    with change(caller) as c:
+    with stored_files(caller.workspace_id, document, _chunks(file)), change(caller) as c:
         # That limit frees the lock of a frozen server. Here a long silence is only a long history.
         c.run("SELECT set_config('idle_in_transaction_session_timeout', '0', true)")
         authorize(c.actor)
@@ -34,8 +40,17 @@ def import_export(caller: Caller, file: Path, progress: Callable[[float], None])
     return arrival.report().reply(dry_run=False)
 
 
+def _chunks(file: Path) -> Iterator[Row]:
+    """The attached files' bytes, which may be gigabytes, a line at a time."""
+    with file.open("rb") as lines:
+        for line in filter(_CHUNK_LINE.fullmatch, lines):
+            yield checked_chunk(orjson.loads(line.rstrip().removesuffix(b",")))
+
+
 def _read(file: Path) -> Document:
-    found = read(file.read_bytes(), Options.parse({}))
+    with file.open("rb") as lines:
+        rest = b"".join(line for line in lines if not _CHUNK_LINE.fullmatch(line))
+    found = read(rest, Options.parse({}))
     if isinstance(found, Backlog):
         raise unreadable("The file is not a JSON export of Dibs.", "Other files go through `dibs import`.")
     return checked(found, any_size=True)

@@ -49,6 +49,7 @@ class Arrival:
         arriving = {task["number"] for task in self.tasks}
         for section in _OF_TASKS:
             self.rows[section] = [self.names.row(row) for row in document.rows[section] if row["task"] in arriving]
+        self.rows["files"] = [self.names.row(row) for row in document.rows["files"] if row["task"] in arriving]
         self.rows["dependencies"] = [link for link in self.rows["dependencies"] if link["depends_on"]]
         whole = self.is_first and bool(arriving or any(self.rows[section] for section in _NAMED))
         events = [event for event in document.rows["events"] if whole or event["task"] in arriving]
@@ -60,7 +61,7 @@ class Arrival:
     def report(self) -> Report:
         rows = self.rows
         counted = {"projects": "projects", "sprints": "sprints", "dependencies": "blockers", "comments": "comments"}
-        counted |= {"runs": "runs", "memories": "memories", "timeLogs": "time logs"}
+        counted |= {"runs": "runs", "files": "files", "memories": "memories", "timeLogs": "time logs"}
         return Report(
             SOURCE,
             created=len(self.tasks),

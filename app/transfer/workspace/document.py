@@ -9,7 +9,16 @@ from graphlib import CycleError, TopologicalSorter
 from types import GenericAlias
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, create_model
+from pydantic import (
+    AwareDatetime,
+    Base64Bytes,
+    BaseModel,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    create_model,
+)
 from pydantic.alias_generators import to_camel
 from sqlalchemy import ARRAY, Column, Enum
 from sqlalchemy.dialects.postgresql import JSONB
@@ -133,6 +142,12 @@ def checked(raw: Row, *, any_size: bool = False) -> Document:
     return document
 
 
+def checked_chunk(raw: object) -> Row:
+    """One row of `fileChunks`, for an export that is too large to hold with them."""
+    section = next(each for each in SECTIONS if each.name == "fileChunks")
+    return _rows(section, {section.name: [raw]})[0]
+
+
 def damaged(cause: str) -> Refusal:
     return unreadable(f"The export is damaged: {cause}.", "Export the workspace again, and import it unedited.")
 
@@ -177,7 +192,7 @@ def _type(column: Column[object]) -> Any:
         return list[Count] if column.type.item_type.python_type is int else list[str]
     if isinstance(column.type, Enum):
         return Literal[tuple(column.type.enums)]
-    plain: dict[type, Any] = {datetime: Instant, int: Count, date: date}
+    plain: dict[type, Any] = {datetime: Instant, int: Count, date: date, bytes: Base64Bytes}
     return plain.get(column.type.python_type, column.type.python_type)
 
 

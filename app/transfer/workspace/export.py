@@ -1,5 +1,6 @@
 """Writing a workspace out, as of one moment."""
 
+from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -19,13 +20,13 @@ from app.core.ids import task_id
 from app.core.replies import iso, lean
 from app.core.spreadsheet import to_csv
 from app.db.tables.base import Json
+from app.db.tables.files import FileChunk
 from app.db.tables.tasks import Task
 from app.db.transactions import Reading
 from app.tasks.rules.loading import BRIEF, TASK_COLUMNS, due
 from app.transfer.workspace.sections import FORMAT, SECTIONS, VERSION
 
 _MEDIA_TYPES = {"json": "application/json", "csv": "text/csv"}
-_AT_ONCE = 2000
 
 _PEOPLE = """SELECT a.id, a.kind, a.name, a.role, CASE WHEN a.kind = 'member' THEN p.email END AS email
              FROM actors a JOIN people p ON p.id = a.person_id
@@ -83,16 +84,20 @@ def _as_json(r: Reading) -> Iterator[bytes]:
         yield f',\n"{section.name}":['.encode()
         columns = ", ".join(f'"{column.name}" AS "{to_camel(column.name)}"' for column in section.columns)
         mine = f"FROM {section.table.__tablename__} WHERE workspace_id = %(ws)s AND {section.where}"
-        for at, row in enumerate(_rows(r, f"SELECT {columns} {mine} ORDER BY {section.order}")):
+        for at, row in enumerate(_rows(r, f"SELECT {columns} {mine} ORDER BY {section.order}", section.rows_at_once)):
             filled = {name: value for name, value in row.items() if value is not None}
-            yield (b",\n" if at else b"\n") + orjson.dumps(filled, option=orjson.OPT_UTC_Z)
-        yield b"]"
+            yield (b",\n" if at else b"\n") + orjson.dumps(filled, default=_as_base64, option=orjson.OPT_UTC_Z)
+        yield b"\n]" if section.table is FileChunk else b"]"  # Each of its rows is a whole line.
     yield b"}\n"
 
 
-def _rows(r: Reading, statement: str) -> Iterator[Json]:
+def _as_base64(data: bytes) -> str:
+    return b64encode(data).decode()
+
+
+def _rows(r: Reading, statement: str, at_once: int) -> Iterator[Json]:
     with r.connection.cursor("export", row_factory=dict_row) as cursor:
-        cursor.itersize = _AT_ONCE
+        cursor.itersize = at_once
         yield from cursor.execute(statement, r.known)
 
 

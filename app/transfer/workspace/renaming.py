@@ -11,7 +11,7 @@ _TASK_COLUMNS = {"number", "task", "parent", "depends_on", "copy_of"}
 _TASK_LISTS = {"finished_tasks", "carried_tasks"}
 _ACTOR_COLUMNS = {"assignee_id", "actor_id", "author_id", "raised_by_id", "settled_by_id", "follow_up_for"}
 _ACTOR_COLUMNS |= {"reviewer_id"}
-_ID_COLUMNS = {"id", "project_id", "sprint_id", "run_id"}
+_ID_COLUMNS = {"id", "project_id", "sprint_id", "run_id", "comment_id"}
 _HOLDING_IDS = {"data", "result", "body", "review", "fields", "collected"}
 
 

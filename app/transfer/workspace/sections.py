@@ -6,6 +6,7 @@ from functools import cached_property
 from sqlalchemy import Column
 
 from app.db.tables.base import Base
+from app.db.tables.files import File, FileChunk
 from app.db.tables.history import Comment, Event, Memory
 from app.db.tables.patches import Patch, PatchFile
 from app.db.tables.runs import Item, Run
@@ -30,6 +31,7 @@ class Section:
     table: type[Base]
     order: str
     where: str = "true"
+    rows_at_once: int = 2000
 
     @cached_property
     def columns(self) -> list[Column[object]]:
@@ -37,6 +39,7 @@ class Section:
         return [column for column in columns if column.name not in _SECRET | _DERIVED and column.computed is None]
 
 
+_CHUNKS_IN_ORDER = "(SELECT (task, created_at, name, id) FROM files WHERE id = file_id), variant, position"
 # A row comes after those that it refers to.
 SECTIONS = (
     Section("projects", Project, "created_at, name, id"),
@@ -47,11 +50,14 @@ SECTIONS = (
     Section("runs", Run, "task, fencing"),
     Section("patches", Patch, "task, fencing"),
     Section("patchFiles", PatchFile, "task, run_id, view, position"),
+    Section("files", File, "task, created_at, name, id", "task IS NOT NULL"),
     Section("inboxItems", Item, "seq, id", "task IS NOT NULL"),  # An alert is about this server.
     Section("timeLogs", TimeLog, "created_at, task, id"),
     Section("memories", Memory, "created_at, content, id"),
     Section("origins", Origin, "task, source", f"source <> '{SOURCE}'"),
     Section("events", Event, "seq"),
+    # Last, so that a reader can take the rest of a large export without them.
+    Section("fileChunks", FileChunk, _CHUNKS_IN_ORDER, "file_id IN (SELECT id FROM files WHERE task IS NOT NULL)", 8),
 )
 
 # Every other table that belongs to a workspace, and why it stays behind.

@@ -9,6 +9,7 @@ from app.claims.rules.receipts import CHECK_SECONDS
 from app.core.actors import Scope
 from app.db import search_index
 from app.db.events import EventType
+from app.db.tables.files import File, FileChunk
 from app.db.tables.tasks import Dependency, Task
 from app.db.tables.workspaces import Workspace
 from app.db.transactions import Change
@@ -21,6 +22,7 @@ from app.tasks.rules.writing import change_task, copy_dependencies, copy_tasks, 
 from app.transfer.drafts import signed
 from app.transfer.workspace.arrival import Arrival, ref
 from app.transfer.workspace.document import Row, damaged
+from app.transfer.workspace.files import place_files
 from app.transfer.workspace.sections import SECTIONS, SOURCE, Section
 
 _UNVERIFIED = {"passed": False, "detail": "An agent imported this result, and this server has not run the check."}
@@ -36,7 +38,8 @@ def write_arrival(c: Change, arrival: Arrival) -> list[int]:
         _take_as_hearsay(c, rows, arrival.people)
     try:
         for section in SECTIONS:
-            _copy(c, section, rows[section.name])
+            if section.table is not FileChunk:  # `stored_files` has written them.
+                _copy(c, section, rows[section.name])
         for memory in rows["memories"]:
             search_index.index(c, "memory", memory["id"], memory["task"], memory["trigger"] or "", memory["content"])
         if len(rows["tasks"]) < len(arrival.document.rows["tasks"]):  # Links made here can close a loop.
@@ -55,6 +58,8 @@ def write_arrival(c: Change, arrival: Arrival) -> list[int]:
 def _copy(c: Change, section: Section, rows: list[Row]) -> None:
     if section.table is Task:
         copy_tasks(c, rows)
+    elif section.table is File:
+        place_files(c, rows)
     elif section.table is Dependency:
         copy_dependencies(c, [(link["task"], link["depends_on"]) for link in rows])
     else:
@@ -131,9 +136,9 @@ def _take_as_hearsay(c: Change, rows: dict[str, list[Row]], people: dict[str, st
             item["relayed_by"] = item["relayed_by"] or c.actor.name
         elif item["settled_at"] is None and item["body"].get("checks"):
             item["body"]["checks"] = [check | _UNVERIFIED for check in item["body"]["checks"]]
-    for row in (*rows["comments"], *rows["memories"], *rows["timeLogs"]):
+    for row in (*rows["comments"], *rows["memories"], *rows["timeLogs"], *rows["files"]):
         row["author"] = signed(row["author"], people)
-    for row in (*rows["comments"], *rows["timeLogs"]):
+    for row in (*rows["comments"], *rows["timeLogs"], *rows["files"]):
         row["author_id"] = None
     for event in rows["events"]:
         event["actor_id"] = None

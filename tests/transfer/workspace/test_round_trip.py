@@ -41,6 +41,7 @@ def live_through(team, agent, fields, fate, earlier):
     owner, links = team.owner, {random.Random(len(earlier)).choice(["parentId", "dependsOn"]): earlier[-1:] or None}
     task = owner.attempt("create_task", columnId="Todo", **fields).get("task", {}).get("id") or team.task()
     owner.add_comment(id=task, body="Noted.")
+    agent.attach_file(id=task, name="notes.md", text=f"About {task}.")
     if fate in ("rest", "moved"):
         owner.attempt("update_task", id=task, **{name: value and value[0] for name, value in links.items()})
         owner.log_time(id=task, minutes=5)

@@ -24,6 +24,7 @@ class Claude(AnyCommand):
             *("--output-format", "stream-json", "--verbose", "--plugin-dir", _plugin(setting)),
             *(("--resume", setting.conversation) if setting.conversation else ()),
             *(("--max-budget-usd", f"{max_cost:f}") if max_cost else ()),
+            *(("--add-dir", folder) if (folder := setting.handover.get("filesFolder")) else ()),
             *("--mcp-config", str(setting.mcp_config), "--strict-mcp-config"),
             *("--allowedTools", ",".join(f"mcp__dibs__{tool}" for tool in WORKING_TOOLS)),
         ]

@@ -12,6 +12,7 @@ from app.core.actors import Scope
 from app.core.replies import Reply
 from app.db.transactions import Reading
 from app.http.pages import visitor
+from app.http.pages.files.showing import review_files
 from app.http.pages.outcomes import by_script, came_from
 from app.http.pages.saving import save
 from app.http.pages.shell import page_reading
@@ -49,6 +50,7 @@ def show(item_id: str | None = None) -> Response:
             current = listed.get(item_id) or (find_item(r, item_id) if item_id.isprintable() else None)
         else:
             current = inbox.items[0] if inbox.items and tab == "waiting" else None
+        files = review_files(r, [*(inbox.items if tab == "waiting" else ()), *filter(None, [current])])
     gone = bool(item_id) and not current
     page = render_template(
         "inbox/page.html",
@@ -58,6 +60,7 @@ def show(item_id: str | None = None) -> Response:
         number=number,
         current=current,
         gone=gone,
+        files=files,
         may_settle=r.actor.scope >= Scope.PERSON,
         snoozes=_snoozes(r),
         delay=delay(),
@@ -105,7 +108,9 @@ def _resolve(item_id: str) -> Reply:
     option, text, verdict = form.get("option"), form.get("text"), form.get("verdict", "answer")
     arguments = {"itemId": item_id, "verdict": verdict, "until": form.get("until")}
     arguments |= {"answer": text} if verdict == "answer" and not option else {"answer": option, "note": text}
-    return save("resolve_item", **arguments, approveNextStep=form.get("approveNextStep"))
+    return save(
+        "resolve_item", **arguments, fileIds=form.getlist("fileIds"), approveNextStep=form.get("approveNextStep")
+    )
 
 
 def _snoozes(r: Reading) -> list[tuple[str, datetime]]:

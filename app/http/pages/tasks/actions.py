@@ -107,7 +107,7 @@ def remove_check(id: str, place: int) -> ResponseReturnValue:
 
 @routes.post("/<id>/comments")
 def comment(id: str) -> ResponseReturnValue:
-    save("add_comment", id=id, **sent("body"))
+    save("add_comment", id=id, **sent("body"), fileIds=request.form.getlist("fileIds"))
     return _back(id)
 
 
@@ -125,7 +125,7 @@ def remove_time(id: str, log: str) -> ResponseReturnValue:
 
 @routes.post("/<id>/send-back")
 def send_back(id: str) -> ResponseReturnValue:
-    save("send_back", id=id, **sent("note"))
+    save("send_back", id=id, **sent("note"), fileIds=request.form.getlist("fileIds"))
     return _back(id, f"Sent {id} back with your note.")
 
 

@@ -18,6 +18,8 @@ _SAID = {
     "moved": ("moved this from {from} to {to}", None),
     "copied": ("put the copy {copy} in Todo", None),
     "commented": ("commented", None),
+    "file_attached": ("attached {name}", None),
+    "file_removed": ("removed the file {name}", None),
     "trashed": ("moved this to the trash", None),
     "restored": ("restored this", None),
     "archived": ("archived this", None),

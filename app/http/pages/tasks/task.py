@@ -14,7 +14,9 @@ from app.db.transactions import Reading
 from app.http.pages.board.cards import Card, as_cards, cards
 from app.http.pages.board.choices import choices
 from app.http.pages.board.filters import asked_number
+from app.http.pages.files.showing import task_files
 from app.http.pages.patches.shown import patch_of_task
+from app.http.pages.plan.drawing import plan_of
 from app.http.pages.schedules.schedule import schedule_of
 from app.http.pages.shell import page_reading
 from app.http.pages.tasks import editing
@@ -69,6 +71,7 @@ def page(id: str) -> str:
         task = load_task(r, number_in(id))
         values = editing.as_form(r, task)
         (card,) = as_cards(r, [task])
+        subtask_count = r.only(_Subtasks, _COUNT_SUBTASKS, task=task.number)
         context = {
             "columns": r.workspace.columns,
             "url": r.link(workspace_path(r.workspace.id, f"/tasks/{card.id}", r.workspace.name)),
@@ -78,6 +81,7 @@ def page(id: str) -> str:
             "runs": _runs(r, task, rows),
             "repo": task.project_id and r.value(str, "SELECT repo FROM projects WHERE id = %(id)s", id=task.project_id),
             "patch": patch_of_task(r, task.number) if task.fencing else None,
+            "files": task_files(r, task.number),
             "comments": _comments(r, task, rows),
             "time": list_time_logs(r, ListTimeLogs.parse({"id": task.number, "cursor": request.args.get("time")})),
             "schedule": schedule_of(r, task),
@@ -85,7 +89,8 @@ def page(id: str) -> str:
             "questions": _questions(r, task),
             "history": history(r, task, request.args.get("actor"), rows),
             "most_linked": rows * _LINKED_PER_ROW,
-            "subtask_count": r.only(_Subtasks, _COUNT_SUBTASKS, task=task.number),
+            "subtask_count": subtask_count,
+            "plan": plan_of(r, task.number, subtask_count.total, rows * _LINKED_PER_ROW),
         } | {name: _linked(r, task, condition, rows * _LINKED_PER_ROW + 1) for name, condition in _LINKS.items()}
     editors = {"values": values, "seen": editing.as_seen(task), "names": editing.NAMES}
     return render_template("tasks/task.html", task=card, id=card.id, rows=rows, **editors, **context)

@@ -1,0 +1,1 @@
+"""Sending files to a task, and taking them from one."""

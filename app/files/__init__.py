@@ -1,0 +1,1 @@
+"""Files on tasks, comments and receipts."""

@@ -1,0 +1,1 @@
+"""What other features need of files."""

@@ -1,0 +1,59 @@
+"""Finding a task's files, and describing them."""
+
+from dataclasses import dataclass
+
+from app.core.refusals import not_found
+from app.core.replies import Reply, lean
+from app.db.enums import FileOwner
+from app.db.tables.files import File
+from app.db.transactions import Reading
+from app.inbox.rules.authors import AuthorKind, kind_of
+
+FILES = f"""SELECT f.*, coalesce({kind_of("f.author_id")}, 'imported') AS author_kind
+    FROM files f WHERE f.workspace_id = %(ws)s"""
+OLDEST_FIRST = "ORDER BY f.created_at, f.name, f.id"
+FILES_OF_TASK = f"{FILES} AND f.task = %(task)s {OLDEST_FIRST}"
+_IN_BRIEFING = 30
+
+
+@dataclass(frozen=True, slots=True)
+class SignedFile:
+    file: File
+    author_kind: AuthorKind
+
+
+def files_of(r: Reading, task: int) -> list[SignedFile]:
+    """All of them: a task's files are limited in number."""
+    return r.all(SignedFile, FILES_OF_TASK, task=task)
+
+
+def load_file(r: Reading, file_id: str) -> SignedFile:
+    found = r.one(SignedFile, f"{FILES} AND f.id = %(id)s AND f.task IS NOT NULL", id=file_id.replace("\x00", "?"))
+    if found is None:
+        raise not_found("id", "There is no such file.", "fetch a task for the ids of its files.")
+    return found
+
+
+def show_file(signed: SignedFile) -> Reply:
+    file = signed.file
+    return lean(
+        id=file.id,
+        name=file.name,
+        size=file.size,
+        by=file.author,
+        byKind=signed.author_kind,
+        attachedTo=None if file.attached_to == FileOwner.TASK else file.attached_to,
+        commentId=file.comment_id,
+        runId=file.run_id,
+        secretsRemoved=file.secrets_removed or None,
+    )
+
+
+def files_for_briefing(r: Reading, task: int) -> Reply:
+    """People's come first, so that an agent's files cannot crowd them out."""
+    files = sorted(files_of(r, task), key=lambda each: each.author_kind == AuthorKind.PERSON)[::-1]
+    more = len(files) - _IN_BRIEFING
+    return lean(
+        files=[show_file(each) for each in files[:_IN_BRIEFING]],
+        moreFiles=f"fetch the task for the other {more}." if more > 0 else None,
+    )

@@ -1,0 +1,1 @@
+"""A parent task's subtasks, drawn with their dependencies."""
