@@ -66,7 +66,7 @@ _DONE = f"""
 _ITEMS = f"""(SELECT * FROM (
     SELECT * FROM items WHERE workspace_id = %(ws)s AND settled_at >= %(start)s
     UNION ALL SELECT * FROM items WHERE workspace_id = %(ws)s AND settled_at IS NULL) every
-    WHERE created_at < %(end)s AND {in_project("every.task")})"""
+    WHERE created_at < %(end)s AND task IS NOT NULL AND {in_project("every.task")})"""
 # A wait is shared among the days that it spans.
 _WAITED = f"""
     SELECT bucket, kind, sum(extract(epoch FROM least(ended, edges[bucket + 1]) - greatest(created_at, edges[bucket]))

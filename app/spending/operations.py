@@ -28,12 +28,12 @@ LISTED_TASKS = 10
 
 _SUMS = 'sum(s.tokens)::bigint AS tokens, round(sum(s.cost_usd)::numeric, 6)::float AS "costUsd"'
 _IN_PERIOD = "WHERE s.workspace_id = %(ws)s AND s.day > %(before)s"
-_DEAREST = f"ORDER BY sum(s.cost_usd) DESC, sum(s.tokens) DESC, 1 LIMIT {LISTED}"
+_COSTLIEST = f"ORDER BY sum(s.cost_usd) DESC, sum(s.tokens) DESC, 1 LIMIT {LISTED}"
 _BY = {
     "days": f"SELECT day, {_SUMS} FROM daily_spending s {_IN_PERIOD} GROUP BY 1 ORDER BY 1",
     "projects": f"""SELECT p.name, p.id, {_SUMS} FROM daily_spending s LEFT JOIN projects p ON p.id = s.project_id
-        {_IN_PERIOD} GROUP BY 1, 2 {_DEAREST}""",
-    "runners": f"SELECT spender AS name, {_SUMS} FROM daily_spending s {_IN_PERIOD} GROUP BY 1 {_DEAREST}",
+        {_IN_PERIOD} GROUP BY 1, 2 {_COSTLIEST}""",
+    "runners": f"SELECT spender AS name, {_SUMS} FROM daily_spending s {_IN_PERIOD} GROUP BY 1 {_COSTLIEST}",
 }
 _BY_TASK = f"""SELECT 'T-' || s.task AS id, t.title, s.tokens, s."costUsd" FROM (
         SELECT task, {_SUMS} FROM (
@@ -88,7 +88,7 @@ class GetSpending(Args):
 
 @operation(Scope.READ, "GET /spending", tool=False)
 def get_spending(r: Reading, args: GetSpending) -> Reply:
-    """What runs have cost lately, by day, project and runner, with the ten dearest tasks and the budgets."""
+    """What runs have cost lately, by day, project and runner, with the ten costliest tasks and the budgets."""
     before = r.today - timedelta(days=args.days)
     totals = {name: [lean(**row) for row in r.records(query, before=before)] for name, query in _BY.items()}
     tasks = r.records(_BY_TASK, start=r.instant(before + timedelta(days=1)))

@@ -34,7 +34,7 @@ class _Agent:
 
 def why_untaken(r: Reading, tasks: Sequence[CardRow | Task]) -> Callable[[], dict[int, str]]:
     """By task number. It is read with the next statement, so it costs a page no round trip."""
-    ready = [task for task in tasks if _is_ready(task)]
+    ready = [task for task in tasks if _is_ready(r, task)]
     if not ready:
         return dict
     read_runners, read_agents = r.ahead(Runner, _ONLINE), r.ahead(_Agent, _AGENTS, since=r.now - RECENT)
@@ -54,9 +54,10 @@ def why_untaken(r: Reading, tasks: Sequence[CardRow | Task]) -> Callable[[], dic
     return reasons
 
 
-def _is_ready(task: CardRow | Task) -> bool:
+def _is_ready(r: Reading, task: CardRow | Task) -> bool:
     is_held_up = task.blockers or task.blocked_by_ancestor or task.open_subtasks or task.trashed_at or task.archived_at
-    return task.state == State.TODO and not is_held_up
+    is_for_later = task.repeat or (task.not_before and task.not_before > r.now)
+    return task.state == State.TODO and not (is_held_up or is_for_later)
 
 
 def _held_back(r: Reading, task: CardRow | Task, budgets: Budgets) -> str | None:
