@@ -166,7 +166,8 @@ def test_a_board_with_tasks_keeps_them_and_numbers_the_new_ones(team, owner, age
     found = tasks(team)
     assert (found["rest"]["id"], found["rest"]["sourceKey"], found["moved"]["columnId"]) == ("T-2", "T-1", "backlog")
     assert found["Add the form"]["parentId"] == found["Checkout"]["id"]
-    assert team.history(found["done"]["id"]) == ["created", "commented", "started", "completed", "patched"]
+    story = ["created", "commented", "file_attached", "started", "completed", "patched"]
+    assert team.history(found["done"]["id"]) == story
     assert agent.report_progress(leaseToken=run["leaseToken"])["ok"]
     assert imported(owner, full)["created"] == 0
 
