@@ -1,12 +1,16 @@
 """What waits for people."""
 
+from functools import partial
+
 from app.core.actors import Scope
 from app.core.arguments import PageArgs
 from app.core.catalogue import operation
 from app.core.ids import task_id
 from app.core.replies import MAX_CHARACTERS, Reply, fitted, lean, page
+from app.db.enums import ItemKind
 from app.db.tables.runs import Item
 from app.db.transactions import Reading
+from app.files.rules.listing import receipt_files
 from app.inbox.rules.cap import Cap
 from app.inbox.rules.whose import IS_MINE
 
@@ -30,9 +34,10 @@ def show_item(item: Item) -> Reply:
     )
 
 
-def _listed(item: Item) -> Reply:
+def _listed(item: Item, files: dict[str | None, list[Reply]]) -> Reply:
     note = f"This item is long, so text ending in … and long lists are cut. fetch {item.id} for all of it."
-    return fitted(show_item(item), MAX_CHARACTERS - 2000, note)[0]
+    attached = files.get(item.run_id) if item.kind == ItemKind.REVIEW else None
+    return fitted(show_item(item) | lean(files=attached), MAX_CHARACTERS - 2000, note)[0]
 
 
 @operation(Scope.PERSON, "GET /inbox")
@@ -50,8 +55,8 @@ def list_inbox(r: Reading, args: ListInbox) -> Reply:
         id=item_id,
         limit=args.limit + 1,
     )
-    cap = Cap(r)
-    return page("items", items, args.limit, _listed, lambda item: f"{item.seq},{item.id}") | {
+    cap, listed = Cap(r), partial(_listed, files=receipt_files(r, items))
+    return page("items", items, args.limit, listed, lambda item: f"{item.seq},{item.id}") | {
         "full": cap.full,
         **cap.describe(),
     }

@@ -57,6 +57,7 @@ def test_a_holders_file_goes_with_its_receipt_and_no_agent_can_swap_or_remove_on
         ("SPEC (2).md", "agent", None),
         ("report (2).md", "agent", None),
     ]
+    assert item_of(team, task)["files"] == [report]
     assert (whole_text(owner, report["id"]), count(team, "files")) == ("First", 4)
     owner.remove_file(fileId=report["id"])
     assert owner.refused.fetch(id=report["id"])["code"] == "not_found" and team.history(task)[-1] == "file_removed"

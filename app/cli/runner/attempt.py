@@ -13,6 +13,7 @@ from app.cli.lease import GIVEN_UP, release
 from app.cli.runner.cleanup import remove_if_saved
 from app.cli.runner.context import Run, Runner, RunnerFault
 from app.cli.runner.faults import QUICK_SECONDS, Faults
+from app.cli.runner.files import attach_artifacts, files_on_disk
 from app.cli.runner.finishing import Finish
 from app.cli.runner.heartbeat import Heartbeat
 from app.cli.runner.repository import Repository
@@ -48,6 +49,8 @@ class Attempt:
                     failure, tail = self._work(None)
                     if self._is_left_to_complete(failure, tail):
                         self._complete(tail, None)
+                    elif self.heartbeat.lost == "completed":
+                        attach_artifacts(run, Path.cwd())
         except (GitFailed, Interrupted, OSError, Refused, RunnerFault) as error:
             self._give_up(f"The runner could not go on: {error}", error)
         finally:
@@ -69,6 +72,9 @@ class Attempt:
                 finish = Finish(run, start)
                 if is_left_to_complete:
                     self._complete(tail, finish)
+                else:
+                    in_patch = [file.path for file in finish.patch.files]
+                    attach_artifacts(run, worktree.path, repository.subfolder, in_patch)
                 self._say_result(finish, finish.check_and_send(withdrawn))
         finally:
             self.heartbeat.worktree = None
@@ -89,7 +95,8 @@ class Attempt:
             handover["briefing"] |= {name: value for name, value in start.briefing.items() if value}
             folder = start.worktree.path / start.repository.subfolder
             folder.mkdir(parents=True, exist_ok=True)
-        failure, tail = work_on(run, handover, folder)
+        with files_on_disk(run) as files:
+            failure, tail = work_on(run, handover | files, folder)
         return failure, run.clean(tail, TAIL_CHARACTERS if failure else OUTCOME_CHARACTERS)
 
     def _report_branch(self, start: Start) -> bool:

@@ -1,11 +1,13 @@
 """Finding a task's files, and describing them."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from app.core.refusals import not_found
 from app.core.replies import Reply, lean
-from app.db.enums import FileOwner
+from app.db.enums import FileOwner, ItemKind
 from app.db.tables.files import File
+from app.db.tables.runs import Item
 from app.db.transactions import Reading
 from app.inbox.rules.authors import AuthorKind, kind_of
 
@@ -25,6 +27,22 @@ class SignedFile:
 def files_of(r: Reading, task: int) -> list[SignedFile]:
     """All of them: a task's files are limited in number."""
     return r.all(SignedFile, FILES_OF_TASK, task=task)
+
+
+def files_of_runs(r: Reading, tasks_of_runs: Mapping[str, int]) -> list[SignedFile]:
+    statement = f"{FILES} AND f.task = ANY(%(tasks)s::int[]) AND f.run_id = ANY(%(runs)s::text[]) {OLDEST_FIRST}"
+    tasks, runs = list(tasks_of_runs.values()), list(tasks_of_runs)
+    return r.all(SignedFile, statement, tasks=tasks, runs=runs) if runs else []
+
+
+def receipt_files(r: Reading, items: Iterable[Item]) -> dict[str | None, list[Reply]]:
+    """By run, the files that these items' reviews have."""
+    reviews = {item.run_id: item.task for item in items if item.run_id and item.task and item.kind == ItemKind.REVIEW}
+    found: dict[str | None, list[Reply]] = {}
+    for file in (each.file for each in files_of_runs(r, reviews)):
+        shown = lean(id=file.id, name=file.name, size=file.size, secretsRemoved=file.secrets_removed or None)
+        found.setdefault(file.run_id, []).append(shown)
+    return found
 
 
 def load_file(r: Reading, file_id: str) -> SignedFile:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from app.db.enums import FileOwner, ItemKind
 from app.db.tables.files import File
 from app.db.transactions import Reading
-from app.files.rules.listing import FILES, OLDEST_FIRST, SignedFile, files_of
+from app.files.rules.listing import SignedFile, files_of, files_of_runs
 from app.files.text import excerpt
 from app.inbox.overview import ItemCard
 from app.inbox.rules.authors import AuthorKind
@@ -50,12 +50,10 @@ def task_files(r: Reading, task: int) -> dict[str, list[Shown]]:
 
 def review_files(r: Reading, items: Iterable[ItemCard]) -> dict[str, list[Shown]]:
     """By run, the files of each review's receipt, with the beginning of each that is text."""
-    tasks_of_runs = {item.run_id: item.task for item in items if item.run_id and item.kind == ItemKind.REVIEW}
-    statement = f"{FILES} AND f.task = ANY(%(tasks)s::int[]) AND f.run_id = ANY(%(runs)s::text[]) {OLDEST_FIRST}"
-    tasks, runs = list(tasks_of_runs.values()), list(tasks_of_runs)
+    reviews = {item.run_id: item.task for item in items if item.run_id and item.task and item.kind == ItemKind.REVIEW}
     placed: dict[str, list[Shown]] = defaultdict(list)
-    room = dict.fromkeys(runs, _REVIEW_BYTES)
-    for each in r.all(SignedFile, statement, tasks=tasks, runs=runs) if runs else ():
+    room = dict.fromkeys(reviews, _REVIEW_BYTES)
+    for each in files_of_runs(r, reviews):
         run_id = str(each.file.run_id)
         placed[run_id].append(with_text(r, each, 0, min(room[run_id], _REPORT_BYTES)))
         # Each costs a query too, so a small file counts for more than its size.
