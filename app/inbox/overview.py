@@ -40,6 +40,14 @@ _WORKING = """
     FROM runs r JOIN tasks t ON (t.workspace_id, t.number) = (r.workspace_id, r.task)
     WHERE r.workspace_id = %(ws)s AND r.ended_at IS NULL AND t.state = 'doing' ORDER BY r.started_at LIMIT 5
 """
+_AGENTS = """SELECT id, name FROM actors WHERE workspace_id = %(ws)s AND kind = 'connection' AND removed_at IS NULL
+    AND scope IN ('write', 'full') ORDER BY lower(name), id"""
+
+
+@dataclass(frozen=True, slots=True)
+class Agent:
+    id: str
+    name: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +58,7 @@ class ItemCard:
     kind: ItemKind
     body: Json
     raised_by: str
+    raised_by_id: str | None
     created_at: datetime
     snoozed_until: datetime | None
     settled_at: datetime | None
@@ -96,15 +105,19 @@ class Overview:
     connected: bool
     working: list[LiveRun]
     """Live runs, for an Inbox with nothing in it."""
+    agents: list[Agent]
+    """Those that a task can be retried with."""
 
 
 def overview(r: Reading, tab: Tab, page: int = 1, *, mine: bool = False) -> Overview:
     wanted = f"{IS_MINE} AND {_TABS[tab]}" if mine else _TABS[tab]
     items = r.all(ItemCard, f"{_ITEMS} AND {wanted} LIMIT {SHOWN + 1} OFFSET %(skip)s", skip=(page - 1) * SHOWN)
-    cap = Cap(r)
+    cap, agents = Cap(r), r.ahead(Agent, _AGENTS)
     working = [] if cap.badge else r.all(LiveRun, _WORKING)
     counts, more = r.only(_Counts, _COUNTS), len(items) > SHOWN
-    return Overview(items[:SHOWN], more, cap, cap.reserved[0], counts.later, counts.held_up, counts.connected, working)
+    return Overview(
+        items[:SHOWN], more, cap, cap.reserved[0], counts.later, counts.held_up, counts.connected, working, agents()
+    )
 
 
 def find_item(r: Reading, item_id: str) -> ItemCard | None:

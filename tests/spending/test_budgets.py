@@ -1,5 +1,7 @@
 from app.spending.operations import withdraw_yesterdays_alerts
 from tests.runners.test_pausing import register
+from tests.team import Team
+from tests.transfer.moving import exported, imported
 
 
 def spend(agent, task, **usage):
@@ -62,3 +64,15 @@ def test_a_projects_budget_stops_that_project_alone_until_it_is_raised(team, own
     owner.set_budget(projectId="Shop", tokens=2000)
     assert agent.start_task()["task"]["id"] == held_back and not owner.list_inbox()["items"]
     assert owner.set_budget(projectId="Shop")["budgets"] == []
+
+
+def test_an_export_carries_spending_budgets_and_pauses(team, owner, agent):
+    owner.create_project(name="Shop")
+    owner.set_budget(projectId="Shop", tokens=1000)
+    spend(agent, team.task(projectId="Shop"), tokens=1500)
+    owner.pause(reason="Moving house")
+    there = Team()
+    imported(there.owner, exported(owner))
+    (budget,) = there.owner.get_spending()["budgets"]
+    assert (budget["tokens"], budget["today"]["tokens"], budget["spent"]) == (1000, 1500, True)
+    assert there.agent().refused.start_task()["reason"] == "Moving house"

@@ -53,6 +53,18 @@ class _Column(_Part):
     kind: ColumnKind
 
 
+class _Budget(_Part):
+    project_id: Name | None = None
+    cost_usd: float | None = Field(None, gt=0, le=10**6)
+    tokens: int | None = Field(None, ge=1, le=10**12)
+
+
+class _Pause(_Part):
+    project_id: Name | None = None
+    reason: Annotated[str, text(500)] | None = None
+    by: Name
+
+
 class Settings(_Part):
     name: Annotated[str, text(100)] | None = None
     columns: list[_Column] = Field(max_length=MAX_COLUMNS)
@@ -60,6 +72,8 @@ class Settings(_Part):
     cap_items: Annotated[Count, Field(ge=1)] | None = None
     cap_minutes: Annotated[Count, Field(ge=1)] = 45
     last_task: Count = 0
+    budgets: list[_Budget] = Field([], max_length=1000)
+    pauses: list[_Pause] = Field([], max_length=1000)
 
 
 class Person(_Part):

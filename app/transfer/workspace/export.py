@@ -73,6 +73,7 @@ def _as_json(r: Reading) -> Iterator[bytes]:
     """One row a line, so that two exports can be compared."""
     w = r.workspace
     settings = lean(timeZone=w.time_zone, capItems=w.cap_items, capMinutes=w.cap_minutes, lastTask=w.last_task)
+    settings |= lean(budgets=w.budgets, pauses=[pause for pause in w.pauses if not pause["runnerId"]])
     head = {
         "format": FORMAT,
         "version": VERSION,

@@ -23,6 +23,7 @@ from app.transfer.drafts import signed
 from app.transfer.workspace.arrival import Arrival, ref
 from app.transfer.workspace.document import Row, damaged
 from app.transfer.workspace.files import place_files
+from app.transfer.workspace.limits import take_limits
 from app.transfer.workspace.sections import SECTIONS, SOURCE, Section
 
 _UNVERIFIED = {"passed": False, "detail": "An agent imported this result, and this server has not run the check."}
@@ -45,6 +46,7 @@ def write_arrival(c: Change, arrival: Arrival) -> list[int]:
         if len(rows["tasks"]) < len(arrival.document.rows["tasks"]):  # Links made here can close a loop.
             refuse_cycles(c, [task["number"] for task in rows["tasks"]])
         _recall_past_figures(c, arrival, first)
+        take_limits(c, arrival, first)
         _resume(c, rows, first)
         rebuild_timing(c)
     except (psycopg.IntegrityError, psycopg.DataError, psycopg.errors.ProgramLimitExceeded, UnicodeError) as error:

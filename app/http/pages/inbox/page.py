@@ -106,7 +106,7 @@ def _resolve(item_id: str) -> Reply:
     """Text typed beside a tapped option goes with it."""
     form = request.form
     option, text, verdict = form.get("option"), form.get("text"), form.get("verdict", "answer")
-    arguments = {"itemId": item_id, "verdict": verdict, "until": form.get("until")}
+    arguments = {"itemId": item_id, "verdict": verdict, "until": form.get("until"), "assignee": form.get("assignee")}
     arguments |= {"answer": text} if verdict == "answer" and not option else {"answer": option, "note": text}
     return save(
         "resolve_item", **arguments, fileIds=form.getlist("fileIds"), approveNextStep=form.get("approveNextStep")
