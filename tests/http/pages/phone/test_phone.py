@@ -9,6 +9,7 @@ import pytest
 import requests
 from playwright.sync_api import expect
 
+from app.accounts import devices
 from app.accounts.workspaces import add_member, person_by_email
 from app.change import change
 from tests.gunicorn import running_server
@@ -170,7 +171,7 @@ def test_signing_out_clears_the_offline_copy(team, owner, agent, install, where)
         page.locator("#account-menu summary").tap()
         page.get_by_role("button", name="Sign out").tap()
     else:
-        team.rows("DELETE FROM devices WHERE person_id = %(person)s RETURNING 1", person=owner.person_id)
+        devices.sign_out(owner.person_id, devices.visit_of(owner.secret).device_id)
         page.reload()
     expect(page).to_have_url(re.compile("/sign-in"))
     eventually(lambda: not page.evaluate(COPY))
