@@ -9,6 +9,7 @@ import sys
 import pytest
 import requests
 
+from tests.cli.terminal import git
 from tests.gunicorn import ROOT
 from tests.worker import eventually
 
@@ -64,6 +65,19 @@ def test_agents_race_ask_die_and_hand_in_and_nothing_is_left_behind(demo, tmp_pa
     submit(owner, inbox, question, option="No").raise_for_status()
     said("hands in T-5: it is done")
     said("picks up the abandoned T-7")
+
+    assert "FREE_FROM = 5000" in page
+
+    def review():
+        found = re.search(r'data-item="(\w+)"[^>]+Review on T-20"', owner.get(inbox).text)
+        return found and f"{inbox}/{found[1]}"
+
+    submit(owner, inbox, review(), verdict="rework", text="And an empty basket?").raise_for_status()
+    assert "There is nothing to send." in owner.get(eventually(review, 60)).text
+    submit(owner, inbox, review(), verdict="accept").raise_for_status()
+    repository = said(r"git -C (\S+)")[0]
+    eventually(lambda: git("log", "--merges", "--oneline", cwd=repository).count("\n") == 1, 60)
+    assert {"shipping.py", "nudges.py"} < set(git("ls-files", cwd=repository).split())
 
     process.send_signal(signal.SIGINT)
     assert process.wait(60) == 0

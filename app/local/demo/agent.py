@@ -25,6 +25,10 @@ class Refused(Exception):
     """A call under a lease failed, most likely because a person ended the run."""
 
 
+def say(name: str, text: str) -> None:
+    click.echo(f"  {click.style(name.ljust(17), dim=True)} {text}")
+
+
 @dataclass
 class Agent:
     name: str
@@ -47,7 +51,7 @@ class Agent:
         return reply
 
     def say(self, text: str) -> None:
-        click.echo(f"  {click.style(self.name.ljust(17), dim=True)} {text}")
+        say(self.name, text)
 
     def rest(self, seconds: float) -> None:
         time.sleep(seconds * random.uniform(0.7, 1.3) / self.speed)

@@ -58,13 +58,13 @@ def _race(agent: Agent, task: str) -> None:
 
 def _take_next(agent: Agent, chores: Iterator[str], project: str) -> None:
     agent.rest(2)
-    run = agent.attempt("start_task")
+    run = agent.attempt("start_task", projectId=project)
     if run.get("code") == "attention_queue_full":
         agent.say(click.style("waits: your Inbox is full, so no new work starts", fg="red"))
     while run.get("code") == "attention_queue_full":
-        run = agent.attempt("start_task", waitSeconds=50)
+        run = agent.attempt("start_task", projectId=project, waitSeconds=50)
     if run.get("code") == "nothing_ready":
-        run = agent.attempt("start_task", waitSeconds=IDLE_SECONDS)
+        run = agent.attempt("start_task", projectId=project, waitSeconds=IDLE_SECONDS)
     if run.get("code") == "nothing_ready":
         agent.call("create_task", title=f"Update {next(chores)}", columnId="Todo", projectId=project, labels=["upkeep"])
     elif run["ok"]:
