@@ -29,7 +29,7 @@ def large_reviews(v: Visit) -> None:
         size = f"{lines:,} changed lines in {files:,} {'file' if files == 1 else 'files'}"
         task, run = _in_review(v, [_file(number, lines // files) for number in range(files)], lines)
         (item,) = v.arrange("fetch", id=task)["waitingOn"]
-        v.page(f"/patches/{run}", "line.price", f"/patches/ID, {size}", limit_ms=limit_ms)
+        v.page(f"/inbox/{item['itemId']}", "line.price", f"/inbox/ID, {size}", limit_ms=limit_ms)
         if files == 1:
             v.page(f"/patches/{run}?file=0&row=40000&part=1", "line.price", "/patches/ID, more of them", limit_ms=200)
         v.arrange("resolve_item", itemId=item["itemId"], verdict="drop")

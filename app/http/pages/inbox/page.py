@@ -14,8 +14,10 @@ from app.db.transactions import Reading
 from app.http.pages import visitor
 from app.http.pages.files.showing import review_files
 from app.http.pages.outcomes import by_script, came_from
+from app.http.pages.patches.shown import patches_of_items
 from app.http.pages.saving import save
 from app.http.pages.shell import page_reading
+from app.inbox.line_comments import WithComments
 from app.inbox.overview import Tab, find_item, overview, waiting_after
 from app.notify.push import subscriptions
 from app.notify.status import delay
@@ -51,6 +53,7 @@ def show(item_id: str | None = None) -> Response:
         else:
             current = inbox.items[0] if inbox.items and tab == "waiting" else None
         files = review_files(r, [*(inbox.items if tab == "waiting" else ()), *filter(None, [current])])
+        patches = patches_of_items(r, [] if tab in ("later", "settled") else inbox.items, current)
     gone = bool(item_id) and not current
     page = render_template(
         "inbox/page.html",
@@ -59,6 +62,7 @@ def show(item_id: str | None = None) -> Response:
         mine=_is_mine(),
         number=number,
         current=current,
+        patches=patches,
         gone=gone,
         files=files,
         may_settle=r.actor.scope >= Scope.PERSON,
@@ -83,7 +87,8 @@ def resolve(item_id: str) -> Response:
 @routes.post("/inbox/<item_id>/comment")
 def comment(item_id: str) -> Response:
     """Keeps what someone was typing when another person settled the item."""
-    save("add_comment", id=request.form.get("task"), body=request.form.get("text"))
+    typed = WithComments.parse({"note": request.form.get("text"), "comments": request.form.get("comments")})
+    save("add_comment", id=request.form.get("task"), body=typed.whole_note())
     flash("Added your text to the task as a comment.", "success")
     return _move_on(None)
 
@@ -108,6 +113,7 @@ def _resolve(item_id: str) -> Reply:
     option, text, verdict = form.get("option"), form.get("text"), form.get("verdict", "answer")
     arguments = {"itemId": item_id, "verdict": verdict, "until": form.get("until"), "assignee": form.get("assignee")}
     arguments |= {"answer": text} if verdict == "answer" and not option else {"answer": option, "note": text}
+    arguments["comments"] = form.get("comments")
     return save(
         "resolve_item", **arguments, fileIds=form.getlist("fileIds"), approveNextStep=form.get("approveNextStep")
     )
