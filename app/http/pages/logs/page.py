@@ -6,7 +6,7 @@ from app.change import reading
 from app.core.arguments import Args, Name
 from app.core.ids import task_id
 from app.http.pages import visitor
-from app.http.pages.logs.story import PAGE_BYTES, PREVIEW_BYTES, story_of
+from app.http.pages.logs.story import PAGE_BYTES, end_of, story_of
 from app.http.pages.shell import page_reading
 from app.http.pages.tasks.task import number_in
 from app.logs.reading import find_log
@@ -46,7 +46,7 @@ def latest(id: str) -> Response:
         log = find_log(r, number_in(id), _asked_run())
         if not log or (log.is_live and log.stored.size == request.args.get("size", type=int)):
             return response
-        story = story_of(r, log, PREVIEW_BYTES if is_preview else PAGE_BYTES)
+        story = end_of(r, log) if is_preview else story_of(r, log, PAGE_BYTES)
     response.status_code = 200
     response.set_data(render_template("logs/latest.html", id=task_id(log.run.task), story=story, preview=is_preview))
     return response

@@ -1,6 +1,6 @@
 """A stretch of a log as it is shown: each tool call together with its result, and output in blocks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from app.db.tables.logs import LogPart
 from app.db.tables.tasks import Task
@@ -27,6 +27,7 @@ class Story:
     log: Log
     steps: list[Step]
     starts_at: int
+    has_earlier: bool
     is_end: bool
 
     @property
@@ -38,13 +39,25 @@ def story_of(r: Reading, log: Log, size: int, end: int | None = None) -> Story:
     """The `size` bytes before the place `end`, which by default is the log's own."""
     end = log.stored.size if end is None else min(end, log.stored.size)
     parts = parts_before(r, log, end, size)
-    return Story(log, _steps(parts, end), parts[0].starts_at if parts else 0, end == log.stored.size)
+    starts_at = parts[0].starts_at if parts else 0
+    return Story(log, _steps(parts, end), starts_at, starts_at > 0, end == log.stored.size)
 
 
 def preview_of(r: Reading, task: Task) -> Story | None:
     """The end of the task's latest log."""
     log = find_log(r, task.number) if task.fencing else None
-    return story_of(r, log, PREVIEW_BYTES) if log else None
+    return end_of(r, log) if log else None
+
+
+def end_of(r: Reading, log: Log) -> Story:
+    """A part can be many times the size of a preview, so its first steps and lines are left out."""
+    story, room = story_of(r, log, PREVIEW_BYTES), PREVIEW_BYTES
+    for at in reversed(range(len(story.steps))):
+        if (entry := story.steps[at].entry) and (room := room - entry.size) < 0:
+            if entry.kind == "output":
+                entry.text = entry.text[-PREVIEW_BYTES:]
+            return replace(story, steps=story.steps[at:], has_earlier=True)
+    return story
 
 
 def _steps(parts: list[LogPart], end: int) -> list[Step]:
