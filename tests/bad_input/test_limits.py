@@ -10,6 +10,7 @@ import requests
 from app.core.arguments import MAX_DEPTH, MAX_VALUES
 from app.core.refusals import Refusal
 from app.core.schemas import full_schema
+from app.db.outbox import HANDLERS
 from app.dispatch import OPERATIONS
 from app.http.bearer import MAX_BODY_BYTES
 from app.transfer.limits import MAX_FILE_BYTES
@@ -100,11 +101,19 @@ def test_a_head_past_a_limit_is_refused_before_any_body(capped, agent, line, hea
 
 
 @pytest.mark.parametrize("file", ["columns", "nested zips", "depth"])
-def test_a_small_file_cannot_grow_without_limit(capped, agent, file):
+def test_a_small_file_cannot_grow_without_limit(capped, team, agent, file):
     data = {"columns": "Title" + ",a" * 6000 + "\nOne\n", "depth": "[" * 500_000, "nested zips": "Title\nOne\n"}[file]
     for _ in range(6 * (file == "nested zips")):
         data = zipped({"inner.zip": data})
-    assert requests.post(f"{capped.url}/api/v1/imports", data, headers=agent.headers).status_code == 422
+    response = requests.post(f"{capped.url}/api/v1/imports", data, headers=agent.headers)
+    if file == "nested zips":  # Only a worker opens a zip within a zip.
+        [job] = team.rows("SELECT * FROM outbox WHERE workspace_id = %(ws)s AND kind = 'import'")
+        HANDLERS["import"].run(job)
+        assert [upload.state for upload in team.rows("SELECT state FROM uploads WHERE workspace_id = %(ws)s")] == [
+            "refused"
+        ]
+    else:
+        assert response.status_code == 422
 
 
 def test_a_form_of_countless_fields_is_refused(owner):

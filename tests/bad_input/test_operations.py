@@ -28,7 +28,7 @@ SHARES = 8
 # The tables in which a refusal is itself recorded: as a line of history, or as a late receipt.
 _LOGGED = (Code.FORBIDDEN, Code.LOCK_REQUIRED, Code.LOCK_EXPIRED, Code.LOCKED_BY_OTHER, Code.STALE_LOCK)
 RECORDED = dict.fromkeys(_LOGGED, ("workspace", "events", "outbox"))
-RECORDED[Code.LEASE_LOST] = ("workspace", "events", "outbox", "runs")
+RECORDED[Code.LEASE_LOST] = ("workspace", "events", "outbox", "runs", "search_texts")  # A late receipt.
 USED_UP = (Code.LEASE_LOST, Code.ALREADY_RESOLVED, Code.UNAUTHORIZED)
 _TABLE_OF = {
     "projectId": "projects",

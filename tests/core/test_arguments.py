@@ -48,7 +48,7 @@ def test_an_unknown_argument_names_the_nearest_known_one(agent):
 
 def test_an_argument_like_none_of_them_gets_the_list_instead_of_a_wild_guess(agent):
     hint = agent.refused.report_progress(id="T-1")["hint"]
-    assert hint == "The arguments are idempotencyKey, leaseToken, note, branch."
+    assert hint == "The arguments are leaseToken, note, branch."
 
 
 @pytest.mark.parametrize(

@@ -271,8 +271,8 @@ def test_a_person_is_told_once_when_their_last_device_has_gone(team, owner, push
             waiting = sql.values(
                 str, "SELECT id FROM outbox WHERE kind = 'mail' AND payload->>'to' = %(to)s", to=owner.email
             )
-        for row in waiting:
-            deliver(row.id)
+        for row_id in waiting:
+            deliver(row_id)
         letters.append([each["Subject"] for each in mailbox.drain()])
     assert letters == [[], ["Dibs can no longer notify your devices"], []]
     assert [check["ok"] for check in owner.get_status()["checks"] if check["name"] == "push"] == [False]

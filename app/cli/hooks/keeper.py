@@ -84,8 +84,11 @@ class Keeper:
             session["unreachable"] = failure is Exit.UNREACHABLE
             if token not in session["leases"]:
                 return
-            if failure is Exit.NOT_ALLOWED or reply.get("reason") in GIVEN_UP:
+            if failure is Exit.NOT_ALLOWED:
                 del session["leases"][token]
+            elif reply.get("reason") in GIVEN_UP:
+                # The hook for the call that ended it may be yet to run, and needs the lease to send its patch.
+                session["leases"][token] |= {"lost": True, "news": {}}
             elif failure in (None, Exit.LEASE_LOST):
                 _hear(session["leases"][token], reply)
 

@@ -38,6 +38,11 @@ def _of_those_with(name: str, column: str, *order: str) -> Index:
     return partial(name, column, *order, where=f"{column} IS NOT NULL AND {ON_BOARD}")
 
 
+def _todo_of_those_with(name: str, column: str) -> Index:
+    where = f"{column} IS NOT NULL AND state = 'todo' AND {ON_BOARD}"
+    return partial(name, column, "column_id", *map(text, TODO_ORDER), where=where)
+
+
 class Project(Base):
     __tablename__ = "projects"
     __table_args__ = (Index("projects_name", "workspace_id", text("lower(name)"), unique=True),)
@@ -109,6 +114,8 @@ class Task(Base):
             where="queued AND project_id IS NULL",
         ),
         partial("tasks_in_column", "workspace_id", "column_id", "position", "number", where=ON_BOARD),
+        _todo_of_those_with("tasks_of_project_in_todo", "project_id"),
+        _todo_of_those_with("tasks_of_assignee_in_todo", "assignee_id"),
         partial(
             "tasks_in_todo",
             "workspace_id",
