@@ -58,7 +58,7 @@ class Steering:
     def _log(self, reply: Json, sent: set[str]) -> None:
         for each in (*reply.get("answers", []), *reply.get("comments", [])):
             if (each.get("questionId") or each["id"]) in sent:
-                what, words = ("answer", each["answer"]) if "questionId" in each else ("comment", each["body"])
+                what, words = ("answer", each["answer"]) if "questionId" in each else ("comment", each.get("body", ""))
                 headline = self._run.storable(f"Delivered: {each.get('by')}’s {what}")
                 self._run.record(Entry(Kind.DELIVERED, headline, self._run.clean(words, ENTRY_CHARACTERS)))
 
