@@ -26,6 +26,7 @@ def saved(dibs):
     for title in ("Approved", "Running"):
         task = dibs.call("POST /tasks", title=title, needsReview=title == "Approved")["task"]["id"]
         runs[title] = dibs.call("POST /runs", agent, id=task)
+    report = dibs.call("POST /tasks/T-1/files", agent, name="report.md", text="All built.")["file"]["id"]
     receipt = {"leaseToken": runs["Approved"]["leaseToken"], "outcome": "Built.", "nextStep": "Deploy it."}
     assert dibs.call("POST /runs/complete", agent, **receipt)["ok"]
     (item,) = dibs.call("GET /inbox")["items"]
@@ -33,6 +34,7 @@ def saved(dibs):
     return SimpleNamespace(
         file=dibs.folder / dibs.succeeds("backup", "saved.dump"),
         agent=agent,
+        report=report,
         lease=runs["Running"]["leaseToken"],
         keys=dibs.sql("SELECT value FROM secrets WHERE name = 'signing'"),
     )
@@ -59,6 +61,7 @@ def test_a_backup_moves_to_a_new_folder_with_its_keys_and_tokens(dibs, saved, tm
         moved.succeeds("restore", saved.file)
         moved.up().owner = dibs.owner
         assert moved.titles() == ["Approved", "Running"]
+        assert moved.call(f"GET /tasks/{saved.report}")["text"] == "All built."
         assert moved.sql("SELECT value FROM secrets WHERE name = 'signing'") == saved.keys
 
 

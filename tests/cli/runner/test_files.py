@@ -51,3 +51,12 @@ def test_attach_removes_secrets_and_download_gives_the_rest_back(dibs, team, tmp
     dibs("download", file["id"], str(tmp_path / "back"))
     assert (tmp_path / "back").read_bytes().decode(encoding) == "Café\r\n[secret removed]\r\n"
     assert file["secretsRemoved"] == 1
+
+
+def test_outside_a_repository_the_runners_folder_is_the_worktree(dibs, team, owner, tmp_path, monkeypatch):
+    (tmp_path / "plain").mkdir()
+    monkeypatch.chdir(tmp_path / "plain")
+    task = team.task(description='cp "$GIVEN" a.md; echo No > ../b.md; $dibs complete Done --file a.md --file ../b.md')
+    attach(owner, task, "spec.txt", b"Wanted\n")
+    dibs.finish(dibs.start("run", "--drain", "--", "python3", "-c", AGENT))
+    assert contents(team, task) == {"spec.txt": b"Wanted\n", "a.md": b"Wanted\n"}
