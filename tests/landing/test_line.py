@@ -2,9 +2,10 @@
 
 import pytest
 
-from app.change import change
-from app.core.actors import Caller
+from app.change import change, reading
+from app.http.pages.tasks.status import statuses
 from app.inbox.approvals import after_restore
+from app.tasks.rules.loading import load_task
 from tests.patches.test_patches import BASE, FAILED, HEAD, Runner, get
 from tests.steps import finish, item_of
 from tests.team import Team
@@ -151,7 +152,7 @@ def test_a_failing_trunk_stays_one_item_and_is_checked_again_once_dismissed(team
 def test_after_a_restore_no_lease_is_live_and_a_waiting_step_is_asked_about(team, lander):
     lander.complete(task := team.task(), nextStep="Deploy.", needsReview=True)
     lander.submit(), settle(team, task), lander.take()
-    with change(Caller(team.owner.caller.workspace_id)) as c:
+    with change(team.dibs) as c:
         after_restore(c)
     assert lander.refusal() == "lock_expired"
     lander.report_landed()
@@ -164,3 +165,18 @@ def test_a_landing_task_keeps_its_place_through_an_export_unless_an_agent_import
     imported(other.owner, export)
     imported(third.agent(), export)
     assert (Lander(other.agent()).take(), Lander(third.agent("Lander")).take()) == ([task], [])
+
+
+def test_cards_show_the_place_in_line_and_what_each_waits_for(team, owner, lander):
+    tasks = [team.task() for _ in range(4)]
+    for task, result in zip(tasks, [{"conflicts": ["menu"]}, None, {"waitsFor": "Origin refused."}, None], strict=True):
+        lander.finish(task)
+        if result:
+            lander.say(**result)
+    owner.move_task(id=tasks[1], columnId="Done")
+    lander.take()
+    with reading(team.dibs) as r:
+        shown = statuses(r, [load_task(r, number) for number in range(1, 5)])
+    assert [each.word for each in shown.values()] == ["Conflict", "Not merged", "Landing", "Landing"]
+    assert shown[3].why == "1 of 2 in line for main. Origin refused."
+    assert shown[4].why == "2 of 2 in line for main. Claude Code on laptop is merging and checking it."

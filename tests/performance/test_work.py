@@ -85,7 +85,7 @@ def test_no_call_reads_more_of_a_large_board_than_it_needs(survey):
         ("request_input", 5, 16),
         ("release_task", 3, 10),
         ("complete_task, next door", 3, 10),
-        ("complete_task", 4, 13),  # After an earlier run, it looks for a person's objections.
+        ("complete_task", 4, 14),  # After an earlier run, it looks for objections and for code that has not landed.
         ("list_tasks, newest", 2, 3),  # One begins its snapshot.
     ],
 )

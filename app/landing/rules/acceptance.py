@@ -1,5 +1,7 @@
 """Where accepted work goes: into the line for the trunk, on to its approved step, or to Done."""
 
+from collections.abc import Callable
+
 from app.core.replies import lean
 from app.db.enums import FollowUp, State
 from app.db.tables.base import Json
@@ -63,8 +65,13 @@ def approved_step_of(r: Reading, task: Task) -> str | None:
 
 def has_code_to_land(r: Reading, task: Task) -> bool:
     """Whether the last patch that a runner sent for it was meant for the trunk, and is not there."""
-    patch = r.one(Patch, _LAST_BY_A_RUNNER, task=task.number) if task.fencing else None
-    return bool(patch and is_to_land(patch))
+    return bool(task.fencing) and ask_for_code_to_land(r, task)()
+
+
+def ask_for_code_to_land(r: Reading, task: Task) -> Callable[[], bool]:
+    """As `has_code_to_land`, but it shares the next read's round trip."""
+    found = r.ahead(Patch, _LAST_BY_A_RUNNER, task=task.number)
+    return lambda: any(map(is_to_land, found()))
 
 
 def accepted_before(r: Reading, patch: Patch) -> Patch | None:

@@ -78,7 +78,8 @@ def resolve(item_id: str) -> Response:
     reply = _resolve(item_id)
     approved = " Its next step is approved." if reply.get("approvedStep") else ""
     about_alert = "Dismissed." if reply["verdict"] == "done" else "Put off until later."
-    flash(SAID[reply["verdict"]].format_map(reply) + approved if "taskId" in reply else about_alert, "success")
+    said = "{taskId} is in line to land." if reply.get("state") == "landing" else SAID[reply["verdict"]]
+    flash(said.format_map(reply) + approved if "taskId" in reply else about_alert, "success")
     with reading(visitor.caller()) as r:
         following = waiting_after(r, item_id, mine=_is_mine())
     return _move_on(following)
