@@ -88,7 +88,8 @@ class Checker:
                 self._require(data["head"] in self.on_trunk, 10, f"{name} is recorded as landed, but is not there")
             case "alerted":
                 self.alerts.append(data["message"])
-        if kind in ("moved", "trashed", "rework") and task.in_line:
+        # A person who moves it to Done wants its code, so its landing is no news to them.
+        if kind in ("moved", "trashed", "rework") and task.in_line and data.get("to") != "Done":
             task.withdrawn.add(task.in_line)
         if kind in _LEAVES_THE_LINE:
             task.in_line = None
