@@ -13,6 +13,7 @@ from app.cli.terminal import table
 
 PRIORITIES = click.Choice(["urgent", "high", "medium", "low"], case_sensitive=False)
 STATES = ["backlog", "todo", "doing", "waiting", "verifying", "review", "landing", "done", "dropped"]
+_MARKS = {"blocked": "blocked", "notBefore": "scheduled", "repeat": "repeats"}
 
 
 def given(options: Mapping[str, object]) -> Json:
@@ -33,6 +34,8 @@ def or_input(text: str | None) -> str | None:
 @click.option("-p", "--priority", type=PRIORITIES)
 @click.option("-l", "--label", "labels", multiple=True, help="A label. Repeat for more.")
 @click.option("--due", "due_at", metavar="DATE", help="Such as 2030-01-31 or 2030-01-31T17:00.")
+@click.option("--not-before", metavar="DATE", help="No agent starts it earlier.")
+@click.option("--repeat", metavar="CRON", help="Put a copy in Todo at these times, such as '0 9 * * 1-5'.")
 @click.option("--assignee", metavar="NAME", help="A person or a connection.")
 @click.option("--after", "depends_on", multiple=True, metavar="ID", help="A task that must be done first.")
 @click.option("--parent", "parent_id", metavar="ID", help="The task that this is part of.")
@@ -56,6 +59,7 @@ def add(todo: bool, **fields: Any) -> None:
 @click.option("-p", "--priority", type=PRIORITIES)
 @click.option("-l", "--label", "labels", multiple=True, help="Only tasks with this label.")
 @click.option("--assignee", metavar="NAME", help="A person or a connection.")
+@click.option("--since", metavar="TIME", help="Only tasks changed since then, such as 12h, 7d or 2030-01-31.")
 @click.option("-n", "--limit", type=click.IntRange(1), default=50, show_default=True)
 @click.option("--all", "everything", is_flag=True, help="No limit.")
 @json_option
@@ -65,7 +69,7 @@ def list_(limit: int, everything: bool, **filters: object) -> None:
     rows = [
         [
             task["id"],
-            task["state"] + (", blocked" if task.get("blocked") else ""),
+            ", ".join([task["state"], *(word for field, word in _MARKS.items() if task.get(field))]),
             task.get("priority"),
             task.get("assignee"),
             task.get("dueAt", "")[:10],

@@ -84,3 +84,8 @@ def test_json_carries_control_characters_without_sending_them_to_the_terminal(di
     for printed in (dibs("show", task, "--json"), dibs("call", "fetch", f"id={task}")):
         assert "Café \\u009b31m \\u202e!" in printed
     assert dibs.json("show", task)["title"] == title
+
+
+def test_a_scheduled_task_is_marked_in_the_list(dibs):
+    dibs("add", "Later", "--todo", "--not-before", "2090-01-31")
+    assert "todo, scheduled" in dibs("list", "--since", "1h")

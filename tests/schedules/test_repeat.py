@@ -173,6 +173,14 @@ def test_times_go_through_export_and_import(team, owner, monday):
     start(other.agent("Second"), "T-5")
 
 
+def test_an_edited_export_may_use_a_nickname(team, owner):
+    team.task(repeat=DAILY)
+    document, other = exported(owner), Team()
+    document["tasks"][0]["repeat"] = "@daily"
+    imported(other.owner, document)
+    assert other.owner.fetch(id="T-1")["repeat"] == "0 0 * * *"
+
+
 def test_an_agents_import_makes_no_template(team, owner):
     team.task(repeat=DAILY)
     other = Team()

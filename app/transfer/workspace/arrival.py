@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from app.core.cron import checked_line
 from app.core.ids import task_id
 from app.core.names import name_key, same_name
 from app.core.replies import iso
@@ -112,6 +113,7 @@ class Arrival:
             self.warnings.append(f"{task_id(task['number'])}: only a person can make it repeat, so it is in Backlog.")
             task = task | {"repeat": None} | ({"state": "backlog"} if task["state"] == "todo" else {})
         row = self.names.row(task) | {"column_id": self._column(task)}
+        row["repeat"] = task["repeat"] and checked_line(task["repeat"])
         if task["assignee_id"] and not row["assignee_id"]:
             row["assigned_by"] = None
             if task["assigned_by"] != "claim" and not task["finished_at"]:
