@@ -33,6 +33,7 @@ _REASONS = {
     "new_head": "its code has changed since a person accepted it",
     "brings_more": "it is built on code that has not landed, so it brings more than was accepted",
     "not_landed": "its earlier code was to land, but accepting this run lands nothing",
+    "pull_request": "accepting merges its pull request, once GitHub allows",
 }
 
 

@@ -47,6 +47,10 @@ class EventType(StrEnum):
     LANDING_WAITS = auto()
     LANDING_REVIEW = auto()
     CONFLICTED = auto()
+    PULL_REQUEST_PUBLISHED = auto()
+    PULL_REQUEST_CHECKED = auto()
+    PULL_REQUEST_CLOSED = auto()
+    OTHER_HEAD_MERGED = auto()
     # Runners and spending
     RUNNER_STOPPED = auto()
     EXCUSED = auto()

@@ -53,6 +53,29 @@ def landing(v: Visit) -> None:
     v.defer("confirm_landing", commit=BASE, heads=[HEAD], **lease)
     v.arrange("report_merged", runnerKey=key, patches=[{"runId": started["runId"], "commit": BASE}])
     v.defer("finish_landing", **lease)
+    _pull_request(v)
+
+
+def _pull_request(v: Visit) -> None:
+    origin = f"https://example.com/us/{uuid4().hex}"
+    key = v.arrange(
+        "register_runner",
+        machine="laptop",
+        command="claude",
+        cloneId="clone",
+        repository=origin,
+        trunk="main",
+        land="pull-request",
+    )["runnerKey"]
+    started = v.arrange("start_task", id=v.task())
+    own = {"runnerKey": key, "runId": started["runId"]}
+    v.arrange("prepare_run", leaseToken=started["leaseToken"], **own)
+    v.arrange("complete_task", leaseToken=started["leaseToken"], outcome="Done.")
+    v.arrange("upload_diff", files=FILES, **own)
+    v.arrange("submit_patch", branch="dibs/menu", base=BASE, head=HEAD, fileCount=1, **own)
+    v.defer("watch_pull_requests", has="patches", runnerKey=key)
+    v.arrange("report_pull_request", published={"number": 1, "url": "https://example.com/us/menu/pull/1"}, **own)
+    v.defer("report_pull_request", merged={"commit": BASE, "head": HEAD}, **own)
 
 
 def patched_task(v: Visit) -> str:

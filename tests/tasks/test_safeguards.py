@@ -67,7 +67,7 @@ OTHERS = {
         *("append_log", "request_permission"),
         *("upload_diff", "submit_patch", "report_merged"),
         *("watch_line", "start_landing", "renew_landing", "confirm_landing", "finish_landing"),
-        *("replace_diff", "report_trunk"),
+        *("replace_diff", "report_trunk", "watch_pull_requests", "report_pull_request"),
     },
     "Adds words under the agent's own name, and changes no task": {"add_comment", "record_decision"},
     "A sprint has no say in what is handed out or reviewed": {"create_sprint", "start_sprint", "complete_sprint"},

@@ -43,6 +43,7 @@ class Reason(Word):
     NEW_HEAD = auto()
     BRINGS_MORE = auto()
     NOT_LANDED = auto()
+    PULL_REQUEST = auto()
 
 
 @dataclass(slots=True)

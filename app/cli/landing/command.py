@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from app.cli.landing.context import Site
-from app.cli.landing.lander import Lander
+from app.cli.pull_requests.lander import lander_for
 from app.cli.runner.config import FILE, config_options
 from app.cli.runner.merge_watch import MergeWatch
 from app.cli.runner.registration import Registration
@@ -36,10 +36,12 @@ def land(drain: bool, minutes: float, ttl: int | None, **flags: tuple[str, ...])
     if (repository := Repository.around(Path.cwd(), flags)) is None:
         raise click.ClickException("This is not a git repository. Run `dibs land` in the checkout that has the trunk.")
     if repository.config.land == "off":
-        raise click.ClickException(f'Landing is off. Set land = "local" or "push" in {FILE}, or give --land.')
+        raise click.ClickException(
+            f'Landing is off. Set land = "local", "push" or "pull-request" in {FILE}, or give --land.'
+        )
     click.echo(printable("\n".join(repository.config.describe())), err=True)
     registration = Registration(Server.configured(), repository, "dibs land", 0, {})
-    lander = Lander(Site.of(repository, registration, redactor_of(repository), minutes), ttl)
+    lander = lander_for(Site.of(repository, registration, redactor_of(repository), minutes), ttl)
     registration.call("/runners/report", {})  # A server or token that does not work is said at once.
     try:
         stop_on_signals(lander.site.stopping, registration)

@@ -37,6 +37,12 @@ def fetch_commits(root: Path, commits: list[str]) -> set[str]:
     return present(root, commits)
 
 
+def branch_tips(root: Path, *patterns: str) -> list[str]:
+    """Of origin's branches that match, now."""
+    listed = git(root, "ls-remote", "origin", *(f"refs/heads/{each}" for each in patterns), seconds=_SECONDS)
+    return [line.split()[0] for line in listed.splitlines()]
+
+
 def push(folder: Path, commit: str, branch: str) -> None:
     git(folder, "push", "--quiet", "--no-follow-tags", "origin", f"{commit}:refs/heads/{branch}", seconds=_SECONDS)
 

@@ -11,7 +11,7 @@ import click
 from app.cli.agent.options import agent_options, checked_options
 from app.cli.failures import Refused
 from app.cli.landing.context import Site
-from app.cli.landing.lander import Lander
+from app.cli.pull_requests.lander import lander_for
 from app.cli.runner.attempt import Attempt
 from app.cli.runner.config import config_options
 from app.cli.runner.context import AgentOptions, Runner
@@ -88,7 +88,7 @@ def run(
     registration = Registration(server, repository, Path(program).name, parallel, filters)
     lander = None
     if repository and repository.config.land != "off":
-        lander = Lander(Site.of(repository, registration, redactor_of(repository), minutes))
+        lander = lander_for(Site.of(repository, registration, redactor_of(repository), minutes))
     with (
         mcp_endpoint(server) as endpoint,
         MergeWatch(repository, registration).watching() if repository else nullcontext(),

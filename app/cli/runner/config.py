@@ -28,7 +28,7 @@ _HELP = {
     "copy": ("PATH", "Copy this ignored file into each worktree."),
     "check": ("COMMAND", "Run this on each finished task. If it fails, the task goes back to the queue."),
     "review": ("PATTERN", "A patch that touches these paths needs a person."),
-    "land": ("MODE", "How accepted work reaches the trunk: off, local or push."),
+    "land": ("MODE", "How accepted work reaches the trunk: off, local, push or pull-request."),
 }
 _SINGLE = ("trunk", "land")
 
@@ -156,12 +156,10 @@ def _trunk(root: Path, value: _Value) -> str:
 def _land(root: Path, value: _Value, trunk: str | None) -> str:
     if (mode := value.text()) not in LAND_MODES:
         raise value.error(f"is {mode}, which is none of {', '.join(LAND_MODES)}")
-    if mode == "pull-request":
-        raise value.error(f"is {mode}, but this version of Dibs cannot open pull requests", 'Write land = "push".')
     if mode != "off" and trunk is None:
         raise value.error(f"is {mode}, but no branch is checked out to be the trunk", 'Write trunk = "main".')
-    if mode == "push" and not origin_url(root):
-        raise value.error("is push, but there is no remote named origin", 'Add one, or write land = "local".')
+    if mode in ("push", "pull-request") and not origin_url(root):
+        raise value.error(f"is {mode}, but there is no remote named origin", 'Add one, or write land = "local".')
     if mode == "local" and not commit_of(root, f"refs/heads/{trunk}"):
         raise value.error(
             f"is local, but this clone has no branch {trunk}", f"Run `git branch {trunk} origin/{trunk}`."

@@ -9,6 +9,7 @@ from app.cli.hooks.fence import fence
 from app.cli.landing.origin import fetch_commits
 from app.cli.patches.commits import current_branch
 from app.cli.patches.sending import listed
+from app.cli.pull_requests.branch import pushed_tip
 from app.cli.runner.cleanup import noting_generated
 from app.cli.runner.context import Run, RunnerFault
 from app.cli.runner.dependencies import merge_needed_code, missing
@@ -40,6 +41,8 @@ class Start:
     reviewed_head: str | None
     briefing: Json
     """What the runner adds to the server's briefing."""
+    pushed: str | None = None
+    """The tip of the task's pull request."""
 
 
 def prepare_run(run: Run) -> Json:
@@ -70,6 +73,8 @@ def open_for(run: Run, repository: Repository, prepared: Json) -> Start:
         if repository.config.lands_at_origin:  # Runners on other machines may have pushed them.
             unmerged = [each for each in (earlier, *prepared["needs"]) if "head" in each and not each.get("merged")]
             fetch_commits(repository.root, [each["head"] for each in unmerged])
+        may_have_pull_request = repository.config.land == "pull-request" and earlier and not earlier["merged"]
+        pushed = pushed_tip(repository.root, run.task, earlier["head"]) if may_have_pull_request else None
         trunk = repository.trunk_tips() if repository.config.land == "off" else [starting_point]
         worktree = open_worktree(repository, run.task, run.title, earlier_branch, earlier.get("head"), starting_point)
     except GitFailed as error:
@@ -91,7 +96,8 @@ def open_for(run: Run, repository: Repository, prepared: Json) -> Start:
     if earlier_branch and not worktree.continues and not earlier.get("merged"):
         message = f"An earlier run of this task worked on the branch {earlier_branch}, which is not on this machine."
         absent.append(missing(run.task, "not_here", message))
-    return Start(repository, worktree, starting_point, excluded, prepared.get("reviewedHead"), {"missingCode": absent})
+    briefing = {"missingCode": absent}
+    return Start(repository, worktree, starting_point, excluded, prepared.get("reviewedHead"), briefing, pushed)
 
 
 def make_ready(run: Run, start: Start, needed: list[Json]) -> None:
@@ -118,6 +124,8 @@ def _follow_trunk(start: Start) -> list[Json]:
     """Returns entries for `missingCode`."""
     trunk = readable(str(start.repository.config.trunk))
     try:
+        if start.pushed:
+            merge_trunk(start.worktree, "its pull request", start.pushed)
         start.briefing["conflicts"] = listed(merge_trunk(start.worktree, trunk, start.starting_point))
     except GitFailed as error:
         message = f"The tip of {trunk}, commit {start.starting_point}, is not here: {str(error)[:500]}"

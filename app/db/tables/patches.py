@@ -94,6 +94,14 @@ class Patch(Base):
     landing_commit: Mapped[str | None]  # Where a landing was allowed to move the trunk.
     landing_failure: Mapped[Json | None]  # The `conflicts` or `failedCheck` for which a landing sent it back.
 
+    pull_request: Mapped[int | None]  # Its number. A task's later patches take it over.
+    pull_request_url: Mapped[str | None]
+    pull_request_open: Mapped[Off]
+    published_at: Mapped[datetime | None]  # When the pull request got this patch's head and receipt.
+    waits_for_github: Mapped[Off]  # `waits_for` is no stall.
+    relayed_feedback: Mapped[list[str] | None]  # The reviews and comments there that have become rework notes.
+    merged_head: Mapped[str | None]  # What was merged on GitHub, if that was not `head`.
+
     merged_at: Mapped[datetime | None]
     merged_in: Mapped[str | None]  # A commit of the trunk that has it. None if a person only said so.
 

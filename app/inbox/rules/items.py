@@ -23,6 +23,7 @@ class Stuck(StrEnum):
     RESTORED = auto()
     FAILED_CHECKS = auto()
     LANDING_STALLED = auto()
+    PULL_REQUEST_CLOSED = auto()
 
 
 _WHAT_HAPPENED = {
@@ -32,6 +33,7 @@ _WHAT_HAPPENED = {
     Stuck.RESTORED: "Dibs was restored from a backup made before this approved step. The step may have happened.",
     Stuck.FAILED_CHECKS: "Its code has failed its check, or conflicted with the trunk, three times.",
     Stuck.LANDING_STALLED: "It has waited 30 minutes to land, with no progress.",
+    Stuck.PULL_REQUEST_CLOSED: "Its pull request was closed on GitHub, and is not merged into the trunk.",
 }
 
 

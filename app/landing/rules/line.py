@@ -97,7 +97,7 @@ def what_it_waits_for(r: Reading, place: Place) -> str:
         return "Landing is paused."
     if place.waits_for:
         return place.waits_for
-    if place.is_being_tried:
+    if place.is_being_tried and not place.key.startswith(LandMode.PULL_REQUEST):
         return f"{place.holder} is merging and checking it."
     return "It waits for the landing ahead." if place.holder else "It waits for dibs run or dibs land."
 

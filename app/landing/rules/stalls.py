@@ -27,7 +27,7 @@ def file_stalled(c: Change) -> None:
         assert patch.stalls_at
         if (served := uptime.served_from(c, patch.stalls_at)) is None:
             continue
-        if _is_excused(c, places[patch.task]):
+        if (patch.waits_for and patch.waits_for_github) or _is_excused(c, places[patch.task]):
             c.update(Patch, patch, stalls_at=stall_deadline(c))
         elif served > patch.stalls_at:  # Nothing could land while no server was serving.
             c.update(Patch, patch, stalls_at=stall_deadline(c, served))

@@ -13,6 +13,7 @@ from app.db.transactions import Change
 from app.inbox.rules.items import Stuck, file_stuck
 from app.landing.rules.acceptance import accepted_before, has_code_to_land
 from app.landing.rules.line import is_to_land
+from app.landing.rules.pull_requests import needs_pull_request, take_over_pull_request
 from app.patches.rules.reading import failed_check
 from app.patches.rules.waiting import keep_waiting
 from app.tasks.rules.writing import change_task
@@ -53,7 +54,9 @@ def go_on_with(c: Change, task: Task, run: Run, patch: Patch, *, checked: bool, 
     review.add(Reason.NOT_CHECKED, not checked)
     review.add(Reason.REVIEW_PATH, patch.review_paths and not was_accepted)
     review.add(Reason.SECRET, patch.secret_commits and not was_accepted)
+    review.add(Reason.PULL_REQUEST, needs_pull_request(patch))
     c.update(Run, run, review=review.stored())
+    take_over_pull_request(c, patch)
     if failure and patch.sent_back:
         send_back_to_queue(c, task, run, {"failedCheck": failure})
     else:

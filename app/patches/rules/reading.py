@@ -5,6 +5,7 @@ from app.db.enums import DiffView
 from app.db.tables.patches import Patch
 from app.db.transactions import Reading
 from app.landing.rules.line import describe_place, place_of
+from app.landing.rules.pull_requests import describe_pull_request
 
 # In `fetch`, which has the rest of the task to show too.
 LISTED_FILES = 50
@@ -47,6 +48,7 @@ def describe_patch(patch: Patch) -> Reply:
         trunk=patch.trunk,
         land=patch.land,
         mergedIn=patch.merged_in,
+        pullRequest=describe_pull_request(patch),
         trunkFailed=patch.trunk_failed or None,
     )
 

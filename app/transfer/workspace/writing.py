@@ -128,6 +128,7 @@ def _take_as_hearsay(c: Change, rows: dict[str, list[Row]], people: dict[str, st
     for patch in rows["patches"]:
         patch |= {"runner": None, "checks": None, "sent_back": False, "land": "off"}
         patch |= {"accepted_by_person": False, "approved_step": None, "landing_failure": None, "waits_for": None}
+        patch |= {"pull_request": None, "pull_request_url": None, "pull_request_open": False, "merged_head": None}
     for item in rows["inboxItems"]:
         item["settled_by_id"] = None
         for said in (*item["body"].get("stops", []), *item["body"].get("unreadComments", [])):

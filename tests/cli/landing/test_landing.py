@@ -166,7 +166,7 @@ def test_a_head_that_is_on_the_trunk_already_is_recorded_and_not_merged_again(cl
 
 @pytest.mark.parametrize(
     ("options", "fix"),
-    [((), "Landing is off"), (("--land=push",), "no remote named origin"), (("--land=pull-request",), "pull requests")],
+    [((), "Landing is off"), (("--land=push",), "no remote named origin"), (("--land=pull-request",), "origin")],
 )
 def test_a_setting_that_cannot_land_is_refused_with_its_fix(dibs, repository, options, fix):
     assert fix in dibs("land", *options, code=1)

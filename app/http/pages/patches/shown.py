@@ -12,6 +12,7 @@ from app.db.tables.patches import Patch
 from app.db.transactions import Reading
 from app.http.pages.patches.files import ROWS_AT_ONCE, Files, list_of_files
 from app.inbox.overview import ItemCard
+from app.landing.rules.pull_requests import what_pull_request_waits_for
 
 _PATCHES = """
     SELECT p.*, f.*, (SELECT j.repo FROM tasks t JOIN projects j ON j.id = t.project_id
@@ -46,6 +47,10 @@ class ShownPatch:
     @property
     def is_long(self) -> bool:
         return self.patch.added + self.patch.removed > ROWS_AT_ONCE
+
+    @property
+    def pull_request_waits_for(self) -> str | None:
+        return what_pull_request_waits_for(self.patch)
 
 
 def patches_of_items(r: Reading, items: Sequence[ItemCard], current: ItemCard | None) -> dict[str, ShownPatch]:

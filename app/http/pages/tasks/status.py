@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TypeVar
 
 from app.claims.rules.leases import is_quiet
 from app.core.ids import task_id
 from app.db.enums import Ending, FollowUp, ItemKind, State
-from app.db.tables.patches import UNMERGED
+from app.db.tables.patches import UNMERGED, Patch
 from app.db.tables.runs import Run
 from app.db.tables.tasks import ON_BOARD, Task
 from app.db.transactions import Reading
@@ -18,6 +18,7 @@ from app.http.pages.schedules.plain_choices import in_words
 from app.http.pages.schedules.wording import local_time
 from app.http.pages.widgets import plural
 from app.landing.rules.line import PLACES, Place, what_it_waits_for
+from app.landing.rules.pull_requests import what_pull_request_waits_for
 from app.tasks.rules.ancestors import ON_OWN_SUBTASK
 from app.tasks.rules.resources import HOLDERS
 
@@ -61,6 +62,8 @@ _RESOURCES = "SELECT found.* " + _THESE.format(
     f"SELECT t.number AS task, x.* FROM {_TASK}, LATERAL ({HOLDERS}) x LIMIT 1"
 )
 _NOT_MERGED = f"SELECT task FROM patches WHERE workspace_id = %(ws)s AND task = ANY(%(these)s::int[]) AND {UNMERGED}"
+_PULL_REQUESTS = f"""SELECT * FROM patches WHERE workspace_id = %(ws)s AND task = ANY(%(these)s::int[]) AND {UNMERGED}
+                     AND land = 'pull-request'"""
 _FOLLOW_UPS = {
     FollowUp.STEP: "Step approved",
     FollowUp.REWORK: "Sent back",
@@ -91,6 +94,8 @@ class Status:
     """The Inbox item that it waits on."""
     proposed_by: str | None = None
     """The run whose next step, in `why`, a person may approve."""
+    pull_request: Patch | None = None
+    """The patch that has the task's pull request."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -168,6 +173,7 @@ def statuses(r: Reading, tasks: Sequence[CardRow | Task]) -> dict[int, Status]:
     unready = about(_Subtask, _SUBTASKS_IN_BACKLOG, [t.number for t in parents])
     in_line = about(Place, PLACES, [t.number for t in tasks if t.state == State.LANDING])
     unmerged = about(_Unmerged, _NOT_MERGED, [t.number for t in tasks if t.state == State.DONE and t.fencing])
+    on_github = about(Patch, _PULL_REQUESTS, [t.number for t in tasks if t.fencing])
 
     runs, leases = {run.task: run for run in latest()}, {run.task: run for run in live()}
     items = {item.task: item for item in waiting()}
@@ -195,6 +201,10 @@ def statuses(r: Reading, tasks: Sequence[CardRow | Task]) -> dict[int, Status]:
         found[place.task] = Status("Landing", "info", why)
     for patch in unmerged():
         found[patch.task] = found[patch.task] or Status("Not merged", "warn", "Its code is not on the trunk.")
+    for offered in on_github():
+        if status := found[offered.task]:
+            said = status.why or (what_pull_request_waits_for(offered) if status.word == "In review" else None)
+            found[offered.task] = replace(status, why=said, pull_request=offered if offered.pull_request else None)
     return {number: status for number, status in found.items() if status}
 
 

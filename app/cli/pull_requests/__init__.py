@@ -1,0 +1,1 @@
+"""`land = "pull-request"`: opening, following and merging pull requests through the user's `gh`."""

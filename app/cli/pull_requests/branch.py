@@ -1,0 +1,24 @@
+"""Keeping a task's new work on top of its pushed branch, to update its pull request with no force-push."""
+
+from pathlib import Path
+
+from app.cli.git import git
+from app.cli.landing.origin import branch_tips, fetch_commits
+from app.cli.patches.commits import independent, is_ancestor
+
+
+def pushed_tip(root: Path, task: str, earlier_head: str) -> str | None:
+    """The task's last patch as origin has it, with any commits that people have added to its pull request."""
+    tips = fetch_commits(root, branch_tips(root, f"dibs/{task}", f"dibs/{task}-*"))
+    return next(iter(independent(root, sorted(tip for tip in tips if is_ancestor(root, earlier_head, tip)))), None)
+
+
+def rejoin(folder: Path, task: str, pushed: str) -> None:
+    """After an amend or a rebase, make the pushed commits ancestors again. No file changes."""
+    left_behind = git(folder, "rev-list", pushed, "^HEAD")
+    other_branches = [f"--exclude=dibs/{task}", f"--exclude=dibs/{task}-*", "--branches"]
+    other_branches += [f"--exclude=origin/dibs/{task}", f"--exclude=origin/dibs/{task}-*", "--remotes"]
+    # Another task's commits, once rebased away, must not come back as ancestors: they would count as merged.
+    if left_behind and left_behind == git(folder, "rev-list", pushed, "^HEAD", "--not", *other_branches):
+        message = f"{task}: Replace the commits that were pushed before"
+        git(folder, "merge", "--quiet", "--no-ff", "--commit", "--no-squash", "--strategy=ours", "-m", message, pushed)
