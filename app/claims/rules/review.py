@@ -15,7 +15,7 @@ from app.inbox.rules.authors import show_comment
 from app.inbox.rules.news import answered_questions, show_answer, unread_comments
 from app.inbox.rules.objections import objections
 from app.inbox.rules.waiting import holding_up
-from app.landing.rules.acceptance import has_code_to_land
+from app.landing.rules.acceptance import ask_for_code_to_land
 
 _COMMENTS_SHOWN = 50
 
@@ -81,9 +81,10 @@ def review_at_completion(r: Reading, task: Task, run: Run, open_questions: list[
         review.add(Reason.PROJECT, task.project_needs_review)
         review.add(Reason.CHECKLIST, checklist, checklist=checklist)
         review.add(Reason.RECEIPT, receipt.get("needsReview"))
-    review.add(Reason.NOT_LANDED, run.fencing > 1 and not run.awaits_patch and has_code_to_land(r, task))
+    leaves_code_unlanded = ask_for_code_to_land(r, task) if run.fencing > 1 and not run.awaits_patch else bool
     against = objections(r, task, ended_runs=run.fencing - 1)
     unread = [show_answer(item) for item in answered_questions(r, task) if item.id not in run.collected]
+    review.add(Reason.NOT_LANDED, leaves_code_unlanded())
     review.add(Reason.SENT_BACK, against.sent_back)
     review.add(Reason.FORCE_RELEASED, against.stops, stops=against.stops)
     review.add(Reason.OPEN_QUESTION, open_questions, openQuestions=open_questions)
