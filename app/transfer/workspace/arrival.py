@@ -18,7 +18,18 @@ from app.transfer.workspace.sections import SOURCE
 
 _NAMED = {"projects": "name", "sprints": "name", "memories": "content"}
 _UNASSIGNED = {"assignee_id": None, "assigned_by": None}
-_OF_TASKS = ("dependencies", "comments", "runs", "patches", "patchFiles", "inboxItems", "timeLogs", "origins")
+_OF_TASKS = (
+    "dependencies",
+    "comments",
+    "runs",
+    "patches",
+    "patchFiles",
+    "logs",
+    "logParts",
+    "inboxItems",
+    "timeLogs",
+    "origins",
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -31,6 +31,7 @@ from app.core.ids import task_id
 from app.core.refusals import Refusal
 from app.db.enums import ColumnKind
 from app.db.tables.base import Json
+from app.logs.entries import LogEntry
 from app.tasks.fields import Title
 from app.tasks.rules.placing import KIND_OF, KINDS
 from app.transfer.limits import MAX_TASKS, too_many_tasks, unreadable
@@ -106,6 +107,7 @@ class _Body(_Part):
     title: str
     question: str = ""
     options: list[str] = []
+    permission: dict[str, str] = {}
     message: str = ""
     step: str = ""
     receipt: Receipt | None = None
@@ -125,6 +127,7 @@ class _Body(_Part):
 _SHAPES: dict[str, Any] = {
     "title": Title,
     "labels": Labels,
+    "entries": list[LogEntry],
     "repeat": CronLine,
     "verification": list[Check],
     "receipt": Receipt,
@@ -201,11 +204,13 @@ def _default(column: Column[object]) -> object:
 
 def _type(column: Column[object]) -> Any:
     if isinstance(column.type, JSONB):
-        return list[Row] if column.name in ("verification", "checks") else Row
+        return list[Row] if column.name in ("verification", "checks", "entries") else Row
     if isinstance(column.type, ARRAY):
         return list[Count] if column.type.item_type.python_type is int else list[str]
     if isinstance(column.type, Enum):
         return Literal[tuple(column.type.enums)]
+    if column.name in ("size", "starts_at", "ends_at") and column.table.name in ("run_logs", "log_parts"):
+        return Annotated[int, Field(ge=0, le=2**62)]  # These count all that a run printed, kept or not.
     plain: dict[type, Any] = {datetime: Instant, int: Count, date: date, bytes: Base64Bytes}
     return plain.get(column.type.python_type, column.type.python_type)
 

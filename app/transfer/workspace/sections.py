@@ -8,6 +8,7 @@ from sqlalchemy import Column
 from app.db.tables.base import Base
 from app.db.tables.files import File, FileChunk
 from app.db.tables.history import Comment, Event, Memory
+from app.db.tables.logs import LogPart, RunLog
 from app.db.tables.patches import Patch, PatchFile
 from app.db.tables.runs import Item, Run
 from app.db.tables.tasks import Dependency, Project, Sprint, Task
@@ -51,6 +52,8 @@ SECTIONS = (
     Section("patches", Patch, "task, fencing"),
     Section("patchFiles", PatchFile, "task, run_id, view, position"),
     Section("files", File, "task, created_at, name, id", "task IS NOT NULL"),
+    Section("logs", RunLog, "task, updated_at, run_id"),
+    Section("logParts", LogPart, "task, run_id, ends_at"),
     Section("inboxItems", Item, "seq, id", "task IS NOT NULL"),  # An alert is about this server.
     Section("timeLogs", TimeLog, "created_at, task, id"),
     Section("memories", Memory, "created_at, content, id"),
@@ -69,5 +72,5 @@ LEFT_OUT = {
     "Notifications, whose causes are in history": {"personal_notices"},
     "A person's own marks": {"digest_looks"},
     "Rebuilt on import": {"search_texts", "memory_stems", "task_labels", "daily_spending"},
-    "Work in progress": {"outbox", "idempotency_keys", "uploads", "runners", "trunks", "run_logs", "log_parts"},
+    "Work in progress": {"outbox", "idempotency_keys", "uploads", "runners", "trunks"},
 }

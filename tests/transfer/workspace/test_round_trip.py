@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import app.server  # noqa: F401  It loads every table.
 from app.core.refusals import Refusal
+from app.db.lease_tokens import run_id_of
 from app.db.tables.base import Base
 from app.transfer.workspace.sections import LEFT_OUT, SECTIONS
 from tests.team import Team
@@ -55,6 +56,11 @@ def live_through(team, agent, fields, fate, earlier):
             question = agent.request_input(leaseToken=token, question="Which?", options=["A", "B"])["questionId"]
             if fate == "answered":
                 owner.resolve_item(itemId=question, answer="A")
+        if fate == "released":
+            key = agent.register_runner(machine="laptop", command="sh")["runnerKey"]
+            run = {"runnerKey": key, "runId": run_id_of(token)}
+            agent.prepare_run(leaseToken=token, **run)
+            agent.append_log(part=1, skipped=10**10, entries=[{"kind": "output", "text": "Cooking."}], **run)
         if fate in ("asked", "answered", "released"):
             agent.release_task(leaseToken=token, note="Later.")
         else:
