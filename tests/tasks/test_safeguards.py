@@ -72,6 +72,7 @@ OTHERS = {
     "Adds words under the agent's own name, and changes no task": {"add_comment", "record_decision"},
     "A sprint has no say in what is handed out or reviewed": {"create_sprint", "start_sprint", "complete_sprint"},
     "Puts away only what is finished": {"archive_done_tasks"},
+    "Adds a file under the agent's own name, and replaces none": {"attach_file", "attach_upload", "attach_artifact"},
 }
 
 
