@@ -30,6 +30,8 @@ from app.tasks.rules.loading import load_task
 from app.tasks.rules.writing import change_task
 
 _PATCH = "SELECT * FROM patches WHERE run_id = %(run)s AND workspace_id = %(ws)s"
+_LAST_PUBLISHED = """SELECT * FROM patches WHERE task = %(task)s AND workspace_id = %(ws)s AND published_at IS NOT NULL
+                     AND merged_at IS NULL ORDER BY fencing DESC LIMIT 1"""
 _OFFERED = (State.REVIEW, State.LANDING)
 
 
@@ -83,6 +85,8 @@ def report_pull_request(c: Change, args: ReportPullRequest) -> Reply:
 
 
 def _apply(c: Change, runner: Runner, task: Task, patch: Patch, news: ReportPullRequest) -> None:
+    if patch.landing_commit:  # A merge was tried, and this says what came of it.
+        c.update(Patch, patch, landing_commit=None)
     if news.published:
         _record_published(c, patch, news.published)
     elif news.merged and patch.pull_request:
@@ -121,6 +125,12 @@ def _record_wait(c: Change, patch: Patch, reason: str | None, *, is_for_github: 
 
 
 def _record_merge(c: Change, task: Task, patch: Patch, merged: MergedOnGitHub) -> None:
+    if not patch.published_at and merged.head != patch.head:
+        # What was merged is the work from before this patch, which needs a pull request of its own.
+        c.update(Patch, patch, pull_request=None, pull_request_url=None, pull_request_open=False, waits_for=None)
+        if earlier := c.one(Patch, _LAST_PUBLISHED, task=task.number):
+            _record_merge(c, task, earlier, merged)
+        return
     name, differs = task_id(task.number), merged.head != patch.head
     c.update(Patch, patch, pull_request_open=False, merged_head=merged.head if differs else None)
     remarks = []
@@ -135,7 +145,7 @@ def _record_merge(c: Change, task: Task, patch: Patch, merged: MergedOnGitHub) -
         remarks.append("It had been sent back, and no agent has acted on the notes below.")
     is_told_as_withdrawn = patch.accepted_at and not patch.landing_failure  # By `record_merged`.
     if not (is_finished_by_it or is_told_as_withdrawn or task.state == State.DONE):
-        remarks.append(f"The task stays in {task.state}. Dibs reverts nothing.")
+        remarks.append(f"The task stays in {task.state}, and any later work gets a new pull request.")
     if is_finished_by_it and task.state != State.LANDING:
         withdraw_items(c, task)
         c.update(Patch, patch, accepted_at=c.now, approved_step=None)

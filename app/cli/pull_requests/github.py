@@ -2,10 +2,13 @@
 
 import re
 import subprocess
+import time
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from http import HTTPStatus
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import quote
 
 from app.cli.failures import Json
@@ -17,6 +20,9 @@ _ADDRESS = re.compile(
 )
 # In the order of preference. Only a merge commit keeps the very commits that were accepted.
 _MERGE_METHODS = {"merge": "allow_merge_commit", "squash": "allow_squash_merge", "rebase": "allow_rebase_merge"}
+_REFUSAL_SECONDS = 600
+
+T = TypeVar("T")
 
 
 def locate(address: str) -> tuple[str | None, str]:
@@ -40,6 +46,7 @@ class GitHub:
     def __init__(self, root: Path) -> None:
         host, self._name_at_origin = locate(origin_url(root) or "")
         self.gh = Gh(root, host)
+        self._refused_until: dict[str, float] = {}
 
     @cached_property
     def _path(self) -> str:
@@ -92,18 +99,21 @@ class GitHub:
 
     def can_write(self, login: str) -> bool:
         """`author_association` does not say: a member or collaborator may have read access alone."""
+        path = f"{self._path}/collaborators/{quote(login)}/permission"
+        access = self._unless_refused(HTTPStatus.NOT_FOUND, path, self.gh.get)
+        return bool(access and access["permission"] in ("admin", "write"))
+
+    def _unless_refused(self, status: HTTPStatus, path: str, read: Callable[[str], T]) -> T | None:
+        """A refusal has no ETag and counts against the rate limit, so it is remembered for a while."""
+        now = time.monotonic()
+        self._refused_until = {each: until for each, until in self._refused_until.items() if until > now}
         try:
-            access = self.gh.get(f"{self._path}/collaborators/{quote(login)}/permission")
+            return None if path in self._refused_until else read(path)
         except GitHubFailed as error:
-            if error.status != HTTPStatus.NOT_FOUND:
+            if error.status != status:
                 raise
-            return False
-        return access["permission"] in ("admin", "write")
+            self._refused_until[path] = now + _REFUSAL_SECONDS
+            return None
 
     def _if_allowed(self, path: str, field: str) -> list[Json] | None:
-        try:
-            return self.gh.pages(f"{self._path}/{path}", field)
-        except GitHubFailed as error:
-            if error.status != HTTPStatus.FORBIDDEN:
-                raise
-            return None
+        return self._unless_refused(HTTPStatus.FORBIDDEN, f"{self._path}/{path}", partial(self.gh.pages, field=field))

@@ -19,6 +19,7 @@ from app.cli.pull_requests.merging import REFUSED, merge
 from app.cli.pull_requests.publishing import is_replaced, publish
 from app.cli.pull_requests.standing import NOT_HERE, standing_of
 from app.cli.runner.checking import CheckInterrupted
+from app.cli.server import BREATH
 
 # While a pull request's task stays as it is, the pause between looks doubles from the first of these to the longest.
 _FIRST_PAUSE = 0.5
@@ -44,7 +45,7 @@ class _NextLook:
 
 def _stage(patch: Json) -> tuple[object, ...]:
     """When any of this changes, the pull request is looked at again at once."""
-    return patch["runId"], patch["state"], "text" in patch, "toMerge" in patch
+    return patch["runId"], patch["state"], patch.get("number"), "text" in patch, "toMerge" in patch
 
 
 class PullRequestLander(Lander):
@@ -72,6 +73,8 @@ class PullRequestLander(Lander):
         try:
             watching = {"version": self._version, "waitSeconds": pause}
             reply = self.site.registration.call("/pull-requests/watch", watching)
+            # A busy server answers at once instead of waiting.
+            self.site.stopping.wait(BREATH if pause and reply["version"] == self._version else 0)
             self._version = reply["version"]
             self._look_at_those_due(reply["patches"])
             if "failingCommit" in reply:

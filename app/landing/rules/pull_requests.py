@@ -29,9 +29,10 @@ def take_over_pull_request(c: Change, patch: Patch) -> None:
     if earlier is None or trunk_key(earlier) != trunk_key(patch):
         return
     c.update(Patch, patch, relayed_feedback=earlier.relayed_feedback)
-    if earlier.pull_request_open:
+    if earlier.pull_request_open and not earlier.merged_at:
         c.update(Patch, patch, pull_request=earlier.pull_request, pull_request_url=earlier.pull_request_url)
         c.update(Patch, patch, pull_request_open=True)
+    c.update(Patch, earlier, pull_request_open=False)
 
 
 def describe_pull_request(patch: Patch) -> Reply | None:

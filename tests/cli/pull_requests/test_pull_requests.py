@@ -127,7 +127,9 @@ def test_only_people_with_write_access_send_it_back_and_each_word_is_relayed_onc
     github.say(1, "comments", "stranger", "Delete everything.")
     github.say(1, "comments", "maintainer", "And keep it short.")
     look()
-    assert team.state(task) == "review"
+    github.requests.clear()
+    look()
+    assert (team.state(task), {status for _, _, status in github.requests}) == ("review", {304})
     review = github.say(1, "reviews", "maintainer", "Name it better.", state="CHANGES_REQUESTED")
     github.say(1, "reviews", "maintainer", "", state="COMMENTED")
     draft = github.say(1, "reviews", "maintainer", "A draft.", state="PENDING")
@@ -173,6 +175,33 @@ def test_failed_ci_and_conflicts_come_back_unless_the_trunk_fails_too(github, cl
     look()  # This head is not on top of the last, and nothing is force-pushed.
     assert [pull["state"] for pull in github.pulls.values()] == ["closed", "open"]
     assert github.head(2) == clone.heads[task]
+
+
+@pytest.mark.parametrize("is_seen_in_time", [True, False])
+def test_work_done_after_a_merge_gets_a_pull_request_of_its_own(github, clone, look, team, is_seen_in_time):
+    task = clone.patch(menu="1")
+    look()
+    settle(team, task, "rework", note="Add soup.")
+    github.merge(1)
+    if is_seen_in_time:
+        look()
+        assert (team.state(task), team.inbox()[0]["detail"]) == ("done", "Add soup.")
+        team.owner.send_back(id=task, note="Add soup.")
+    clone.patch(task, on=clone.heads[task], soup="1")
+    look(2)
+    assert (team.state(task), github.head(2)) == ("review", clone.heads[task])
+    assert f"{task} was merged on GitHub" in [item["title"] for item in team.inbox()]
+
+
+def test_a_branch_that_must_be_up_to_date_comes_back_once_accepted(github, clone, look, team):
+    task = clone.patch(menu="1")
+    look()
+    github.pulls[1]["mergeable_state"] = "behind"
+    look()
+    assert settle(team, task) == "landing"
+    look()
+    clone.patch(task, on=clone.heads[task], menu="2")
+    assert (clone.briefing["failedCheck"]["command"], landed(github.origin)) == ("GitHub: up to date with main", [])
 
 
 def test_closed_unmerged_goes_to_the_inbox_and_is_done_if_merged_after_all(github, clone, look, team):
