@@ -47,7 +47,7 @@ _BLOCKING_ANCESTORS = "SELECT wanted_task.number AS task, found.* " + _THESE.for
             UNION ALL SELECT above.* FROM up, LATERAL (
                 SELECT * FROM tasks WHERE workspace_id = %(ws)s AND number = up.parent LIMIT 1) above
             WHERE up.blocked_by_ancestor)
-        SELECT number, state, trashed_at, archived_at, ARRAY(
+        SELECT number, state, trashed_at, archived_at, CASE WHEN is_postponed THEN not_before END AS starts_at, ARRAY(
             SELECT depends_on FROM dependencies d WHERE d.task = up.number AND d.workspace_id = %(ws)s
               AND (SELECT state <> 'done' FROM tasks WHERE workspace_id = %(ws)s AND number = d.depends_on)
               AND NOT {ON_OWN_SUBTASK} ORDER BY 1) AS waits_for
@@ -135,6 +135,7 @@ class _Blocker:
 @dataclass(frozen=True, slots=True)
 class _Ancestor(_Blocker):
     waits_for: list[int]
+    starts_at: datetime | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -169,7 +170,7 @@ def statuses(r: Reading, tasks: Sequence[CardRow | Task]) -> dict[int, Status]:
     holders = about(_Holder, _RESOURCES, [t.number for t in tasks if t.resource_keys and t.state == State.TODO])
     held_up = [t for t in tasks if t.blocked_by_ancestor and not t.finished_at]
     ancestors = about(_Ancestor, _BLOCKING_ANCESTORS, list({t.parent for t in held_up if t.parent}))
-    parents = [t for t in tasks if t.open_subtasks and t.state == State.TODO]
+    parents = [t for t in tasks if t.open_subtasks and t.state == State.TODO and not t.is_postponed]
     unready = about(_Subtask, _SUBTASKS_IN_BACKLOG, [t.number for t in parents])
     in_line = about(Place, PLACES, [t.number for t in tasks if t.state == State.LANDING])
     unmerged = about(_Unmerged, _NOT_MERGED, [t.number for t in tasks if t.state == State.DONE and t.fencing])
@@ -183,7 +184,7 @@ def statuses(r: Reading, tasks: Sequence[CardRow | Task]) -> dict[int, Status]:
     causes: dict[int | None, _Ancestor] = {ancestor.task: ancestor for ancestor in ancestors()}
     for task in held_up:
         if cause := causes.get(task.parent):
-            obstacles[task.number].append(_held_up_by(cause))
+            obstacles[task.number].append(_held_up_by(r, cause))
     for held in holders():
         obstacles[held.task].append(f"{task_id(held.number)}, which holds {held.resource}")
     found = {
@@ -208,10 +209,12 @@ def statuses(r: Reading, tasks: Sequence[CardRow | Task]) -> dict[int, Status]:
     return {number: status for number, status in found.items() if status}
 
 
-def _held_up_by(ancestor: _Ancestor) -> str:
+def _held_up_by(r: Reading, ancestor: _Ancestor) -> str:
     who = f"its {'parent' if ancestor.number == ancestor.task else 'ancestor'} {task_id(ancestor.number)}"
     if ancestor.trashed_at or ancestor.state == State.DROPPED:
         return who + ancestor.fate
+    if ancestor.starts_at:
+        return f"{who}, which starts after {local_time(r, ancestor.starts_at)}"
     return f"{who}, which waits for {', '.join(map(task_id, ancestor.waits_for))}"
 
 

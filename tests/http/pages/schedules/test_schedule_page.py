@@ -51,6 +51,13 @@ def test_a_person_schedules_a_task_and_runs_it_now(team, owner, server, new_page
     expect(page.locator("#cards-todo")).not_to_contain_text("Starts after")
 
 
+def test_the_cards_of_a_postponed_plan_say_when_it_starts(team, owner, server):
+    team.task(parentId=team.task(notBefore="2090-01-31T09:00"))
+    board = Plain(server, owner).get("/board").text
+    assert "Starts after Tue 31 Jan 2090, 09:00." in board
+    assert "its parent T-1, which starts after Tue 31 Jan 2090, 09:00" in board
+
+
 def test_a_stale_repeat_editor_undoes_nobodys_schedule(team, owner, server):
     task, browser = team.task(repeat="0 9 * * *"), Plain(server, owner)
     form = browser.form(f"/tasks/{task}", f"/tasks/{task}/repeat")
