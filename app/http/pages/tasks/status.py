@@ -17,7 +17,7 @@ from app.http.pages.board.card_rows import CardRow
 from app.http.pages.schedules.plain_choices import in_words
 from app.http.pages.schedules.wording import local_time
 from app.http.pages.widgets import plural
-from app.landing.rules.line import PLACES, Place, what_it_waits_for
+from app.landing.rules.line import PLACES, Place, is_paused, what_it_waits_for
 from app.landing.rules.pull_requests import what_pull_request_waits_for
 from app.tasks.rules.ancestors import ON_OWN_SUBTASK
 from app.tasks.rules.resources import HOLDERS
@@ -197,14 +197,19 @@ def statuses(r: Reading, tasks: Sequence[CardRow | Task]) -> dict[int, Status]:
     for task in parents:
         if not obstacles[task.number]:
             found[task.number] = _waiting_for_subtasks(task.open_subtasks, in_backlog[task.number])
-    for place in in_line():
+    for place in (places := in_line()):
         why = f"{place.place} of {place.waiting} in line for {place.trunk}. {what_it_waits_for(r, place)}"
         found[place.task] = Status("Landing", "info", why)
     for patch in unmerged():
         found[patch.task] = found[patch.task] or Status("Not merged", "warn", "Its code is not on the trunk.")
+    paused = {place.task for place in places if is_paused(r, place)}
     for offered in on_github():
         if status := found[offered.task]:
-            said = status.why or (what_pull_request_waits_for(offered) if status.word == "In review" else None)
+            # Pull requests do not wait for each other, so a place in line says less than this.
+            is_waiting = (status.word == "Landing" and offered.task not in paused) or (
+                status.word == "In review" and not status.why
+            )
+            said = (is_waiting and what_pull_request_waits_for(offered)) or status.why
             found[offered.task] = replace(status, why=said, pull_request=offered if offered.pull_request else None)
     return {number: status for number, status in found.items() if status}
 
