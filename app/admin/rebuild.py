@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from app.change import change
 from app.core.actors import Caller
+from app.core.forges import repo_key
 from app.db import search_index
 from app.db.tables.history import Memory
 from app.db.tables.tasks import Project
 from app.db.transactions import Change
 from app.notify.webhooks.operations import note_interest
-from app.tasks.rules.references import repo_key
 from app.tasks.rules.writing import rebuild_derived
 from app.transfer.indexing import index_tasks
 

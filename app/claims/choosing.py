@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from app.claims import refusals
 from app.claims.rules.readiness import TaskFilter, next_ready
+from app.core.forges import repo_key
 from app.db.tables.tasks import Project, Task
 from app.db.transactions import Reading
-from app.tasks.rules.references import find_projects, repo_key
+from app.tasks.rules.references import find_projects
 from app.tasks.rules.repositories import binding_on_caller
 
 

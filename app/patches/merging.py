@@ -7,6 +7,7 @@ from pydantic import Field
 from app.core.actors import Scope
 from app.core.arguments import Args, Name, PageArgs, Reference, TaskId, WriteArgs
 from app.core.catalogue import operation
+from app.core.forges import repo_key
 from app.core.ids import task_id
 from app.core.refusals import invalid
 from app.core.replies import Reply, lean, page
@@ -19,7 +20,6 @@ from app.patches.diffs import ReadDiff, patch_to_read
 from app.patches.submitting import Commit
 from app.runners.keys import AsRunner, runner_of
 from app.tasks.rules.loading import load_task
-from app.tasks.rules.references import repo_key
 
 # A hook in a checkout with no origin can name neither, so any runner that has the commit may speak for its patch.
 _OF_REPOSITORY = "(p.clone_id = %(clone)s OR p.repo_key = %(repo)s OR coalesce(p.clone_id, p.repo_key) IS NULL)"

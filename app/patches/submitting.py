@@ -7,6 +7,7 @@ from pydantic import Field, StringConstraints
 from app.core.actors import Scope
 from app.core.arguments import Args, Reference, text
 from app.core.catalogue import operation
+from app.core.forges import repo_key
 from app.core.ids import task_id
 from app.core.refusals import invalid
 from app.core.replies import Reply, lean
@@ -21,7 +22,7 @@ from app.patches.rules.reading import latest_patch
 from app.patches.rules.waiting import is_waiting_for_patch
 from app.patches.senders import FromSender, completed_run, too_late
 from app.tasks.rules.loading import load_task
-from app.tasks.rules.references import repo_columns, repo_key
+from app.tasks.rules.references import repo_columns
 
 Commit = Annotated[str, StringConstraints(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})$")]
 Commits = Annotated[list[Commit], Field(max_length=100)]

@@ -9,6 +9,7 @@ from app.change import change
 from app.core.actors import Caller, Scope
 from app.core.arguments import Labels, Name, Reference, WriteArgs
 from app.core.catalogue import operation
+from app.core.forges import repo_key
 from app.core.ids import hashed, new_id
 from app.core.replies import Reply, lean
 from app.db.enums import LandMode
@@ -25,7 +26,7 @@ from app.runners.keys import AsRunner, runner_key, runner_of
 from app.runners.rules.pauses import add_pause, own_pause, remove_pause
 from app.runners.rules.presence import fault_key, instance_ids, is_online, offline_key
 from app.tasks.rules.loading import load_task
-from app.tasks.rules.references import find_projects, repo_columns, repo_key
+from app.tasks.rules.references import find_projects, repo_columns
 
 FORGET_AFTER = timedelta(days=30)
 

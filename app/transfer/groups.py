@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import TypedDict
 
+from app.core.forges import repo_key
 from app.core.ids import new_id
 from app.core.names import name_key, named
 from app.db.enums import SprintState
 from app.db.tables.tasks import Project
 from app.db.transactions import Reading
-from app.tasks.rules.references import repo_key
 from app.tasks.rules.repositories import binding_on_caller
 from app.transfer.backlog import Backlog, Stage
 

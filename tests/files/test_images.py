@@ -8,8 +8,8 @@ from PIL import ExifTags, Image
 from app.core.refusals import Refusal
 from app.db.enums import FileVariant
 from app.files.storage import read_chunks
-from tests.accounts.test_every_door import rpc
 from tests.files.samples import attach, bomb, image, photo
+from tests.http.test_every_door import rpc
 from tests.transfer.moving import count
 
 

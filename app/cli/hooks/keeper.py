@@ -16,7 +16,7 @@ from app.cli.hooks.fence import move_fence, unfence
 from app.cli.hooks.replies import news_in
 from app.cli.hooks.session import Lease, Session, editing
 from app.cli.lease import GIVEN_UP, pause_after, release, renew
-from app.cli.runner.stopping import is_alive
+from app.cli.processes.stopping import is_alive
 
 # Not every client reports an interruption, so silence has to mean something too.
 LONGEST_THOUGHT = 5 * 60

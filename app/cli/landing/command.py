@@ -5,13 +5,13 @@ from pathlib import Path
 import click
 
 from app.cli.landing.context import Site
+from app.cli.processes.stop_signals import stop_on_signals
 from app.cli.pull_requests.lander import lander_for
 from app.cli.runner.config import FILE, config_options
 from app.cli.runner.merge_watch import MergeWatch
 from app.cli.runner.registration import Registration
 from app.cli.runner.repository import Repository
 from app.cli.runner.secrets import redactor_of
-from app.cli.runner.stop_signals import stop_on_signals
 from app.cli.server import Server
 from app.cli.terminal import printable
 

@@ -10,9 +10,9 @@ from app.cli.failures import Json
 from app.cli.landing.workbench import Workbench
 from app.cli.redaction.redactor import Redactor
 from app.cli.runner.checking import OUTPUT_CHARACTERS
-from app.cli.runner.process import Output
 from app.cli.runner.registration import Registration
 from app.cli.runner.repository import Repository
+from app.cli.streams.output import Output
 from app.cli.terminal import printable
 
 

@@ -15,9 +15,9 @@ from app.cli.git import GitFailed, ask_git, git, git_entries, run_git
 from app.cli.patches.commits import tree_of
 from app.cli.runner.checking import check_result, run_checks
 from app.cli.runner.preparing import check_out_submodules, copied_paths, copy_in, fetch_lfs_files, ignored_hooks
-from app.cli.runner.process import Output
 from app.cli.runner.repository import Repository
 from app.cli.runner.worktrees import Worktree
+from app.cli.streams.output import Output
 
 _REMEMBERED_TREES = 500
 _MERGE = ("merge", "--quiet", "--no-ff", "--commit", "--no-squash", "--no-edit", "--no-log", "--no-autostash")

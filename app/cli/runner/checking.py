@@ -6,7 +6,8 @@ from pathlib import Path
 from threading import Event
 
 from app.cli.failures import Json
-from app.cli.runner.process import Command, Launch, Output
+from app.cli.processes.process import Command, Launch
+from app.cli.streams.output import Output
 
 OUTPUT_CHARACTERS = 8000
 _GRACE_SECONDS = 5.0

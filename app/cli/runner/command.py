@@ -11,6 +11,7 @@ import click
 from app.cli.agent.options import agent_options, checked_options
 from app.cli.failures import Refused
 from app.cli.landing.context import Site
+from app.cli.processes.stop_signals import stop_on_signals
 from app.cli.pull_requests.lander import lander_for
 from app.cli.runner.attempt import Attempt
 from app.cli.runner.config import config_options
@@ -22,7 +23,6 @@ from app.cli.runner.registration import Registration
 from app.cli.runner.relay import mcp_endpoint
 from app.cli.runner.repository import Repository
 from app.cli.runner.secrets import redactor_of
-from app.cli.runner.stop_signals import stop_on_signals
 from app.cli.server import Server
 from app.cli.service.installing import install_service, service_options
 from app.cli.terminal import printable

@@ -16,9 +16,9 @@ from app.cli.runner.config import FILE
 from app.cli.runner.context import Run
 from app.cli.runner.merge_watch import unmerged_patches
 from app.cli.runner.preparing import copied_paths
-from app.cli.runner.process import Output
 from app.cli.runner.starting import Start
 from app.cli.runner.worktrees import put_on_branch
+from app.cli.streams.output import Output
 
 
 class Finish:

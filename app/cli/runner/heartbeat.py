@@ -8,7 +8,7 @@ from threading import Event, Thread
 from app.cli.failures import Exit, Json, Refused
 from app.cli.hooks.fence import move_fence
 from app.cli.lease import pause_after, renew, wait_for_ending
-from app.cli.runner.sleep import SECONDS_TO_ASK
+from app.cli.processes.sleep import SECONDS_TO_ASK
 
 
 class Heartbeat:

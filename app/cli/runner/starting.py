@@ -9,12 +9,12 @@ from app.cli.hooks.fence import fence
 from app.cli.landing.origin import fetch_commits
 from app.cli.patches.commits import current_branch
 from app.cli.patches.sending import listed
+from app.cli.processes.process import Launch
 from app.cli.pull_requests.branch import pushed_tip
 from app.cli.runner.cleanup import noting_generated
 from app.cli.runner.context import Run, RunnerFault
 from app.cli.runner.dependencies import merge_needed_code, missing
 from app.cli.runner.preparing import check_out_submodules, copied_paths, copy_in, fetch_lfs_files, ignored_hooks
-from app.cli.runner.process import Launch
 from app.cli.runner.repository import Repository
 from app.cli.runner.supervising import supervise
 from app.cli.runner.trunk_merging import merge_trunk

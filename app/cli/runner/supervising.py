@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from app.cli.lease import GIVEN_UP
+from app.cli.processes.process import Command, Launch
+from app.cli.processes.sleep import SleepDetector
 from app.cli.runner.context import Run
-from app.cli.runner.process import Command, Launch, Output
-from app.cli.runner.sleep import SleepDetector
+from app.cli.streams.output import Output
 
 # For a command that has handed in its receipt and is saying goodbye.
 WIND_DOWN_SECONDS = 60

@@ -37,7 +37,7 @@ def _refuse_unstorable_path() -> None:
 
 
 def refusal_as_json(refusal: Refusal, **more: object) -> Response:
-    """For static/js/refusals.js."""
+    """For static/js/forms/refusals.js."""
     message, hint = for_people(refusal)
     return jsonify(refusal.reply() | {"message": message, "hint": hint, "field": field_of(refusal), **more})
 

@@ -1,4 +1,4 @@
-"""Where the browser goes after a form. Forms come plainly, or from static/js/forms.js."""
+"""Where the browser goes after a form. Forms come plainly, or from static/js/forms/forms.js."""
 
 from dataclasses import asdict, dataclass
 from urllib.parse import urlsplit, urlunsplit

@@ -2,11 +2,11 @@
 
 from datetime import datetime, timedelta
 
+from app.core.forges import repo_key
 from app.core.names import name_key, same_name
 from app.db.tables.patches import Runner
 from app.db.tables.tasks import Project
 from app.db.transactions import Reading
-from app.tasks.rules.references import repo_key
 
 # A runner reports every ten seconds.
 OFFLINE_AFTER = timedelta(seconds=35)

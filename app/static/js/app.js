@@ -1,10 +1,10 @@
-import "./autosubmit.js";
-import "./conflicts.js";
+import "./forms/autosubmit.js";
+import "./forms/conflicts.js";
 import "./controls.js";
-import "./drafts.js";
-import "./forms.js";
+import "./forms/drafts.js";
+import "./forms/forms.js";
 import "./keys.js";
-import "./limits.js";
+import "./forms/limits.js";
 import "./live.js";
 import "./palette.js";
 import "./times.js";

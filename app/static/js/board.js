@@ -2,7 +2,7 @@
 import { all, on, onRender, visible } from "./dom.js";
 import { focusItem, isTyping } from "./keys.js";
 import { hold, refresh, visit } from "./page.js";
-import { post } from "./sending.js";
+import { post } from "./forms/sending.js";
 
 const FEW = 8;
 const cardsIn = (list) => all(".card", list);

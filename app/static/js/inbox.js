@@ -3,7 +3,7 @@ import { all, isTextField, on, onRender } from "./dom.js";
 import { hold, refresh } from "./page.js";
 import { inWorkspace, pathParts } from "./server.js";
 import { toast } from "./toasts.js";
-import "./unsent.js";
+import "./forms/unsent.js";
 
 // Longer than a double tap, and than the gap between the letters of a word.
 const LOOK_MS = 600;

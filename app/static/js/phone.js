@@ -1,6 +1,6 @@
 // The phone settings: push permission, which is asked for only from its button, and news of a pairing code.
 import { all, on, onRender } from "./dom.js";
-import { post } from "./sending.js";
+import { post } from "./forms/sending.js";
 import { registration } from "./pwa.js";
 import { request } from "./server.js";
 import { toast } from "./toasts.js";

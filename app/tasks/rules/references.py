@@ -2,7 +2,7 @@
 
 import re
 
-from app.core.forges import repo_key as repo_key
+from app.core.forges import repo_key
 from app.core.names import MAYBE_NAMED, name_key, named
 from app.core.refusals import Refusal, invalid, not_found
 from app.db.enums import ColumnKind, SprintState

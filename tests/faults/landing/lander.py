@@ -11,8 +11,8 @@ from app.cli.git import git
 from app.cli.landing import checkout, destinations, workbench
 from app.cli.landing import round as rounds
 from app.cli.landing.command import land
+from app.cli.processes.process import Command
 from app.cli.runner.merge_watch import MergeWatch
-from app.cli.runner.process import Command
 from app.cli.runner.registration import Registration
 
 STEPS = ("leased", "merged", "checking", "checked", "confirmed", "moved", "reported", "finished")

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from app.cli import private
 from app.cli.agent.hook import ADDRESS_VARIABLE
 from app.cli.failures import Json
+from app.cli.processes.process import Launch
 from app.cli.runner.context import Run
-from app.cli.runner.process import Launch
 from app.cli.streams.events import Translator
 from app.core.dibs_launcher import python_module
 

@@ -1,7 +1,7 @@
 // Owns every form from its press until it is saved. docs/forms.md lists the attributes that it reads.
-import { all, isTextField, on, valueOf } from "./dom.js";
+import { all, isTextField, on, valueOf } from "../dom.js";
 import { dropDraft, keepDraft } from "./drafts.js";
-import { refresh, visit } from "./page.js";
+import { refresh, visit } from "../page.js";
 import { pressesOf, unsavedText } from "./presses.js";
 import { clearComplaints } from "./refusals.js";
 import { newKey, post } from "./sending.js";

@@ -21,8 +21,8 @@ from pathlib import Path
 
 import psutil
 
-from app.cli.runner.sleep import SECONDS_TO_ASK, SleepDetector
-from app.cli.runner.stopping import FAMILY_VARIABLE, family_of, stop_all
+from app.cli.processes.sleep import SECONDS_TO_ASK, SleepDetector
+from app.cli.processes.stopping import FAMILY_VARIABLE, family_of, stop_all
 
 LOOK_EVERY = 0.5
 _PR_SET_CHILD_SUBREAPER = 36

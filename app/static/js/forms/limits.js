@@ -1,5 +1,5 @@
 // A field's limit shows as the text nears it. Left to itself, the browser would cut a longer paste without a word.
-import { all, element, on } from "./dom.js";
+import { all, element, on } from "../dom.js";
 
 const NEAR = 0.9;
 const notes = new WeakMap();

@@ -14,11 +14,9 @@ from uuid import uuid4
 
 from app.cli.failures import Json
 from app.cli.git import environment_without_dibs
-from app.cli.runner.stopping import FAMILY_VARIABLE, family_of, stop_all
+from app.cli.processes.stopping import FAMILY_VARIABLE, family_of, stop_all
 from app.cli.streams.output import Output, OutputReader
 from app.core.dibs_launcher import python_module
-
-__all__ = ["Command", "Launch", "Output"]
 
 
 class Launch(NamedTuple):
@@ -42,7 +40,7 @@ class Command:
         self._socket, guards_end = socket.socketpair()
         with guards_end:
             self._guard = subprocess.Popen(
-                python_module("app.cli.runner.guard"),
+                python_module("app.cli.processes.guard"),
                 env=environment_without_dibs(),
                 stdin=guards_end.fileno(),
                 stdout=subprocess.PIPE,

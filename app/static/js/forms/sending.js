@@ -1,7 +1,7 @@
 // Posts to the server, and shows what comes back: the page as it now is, another page, or a refusal.
-import { catchUp, hold, parse, render } from "./page.js";
+import { catchUp, hold, parse, render } from "../page.js";
 import { complain } from "./refusals.js";
-import { request } from "./server.js";
+import { request } from "../server.js";
 
 const OFFLINE = "You are offline, so this was not sent. Send it again when you are back.";
 const UNANSWERED = "Dibs did not answer, so this may not have been saved. Sending it again is safe: it cannot be done twice.";

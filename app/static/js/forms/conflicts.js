@@ -1,7 +1,7 @@
 // When someone else has changed a field being edited, shows their text beside it until the person chooses between the two.
-import { all, element, on } from "./dom.js";
+import { all, element, on } from "../dom.js";
 import { keepDraft, readDraft } from "./drafts.js";
-import { refresh } from "./page.js";
+import { refresh } from "../page.js";
 
 const fieldsNamed = (form, name) => all(`[name="${name}"]`, form);
 

@@ -1,7 +1,7 @@
 // Text that was typed for an Inbox item which has since been settled, or has left the list.
-import { all, element, onRender } from "./dom.js";
+import { all, element, onRender } from "../dom.js";
 import { draftNames, readDraft, removeDraft } from "./drafts.js";
-import { inWorkspace } from "./server.js";
+import { inWorkspace } from "../server.js";
 
 function notice(name, text) {
   const made = element("div", { id: `left-${name}`, className: "notice tone-warn", role: "status" });

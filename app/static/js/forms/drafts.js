@@ -1,5 +1,5 @@
 // What is typed into a form[data-draft] is kept in this browser until it is saved or the form is reset.
-import { all, edited, isTextField, on, onRender } from "./dom.js";
+import { all, edited, isTextField, on, onRender } from "../dom.js";
 import { pressesOf, unsavedText } from "./presses.js";
 
 const PREFIX = "dibs-draft:";

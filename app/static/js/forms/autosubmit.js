@@ -1,5 +1,5 @@
 // Sends a form[data-autosubmit] when it changes. While keys are coming it waits, since "co" on the way to "codex" is no choice.
-import { on } from "./dom.js";
+import { on } from "../dom.js";
 
 const SEARCH_PAUSE_MS = 150;
 const CHOICE_PAUSE_MS = 700;

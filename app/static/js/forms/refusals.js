@@ -1,6 +1,6 @@
 // Says why a form was not saved. A page may say it its own way, by cancelling the `dibs:refused` event.
-import { all, element, isTextField, visible } from "./dom.js";
-import { toast } from "./toasts.js";
+import { all, element, isTextField, visible } from "../dom.js";
+import { toast } from "../toasts.js";
 
 /** Returns false, as in "not saved". */
 export function complain(form, refusal) {
