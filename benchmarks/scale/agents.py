@@ -20,14 +20,14 @@ SEARCH_MS = 50
 
 
 def bare_loop(v: Visit) -> None:
-    task = v.defer("create_task", has="task", title="A bare task", columnId="Todo", priority="urgent")["task"]["id"]
-    run = v.defer("start_task", "by id", has="leaseToken", id=task, limit_ms=LOOP_MS)
-    v.defer("report_progress", has="expiresAt", leaseToken=run["leaseToken"], limit_ms=LOOP_MS)
-    v.defer("report_progress", "with a note", leaseToken=run["leaseToken"], note="Halfway.", limit_ms=LOOP_MS)
-    v.defer("start_task", "already held", refused="already_claimed", id=task, limit_ms=LOOP_MS)
-    v.defer("release_task", leaseToken=run["leaseToken"], note="Not now.", limit_ms=LOOP_MS)
-    run = v.defer("start_task", "a second run", has="briefing", id=task, limit_ms=LOOP_MS)
-    done = v.defer("complete_task", leaseToken=run["leaseToken"], outcome="Done.", limit_ms=LOOP_MS)
+    task = v.call("create_task", has="task", title="A bare task", columnId="Todo", priority="urgent")["task"]["id"]
+    run = v.call("start_task", "by id", has="leaseToken", id=task, limit_ms=LOOP_MS)
+    v.call("report_progress", has="expiresAt", leaseToken=run["leaseToken"], limit_ms=LOOP_MS)
+    v.call("report_progress", "with a note", leaseToken=run["leaseToken"], note="Halfway.", limit_ms=LOOP_MS)
+    v.call("start_task", "already held", refused="already_claimed", id=task, limit_ms=LOOP_MS)
+    v.call("release_task", leaseToken=run["leaseToken"], note="Not now.", limit_ms=LOOP_MS)
+    run = v.call("start_task", "a second run", has="briefing", id=task, limit_ms=LOOP_MS)
+    done = v.call("complete_task", leaseToken=run["leaseToken"], outcome="Done.", limit_ms=LOOP_MS)
     assert done["state"] == "done"
 
 
@@ -35,14 +35,14 @@ def next_door(v: Visit) -> None:
     """A new workspace must not pay for a large one on the same server."""
     token = new_crew(1).agents[0]
     by = Who(Caller(*bearer_of(hashed(token))), token)
-    v.defer("create_task", "next door", by=by, title="Deploy the invoice", columnId="Todo", labels=["bug"])
-    v.defer("list_tasks", "next door", by=by, has="tasks", labels=["bug"])
-    v.defer("search", "next door", by=by, has="results", query=COMMON)
-    v.defer("get_my_work", "next door", by=by, has="ready")
-    v.defer("get_board_state", "next door", by=by, has="columns")
-    lease = v.defer("start_task", "next door", by=by, limit_ms=LOOP_MS)["leaseToken"]
-    v.defer("complete_task", "next door", by=by, leaseToken=lease, outcome="Done.", limit_ms=LOOP_MS)
-    v.defer("start_task", "nothing next door", by=by, refused="nothing_ready")
+    v.call("create_task", "next door", by=by, title="Deploy the invoice", columnId="Todo", labels=["bug"])
+    v.call("list_tasks", "next door", by=by, has="tasks", labels=["bug"])
+    v.call("search", "next door", by=by, has="results", query=COMMON)
+    v.call("get_my_work", "next door", by=by, has="ready")
+    v.call("get_board_state", "next door", by=by, has="columns")
+    lease = v.call("start_task", "next door", by=by, limit_ms=LOOP_MS)["leaseToken"]
+    v.call("complete_task", "next door", by=by, leaseToken=lease, outcome="Done.", limit_ms=LOOP_MS)
+    v.call("start_task", "nothing next door", by=by, refused="nothing_ready")
 
 
 def picking(v: Visit) -> None:
@@ -50,38 +50,38 @@ def picking(v: Visit) -> None:
     for note, wish in {"next": {}, "in a project": {"projectId": "Api"}, "by label": {"labels": ["bug"]}}.items():
         text = "Deploy the invoice migration, then test the login cache."
         v.task(title=text, description=text, columnId="Todo", projectId="Api", labels=["bug"])
-        run = v.defer("start_task", note, has="briefing", limit_ms=LOOP_MS, **wish)  # type: ignore[arg-type]
+        run = v.call("start_task", note, has="briefing", limit_ms=LOOP_MS, **wish)  # type: ignore[arg-type]
         learning = {"trigger": "Deploying", "content": f"Lesson {secrets.token_hex(4)}"}
         receipt = {"outcome": text, "artifacts": [{"kind": "commit", "uri": "0" * 40}], "learnings": [learning]}
-        v.defer("complete_task", "with a learning", leaseToken=run["leaseToken"], limit_ms=LOOP_MS, **receipt)  # type: ignore[arg-type]
-    v.defer("get_my_work", has="ready")
-    v.defer("get_my_work", "in a project", projectId="Support")
-    v.defer("get_my_work", "in an empty project", projectId="Empty")
+        v.call("complete_task", "with a learning", leaseToken=run["leaseToken"], limit_ms=LOOP_MS, **receipt)  # type: ignore[arg-type]
+    v.call("get_my_work", has="ready")
+    v.call("get_my_work", "in a project", projectId="Support")
+    v.call("get_my_work", "in an empty project", projectId="Empty")
 
 
 def finding_nothing(v: Visit) -> None:
-    v.defer("start_task", "an empty project", refused="nothing_ready", projectId="Empty")
-    v.defer("start_task", "all assigned to others", refused="nothing_ready", projectId="Support")
-    v.defer("start_task", "a label that none has", refused="nothing_ready", labels=["unknown"])
-    v.defer("start_task", "blocked", refused="dependencies_unmet", id=v.board.chain[-1])
+    v.call("start_task", "an empty project", refused="nothing_ready", projectId="Empty")
+    v.call("start_task", "all assigned to others", refused="nothing_ready", projectId="Support")
+    v.call("start_task", "a label that none has", refused="nothing_ready", labels=["unknown"])
+    v.call("start_task", "blocked", refused="dependencies_unmet", id=v.board.chain[-1])
 
 
 def at_the_cap(v: Visit) -> None:
     items = v.arrange("get_board_state")["cap"]["queueSize"]
     with _capped(v, items):
-        v.defer("start_task", "a full Inbox", refused="attention_queue_full")
-        v.defer("get_my_work", "a full Inbox", has="inbox")
+        v.call("start_task", "a full Inbox", refused="attention_queue_full")
+        v.call("get_my_work", "a full Inbox", has="inbox")
     with _capped(v, items + 1):
         task = v.task(needsReview=True)
         v.arrange("start_task", id=task)
-        v.defer("start_task", "no room for a review", refused="attention_queue_full", projectId="Audit")
-        v.defer("get_my_work", "no room for a review", has="inbox")
+        v.call("start_task", "no room for a review", refused="attention_queue_full", projectId="Audit")
+        v.call("get_my_work", "no room for a review", has="inbox")
         v.arrange("trash_task", by=v.owner, id=task)
 
 
 @contextmanager
 def _capped(v: Visit, items: int) -> Iterator[None]:
-    v.defer("update_workspace", capItems=items)
+    v.call("update_workspace", capItems=items)
     try:
         yield
     finally:
@@ -90,27 +90,27 @@ def _capped(v: Visit, items: int) -> Iterator[None]:
 
 def asking(v: Visit) -> None:
     lease = v.lease(needsReview=True)
-    asked = v.defer("request_input", has="questionId", leaseToken=lease, question="Which?", limit_ms=LOOP_MS)
-    v.defer("list_inbox", has="items")
-    v.defer("resolve_item", "an answer", itemId=asked["questionId"], answer="The first.")
-    v.defer("report_progress", "with an answer", has="answers", leaseToken=lease, limit_ms=LOOP_MS)
+    asked = v.call("request_input", has="questionId", leaseToken=lease, question="Which?", limit_ms=LOOP_MS)
+    v.call("list_inbox", has="items")
+    v.call("resolve_item", "an answer", itemId=asked["questionId"], answer="The first.")
+    v.call("report_progress", "with an answer", has="answers", leaseToken=lease, limit_ms=LOOP_MS)
     asked = v.arrange("request_input", leaseToken=lease, question="And then?")
-    v.defer("submit_answer", questionId=asked["questionId"], answer="Never mind.")
-    v.defer("complete_task", "for review", leaseToken=lease, outcome="Done.", limit_ms=LOOP_MS)
-    v.defer("resolve_item", "accepted", itemId=v.arrange("list_inbox")["items"][-1]["id"], verdict="accept")
+    v.call("submit_answer", questionId=asked["questionId"], answer="Never mind.")
+    v.call("complete_task", "for review", leaseToken=lease, outcome="Done.", limit_ms=LOOP_MS)
+    v.call("resolve_item", "accepted", itemId=v.arrange("list_inbox")["items"][-1]["id"], verdict="accept")
 
 
 def stepping_in(v: Visit) -> None:
     task = v.task()
     run = v.arrange("start_task", id=task)
     v.arrange("complete_task", leaseToken=run["leaseToken"], outcome="Done.", nextStep="Publish it.")
-    v.defer("approve_step", id=task, runId=run["runId"])
+    v.call("approve_step", id=task, runId=run["runId"])
     v.arrange("complete_task", leaseToken=v.arrange("start_task", id=task)["leaseToken"], outcome="Published.")
-    v.defer("send_back", id=task, note="It is not there.")
+    v.call("send_back", id=task, note="It is not there.")
     v.arrange("trash_task", by=v.owner, id=task)
     task = v.task()
     v.arrange("start_task", id=task)
-    v.defer("force_release", id=task, reason="Wrong task.")
+    v.call("force_release", id=task, reason="Wrong task.")
     v.arrange("trash_task", by=v.owner, id=task)
 
 
@@ -121,7 +121,7 @@ def expiring(v: Visit) -> None:
         c.defer(
             "UPDATE runs SET expires_at = %(at)s, graced = true WHERE id = %(id)s", id=run["runId"], at=c.due_at(c.now)
         )
-    assert v.defer("fetch", "just as its lease expires", id=task)["state"] == "todo"
+    assert v.call("fetch", "just as its lease expires", id=task)["state"] == "todo"
     v.arrange("trash_task", id=task)
 
 
@@ -131,39 +131,39 @@ def in_a_crowd(v: Visit) -> None:
         ("2% of the board are its siblings", v.board.subtask, Growth.FLAT),
     ):
         lease = v.arrange("start_task", id=number)["leaseToken"]
-        v.defer("complete_task", note, leaseToken=lease, outcome="Done.", growth=growth)
-        v.defer("move_task", note, by=v.owner, id=number, columnId="Backlog", growth=growth)
-    v.defer("fetch", "2% of the board are its subtasks", has="subtasks", id=v.board.epic)
+        v.call("complete_task", note, leaseToken=lease, outcome="Done.", growth=growth)
+        v.call("move_task", note, by=v.owner, id=number, columnId="Backlog", growth=growth)
+    v.call("fetch", "2% of the board are its subtasks", has="subtasks", id=v.board.epic)
     siblings = "2% of the board are its siblings"
-    task = v.defer("create_task", siblings, title="One more", parentId=v.board.epic)["task"]["id"]
-    v.defer("trash_task", siblings, id=task)
+    task = v.call("create_task", siblings, title="One more", parentId=v.board.epic)["task"]["id"]
+    v.call("trash_task", siblings, id=task)
     v.arrange("purge_task", id=task)
     end = v.board.chain[-1]
-    task = v.defer("create_task", "at the end of the chain", title="Link", dependsOn=[end])["task"]["id"]
-    v.defer("update_task", "to depend on the chain", id=task, dependsOn=[end, end - 1])
+    task = v.call("create_task", "at the end of the chain", title="Link", dependsOn=[end])["task"]["id"]
+    v.call("update_task", "to depend on the chain", id=task, dependsOn=[end, end - 1])
     v.arrange("trash_task", id=task)
     v.arrange("purge_task", id=task)
     loop = {"refused": "dependency_cycle", "id": v.board.chain[0], "dependsOn": [end]}
-    v.defer("update_task", "to close the chain into a loop", growth=Growth.WITH_WORK, **loop)  # type: ignore[arg-type]
+    v.call("update_task", "to close the chain into a loop", growth=Growth.WITH_WORK, **loop)  # type: ignore[arg-type]
 
 
 def remembering(v: Visit) -> None:
-    memory = v.defer("record_decision", content=f"Decision {secrets.token_hex(4)}", projectId="Api")["memoryId"]
-    v.defer("get_context", has="memory")
-    v.defer("get_context", "of an empty project", projectId="Empty")
-    v.defer("get_context", "for a task", has="memory", id=16)
-    v.defer("get_context", "for a common word", query=COMMON, limit_ms=SEARCH_MS, growth=Growth.WITH_WORK)
-    v.defer("update_memory", memoryId=memory, content="Decided otherwise.")
-    v.defer("forget_memory", memoryId=memory)
+    memory = v.call("record_decision", content=f"Decision {secrets.token_hex(4)}", projectId="Api")["memoryId"]
+    v.call("get_context", has="memory")
+    v.call("get_context", "of an empty project", projectId="Empty")
+    v.call("get_context", "for a task", has="memory", id=16)
+    v.call("get_context", "for a common word", query=COMMON, limit_ms=SEARCH_MS, growth=Growth.WITH_WORK)
+    v.call("update_memory", memoryId=memory, content="Decided otherwise.")
+    v.call("forget_memory", memoryId=memory)
 
 
 def searching(v: Visit) -> None:
     queries = {"a common word": COMMON, "a rare word": RARE, "two letters": "de", "three words": "deploy test cache"}
     for note, query in (queries | {"an id": "T-51"}).items():
-        v.defer("search", note, has="results", query=query, limit_ms=SEARCH_MS, growth=Growth.WITH_WORK)
+        v.call("search", note, has="results", query=query, limit_ms=SEARCH_MS, growth=Growth.WITH_WORK)
     for note, project in {"in a project": "Api", "in a young project": "Audit", "in an empty project": "Empty"}.items():
-        v.defer("search", note, query=COMMON, projectId=project, limit_ms=SEARCH_MS, growth=Growth.WITH_WORK)
-    v.defer("search", "no match", query=f"{COMMON} nowhere", limit_ms=SEARCH_MS, growth=Growth.WITH_WORK)
+        v.call("search", note, query=COMMON, projectId=project, limit_ms=SEARCH_MS, growth=Growth.WITH_WORK)
+    v.call("search", "no match", query=f"{COMMON} nowhere", limit_ms=SEARCH_MS, growth=Growth.WITH_WORK)
 
 
 STORIES = [bare_loop, next_door, picking, finding_nothing, at_the_cap, asking, stepping_in, expiring, in_a_crowd]

@@ -15,24 +15,24 @@ _IMAGE_MS = 500
 
 def attaching(v: Visit) -> None:
     task = v.task()
-    report = v.defer("attach_file", has="file", growth=_ADDS_UP, id=task, name="report.md", text=REPORT)["file"]["id"]
-    v.defer("fetch", "a text file", has="nextCursor", id=report)
-    v.defer("attach_upload", has="file", id=task, fileId=_upload(v, "shot.png", _screenshot(), _IMAGE_MS))
-    shot = v.defer("list_files", has="files", id=task)["files"][1]["id"]
-    v.defer("fetch", "an image", has="width", id=shot)
-    v.defer("fetch", "with files", has="files", id=task)
+    report = v.call("attach_file", has="file", growth=_ADDS_UP, id=task, name="report.md", text=REPORT)["file"]["id"]
+    v.call("fetch", "a text file", has="nextCursor", id=report)
+    v.call("attach_upload", has="file", id=task, fileId=_upload(v, "shot.png", _screenshot(), _IMAGE_MS))
+    shot = v.call("list_files", has="files", id=task)["files"][1]["id"]
+    v.call("fetch", "an image", has="width", id=shot)
+    v.call("fetch", "with files", has="files", id=task)
     with v.measure(Case("REST", "get_file")):
         _, data = v.send("GET", f"/api/v1/files/{report}", {"Authorization": f"Bearer {v.agent.token}"}, None)
     assert data.decode() == REPORT
-    v.defer("remove_file", fileId=report)
+    v.call("remove_file", fileId=report)
 
     key = v.arrange("register_runner", machine="laptop", command="claude")["runnerKey"]
-    started = v.defer("start_task", "with files", has="briefing", id=task)
+    started = v.call("start_task", "with files", has="briefing", id=task)
     lease, run = started["leaseToken"], started["runId"]
     v.arrange("prepare_run", runnerKey=key, leaseToken=lease)
     v.arrange("complete_task", leaseToken=lease, outcome="Done.", artifacts=[{"kind": "file", "uri": "report.md"}])
-    v.defer("list_file_artifacts", has="artifacts", runId=run)
-    v.defer("attach_artifact", has="file", runnerKey=key, runId=run, fileId=_upload(v, "report.md", REPORT.encode()))
+    v.call("list_file_artifacts", has="artifacts", runId=run)
+    v.call("attach_artifact", has="file", runnerKey=key, runId=run, fileId=_upload(v, "report.md", REPORT.encode()))
 
 
 def file_pages(v: Visit) -> None:

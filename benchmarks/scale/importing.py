@@ -31,7 +31,7 @@ def importing(dibs: Shell) -> None:
 
     def beat() -> None:
         while not over.wait(_BETWEEN_HEARTBEATS):
-            v.defer("report_progress", "during an import", leaseToken=lease, limit_ms=LOOP_MS)
+            v.call("report_progress", "during an import", leaseToken=lease, limit_ms=LOOP_MS)
 
     with ThreadPoolExecutor() as threads:
         beating = threads.submit(beat)

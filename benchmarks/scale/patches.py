@@ -9,30 +9,30 @@ BASE, HEAD = "a" * 40, "b" * 40
 
 
 def under_a_runner(v: Visit) -> None:
-    key = v.defer("register_runner", has="runnerKey", machine="laptop", command="claude", cloneId="clone")["runnerKey"]
+    key = v.call("register_runner", has="runnerKey", machine="laptop", command="claude", cloneId="clone")["runnerKey"]
     task = v.task(dependsOn=[patched_task(v)])
     started = v.arrange("start_task", id=task)
     lease, run = started["leaseToken"], started["runId"]
-    v.defer("prepare_run", has="needs", runnerKey=key, leaseToken=lease)
-    v.defer("report_branch", runnerKey=key, runId=run, branch="dibs/menu")
-    v.defer("append_log", runnerKey=key, runId=run, part=1, entries=[{"kind": "output", "text": "Cooking."}] * 20)
+    v.call("prepare_run", has="needs", runnerKey=key, leaseToken=lease)
+    v.call("report_branch", runnerKey=key, runId=run, branch="dibs/menu")
+    v.call("append_log", runnerKey=key, runId=run, part=1, entries=[{"kind": "output", "text": "Cooking."}] * 20)
     v.page(f"/tasks/{task}/log", "Cooking.", "/tasks/ID/log")
     v.page(f"/tasks/{task}/log/latest", "Cooking.", "/tasks/ID/log/latest")
-    v.defer("request_permission", runnerKey=key, leaseToken=lease, requestId="1", tool="Bash", action="make soup")
+    v.call("request_permission", runnerKey=key, leaseToken=lease, requestId="1", tool="Bash", action="make soup")
     v.arrange("release_task", leaseToken=lease)
     v.arrange("resolve_item", itemId=v.arrange("fetch", id=task)["waitingOn"][0]["itemId"], answer="Deny")
     started = v.arrange("start_task", id=task)
     lease, run = started["leaseToken"], started["runId"]
     v.arrange("prepare_run", runnerKey=key, leaseToken=lease)
     v.arrange("complete_task", leaseToken=lease, outcome="Done.")
-    v.defer("report_runner", runnerKey=key, runs=[run])
-    v.defer("upload_diff", runnerKey=key, runId=run, files=FILES)
-    v.defer("submit_patch", runnerKey=key, runId=run, branch="dibs/menu", base=BASE, head=HEAD, fileCount=1)
-    v.defer("fetch", "with a patch", has="patch", id=task)
-    v.defer("get_patch", has="files", id=task)
-    unmerged = v.defer("list_unmerged_patches", has="patches", cloneId="clone")["patches"]
-    v.defer("mark_merged", id=task)
-    v.defer("report_merged", runnerKey=key, patches=[{"runId": each["runId"], "commit": HEAD} for each in unmerged])
+    v.call("report_runner", runnerKey=key, runs=[run])
+    v.call("upload_diff", runnerKey=key, runId=run, files=FILES)
+    v.call("submit_patch", runnerKey=key, runId=run, branch="dibs/menu", base=BASE, head=HEAD, fileCount=1)
+    v.call("fetch", "with a patch", has="patch", id=task)
+    v.call("get_patch", has="files", id=task)
+    unmerged = v.call("list_unmerged_patches", has="patches", cloneId="clone")["patches"]
+    v.call("mark_merged", id=task)
+    v.call("report_merged", runnerKey=key, patches=[{"runId": each["runId"], "commit": HEAD} for each in unmerged])
 
 
 def landing(v: Visit) -> None:
@@ -45,14 +45,14 @@ def landing(v: Visit) -> None:
     v.arrange("complete_task", leaseToken=started["leaseToken"], outcome="Done.")
     v.arrange("upload_diff", files=FILES, **own)
     v.arrange("submit_patch", branch="dibs/menu", base=BASE, head=HEAD, fileCount=1, **own)
-    v.defer("watch_line", has="waiting", runnerKey=key)
-    lease = {"runnerKey": key, "landingId": v.defer("start_landing", has="patches", runnerKey=key)["landingId"]}
-    v.defer("renew_landing", **lease)
-    v.defer("replace_diff", runId=started["runId"], files=FILES, **lease)
-    v.defer("report_trunk", runnerKey=key, commit=BASE)
-    v.defer("confirm_landing", commit=BASE, heads=[HEAD], **lease)
+    v.call("watch_line", has="waiting", runnerKey=key)
+    lease = {"runnerKey": key, "landingId": v.call("start_landing", has="patches", runnerKey=key)["landingId"]}
+    v.call("renew_landing", **lease)
+    v.call("replace_diff", runId=started["runId"], files=FILES, **lease)
+    v.call("report_trunk", runnerKey=key, commit=BASE)
+    v.call("confirm_landing", commit=BASE, heads=[HEAD], **lease)
     v.arrange("report_merged", runnerKey=key, patches=[{"runId": started["runId"], "commit": BASE}])
-    v.defer("finish_landing", **lease)
+    v.call("finish_landing", **lease)
     _pull_request(v)
 
 
@@ -73,9 +73,9 @@ def _pull_request(v: Visit) -> None:
     v.arrange("complete_task", leaseToken=started["leaseToken"], outcome="Done.")
     v.arrange("upload_diff", files=FILES, **own)
     v.arrange("submit_patch", branch="dibs/menu", base=BASE, head=HEAD, fileCount=1, **own)
-    v.defer("watch_pull_requests", has="patches", runnerKey=key)
+    v.call("watch_pull_requests", has="patches", runnerKey=key)
     v.arrange("report_pull_request", published={"number": 1, "url": "https://example.com/us/menu/pull/1"}, **own)
-    v.defer("report_pull_request", merged={"commit": BASE, "head": HEAD}, **own)
+    v.call("report_pull_request", merged={"commit": BASE, "head": HEAD}, **own)
 
 
 def patched_task(v: Visit) -> str:

@@ -38,109 +38,109 @@ MATCHING_FEW: dict[str, Json] = {
 
 def listing(v: Visit) -> None:
     for note, wanted in FILTERS.items():
-        v.defer("list_tasks", note, has="tasks", **wanted)
+        v.call("list_tasks", note, has="tasks", **wanted)
     for note, wanted in MATCHING_FEW.items():
-        v.defer("list_tasks", note, **wanted)
-    v.defer("list_tasks", "subtasks", has="tasks", parentId=v.board.epic)
-    v.defer("list_tasks", "a late page", has="tasks", shelf="archive", cursor="60")
+        v.call("list_tasks", note, **wanted)
+    v.call("list_tasks", "subtasks", has="tasks", parentId=v.board.epic)
+    v.call("list_tasks", "a late page", has="tasks", shelf="archive", cursor="60")
 
 
 def looking_around(v: Visit) -> None:
-    v.defer("fetch", has="runs", id=11)
-    v.defer("get_task_history", has="events", id=11)
-    v.defer("list_events", has="events", after=v.board.size * 5)
-    v.defer("get_board_state", has="columns")
-    v.defer("list_columns", has="columns")
-    v.defer("list_projects", has="projects")
-    v.defer("list_sprints", has="sprints")
-    v.defer("get_active_sprint", has="tasks")
-    v.defer("list_connections", has="connections")
-    v.defer("list_people", has="people")
+    v.call("fetch", has="runs", id=11)
+    v.call("get_task_history", has="events", id=11)
+    v.call("list_events", has="events", after=v.board.size * 5)
+    v.call("get_board_state", has="columns")
+    v.call("list_columns", has="columns")
+    v.call("list_projects", has="projects")
+    v.call("list_sprints", has="sprints")
+    v.call("get_active_sprint", has="tasks")
+    v.call("list_connections", has="connections")
+    v.call("list_people", has="people")
     for operation in ("whoami", "get_status", "get_notifications"):
-        v.defer(operation)
+        v.call(operation)
 
 
 def editing(v: Visit) -> None:
     task = v.task(projectId="Web")
-    v.defer("update_task", has="task", id=task, title="Renamed", labels=["chore"], dueAt="2031-01-31")
-    v.defer("add_comment", id=task, body="Mind the cache.")
-    v.defer("move_task", id=task, columnId="Todo")
-    v.defer("move_task", "before another", id=task, columnId="Todo", beforeId=v.board.chain[1])
-    v.defer("add_task_to_sprint", id=task)
-    v.defer("remove_task_from_sprint", id=task)
-    v.defer("log_time", id=task, minutes=30)
-    v.defer("delete_time_log", timeLogId=v.defer("list_time_logs", id=task)["timeLogs"][0]["id"])
-    v.defer("archive_task", id=task)
-    v.defer("restore_task", by=v.owner, id=task)
-    v.defer("trash_task", id=task)
-    v.defer("purge_task", has="purged", id=task)
+    v.call("update_task", has="task", id=task, title="Renamed", labels=["chore"], dueAt="2031-01-31")
+    v.call("add_comment", id=task, body="Mind the cache.")
+    v.call("move_task", id=task, columnId="Todo")
+    v.call("move_task", "before another", id=task, columnId="Todo", beforeId=v.board.chain[1])
+    v.call("add_task_to_sprint", id=task)
+    v.call("remove_task_from_sprint", id=task)
+    v.call("log_time", id=task, minutes=30)
+    v.call("delete_time_log", timeLogId=v.call("list_time_logs", id=task)["timeLogs"][0]["id"])
+    v.call("archive_task", id=task)
+    v.call("restore_task", by=v.owner, id=task)
+    v.call("trash_task", id=task)
+    v.call("purge_task", has="purged", id=task)
 
 
 def a_short_project(v: Visit) -> None:
     name = f"Project {secrets.token_hex(4)}"
-    project = v.defer("create_project", name=name)["project"]["id"]
-    v.defer("update_project", projectId=project, description="Short-lived.")
-    v.defer("initialize_board", projects=[{"name": name}])
+    project = v.call("create_project", name=name)["project"]["id"]
+    v.call("update_project", projectId=project, description="Short-lived.")
+    v.call("initialize_board", projects=[{"name": name}])
     steps = [
         {"title": f"Step {n}", "ref": f"s{n}", "dependsOn": [f"s{n - 1}"][:n], "projectId": name} for n in range(5)
     ]
-    tasks = [task["id"] for task in v.defer("bulk_create_tasks", has="tasks", tasks=steps)["tasks"]]
+    tasks = [task["id"] for task in v.call("bulk_create_tasks", has="tasks", tasks=steps)["tasks"]]
     v.arrange("move_task", by=v.owner, id=tasks[0], columnId="Done")
-    v.defer("archive_done_tasks", has="archived", projectId=project)
-    v.defer("delete_project", has="tasks", projectId=project)
+    v.call("archive_done_tasks", has="archived", projectId=project)
+    v.call("delete_project", has="tasks", projectId=project)
     for task in tasks:
         v.arrange("trash_task", id=task)
-    v.defer("empty_trash", has="purged")
+    v.call("empty_trash", has="purged")
 
 
 def sprinting(v: Visit) -> None:
-    spare = v.defer("create_sprint", name=f"Spare {secrets.token_hex(4)}")["sprint"]["id"]
-    v.defer("update_sprint", sprintId=spare, goal="Ship.")
-    old = v.defer("complete_sprint", has="carriedOver", by=v.owner, carryTo=spare)["sprint"]["id"]
-    v.defer("start_sprint", sprintId=spare)
-    v.defer("delete_sprint", sprintId=old)
+    spare = v.call("create_sprint", name=f"Spare {secrets.token_hex(4)}")["sprint"]["id"]
+    v.call("update_sprint", sprintId=spare, goal="Ship.")
+    old = v.call("complete_sprint", has="carriedOver", by=v.owner, carryTo=spare)["sprint"]["id"]
+    v.call("start_sprint", sprintId=spare)
+    v.call("delete_sprint", sprintId=old)
     v.arrange("update_sprint", sprintId=spare, name="Sprint 79")
 
 
 def administering(v: Visit) -> None:
-    v.defer("create_column", name="Spare", kind="todo")
-    v.defer("update_column", columnId="Spare", position=1)
-    v.defer("delete_column", columnId="Spare", growth=Growth.WITH_WORK)
-    v.defer("set_notifications", expired="off")
+    v.call("create_column", name="Spare", kind="todo")
+    v.call("update_column", columnId="Spare", position=1)
+    v.call("delete_column", columnId="Spare", growth=Growth.WITH_WORK)
+    v.call("set_notifications", expired="off")
     connection = v.connect("Spare", "write").caller.actor_id
-    v.defer("update_connection", id=connection, scope="read")
-    v.defer("disconnect", id=connection)
+    v.call("update_connection", id=connection, scope="read")
+    v.call("disconnect", id=connection)
     with change(v.owner.caller) as c:
         guest = add_member(c, person_by_email(c, f"guest-{v.board.size}@example.com", "Guest"), "member")
         invite(c, Invite())
         invitation = open_invitations(c)[0].id
-    v.defer("set_role", id=guest, role="viewer")
-    v.defer("remove_person", id=guest)
-    v.defer("withdraw_invitation", id=invitation)
+    v.call("set_role", id=guest, role="viewer")
+    v.call("remove_person", id=guest)
+    v.call("withdraw_invitation", id=invitation)
 
 
 def hooking_up(v: Visit) -> None:
-    hook = v.defer("create_webhook", url=f"{v.url}/healthz")["webhook"]["id"]
-    v.defer("list_webhooks", has="webhooks")
-    v.defer("get_webhook", has="webhook", webhookId=hook)
-    delivery = v.defer("test_webhook", webhookId=hook)["deliveryId"]
-    v.defer("list_deliveries", has="deliveries", webhookId=hook)
-    v.defer("retry_delivery", webhookId=hook, deliveryId=delivery)
+    hook = v.call("create_webhook", url=f"{v.url}/healthz")["webhook"]["id"]
+    v.call("list_webhooks", has="webhooks")
+    v.call("get_webhook", has="webhook", webhookId=hook)
+    delivery = v.call("test_webhook", webhookId=hook)["deliveryId"]
+    v.call("list_deliveries", has="deliveries", webhookId=hook)
+    v.call("retry_delivery", webhookId=hook, deliveryId=delivery)
     v.page("/settings/webhooks", "127.0.0.1")
     v.page(f"/settings/webhooks/{hook}", "127.0.0.1", "/settings/webhooks/ID")
-    v.defer("update_webhook", webhookId=hook, paused=True)
-    v.defer("remove_webhook", webhookId=hook)
+    v.call("update_webhook", webhookId=hook, paused=True)
+    v.call("remove_webhook", webhookId=hook)
 
 
 def auditing(v: Visit) -> None:
-    v.defer("get_insights", "a week", has="runs", growth=Growth.WITH_WORK)
+    v.call("get_insights", "a week", has="runs", growth=Growth.WITH_WORK)
     for kind in LISTS:
-        v.defer("list_audit", f"a week's {kind}", kind=kind, growth=Growth.WITH_WORK)
+        v.call("list_audit", f"a week's {kind}", kind=kind, growth=Growth.WITH_WORK)
 
 
 def auditing_a_year(v: Visit) -> None:
-    v.defer("get_insights", "a year", has="runs", days=365, growth=Growth.WITH_WORK)
-    v.defer("list_audit", "a year's runs", has="rows", kind="runs", days=365, growth=Growth.WITH_WORK)
+    v.call("get_insights", "a year", has="runs", days=365, growth=Growth.WITH_WORK)
+    v.call("list_audit", "a year's runs", has="rows", kind="runs", days=365, growth=Growth.WITH_WORK)
 
 
 STORIES = [listing, looking_around, editing, a_short_project, sprinting, administering, hooking_up, auditing]

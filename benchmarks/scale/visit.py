@@ -67,7 +67,7 @@ class Visit:
     def through(self, door: str) -> "Visit":
         return replace(self, door=door)
 
-    def defer(
+    def call(
         self,
         operation: str,
         note: str = "",
