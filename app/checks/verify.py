@@ -10,6 +10,7 @@ from app.checks.web_page import UnknownCharset, source_of, visible_text
 from app.claims.rules.receipts import conclude
 from app.core.actors import Caller
 from app.core.outbound import client as outbound
+from app.core.outbound.addresses import Unreachable
 from app.core.replies import clip
 from app.db.outbox import Job, handles
 from app.db.sql import database
@@ -54,7 +55,7 @@ def judge(receipt: Json, check: Json) -> Json:
                 detail = _citation(check)
             case _:
                 detail = _wording(check, receipt)
-    except (_Fails, outbound.Unreachable) as failure:
+    except (_Fails, Unreachable) as failure:
         return check | {"passed": False, "detail": str(failure)}
     except UnknownCharset:
         return check | {"passed": False, "detail": "It names a character set that cannot be read."}

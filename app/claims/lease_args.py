@@ -4,7 +4,7 @@ from app.core.arguments import Name, WriteArgs
 
 
 class UnderLease(WriteArgs):
-    unlisted = frozenset({"runId", "idempotencyKey"})
+    unlisted = frozenset({"runId"})
 
     lease_token: Name
     """From start_task."""

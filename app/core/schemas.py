@@ -27,10 +27,12 @@ def full_schema(model: type[Args]) -> Schema:
     return flat
 
 
-def tool_schema(model: type[Args], explained: set[tuple[str, str]], only: Collection[str] = ()) -> Schema:
+def tool_schema(
+    model: type[Args], explained: set[tuple[str, str]], only: Collection[str] = (), omit: Collection[str] = ()
+) -> Schema:
     """`explained` gathers the descriptions given so far: a list of tools says each only once."""
     flat = _flatten(full_schema(model), {}, _NOT_FOR_MODELS)
-    for path in sorted(model.unlisted, reverse=True):
+    for path in sorted({*model.unlisted, *omit}, reverse=True):
         within, _, name = path.rpartition(".")
         (flat["properties"][within]["items"] if within else flat)["properties"].pop(name, None)
     if only:

@@ -29,7 +29,7 @@ from app.tasks.rules.loading import load_task
 
 
 class AttachFile(LeasedWrite):
-    unlisted = frozenset({"leaseToken", "idempotencyKey"})
+    unlisted = frozenset({"leaseToken"})
     synonyms = {"taskId": "id", "filename": "name", "content": "text"}  # noqa: RUF012
 
     id: TaskId

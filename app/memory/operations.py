@@ -27,7 +27,7 @@ Trigger = Annotated[str, text(500)]
 
 class RecordDecision(LeasedWrite):
     synonyms: ClassVar[dict[str, str]] = {"taskId": "id", "decision": "content"}
-    unlisted = frozenset({"leaseToken", "idempotencyKey"})
+    unlisted = frozenset({"leaseToken"})
 
     content: Note
     """What was decided, and why."""

@@ -48,7 +48,7 @@ class ListProjects(PageArgs):
 
 
 class CreateProject(ProjectFields, WriteArgs):
-    unlisted = ProjectFields.unlisted | {"idempotencyKey"}
+    pass
 
 
 class OneProject(WriteArgs):
@@ -57,7 +57,6 @@ class OneProject(WriteArgs):
 
 class UpdateProject(ProjectFields, OneProject):
     synonyms: ClassVar[dict[str, str]] = {"id": "projectId"}
-    unlisted = ProjectFields.unlisted | {"idempotencyKey"}
 
     name: Name | None = None  # type: ignore[assignment]
     clear: (

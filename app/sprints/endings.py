@@ -32,7 +32,7 @@ _UNFINISHED = "coalesce(finished_at, trashed_at, archived_at) IS NULL"
 
 class CompleteSprint(WriteArgs):
     synonyms: ClassVar[dict[str, str]] = {"id": "sprintId"}
-    unlisted = frozenset({"idempotencyKey", "carryToNew", "carryToNone"})
+    unlisted = frozenset({"carryToNew", "carryToNone"})
 
     sprint_id: Reference | None = None
     """Default: the active sprint."""

@@ -51,14 +51,11 @@ class ListSprints(RankedPageArgs):
 
 
 class CreateSprint(SprintFields, WriteArgs):
-    unlisted = frozenset({"idempotencyKey"})
-
     name: Name
 
 
 class OneSprint(WriteArgs):
     synonyms: ClassVar[dict[str, str]] = {"id": "sprintId"}
-    unlisted = frozenset({"idempotencyKey"})
 
     sprint_id: Reference
 

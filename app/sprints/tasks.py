@@ -20,7 +20,7 @@ _FENCING = {"id", "lease_token", "expected_version", "override"}
 
 class AddTaskToSprint(TaskWrite):
     synonyms: ClassVar[dict[str, str]] = {"taskId": "id"}
-    unlisted = TaskWrite.unlisted | {"idempotencyKey", "expectedVersion"}
+    unlisted = TaskWrite.unlisted | {"expectedVersion"}
 
     id: TaskId
     sprint_id: Reference | None = None

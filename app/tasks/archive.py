@@ -22,8 +22,6 @@ _FINISHED = f"""SELECT number FROM tasks
 
 
 class ArchiveDoneTasks(WriteArgs):
-    unlisted = frozenset({"idempotencyKey"})
-
     project_id: Reference | None = None
     older_than_days: int = Field(0, ge=0, le=36_500)
 

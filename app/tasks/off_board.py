@@ -14,7 +14,7 @@ from app.tasks.rules.writing import change_task
 
 
 class OneTask(TaskWrite):
-    unlisted = TaskWrite.unlisted | {"idempotencyKey", "expectedVersion"}
+    unlisted = TaskWrite.unlisted | {"expectedVersion"}
 
     id: TaskId
 

@@ -9,6 +9,7 @@ from app.db.tables.base import BoardColumn
 from app.db.tables.tasks import ON_BOARD, TODO_ORDER, Task
 from app.db.transactions import Change
 from app.tasks.rules.loading import load_task
+from app.tasks.rules.writing import shift_up
 
 _NEVER = datetime.max.replace(tzinfo=UTC)
 _OTHERS = f"workspace_id = %(ws)s AND column_id = %(column)s AND {ON_BOARD} AND number <> %(task)s"
@@ -77,7 +78,7 @@ def _just_before(c: Change, below: float, others: dict[str, object]) -> float:
     earlier = f"{_OTHERS} AND position < %(p)s"
     above = c.value(float, f"SELECT max(position) FROM tasks WHERE {earlier}", p=below, **others)
     between = below - 1 if above is None else (above + below) / 2
-    if between in (above, below):  # The gap has been halved away, so open it again.
-        c.defer(f"UPDATE tasks SET position = position - 1 WHERE {earlier}", p=below, **others)
+    if between in (above, below):  # No float fits between the two, so widen the gap.
+        shift_up(c, c.values(int, f"SELECT number FROM tasks WHERE {earlier}", p=below, **others))
         between = below - 0.5
     return between

@@ -7,7 +7,7 @@ from functools import partial
 from psycopg.types.json import Jsonb
 
 from app.core.actors import Caller
-from app.core.arguments import UNSTORABLE
+from app.core.raw_arguments import UNSTORABLE
 from app.core.refusals import Code, Refusal
 from app.core.replies import Reply
 from app.db import idempotency

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from difflib import SequenceMatcher
 
 from app.core.ids import new_id, task_id, task_number
@@ -13,14 +13,12 @@ from app.db.tables.transfer import Origin
 from app.db.transactions import Reading
 from app.transfer.backlog import MARKDOWN, Backlog, Stage
 from app.transfer.drafts import Draft
+from app.transfer.earlier_imports import BY_TITLE, could_be_same, related_imports, same_plan, title_key
 from app.transfer.origins import remembered
 
-# The same time, exported once without a zone and once with one.
-_ZONES_APART = timedelta(hours=14)
-_BY_TITLE = "title:"
 _CONTENT = ("project", "created", "description")
 # What tells tasks of one title apart, the surest first.
-_TELLING_FIELDS = (
+_DISTINGUISHING_FIELDS = (
     ("project", "created", "section", "description", "status", "due_at", "priority", "labels", "sprint"),
     ("project", "created", "section", "description", "due_at", "sprint"),
     ("project", "created", "section", "description"),
@@ -68,15 +66,15 @@ class Matches:
         self._backlog = backlog
         self._taken: set[int] = set()
         if backlog.source == MARKDOWN:
-            self.plan_tasks = _same_plan(backlog, drafts, earlier)
+            self.plan_tasks = same_plan(backlog, drafts, earlier)
             self.plan_id = self.plan_tasks[0].fields.get("plan") if self.plan_tasks else new_id("plan")
             self._match_in_plan(drafts)
             self._match_reworded(drafts)
         else:
-            likeliest = _related_imports(backlog, drafts, earlier)
-            self._match_by_id([draft for draft in drafts if not draft.item.ref.startswith(_BY_TITLE)], likeliest)
-            without_id = [origin for origin in likeliest if origin.ref.startswith(_BY_TITLE)]
-            self._match_by_title([draft for draft in drafts if draft.item.ref.startswith(_BY_TITLE)], without_id)
+            likeliest = related_imports(backlog, drafts, earlier)
+            self._match_by_id([draft for draft in drafts if not draft.item.ref.startswith(BY_TITLE)], likeliest)
+            without_id = [origin for origin in likeliest if origin.ref.startswith(BY_TITLE)]
+            self._match_by_title([draft for draft in drafts if draft.item.ref.startswith(BY_TITLE)], without_id)
 
     def gone_from_plan(self) -> list[Origin]:
         return [origin for origin in self.plan_tasks if origin.task not in self._taken]
@@ -88,7 +86,7 @@ class Matches:
             with_old_id = [draft for draft in drafts if draft.item.ref in old_refs]
             self._pair(drafts, origins, lambda ref, fields: (ref, _values(fields, _CONTENT)))
             self._pair(with_old_id, origins, lambda _, fields: _values(fields, _CONTENT))
-            self._pair(drafts, origins, lambda ref, fields: (ref, _title(fields)))
+            self._pair(drafts, origins, lambda ref, fields: (ref, title_key(fields)))
             new_refs = {draft.item.ref for draft in drafts}
             self._match_by_title(drafts, [origin for origin in origins if origin.ref in new_refs])
             self._match_by_title(with_old_id, origins)
@@ -97,22 +95,22 @@ class Matches:
     def _match_in_plan(self, drafts: list[Draft]) -> None:
         """A title that repeats, such as "Write the tests", is another task under another parent."""
         now = Counter(draft.item.title.casefold() for draft in drafts)
-        earlier = Counter(_title(origin.fields) for origin in self.plan_tasks)
+        earlier = Counter(title_key(origin.fields) for origin in self.plan_tasks)
 
         def allowed(draft: Draft, fields: Json) -> bool:
-            if now[_title(fields)] == earlier[_title(fields)] == 1:
+            if now[title_key(fields)] == earlier[title_key(fields)] == 1:
                 return True
             return _similarity(draft.item.section, fields.get("section", "")) >= _SIMILAR
 
         self._match_by_title(drafts, self.plan_tasks, allowed)
 
     def _match_by_title(self, drafts: list[Draft], origins: list[Origin], allowed: _Allowed | None = None) -> None:
-        for names in _TELLING_FIELDS:
+        for names in _DISTINGUISHING_FIELDS:
 
             def key(_ref: str, fields: Json, names: tuple[str, ...] = names) -> Hashable:
                 return _values(fields, names)
 
-            self._pair(drafts, origins, key, allowed or _could_be_same)
+            self._pair(drafts, origins, key, allowed or could_be_same)
 
     def _match_reworded(self, drafts: list[Draft]) -> None:
         """A task of a plan whose title has changed. A finished task is never taken for an unfinished one."""
@@ -163,86 +161,8 @@ def _fields(draft: Draft) -> Json:
     return remembered(draft.columns) | draft.facts
 
 
-def _title(fields: Json) -> str:
-    return str(fields["title"]).casefold()
-
-
 def _values(fields: Json, names: tuple[str, ...]) -> tuple[str, ...]:
-    return _title(fields), *(str(fields.get(name) or "") for name in names)
-
-
-def _same_age(draft: Draft, earlier: Json) -> bool | None:
-    if not (draft.item.created_at and earlier.get("created")):
-        return None
-    return abs(draft.item.created_at - datetime.fromisoformat(str(earlier["created"]))) <= _ZONES_APART
-
-
-def _could_be_same(draft: Draft, earlier: Json) -> bool:
-    return _in_same_project(draft, earlier) and _same_age(draft, earlier) is not False
-
-
-def _in_same_project(draft: Draft, earlier: Json) -> bool:
-    return not draft.item.project or earlier.get("project") in (None, draft.facts["project"])
-
-
-def _related_imports(backlog: Backlog, drafts: list[Draft], earlier: list[Origin]) -> list[Origin]:
-    """The tasks of the earlier imports that this file continues, those of the likeliest import first.
-
-    Unrelated backlogs share ids: every Task Master file has a task 1. So an earlier import counts only if at
-    least half of the tasks whose ids it shares with this file look the same.
-    """
-    by_ref = {draft.item.ref: draft for draft in drafts}
-    by_title: dict[str, dict[str, Draft]] = defaultdict(dict)
-    for draft in drafts:
-        by_title[draft.item.title.casefold()][draft.facts["project"]] = draft
-    shared: dict[datetime, list[tuple[Origin, bool]]] = defaultdict(list)
-    renumbered: dict[datetime, list[Origin]] = defaultdict(list)
-    for origin in earlier:
-        same_title = by_title.get(_title(origin.fields), {})
-        if origin.ref.startswith(_BY_TITLE) and same_title:
-            other = same_title.get(origin.fields.get("project", "")) or next(iter(same_title.values()))
-            # Of several rows with this title, any may be the one.
-            is_repeated = f"{_BY_TITLE}{_title(origin.fields)}\n2" in by_ref
-            is_alike = _in_same_project(other, origin.fields) if is_repeated else _could_be_same(other, origin.fields)
-            shared[origin.first_imported_at].append((origin, is_alike))
-        elif origin.ref in by_ref:
-            is_alike = bool(same_title and backlog.reuses_ids) or _looks_same(
-                by_ref[origin.ref], origin.fields, backlog
-            )
-            shared[origin.first_imported_at].append((origin, is_alike))
-        elif same_title and backlog.reuses_ids:
-            renumbered[origin.first_imported_at].append(origin)
-    likeness = {moment: sum(is_alike for _, is_alike in group) / len(group) for moment, group in shared.items()}
-    related = sorted((moment for moment in shared if likeness[moment] >= 0.5), key=lambda moment: -likeness[moment])
-    return [origin for moment in related for origin in (*(each for each, _ in shared[moment]), *renumbered[moment])]
-
-
-def _looks_same(draft: Draft, earlier: Json, backlog: Backlog) -> bool:
-    if draft.item.title.casefold() == _title(earlier):
-        return True
-    # Two sheets made on one day both have a row 1. Two Jira sites both have a KAN-1, and two repositories a #1.
-    is_unique_id = backlog.source == "Trello" or (backlog.source == "GitHub" and "/" in draft.item.ref)
-    return is_unique_id or (bool(_same_age(draft, earlier)) and not backlog.reuses_ids)
-
-
-def _same_plan(backlog: Backlog, drafts: list[Draft], earlier: list[Origin]) -> list[Origin]:
-    """Many plans have a task "Run the tests". The same plan shares half its titles, or more if retitled."""
-    titles = {draft.item.title.casefold() for draft in drafts}
-    plans: dict[str, list[Origin]] = defaultdict(list)
-    for origin in earlier:
-        plans[str(origin.fields.get("plan"))].append(origin)
-
-    def margin(origins: list[Origin]) -> float:
-        old_titles = {_title(origin.fields) for origin in origins}
-        shared, sizes = len(titles & old_titles), (len(titles), len(old_titles))
-        if not any(_in_same_project(drafts[0], origin.fields) for origin in origins):
-            return -1
-        if any(origin.fields.get("heading", "") == backlog.title for origin in origins):
-            return shared / min(sizes) + shared / max(sizes) / 100 - 0.5
-        return shared / max(sizes) - 0.75
-
-    best = max(plans.values(), key=margin, default=[])
-    return best if best and margin(best) >= 0 else []
+    return title_key(fields), *(str(fields.get(name) or "") for name in names)
 
 
 def _similarity(one: str, other: str) -> float:
@@ -252,11 +172,11 @@ def _similarity(one: str, other: str) -> float:
 
 def _rewording_score(now: Json, earlier: Json, numbers_hold: bool) -> float:
     """How alike the titles are, and more for each other sign that the task is the same."""
-    if _title(now) == _title(earlier):
+    if title_key(now) == title_key(earlier):
         return 0  # It was already judged to be another task.
-    score = _similarity(_title(now), _title(earlier))
+    score = _similarity(title_key(now), title_key(earlier))
     if now.get("source_key") and now.get("source_key") == earlier.get("source_key"):
         score += _SIMILAR if numbers_hold else 0.15
     if now.get("description") and now.get("description") == earlier.get("description"):
         score += 0.4
-    return score + (0.15 if _title(earlier) in _title(now) or _title(now) in _title(earlier) else 0)
+    return score + (0.15 if title_key(earlier) in title_key(now) or title_key(now) in title_key(earlier) else 0)

@@ -31,7 +31,7 @@ class _Existing:
 
 
 class InitializeBoard(WriteArgs):
-    unlisted = UNLISTED_IN_TASKS | {"projects.reviewer", "idempotencyKey"}
+    unlisted = UNLISTED_IN_TASKS | {"projects.reviewer"}
 
     projects: list[ProjectFields] = Field([], max_length=50)
     tasks: list[NewTask] = Field([], max_length=MAX_AT_ONCE)

@@ -7,7 +7,7 @@ from http.client import HTTPConnection
 import pytest
 import requests
 
-from app.core.arguments import MAX_DEPTH, MAX_VALUES
+from app.core.raw_arguments import MAX_DEPTH, MAX_VALUES
 from app.core.refusals import Refusal
 from app.core.schemas import full_schema
 from app.db.outbox import HANDLERS

@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.core.outbound import addresses
-from app.core.outbound.client import Unreachable, request
+from app.core.outbound.addresses import Unreachable
+from app.core.outbound.client import request
 from tests.endpoint import running_endpoint
 
 PUBLIC = "93.184.215.14"  # Only ever judged, or mapped to a server here.

@@ -21,8 +21,6 @@ from app.core.outbound import addresses
 from app.core.outbound.addresses import Unreachable
 from app.core.replies import clip
 
-__all__ = ["Response", "Unreachable", "request"]
-
 _REDIRECTS = (301, 302, 303, 307, 308)
 _CONNECT_SECONDS = 4
 

@@ -6,7 +6,7 @@ from mcp.shared.exceptions import MCPError
 from mcp_types import INVALID_PARAMS
 
 from app.core.actors import Scope
-from app.core.arguments import UNSTORABLE
+from app.core.raw_arguments import UNSTORABLE
 from app.core.replies import Reply
 
 MAX_ARGUMENT = 10_000

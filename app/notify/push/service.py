@@ -15,6 +15,7 @@ from webpush.vapid import VAPID
 
 from app.core.outbound import addresses
 from app.core.outbound import client as outbound
+from app.core.outbound.addresses import Unreachable
 from app.core.replies import Reply
 from app.core.settings import settings
 from app.db import outbox
@@ -77,7 +78,7 @@ def send(subscription: Subscription, payload: Reply) -> Outcome:
         }
         body = encrypt(subscription.endpoint, subscription.p256dh, subscription.auth, orjson.dumps(payload))
         response = outbound.request("POST", subscription.endpoint, headers=headers, body=body)
-    except outbound.Unreachable as error:
+    except Unreachable as error:
         outcome = Outcome(False, str(error), worth_retrying=True)
     else:
         gone = response.status in (404, 410)

@@ -5,6 +5,7 @@ from datetime import timedelta
 from app.change import change
 from app.core.actors import Caller
 from app.core.outbound import client as outbound
+from app.core.outbound.addresses import Unreachable
 from app.db.events import EventType
 from app.db.outbox import Failed, Job, chore, handles
 from app.db.sql import Sql, database
@@ -41,7 +42,7 @@ def post(job: Job) -> None:
     try:
         response = outbound.request("POST", url, headers=headers, body=body, seconds=SECONDS)
         ok, gone, detail, retry_after = response.ok, response.status == 410, response.describe(), response.retry_after
-    except outbound.Unreachable as error:
+    except Unreachable as error:
         ok, gone, detail, retry_after = False, False, str(error), 0
     is_test = delivery.event["type"] == TEST
     with database() as sql:

@@ -22,6 +22,7 @@ _ADD_DEPENDENCIES = """INSERT INTO dependencies (task, workspace_id, depends_on)
     SELECT %(task)s, %(ws)s, unnest(%(numbers)s::int[])"""
 _REMOVE_DEPENDENCIES = "DELETE FROM dependencies WHERE task = %(task)s AND workspace_id = %(ws)s"
 _FORGET_TEMPLATES = "UPDATE tasks SET copy_of = NULL WHERE copy_of = ANY(%(numbers)s::int[]) AND workspace_id = %(ws)s"
+_SHIFT_UP = "UPDATE tasks SET position = position - 1 WHERE workspace_id = %(ws)s AND number = ANY(%(numbers)s::int[])"
 _END_POSTPONEMENTS = """UPDATE tasks SET is_postponed = false
     WHERE workspace_id = %(ws)s AND is_postponed AND not_before <= %(now)s RETURNING number"""
 _WITH_TIMES = """SELECT * FROM tasks WHERE workspace_id = %(ws)s
@@ -103,6 +104,11 @@ def change_tasks(c: Change, numbers: Collection[int], /, **changes: Unpack[TaskC
         )
     if changes.keys() & {"parent", "trashed_at"}:
         ancestors.refresh_from(c, list(numbers))
+
+
+def shift_up(c: Change, numbers: list[int]) -> None:
+    """Make room below these cards in their column. Their order is unchanged, so their versions stay."""
+    c.defer(_SHIFT_UP, numbers=numbers)
 
 
 def delete_tasks(c: Change, numbers: list[int], *, orphans: Set[int], dependents: Set[int]) -> None:
