@@ -5,6 +5,7 @@ import pkgutil
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
+from dataclasses import replace
 
 from app.change import change, grouped_change, identify, reading
 from app.core.actors import Caller
@@ -14,11 +15,13 @@ from app.core.observe.requests import Measured
 from app.core.refusals import Refusal
 from app.core.replies import Reply
 from app.db import idempotency
+from app.db.signals import announce
 from app.db.transactions import Change
 from app.db.watchers import watching
 
 # Waiters are woken by every change. Looking this often as well finds those who have hung up.
 _LOOK_SECONDS = 25
+_CANCELLED = "This wait was cancelled, perhaps by another process on this connection. Repeat it if you still want it."
 
 # The folders whose modules declare operations, jobs and chores. MCP lists tools in this order.
 FEATURES = (
@@ -78,6 +81,19 @@ def call_with(caller: Caller, name: str, arguments: Callable[[Change], object], 
     return {"ok": True, **reply}
 
 
+def cancel_wait(caller: Caller, request_id: str | int) -> None:
+    """End the connection's waits that have this request id, on every replica.
+
+    Ids are unique only within one client process, so this may also end another process's wait. That one gets the
+    answer that it would have had at its timeout, and asks again. Nothing that has already happened is undone.
+    """
+    announce(caller.workspace_id, [_cancelling_topic(caller, request_id)])
+
+
+def _cancelling_topic(caller: Caller, request_id: str | int) -> str:
+    return f"cancel {caller.actor_id} {request_id!r}"
+
+
 def _parsed(caller: Caller, operation: Operation, arguments: object) -> Args:
     try:
         return operation.args.parse({} if arguments is None else arguments)
@@ -116,6 +132,8 @@ def _wait(caller: Caller, operation: Operation, args: Args, seconds: float) -> R
     """Try again whenever the workspace changes. No database connection is held meanwhile."""
     until = time.monotonic() + seconds
     with watching(caller.workspace_id) as watcher:
+        if caller.request_id is not None:
+            watcher.cancel_on(_cancelling_topic(caller, caller.request_id))
         while True:
             outcome = _try(caller, operation, args)
             if not isinstance(outcome, NotYet):
@@ -124,8 +142,11 @@ def _wait(caller: Caller, operation: Operation, args: Args, seconds: float) -> R
             if left <= 0 or watcher.must_stop:
                 return _final(outcome)
             watcher.wait(min(left, _LOOK_SECONDS), outcome.urgent)
-            if caller.hung_up() or watcher.must_stop:  # Trying again could claim a task for nobody.
-                return _final(outcome)
+            if watcher.cancelled and isinstance(outcome.for_now, Refusal):
+                outcome.for_now.hint = _CANCELLED
+            if watcher.cancelled or caller.hung_up() or watcher.must_stop:
+                return _final(outcome)  # Trying again could claim a task for nobody.
+            caller = replace(caller, has_waited=True)
 
 
 def _final(outcome: Reply | NotYet) -> Reply:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from app.claims.earlier_work import dependencies, last_copy, previous_run, subtasks
 from app.claims.rules.brief_changes import brief_of
+from app.claims.rules.confirming import request_to_confirm
 from app.claims.rules.leases import renew_every
 from app.claims.rules.review import Reason, Review
 from app.core.ids import task_id
@@ -43,7 +44,7 @@ def hand_over(c: Change, task: Task, run: Run) -> Reply:
         renewEverySeconds=renew_every(run),
         briefing=briefing,
     )
-    reply, _ = fitted(whole, _ROOM)
+    reply, _ = fitted(whole | request_to_confirm(run, renew_every(run)), _ROOM)
     if briefing and _record_delivery(c, task, run, briefing, reply["briefing"]):
         reply["briefing"]["moreFromPeople"] = _MORE_FROM_PEOPLE
     return reply

@@ -46,10 +46,13 @@ def previous_run(r: Reading, run: Run, stops: list[Reply]) -> Reply:
     earlier = r.all(
         Run,
         """SELECT * FROM runs WHERE task = %(task)s AND workspace_id = %(ws)s AND fencing < %(fencing)s
+           AND NOT (unconfirmed AND ending = 'expired' AND step IS NULL AND late_receipt IS NULL)
            ORDER BY fencing DESC LIMIT 10""",
         task=run.task,
         fencing=run.fencing,
     )
+    if not earlier:  # A lease that was never used is left out, or it would hide the run before it.
+        return {}
     last = earlier[0]
     notes = r.values(
         str,

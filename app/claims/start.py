@@ -8,6 +8,7 @@ from pydantic import Field
 from app.claims import refusals
 from app.claims.briefing import hand_over
 from app.claims.choosing import first_choice
+from app.claims.rules.confirming import CONFIRM_SECONDS
 from app.claims.rules.leases import renew_by_id, renew_every
 from app.claims.rules.limits import Limits
 from app.claims.rules.readiness import TaskFilter, Unready, asked_for, next_ready
@@ -188,7 +189,8 @@ def _claim(c: Change, task: Task, ttl: int, args: StartTask, runner_id: str | No
         started_at=c.now,
         seen_at=c.now,
         active_at=c.now,
-        expires_at=c.due_at(c.after(ttl)),
+        expires_at=c.due_at(c.after(min(ttl, CONFIRM_SECONDS) if c.caller.has_waited else ttl)),
+        unconfirmed=c.caller.has_waited,
         has_news=task.has_answers,
         collected=[],
         comments_seen=c.next_seq,

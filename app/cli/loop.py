@@ -10,6 +10,7 @@ import click
 from app.cli.exchange import LONGEST_WAIT
 from app.cli.failures import Exit, Json, Refused
 from app.cli.hooks.fence import fence, move_fence, unfence
+from app.cli.lease import renew
 from app.cli.outline import one_line, outline
 from app.cli.output import json_option, report
 from app.cli.server import BREATH, Server
@@ -61,6 +62,9 @@ def start(wait: int, shell: bool, **arguments: object) -> None:
     server = Server.configured()
     reply = _waiting(wait, lambda patience: server.call("POST", "/runs", given(arguments) | patience))
     task, token = reply["task"], reply["leaseToken"]
+    if reply.pop("confirm", None):  # A lease that is won after a wait is short until its first renewal.
+        renewal = renew(server.url, token)
+        reply |= {name: renewal[name] for name in ("expiresAt", "renewEverySeconds")}
     fence(Path.cwd(), server.url, reply)
     exports = f"export DIBS_TASK_ID={shlex.quote(task['id'])} DIBS_LEASE_TOKEN={shlex.quote(token)}"
     lines = [

@@ -33,6 +33,10 @@ class Caller:
     origin: str | None = None
     """The address that the request came to, for links in the reply."""
     hung_up: Callable[[], bool] = bool
+    request_id: str | int | None = None
+    """The id by which an MCP client may cancel this call."""
+    has_waited: bool = False
+    """This try follows a wait, during which the client may have given up without a word."""
 
 
 @dataclass(frozen=True, slots=True)

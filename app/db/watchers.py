@@ -25,6 +25,8 @@ class Watcher:
     def __init__(self, workspace_id: int, cost: float) -> None:
         self.workspace_id = workspace_id
         self.over_capacity = False
+        self.cancelled = False
+        self._cancelling_topic: str | None = None
         self._cost = cost
         self._topics = {ANY}
         self._changed = threading.Event()
@@ -52,6 +54,12 @@ class Watcher:
         self._urgent.clear()
         self._subscribe(self._topics)
         return True
+
+    def cancel_on(self, topic: str) -> None:
+        """The topic ends the current wait at once, and sets `cancelled`."""
+        self._cancelling_topic = topic
+        self._topics.add(topic)
+        self._subscribe([topic])
 
     def follow(self, topic: str) -> None:
         """For a watcher that cares about one topic, and then calls `wait_for_topic`."""
@@ -97,6 +105,7 @@ def wake(workspace_id: int, topics: Iterable[str] = ()) -> None:
     with _lock:
         for topic in (*topics, ANY):
             for watcher in _subscribers.pop((workspace_id, topic), ()):
+                watcher.cancelled |= topic == watcher._cancelling_topic
                 watcher._wake(urgent=topic != ANY)
 
 

@@ -63,7 +63,9 @@ def _expire_leases(c: Change) -> None:
             if run.expires_at > c.now:
                 continue
         task = load_task(c, run.task)
-        if task.state != State.WAITING:
+        if run.unconfirmed:
+            c.update(Run, run, excused=True)
+        elif task.state != State.WAITING:
             c.send("run_expired", run=run.id)
         c.event(EventType.EXPIRED, task.number, runId=run.id, holder=run.holder)
         give_back(c, task, run, Ending.EXPIRED)

@@ -3,9 +3,10 @@
 from datetime import datetime, timedelta
 from typing import Protocol
 
+from app.claims.rules.confirming import was_never_used
 from app.core.ids import task_id
 from app.core.refusals import Code, Refusal, invalid, not_found
-from app.db.enums import Ending
+from app.db.enums import Ending, State
 from app.db.lease_tokens import run_id_of
 from app.db.tables.runs import Run
 from app.db.tables.tasks import Task
@@ -53,7 +54,8 @@ def renewal(now: str) -> str:
     """What a renewal sets, as SQL that takes `seconds` and `by_hook`. It never moves the deadline earlier."""
     return f"""
         expires_at = greatest(expires_at, {now} + make_interval(secs => greatest(ttl_seconds, %(seconds)s::int))),
-        seen_at = {now}, active_at = CASE WHEN %(by_hook)s THEN active_at ELSE {now} END, graced = false"""
+        seen_at = {now}, active_at = CASE WHEN %(by_hook)s THEN active_at ELSE {now} END,
+        graced = false, unconfirmed = false"""
 
 
 _RENEW = f"""UPDATE runs SET {renewal("%(now)s::timestamptz")}
@@ -78,6 +80,12 @@ def why_lost(run: Run, task: Task) -> tuple[str, str]:
     return reason, sentence.format(task_id(task.number)) + because
 
 
-def lease_lost(run: Run, task: Task, hint: str = "Stop working on it. Call start_task for more work.") -> Refusal:
+def lease_lost(run: Run, task: Task, hint: str | None = None) -> Refusal:
     reason, sentence = why_lost(run, task)
-    return Refusal(Code.LEASE_LOST, sentence, hint, id=task_id(task.number), reason=reason)
+    return Refusal(Code.LEASE_LOST, sentence, hint or _what_next(run, task), id=task_id(task.number), reason=reason)
+
+
+def _what_next(run: Run, task: Task) -> str:
+    if was_never_used(run) and task.fencing == run.fencing and task.state == State.TODO and not task.trashed_at:
+        return f"Nobody has taken it since: start it again, with id {task_id(task.number)}, and carry on."
+    return "Stop working on it. Call start_task for more work."

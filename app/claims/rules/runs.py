@@ -1,5 +1,6 @@
 """How a run ends. Every way out frees the task or puts it before a person."""
 
+from app.claims.rules.confirming import NEVER_USED, was_never_used
 from app.claims.rules.leases import lease_lost, leased_run, renew_by_id
 from app.db.enums import Ending, FollowUp, State
 from app.db.events import EventType
@@ -66,8 +67,8 @@ def give_back(c: Change, task: Task, run: Run, ending: Ending, note: str | None 
     end_run(c, task, run, ending, note)
     change_task(c, task, fruitless_runs=0 if run.asked else task.fruitless_runs + (not run.excused))
     follow_up = FollowUp.REWORK if task.rework_note else FollowUp.ANSWER if task.has_answers else None
-    if run.step:
-        file_stuck(c, task, run, Stuck.STEP_INTERRUPTED, step=run.step)
+    if run.step:  # Even under a lease that was never used, since a silent holder may have taken the step.
+        file_stuck(c, task, run, Stuck.STEP_INTERRUPTED, run.step, NEVER_USED if was_never_used(run) else "")
     elif task.state == State.WAITING:
         change_task(c, task, state=State.WAITING, follow_up=follow_up, **without_claimant(task))
     elif task.fruitless_runs >= MAX_FRUITLESS_RUNS and not run.excused:

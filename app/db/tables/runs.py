@@ -43,6 +43,7 @@ class Run(Base):
     seen_at: Mapped[datetime]  # Any sign of life.
     active_at: Mapped[datetime]  # A sign of life from the agent itself, not a hook.
     graced: Mapped[Off]  # Extended for an outage since its last renewal.
+    unconfirmed: Mapped[Off]  # It was won after a wait, and its lease has not been used since.
     branch: Mapped[str | None]
     last_note: Mapped[str | None]
     runner_id: Mapped[Ref | None]  # The `dibs run` that has it.
@@ -62,7 +63,7 @@ class Run(Base):
     review: Mapped[Json | None]  # Why a person must see the receipt, as far as was known when it came.
     checks: Mapped[list[Json] | None]  # The task's checks; each gains `passed` and `detail` once run.
     next_step_approved: Mapped[Off]
-    excused: Mapped[Off]  # It failed by its runner's fault, and counts against no task.
+    excused: Mapped[Off]  # It counts against no task: its runner had a fault, or its lease was never used.
 
     # The client's own figures. Each takes the place of the one in the receipt's `usage`.
     tokens: Mapped[int | None] = mapped_column(BigInteger)

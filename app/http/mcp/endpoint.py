@@ -1,6 +1,7 @@
 """MCP over Streamable HTTP: stateless, and always plain JSON."""
 
-from typing import Any
+from dataclasses import replace
+from typing import Any, TypeGuard
 from urllib.parse import urlsplit
 
 from flask import Blueprint, Request, Response, request
@@ -14,12 +15,14 @@ from mcp.shared.inbound import (
 from mcp_types import INVALID_REQUEST, METHOD_NOT_FOUND, PARSE_ERROR, PROTOCOL_VERSION_META_KEY
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
 
+from app.accounts.usage import admit
 from app.change import identify
 from app.core.actors import Caller
 from app.core.mcp_addresses import LOOP_PATH, MCP_PATH
 from app.core.refusals import forbidden
 from app.core.replies import to_json
 from app.core.settings import settings
+from app.dispatch import cancel_wait
 from app.http.bearer import bearer_caller, decoded, json_response, origin_of
 from app.http.gate import is_loopback
 from app.http.mcp.methods import run_method
@@ -93,6 +96,9 @@ def _handle_message(caller: Caller, message: object, headers: dict[str, str]) ->
         named = headers.get("mcp-protocol-version", BATCHING_VERSION)
         if named not in HANDSHAKE_PROTOCOL_VERSIONS and (unknown := unsupported_protocol_version_rejection(named)):
             return _error(None, unknown.code, unknown.message, unknown.data)
+        if method == "notifications/cancelled" and isinstance(params, dict) and _is_id(params.get("requestId")):
+            admit(caller)
+            cancel_wait(caller, params["requestId"])
         return None, 202
     if not _is_id(request_id):
         return _error(None, INVALID_REQUEST, "id must be a string or an integer.")
@@ -102,6 +108,7 @@ def _handle_message(caller: Caller, message: object, headers: dict[str, str]) ->
     version = _version(message, headers)
     if isinstance(version, InboundLadderRejection):
         return _error(request_id, version.code, version.message, version.data)
+    caller = replace(caller, request_id=request_id)
     try:
         result = run_method(caller, version, method, params, loop=request.path.startswith(LOOP_PATH))
         return {"jsonrpc": "2.0", "id": request_id, "result": result}, 200
@@ -124,7 +131,7 @@ def _version(message: dict[str, Any], headers: dict[str, str]) -> str | InboundL
     return unsupported_protocol_version_rejection(named) or named
 
 
-def _is_id(value: object) -> bool:
+def _is_id(value: object) -> TypeGuard[str | int]:
     if isinstance(value, str):
         return len(value) <= 200 and value.isprintable()
     return type(value) is int and abs(value) < 2**63
