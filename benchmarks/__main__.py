@@ -28,16 +28,17 @@ HANG_UP_SECONDS = 25  # For the server to notice that every idler has gone.
 CYCLE = "Cycle, tasks/s"
 
 
-async def side_by_side(products: list[Product[Agent]], repeats: int, seconds: float) -> Figures:
+async def side_by_side(url: str, peers: list[Peer], repeats: int, seconds: float) -> Figures:
     """Interleaved, so that a slow minute costs each product alike. Only draining has a second way for the peer."""
     figures = Figures()
+    dibs: list[Product[Agent]] = [Dibs(url), Dibs(url, fewer_calls=True)]
     for _ in range(repeats):
         for row, ready in DRAINS.items():
-            for product in products:
+            for product in [*dibs, *peers]:
                 figures.add(row, product.name, await loop.drain(product, ready, seconds))
-        for product in products[:2]:
+        for product in [*dibs, *peers[:1]]:
             figures.add(CYCLE, product.name, await loop.cycle(product, seconds))
-        for product in products[:2]:
+        for product in [*dibs[:1], *peers[:1]]:
             read = await loop.reads(product, 12_000)
             figures.add("List 50 of 12,000, ms", product.name, read["list"])
             figures.add("Search 12,000 for a word in a sixth of them, ms", product.name, read["search"])
@@ -64,7 +65,7 @@ async def one_client(stack: Stack, figures: Figures) -> None:
         figures.add("A loop call, one client: median, ms", "Dibs", statistics.median(taken))
         figures.add("A loop call, one client: 99th percentile, ms", "Dibs", statistics.quantiles(taken, n=100)[98])
         figures.add("Replies to start, renew and complete, bytes", "Dibs", sum(sizes[-3:]))
-        figures.add("`tools/list` with 34 tools, bytes", "Dibs", len(to_json(await agent.rpc("tools/list"))))
+        figures.add("`tools/list`, bytes", "Dibs", len(to_json(await agent.rpc("tools/list"))))
 
 
 async def without_a_peer(stack: Stack, repeats: int, seconds: float) -> Figures:
@@ -133,7 +134,7 @@ def main(peer: str | None, repeats: int, seconds: float, only: str | None, chart
     with fresh_stack() as stack:
         if only in (None, "compare"):
             peers = [Peer(peer, os.environ["PEER_TOKEN"], keeps_its_page=way) for way in (False, True)] if peer else []
-            figures = asyncio.run(side_by_side([Dibs(stack.url), *peers], repeats, seconds))
+            figures = asyncio.run(side_by_side(stack.url, peers, repeats, seconds))
             click.echo(figures.table())
             if chart_path:
                 chart_path.write_text(chart({row: figures.medians(row) for row in [*DRAINS, CYCLE]}))

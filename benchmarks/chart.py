@@ -12,7 +12,7 @@ def chart(groups: dict[str, dict[str, float]]) -> str:
         parts.append(f'<text x="16" y="{y + 20}" font-weight="600">{escape(name)}</text>')
         y += 30
         for product, value in bars.items():
-            colour, end = "#dd4a1f" if product == "Dibs" else "#a39b90", _LEFT + value * scale
+            colour, end = "#dd4a1f" if product.startswith("Dibs") else "#a39b90", _LEFT + value * scale
             parts.append(
                 f'<text x="{_LEFT - 8}" y="{y + 14}" text-anchor="end" font-size="12">{escape(product)}</text>'
             )

@@ -95,15 +95,35 @@ class DibsAgent:
         return str(run["task"]["id"])
 
 
-class Dibs:
-    name = "Dibs"
+class FewerCallsAgent(DibsAgent):
+    """The same work with `complete_task(next)` and `start_task(title)`, which each save a call."""
 
-    def __init__(self, *urls: str, workspaces: int = 1) -> None:
+    _next: Reply | None = None
+
+    async def drain_one(self) -> object | None:
+        run = self._next or await self.call("start_task", allow="nothing_ready")
+        if not run["ok"]:
+            assert run["code"] == "nothing_ready", run
+            return None
+        await self.call("report_progress", leaseToken=run["leaseToken"])
+        done = await self.call("complete_task", leaseToken=run["leaseToken"], outcome="Done.", next=True)
+        assert done["state"] == "done"
+        self._next = done["next"]
+        return str(run["task"]["id"])
+
+    async def cycle_one(self, number: int) -> object:
+        return await self._finish(await self.call("start_task", title=title(number)))
+
+
+class Dibs:
+    def __init__(self, *urls: str, workspaces: int = 1, fewer_calls: bool = False) -> None:
         self.urls, self.workspaces = urls, workspaces
+        self.name = "Dibs, with next and title" if fewer_calls else "Dibs"
+        self._agent = FewerCallsAgent if fewer_calls else DibsAgent
 
     async def agents(self, count: int) -> list[DibsAgent]:
         tokens = [token for _ in range(self.workspaces) for token in new_crew(count // self.workspaces).agents]
-        return [DibsAgent(self.urls[index % len(self.urls)], token) for index, token in enumerate(tokens)]
+        return [self._agent(self.urls[index % len(self.urls)], token) for index, token in enumerate(tokens)]
 
 
 class PeerAgent:

@@ -24,6 +24,7 @@ ROUTES = {
     for path, methods in document()["paths"].items()
     for method, described in methods.items()
 }
+del ROUTES["wait_for_ending"]  # It takes no arguments, and would only wait.
 SHARES = 8
 # The tables in which a refusal is itself recorded: as a line of history, or as a late receipt.
 _LOGGED = (Code.FORBIDDEN, Code.LOCK_REQUIRED, Code.LOCK_EXPIRED, Code.LOCKED_BY_OTHER, Code.STALE_LOCK)
