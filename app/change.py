@@ -8,7 +8,7 @@ from app.claims.rules.deadlines import catch_up
 from app.claims.rules.fencing import LoggedRefusal
 from app.core.actors import Actor, Caller
 from app.db.events import EventType
-from app.db.group_commit import in_turn
+from app.db.group_commit import run_grouped
 from app.db.transactions import Change, Reading, locked, snapshot
 
 T = TypeVar("T")
@@ -33,7 +33,7 @@ def grouped_change(caller: Caller, work: Callable[[Change], T]) -> T:
             return work(c)
 
     try:
-        return in_turn(caller, work, alone)
+        return run_grouped(caller, work, alone)
     except LoggedRefusal as refusal:
         _log(caller, refusal)
         raise
@@ -44,7 +44,7 @@ def _caught_up(caller: Caller) -> Iterator[Change]:
     can_catch_up = True
     while True:
         with locked(caller) as c:
-            if not (c.behind and can_catch_up):
+            if not (c.is_past_deadline and can_catch_up):
                 yield c
                 return
         can_catch_up = catch_up(caller.workspace_id)
@@ -59,7 +59,7 @@ def _log(caller: Caller, refusal: LoggedRefusal) -> None:
 def reading(caller: Caller) -> Iterator[Reading]:
     """One snapshot, which cannot write. It holds a pooled connection, so open no other transaction inside it."""
     with snapshot(caller) as r:
-        if not r.behind:
+        if not r.is_past_deadline:
             yield r
             return
     catch_up(caller.workspace_id)

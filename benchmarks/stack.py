@@ -16,7 +16,7 @@ from app.accounts.workspaces import add_member, create_workspace, person_by_emai
 from app.change import change
 from app.core.actors import Caller
 from app.db.sql import transaction
-from app.local.reach import only_settings, reach
+from app.local.reach import only_settings, using_database
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,11 @@ def dibs_up(data: Path, **settings: str) -> Iterator[Stack]:
 @contextmanager
 def fresh_stack(**settings: str) -> Iterator[Stack]:
     """This process can reach its database too, to set the scene."""
-    with tempfile.TemporaryDirectory() as folder, dibs_up(Path(folder, "data"), **settings) as stack, reach(stack.data):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        dibs_up(Path(folder, "data"), **settings) as stack,
+        using_database(stack.data),
+    ):
         yield stack
 
 

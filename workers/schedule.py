@@ -52,7 +52,7 @@ def record_pulses() -> None:
     global _redis_is_up
     name, had_redis = new_id("worker"), True
     while True:
-        _redis_is_up = has_redis = signals.redis_answers()
+        _redis_is_up = has_redis = signals.redis_is_up()
         if had_redis and not has_redis:
             log.warning("Redis cannot be reached. Work goes on, up to a second later than usual.")
         had_redis = has_redis

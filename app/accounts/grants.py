@@ -95,7 +95,7 @@ def redeem(c: Change, code_hash: bytes) -> Reply:
     if code.spent:
         if earlier:
             sign_out(c, earlier.id, earlier.name, "Its sign-in code was used twice.")
-        raise c.despite(unauthorized())
+        raise c.commit_despite(unauthorized())
     if earlier:
         connection_id = _reconnect(c, earlier, code)
     else:
@@ -125,7 +125,7 @@ def refresh(c: Change, token_hash: bytes) -> Reply:
         # Two parties have held it, and whichever used it first may be a thief.
         c.event(EventType.REFUSED, code=Code.UNAUTHORIZED, message=_REUSED)
         sign_out(c, used.actor_id, c.actor.name, _REUSED)
-        raise c.despite(unauthorized())
+        raise c.commit_despite(unauthorized())
     return _tokens(c, used.actor_id, c.actor.scope.label)
 
 

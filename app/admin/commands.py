@@ -23,7 +23,7 @@ from app.core.refusals import Refusal
 from app.db.sql import Sql, database, transaction
 from app.db.tables.workspaces import ActorRow, Person, Workspace
 from app.local.failure import Failure
-from app.local.reach import data_option, reach, require_data
+from app.local.reach import data_option, require_data, using_database
 from app.local.upgrade import upgrade
 from app.notify.account_alerts import raise_alert
 from app.transfer.workspace.any_size import import_export
@@ -47,7 +47,7 @@ class _Listed:
 
 @contextmanager
 def _instance(data: Path | None) -> Iterator[None]:
-    with reach(data):
+    with using_database(data):
         upgrade(data)
         try:
             yield

@@ -9,7 +9,7 @@ from app.db import search_index
 from app.db.tables.history import Memory
 from app.db.tables.tasks import Project
 from app.db.transactions import Change
-from app.notify.webhooks.operations import note_interest
+from app.notify.webhooks.operations import update_has_webhooks
 from app.tasks.rules.writing import rebuild_derived
 from app.transfer.indexing import index_tasks
 
@@ -28,7 +28,7 @@ def rebuild(workspace_id: int, progress: Callable[[float], None]) -> int:
     with change(dibs) as c:
         rebuild_derived(c)
         _rebuild_repo_keys(c)
-        note_interest(c)
+        update_has_webhooks(c)
         c.due_at(c.now)  # The next change then finds the workspace's real next deadline.
         c.defer(_DROP_STALE_WORDS)
         c.wake("rebuilt")  # A task may have become ready.

@@ -28,7 +28,7 @@ _PENDING = """SELECT r.* FROM runs r JOIN tasks t ON (t.workspace_id, t.number) 
 _TYPOGRAPHY = str.maketrans("‘’“”‐‑–—−", "''\"\"-----", "\u00ad\u200b\ufeff")
 
 
-class _Fails(Exception):
+class _CheckFailed(Exception):
     """Its text says why."""
 
 
@@ -55,7 +55,7 @@ def judge(receipt: Json, check: Json) -> Json:
                 detail = _citation(check)
             case _:
                 detail = _wording(check, receipt)
-    except (_Fails, Unreachable) as failure:
+    except (_CheckFailed, Unreachable) as failure:
         return check | {"passed": False, "detail": str(failure)}
     except UnknownCharset:
         return check | {"passed": False, "detail": "It names a character set that cannot be read."}
@@ -69,17 +69,17 @@ def _http(check: Json) -> str:
     source = source_of(response)
     visible = " ".join(visible_text(response, source).split())
     if missing := [phrase for phrase in phrases if phrase not in source and phrase not in visible]:
-        raise _Fails(f"{_part(response)} does not contain {_quoted(missing)}.")
+        raise _CheckFailed(f"{_part_read(response)} does not contain {_quoted(missing)}.")
     return f"It answered {response.status} and contains {_quoted(phrases)}."
 
 
 def _citation(check: Json) -> str:
     response = _get(check["url"], None)
     if response.body.startswith(b"%PDF"):
-        raise _Fails("It is a PDF, and only web pages and text can be read.")
+        raise _CheckFailed("It is a PDF, and only web pages and text can be read.")
     quote = _plain(check["quote"])
     if not quote or quote not in _plain(visible_text(response, source_of(response))):
-        raise _Fails(f"{_part(response)} does not say {_quoted([check['quote']])}.")
+        raise _CheckFailed(f"{_part_read(response)} does not say {_quoted([check['quote']])}.")
     return f"The page says {_quoted([check['quote']])}."
 
 
@@ -96,7 +96,7 @@ def _wording(check: Json, receipt: Json) -> str:
     wanted, unwanted = _listed(check.get("contains")), _listed(check.get("absent"))
     missing, present = [each for each in wanted if not says(each)], [each for each in unwanted if says(each)]
     if missing or present:
-        raise _Fails(sentence(missing, present))
+        raise _CheckFailed(sentence(missing, present))
     return sentence(unwanted, wanted)
 
 
@@ -112,7 +112,7 @@ def _get(url: str, status: int | None) -> outbound.Response:
         "GET", url, seconds=SECONDS, max_bytes=MAX_BYTES, redirects=0 if expects_redirect else REDIRECTS
     )
     if not (response.status == status if status else response.ok):
-        raise _Fails(f"It answered {response.status}, not {status or 'a success'}.")
+        raise _CheckFailed(f"It answered {response.status}, not {status or 'a success'}.")
     return response
 
 
@@ -123,7 +123,7 @@ def _plain(text: str) -> str:
     return " ".join("".join(pieces).translate(_TYPOGRAPHY).casefold().split())
 
 
-def _part(response: outbound.Response) -> str:
+def _part_read(response: outbound.Response) -> str:
     return f"The first {MAX_BYTES // 2**20} MB of the page" if response.cut else "The page"
 
 

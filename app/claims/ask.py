@@ -6,7 +6,7 @@ from pydantic import Field
 
 from app.claims.lease_args import UnderLease
 from app.claims.rules.fencing import LeasedWrite
-from app.claims.rules.runs import TASK_OF_RUN, renewed
+from app.claims.rules.runs import TASK_OF_RUN, renewed_run
 from app.core.actors import Scope
 from app.core.arguments import Answer, Name, WaitSeconds, text
 from app.core.catalogue import NotYet, operation
@@ -41,7 +41,7 @@ class RequestInput(UnderLease):
 def request_input(c: Change, args: RequestInput) -> Reply | NotYet:
     """Ask a person (500 characters at most) instead of guessing. Until answered, repeat the call word for word."""
     tasks = c.ahead(Task, TASK_OF_RUN, run=run_id_of(args.lease_token))
-    run = renewed(c, args.lease_token, args.run_id)
+    run = renewed_run(c, args.lease_token, args.run_id)
     questions = c.all(
         Item,
         "SELECT * FROM items WHERE task = %(task)s AND workspace_id = %(ws)s AND kind = 'question' ORDER BY seq DESC",
@@ -59,7 +59,7 @@ def request_input(c: Change, args: RequestInput) -> Reply | NotYet:
 
     [task] = tasks()
     item_id = open_item(c, task, run, ItemKind.QUESTION, question=args.question, options=args.options)
-    run = renewed(c, args.lease_token, seconds=settings().question_hold_seconds)
+    run = renewed_run(c, args.lease_token, seconds=settings().question_hold_seconds)
     c.update(Run, run, asked=True)
     change_task(c, task, state=State.WAITING)
     c.event(EventType.ASKED, task.number, runId=run.id, itemId=item_id, question=args.question, options=args.options)
@@ -95,7 +95,7 @@ def submit_answer(c: Change, args: SubmitAnswer) -> Reply:
     call = ["answer", args.answer]
     if item.settled_at:
         return first_result(c, item, call)
-    run = renewed(c, args.lease_token) if args.lease_token else None
+    run = renewed_run(c, args.lease_token) if args.lease_token else None
     task = load_task(c, item.task)
 
     if c.actor.is_person or c.actor.may_relay:

@@ -32,7 +32,7 @@ _LATEST_COMMENTS = f"""({COMMENTS_OF_TASK} AND {BY_A_PERSON} {_NEWEST} LIMIT 200
 _MORE_FROM_PEOPLE = "People said more than fits here. Call report_progress until it brings no new answer or comment."
 
 
-def hand_over(c: Change, task: Task, run: Run) -> Reply:
+def start_reply(c: Change, task: Task, run: Run) -> Reply:
     """The reply to a start. It is cut here, not at the door, so that the run is credited only with what fits."""
     briefing = _briefing(c, task, run)
     whole = lean(

@@ -21,7 +21,7 @@ from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.inbox.rules.items import withdraw_items
 from app.memory.rules import remember
-from app.spending.rules.budgets import tell_of_spent_budgets
+from app.spending.rules.budgets import alert_spent_budgets
 from app.spending.rules.ledger import count_usage, usage_of
 from app.tasks.rules.placing import NO_FOLLOW_UP
 from app.tasks.rules.writing import change_task
@@ -47,7 +47,7 @@ def complete_task(c: Change, args: CompleteTask) -> Reply:
     if run.result and run.receipt == receipt:
         return with_next_task(c, run, run.result) if args.next else _without_next(run.result)
     if run.ended_at:
-        raise c.despite(_keep_as_late(c, task, run, receipt))
+        raise c.commit_despite(_keep_as_late(c, task, run, receipt))
 
     open_questions = [
         lean(question=item.body["question"], options=item.body.get("options")) for item in withdraw_items(c, task)
@@ -56,7 +56,7 @@ def complete_task(c: Change, args: CompleteTask) -> Reply:
     end_run(c, task, run, Ending.COMPLETED, receipt=receipt)
     if args.usage:
         count_usage(c, run, counted)
-        tell_of_spent_budgets(c)
+        alert_spent_budgets(c)
     change_task(c, task, fruitless_runs=0, **NO_FOLLOW_UP)
     route(c, task, run, open_questions)
     result = lean(id=task_id(task.number), state=task.state, hint=_hint(task, receipt, bool(open_questions)))

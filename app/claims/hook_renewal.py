@@ -5,7 +5,7 @@ from pydantic import Field
 from app.change import change
 from app.claims.progress import Lease, heartbeat
 from app.claims.rules.leases import renew_every
-from app.claims.rules.runs import renewed
+from app.claims.rules.runs import renewed_run
 from app.core.actors import Caller
 from app.core.arguments import Args, Name
 from app.core.ids import task_id
@@ -28,7 +28,7 @@ def renew_for_hook(holder: Caller, token: str, args: RenewLease) -> Reply:
     if lease := heartbeat(holder, token, by_hook=True):
         return _lease(lease)
     with change(holder) as c:
-        run = renewed(c, token, by_hook=True)
+        run = renewed_run(c, token, by_hook=True)
         task = load_task(c, run.task)
         heard = news(c, task, run, only_count=args.heard if args.peek else None)
         unread = [answer for answer in heard.get("answers", []) if answer["questionId"] not in run.collected]

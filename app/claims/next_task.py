@@ -1,6 +1,6 @@
 """Starting the next task in the call that completes one, which saves the model a turn for each task."""
 
-from app.claims.briefing import hand_over
+from app.claims.briefing import start_reply
 from app.claims.rules.leases import lease_lost
 from app.claims.rules.readiness import TaskFilter, asked_for
 from app.claims.start import StartTask, start_task
@@ -42,4 +42,4 @@ def _same_run(c: Change, run_id: str) -> Reply:
         return lease_lost(run, task).reply()
     if run.actor_id != c.actor.id:
         return forbidden("Another connection started the next task.", "Call start_task for one of your own.").reply()
-    return {"ok": True, **hand_over(c, task, run)}
+    return {"ok": True, **start_reply(c, task, run)}

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from app.claims.lease_args import UnderLease
 from app.claims.rules.leases import renewal
-from app.claims.rules.runs import renewed
+from app.claims.rules.runs import renewed_run
 from app.core.actors import Caller, Scope
 from app.core.arguments import Name, Note
 from app.core.catalogue import operation
@@ -60,7 +60,7 @@ def _bare_heartbeat(caller: Caller, args: ReportProgress) -> Reply | None:
 @operation(Scope.WRITE, "POST /runs/progress", shortcut=_bare_heartbeat, grouped=True)
 def report_progress(c: Change, args: ReportProgress) -> Reply:
     """Renew your lease, at least every renewEverySeconds. Returns people's answers and new comments."""
-    run = renewed(c, args.lease_token, args.run_id)
+    run = renewed_run(c, args.lease_token, args.run_id)
     note, branch = args.note or run.last_note, args.branch or run.branch
     # A retry says the same again, and adds nothing to history.
     if (note, branch) != (run.last_note, run.branch):

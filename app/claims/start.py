@@ -6,7 +6,7 @@ from datetime import timedelta
 from pydantic import Field
 
 from app.claims import refusals
-from app.claims.briefing import hand_over
+from app.claims.briefing import start_reply
 from app.claims.choosing import first_choice
 from app.claims.rules.confirming import CONFIRM_SECONDS
 from app.claims.rules.leases import renew_by_id, renew_every
@@ -101,7 +101,7 @@ def _resume(c: Change, args: StartTask, ttl: int) -> Reply | None:
         return None
     renew_by_id(c, run.id, seconds=ttl if args.ttl_seconds else 0)
     task, _ = asked_for(c, run.task, TaskFilter())
-    return hand_over(c, task, latest_run(c, task))
+    return start_reply(c, task, latest_run(c, task))
 
 
 def _by_id(c: Change, number: int, cap: Cap, limits: Limits, *, take_over: bool) -> Task | Refusal:
@@ -140,7 +140,7 @@ def _take_over(c: Change, task: Task, run: Run) -> Task:
     asking = task.state == State.WAITING
     give_back(c, task, run, Ending.TAKEN_OVER)
     if task.state == State.WAITING and (run.step or not asking):
-        raise c.despite(refusals.not_startable(task))  # It is stuck now, and a person must look first.
+        raise c.commit_despite(refusals.not_startable(task))  # It is stuck now, and a person must look first.
     return task
 
 
@@ -202,4 +202,4 @@ def _claim(c: Change, task: Task, ttl: int, args: StartTask, runner_id: str | No
     change_task(c, task, **NO_FOLLOW_UP)
     change_task(c, task, **changes)
     c.event(EventType.STARTED, task.number, runId=run.id, fencingToken=run.fencing, step=run.step)
-    return hand_over(c, task, run)
+    return start_reply(c, task, run)

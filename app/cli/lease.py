@@ -26,6 +26,6 @@ def release(url: str, token: str, note: str) -> Json:
     return Server(url, token, TIMEOUT).call("POST", "/lease/release", {"note": note})
 
 
-def pause_after(renewal: Json) -> float:
+def seconds_until_renewal(renewal: Json) -> float:
     """Twice as often as the server asks, so that a lost lease is acted on within one period."""
     return float(min(renewal["renewEverySeconds"] / 2, renewal.get("secondsLeft", 1) / 8, LISTEN_EVERY))

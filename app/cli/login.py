@@ -99,19 +99,19 @@ def _register(endpoint: str, redirect: str) -> str:
 
 def _through_browser(url: str, *, open_it: bool) -> None:
     metadata, state, verifier = _metadata(url), secrets.token_urlsafe(), secrets.token_urlsafe(48)
-    answers: SimpleQueue[dict[str, str]] = SimpleQueue()
+    callbacks: SimpleQueue[dict[str, str]] = SimpleQueue()
 
     class Callback(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
-            answer = dict(parse_qsl(urlsplit(self.path).query))
-            if answer.get("state") != state:
+            callback = dict(parse_qsl(urlsplit(self.path).query))
+            if callback.get("state") != state:
                 self.send_error(404)
                 return
             self.send_response(200)
             self.send_header("Content-Type", "text/plain")
             self.end_headers()
             self.wfile.write(b"You can close this tab and go back to the terminal.")
-            answers.put(answer)
+            callbacks.put(callback)
 
         def log_message(self, format: str, *args: object) -> None:
             """The address holds the code."""
@@ -131,11 +131,11 @@ def _through_browser(url: str, *, open_it: bool) -> None:
         if open_it:
             Thread(target=webbrowser.open, args=[address], daemon=True).start()
         try:
-            answer = answers.get(timeout=CONSENT_SECONDS)
+            callback = callbacks.get(timeout=CONSENT_SECONDS)
         except Empty:
-            answer = {"error": "nobody answered in time"}
+            callback = {"error": "nobody answered in time"}
         listener.shutdown()
-    if "code" not in answer:
-        raise Refused.because("forbidden", f"The login was not approved: {answer.get('error')}.", "Try again.")
-    form = {"grant_type": "authorization_code", "code": answer["code"], "code_verifier": verifier}
+    if "code" not in callback:
+        raise Refused.because("forbidden", f"The login was not approved: {callback.get('error')}.", "Try again.")
+    form = {"grant_type": "authorization_code", "code": callback["code"], "code_verifier": verifier}
     grant(url, metadata["token_endpoint"], shared | form)

@@ -8,7 +8,7 @@ TOO_LARGE = f"is larger than {MAX_FILE_BYTES // MEGABYTE} MB, which is the most 
 TOO_LARGE_HINT = "Compress it, split it, or put it elsewhere and give a link."
 
 
-def spoken_size(size: int) -> str:
+def size_in_words(size: int) -> str:
     for unit, name in ((1024 * MEGABYTE, "GB"), (MEGABYTE, "MB"), (1024, "KB")):
         if size >= unit:
             return f"{size / unit:.1f}".removesuffix(".0") + f" {name}"

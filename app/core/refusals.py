@@ -56,7 +56,7 @@ _STATUS = {
 
 
 class Refusal(Exception):
-    """Raising one inside a change discards the change, unless `Change.despite` keeps it."""
+    """Raising one inside a change discards the change, unless `Change.commit_despite` keeps it."""
 
     def __init__(self, code: Code, message: str, hint: str, /, **fields: object) -> None:
         super().__init__(message)

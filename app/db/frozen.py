@@ -22,7 +22,7 @@ suspected = False
 """While it is set, calls are refused at once instead of each waiting to find out."""
 
 
-def heard() -> float:
+def record_reply() -> float:
     """Record that Postgres has answered on some connection, so it is not frozen. Returns the time."""
     global suspected, _heard_at
     suspected, _heard_at = False, time.monotonic()
@@ -44,11 +44,11 @@ def is_frozen() -> bool:
     if time.monotonic() - _heard_at > _SILENCE_SECONDS and _probing.acquire(blocking=False):
         try:
             psycopg.connect(settings().database_url, connect_timeout=CONNECT_SECONDS).close()
-            heard()
+            record_reply()
         except psycopg.errors.ConnectionTimeout:
             record_connect_timeout()
         except psycopg.OperationalError:
-            heard()  # A refusal is an answer too.
+            record_reply()  # A refusal is an answer too.
         finally:
             _probing.release()
     return suspected

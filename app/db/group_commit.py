@@ -15,7 +15,7 @@ from app.core.refusals import Refusal
 from app.db.transactions import LOCK_SECONDS, Change, busy, locked
 
 T = TypeVar("T")
-MOST = 32  # Each has a savepoint, and Postgres slows down past 64 in a transaction.
+MAX_GROUP = 32  # Each has a savepoint, and Postgres slows down past 64 in a transaction.
 log = logging.getLogger(__name__)
 
 
@@ -31,29 +31,29 @@ class _Write:
 
 
 _guard = threading.Lock()
-_lines: dict[int, list[_Write]] = {}
-os.register_at_fork(after_in_child=_lines.clear)
+_queues: dict[int, list[_Write]] = {}
+os.register_at_fork(after_in_child=_queues.clear)
 
 
-def in_turn(caller: Caller, work: Callable[[Change], T], alone: Callable[[], T]) -> T:
+def run_grouped(caller: Caller, work: Callable[[Change], T], alone: Callable[[], T]) -> T:
     """`work` in a shared transaction. `alone` if no other write is waiting, or if the group came to nothing."""
     results: list[T] = []
     write = _Write(caller, lambda c: results.append(work(c)))
     write.called.acquire()
     with _guard:
-        line = _lines.setdefault(caller.workspace_id, [])
+        line = _queues.setdefault(caller.workspace_id, [])
         line.append(write)
         first = line[0] is write
     if not first:
         _wait(write, line)
     if not write.taken:
-        group = _take(line)
+        group = _take_group(line)
         try:
             if len(group) == 1:
                 return alone()
-            _share(group)
+            _run_together(group)
         finally:
-            _dismiss(group, line)
+            _release_group(group, line)
     if write.error:
         raise write.error
     return results[0] if write.shared else alone()
@@ -67,30 +67,30 @@ def _wait(write: _Write, line: list[_Write]) -> None:
                 raise busy()
 
 
-def _take(line: list[_Write]) -> list[_Write]:
+def _take_group(line: list[_Write]) -> list[_Write]:
     with _guard:
-        group = line[:MOST]
+        group = line[:MAX_GROUP]
         for write in group:
             write.taken = True
     return group
 
 
-def _dismiss(group: list[_Write], line: list[_Write]) -> None:
+def _release_group(group: list[_Write], line: list[_Write]) -> None:
     with _guard:
         del line[: len(group)]
         if not line:
-            del _lines[group[0].caller.workspace_id]
+            del _queues[group[0].caller.workspace_id]
         for write in line[:1] + group[1:]:
             write.called.release()
 
 
-def _share(group: list[_Write]) -> None:
+def _run_together(group: list[_Write]) -> None:
     c = None
     try:
         with locked(Caller(group[0].caller.workspace_id), [write.caller for write in group]) as c:
-            if c.behind:
+            if c.is_past_deadline:
                 return
-            refusals = [_part(c, write) for write in group]
+            refusals = [_run_one(c, write) for write in group]
     except Exception as error:
         if _is_one_writes_fault(error) and not (c and c.committed):
             log.warning("A group of writes failed, so each is tried alone: %s", type(error).__name__)
@@ -107,9 +107,9 @@ def _is_one_writes_fault(error: Exception) -> bool:
     return not isinstance(error, Refusal) or str(getattr(error.__cause__, "sqlstate", "")).startswith(("40", "54"))
 
 
-def _part(c: Change, write: _Write) -> Refusal | None:
+def _run_one(c: Change, write: _Write) -> Refusal | None:
     try:
-        with c.part(write.caller):
+        with c.acting_as(write.caller):
             write.work(c)
     except Refusal as refusal:
         return refusal

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from app.core.ids import new_id
 from app.db.sql import Database, Transaction
 from app.db.tables.base import Json
-from app.db.tables.plumbing import OutboxRow
+from app.db.tables.internal import OutboxRow
 
 QUEUE = "dibs"
 RETRY_SECONDS = (5, 30, 120, 600, 1800, 2 * 3600, 6 * 3600, 15 * 3600)

@@ -19,7 +19,7 @@ from psycopg.errors import FeatureNotSupported, InvalidSqlStatementName, ReadOnl
 from psycopg.pq import ExecStatus, Format, TransactionStatus
 from psycopg.pq.abc import PGresult
 
-from app.db.frozen import heard, is_frozen
+from app.db.frozen import is_frozen, record_reply
 
 Statement = tuple[str, Mapping[str, object]]
 _Bound = tuple[bytes, Sequence[Buffer | None], tuple[int, ...] | None, list[Format] | None]
@@ -127,7 +127,7 @@ class Pipeline:
         except BaseException:
             self.close()  # Nobody knows how much of the exchange is still on the wire.
             raise
-        self._heard_at = heard()
+        self._heard_at = record_reply()
         for index, result in enumerate(results):
             if result.status == ExecStatus.FATAL_ERROR:
                 error = error_from_result(result)

@@ -9,7 +9,7 @@ from app.core.settings import settings
 from app.db.pool import connect
 
 
-def kept(name: str, generate: Callable[[], str]) -> str:
+def stored_secret(name: str, generate: Callable[[], str]) -> str:
     # A connection of its own, since the first use may come inside a change that holds one of the pool's.
     with connect() as connection:
         connection.execute("INSERT INTO secrets VALUES (%s, %s) ON CONFLICT DO NOTHING", (name, generate()))
@@ -19,7 +19,7 @@ def kept(name: str, generate: Callable[[], str]) -> str:
 
 @cache
 def signing_key() -> bytes:
-    return (settings().secret_key or kept("signing", new_secret)).encode()
+    return (settings().secret_key or stored_secret("signing", new_secret)).encode()
 
 
 def signed(words: str) -> str:

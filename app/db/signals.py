@@ -35,7 +35,7 @@ def redis() -> Redis:
     )
 
 
-def redis_answers() -> bool:
+def redis_is_up() -> bool:
     try:
         return bool(redis().ping())
     except RedisError:

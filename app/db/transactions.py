@@ -39,8 +39,8 @@ _OPEN = f"""
     SELECT w.*, dibs_now() AS now, to_json(a) AS actor
     FROM workspaces w LEFT JOIN ({STILL_ALLOWED}) a ON true WHERE w.id = %(ws)s
 """
-_GUESTS = f"""SELECT (SELECT to_json(a) FROM ({_ALLOWED.format(actor="guest.actor", token="guest.token")}) a) AS actor
-    FROM unnest((SELECT %(actors)b::text[]), (SELECT %(tokens)b::bytea[])) WITH ORDINALITY guest(actor, token, place)
+_CALLERS = f"""SELECT (SELECT to_json(a) FROM ({_ALLOWED.format(actor="one.actor", token="one.token")}) a) AS actor
+    FROM unnest((SELECT %(actors)b::text[]), (SELECT %(tokens)b::bytea[])) WITH ORDINALITY one(actor, token, place)
     ORDER BY place"""
 # The second time-out frees the workspace from a server that froze while holding it.
 _LOCK = f"""SELECT set_config('lock_timeout', '{LOCK_SECONDS}s', true),
@@ -74,7 +74,7 @@ class _Opening:
 
 
 @dataclass(frozen=True, slots=True)
-class _Guest:
+class _GroupCaller:
     actor: _Allowed | None
 
 
@@ -98,7 +98,7 @@ class Reading(Sql):
         self.known["actor"] = caller.actor_id
 
     @property
-    def behind(self) -> bool:
+    def is_past_deadline(self) -> bool:
         """Whether a deadline may have passed and not been applied."""
         return self.workspace.next_due_at is not None and self.workspace.next_due_at <= self.now
 
@@ -136,14 +136,14 @@ class _Snapshot(Reading):
 class Change(Reading, Transaction):
     """A transaction under the workspace's lock. Its writes, events and outbox rows commit together."""
 
-    def __init__(self, pipeline: Pipeline, caller: Caller, guests: Sequence[Caller] = ()) -> None:
+    def __init__(self, pipeline: Pipeline, caller: Caller, group: Sequence[Caller] = ()) -> None:
         super().__init__(pipeline)
         self.known["ws"] = caller.workspace_id
         self.defer(_LOCK)  # A statement of its own: the next one then sees all that committed before it.
-        self._guests = guests
-        if guests:
-            actors, tokens = [guest.actor_id for guest in guests], [guest.token_hash for guest in guests]
-            self._guest_facts = self.ahead(_Guest, _GUESTS, actors=actors, tokens=tokens)
+        self._group = group
+        if group:
+            actors, tokens = [each.actor_id for each in group], [each.token_hash for each in group]
+            self._group_actors = self.ahead(_GroupCaller, _CALLERS, actors=actors, tokens=tokens)
         self._open(caller)
         self.kept: Refusal | None = None
         self.committed = False
@@ -154,9 +154,9 @@ class Change(Reading, Transaction):
         self._counters = self._read_counters()
 
     @contextmanager
-    def part(self, guest: Caller) -> Iterator[None]:
-        """Act as one of the guests. A refusal undoes this part alone."""
-        self._act_as(guest, self._guest_facts()[self._guests.index(guest)].actor)
+    def acting_as(self, caller: Caller) -> Iterator[None]:
+        """Act as one caller of a group commit. A refusal undoes only what is written in this block."""
+        self._act_as(caller, self._group_actors()[self._group.index(caller)].actor)
         workspace, events, jobs = dict(vars(self.workspace)), len(self._events), len(self._jobs)
         undo = self.savepoint()
         try:
@@ -202,8 +202,8 @@ class Change(Reading, Transaction):
         job = outbox.add(self, kind, payload, workspace_id=self.workspace.id, run_at=run_at or self.now, lane=lane)
         self._jobs.append(job)
 
-    def despite(self, refusal: Refusal) -> Refusal:
-        """`raise c.despite(refusal)` refuses the call, but commits what the change holds so far."""
+    def commit_despite(self, refusal: Refusal) -> Refusal:
+        """`raise c.commit_despite(refusal)` refuses the call, but commits what the change holds so far."""
         self.kept = refusal
         return refusal
 
@@ -242,7 +242,7 @@ os.register_at_fork(after_in_child=_turns.clear)
 
 
 @contextmanager
-def locked(caller: Caller, guests: Sequence[Caller] = ()) -> Iterator[Change]:
+def locked(caller: Caller, group: Sequence[Caller] = ()) -> Iterator[Change]:
     turn = _turns[caller.workspace_id]
     if not turn.acquire(timeout=LOCK_SECONDS):
         raise busy()
@@ -250,7 +250,7 @@ def locked(caller: Caller, guests: Sequence[Caller] = ()) -> Iterator[Change]:
         with borrowed() as pipeline:
             c = None
             try:
-                c = Change(pipeline, caller, guests)
+                c = Change(pipeline, caller, group)
                 yield c
             except BaseException as error:
                 if c and error is c.kept:

@@ -6,12 +6,12 @@ from app.change import reading
 from app.core.actors import Caller
 from app.core.replies import clip
 from app.core.settings import settings
+from app.core.workspace_paths import workspace_path
 from app.db import outbox, signals
 from app.db.outbox import Failed, Job, NotNow, chore, handles
 from app.db.sql import Transaction, database, transaction
 from app.db.tables.notifications import Subscription
 from app.digest.gathering import Digest, gather
-from app.notify import notices
 from app.notify.mail import reminders
 from app.notify.preferences import Listener, listener, morning_listeners
 from app.notify.push import messages, service
@@ -70,7 +70,7 @@ def push_digest(job: Job) -> None:
 def mail_digest(job: Job) -> None:
     if settings().smtp_url and (news := _news(job, "mail")):
         who, digest = news
-        home = settings().base_url + notices.within(who.workspace_id, "")
+        home = settings().base_url + workspace_path(who.workspace_id, "")
         reminders.send_to(who, digest.headline, "morning", {"digest": digest, "home": home})
 
 

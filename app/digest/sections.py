@@ -9,7 +9,7 @@ from app.core.replies import COUNT_CAP, capped, clip
 from app.db.pipeline import PLAN_AFRESH
 from app.db.tables.patches import UNMERGED
 from app.db.transactions import Reading
-from app.inbox.rules.whose import IS_MINE
+from app.inbox.rules.responsibility import IS_MINE
 
 LISTED = 20
 _TEXT_CHARACTERS = 400

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from app.claims.rules.readiness import TaskFilter, Unready, why_nothing
 from app.db.tables.base import Pause
-from app.db.tables.runs import STANDING_ALERT
+from app.db.tables.runs import ACTIVE_ALERT
 from app.db.transactions import Reading
 from app.inbox.rules.cap import Cap
 from app.runners.rules.presence import ONLINE
@@ -13,7 +13,7 @@ from app.runners.rules.presence import ONLINE
 # Spent budgets, runners' faults, runners that went away and a failing trunk are all alerts.
 _ALERTS = f"""
     SELECT body->>'title' AS title, body->>'message' AS text, retired_at AS ended_at, seq FROM items
-    WHERE workspace_id = %(ws)s AND {STANDING_ALERT} AND (settled_at IS NULL OR created_at > %(since)s)
+    WHERE workspace_id = %(ws)s AND {ACTIVE_ALERT} AND (settled_at IS NULL OR created_at > %(since)s)
     UNION ALL SELECT body->>'title', NULL, retired_at, seq FROM items
     WHERE workspace_id = %(ws)s AND settled_at > %(since)s AND alert_key IS NOT NULL AND retired_at IS NOT NULL
     ORDER BY ended_at DESC, seq DESC LIMIT 10"""

@@ -5,7 +5,7 @@ from datetime import timedelta
 from functools import partial
 from typing import IO
 
-from app.core.file_limits import MEGABYTE, spoken_size
+from app.core.file_limits import MEGABYTE, size_in_words
 from app.core.refusals import invalid
 from app.core.settings import settings
 from app.db.enums import FileVariant
@@ -35,8 +35,8 @@ def require_room(taken: int, size: int) -> None:
     if taken + size > quota():
         raise invalid(
             "file",
-            f"The workspace has no room for {spoken_size(size)}: its files take {spoken_size(taken)} "
-            f"of its quota of {spoken_size(quota())}.",
+            f"The workspace has no room for {size_in_words(size)}: its files take {size_in_words(taken)} "
+            f"of its quota of {size_in_words(quota())}.",
             "A person can remove files or empty the trash. Whoever runs the server can raise DIBS_FILE_QUOTA_MB.",
         )
 

@@ -7,7 +7,7 @@ from app.db.tables.runs import Run
 from app.db.tables.task_changes import TaskChanges
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
-from app.inbox.rules.items import Stuck, file_stuck
+from app.inbox.rules.items import Stuck, open_stuck_item
 from app.landing.rules.stalls import resume_after_restore
 from app.tasks.rules.loading import TASK, load_task
 
@@ -38,4 +38,4 @@ def after_restore(c: Change, why: str = RESTORED, first_task: int = 0) -> None:
     for run in c.all(Run, live, first=first_task):
         force_end(c, load_task(c, run.task), run, why)
     for task in c.all(Task, approved, first=first_task):
-        file_stuck(c, task, latest_run(c, task), Stuck.RESTORED, step=task.approved_step)
+        open_stuck_item(c, task, latest_run(c, task), Stuck.RESTORED, step=task.approved_step)

@@ -12,7 +12,7 @@ from app.db.tables.runs import Item
 from app.db.transactions import Reading
 from app.files.rules.listing import receipt_files
 from app.inbox.rules.cap import Cap
-from app.inbox.rules.whose import IS_MINE
+from app.inbox.rules.responsibility import IS_MINE
 
 
 class ListInbox(PageArgs):

@@ -8,7 +8,7 @@ from app.db.enums import ItemKind, Priority, Verdict
 from app.db.tables.base import Json
 from app.db.transactions import Reading
 from app.inbox.rules.cap import Cap
-from app.inbox.rules.whose import IS_MINE
+from app.inbox.rules.responsibility import IS_MINE
 
 Tab = Literal["waiting", "later", "settled"]
 SHOWN = 30

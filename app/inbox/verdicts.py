@@ -18,8 +18,8 @@ from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.files.rules.attaching import FileIds, attach_uploads
 from app.inbox.approvals import approval
-from app.inbox.handing_on import hand_to
 from app.inbox.line_comments import LineComments, with_comments
+from app.inbox.reassigning import reassign
 from app.inbox.rules.answers import first_result, keep_result, load_item, record_answer, resume_task
 from app.inbox.rules.items import close_item
 from app.inbox.rules.objections import with_note
@@ -103,7 +103,7 @@ def _check(item: Item, verdict: str | None, args: ResolveItem) -> None:
 
 
 def _apply(c: Change, task: Task, item: Item, args: ResolveItem) -> EventType:
-    taker = hand_to(c, task, args.assignee) if args.assignee else item.raised_by_id
+    taker = reassign(c, task, args.assignee) if args.assignee else item.raised_by_id
     match args.verdict:
         case "accept":
             step = item.body["receipt"].get("nextStep")

@@ -25,8 +25,8 @@ from app.insights.period import (
 )
 from app.spending.rules.ledger import COST, TOKENS
 
-# What stands behind a completed run. The first that holds is its standing.
-STANDINGS = {
+# What stands behind a completed run. The first that holds is its backing.
+BACKINGS = {
     "accepted": "review = 'accept'",
     "rejected": """review IN ('rework', 'drop') OR r.checks @> '[{"passed": false}]'
         OR r.review @> '{"reasons": ["failed_check"]}'""",
@@ -35,13 +35,13 @@ STANDINGS = {
     "evidenced": HAS_ARTIFACTS,
     "unbacked": "true",
 }
-_STANDING = " ".join(f"WHEN {holds} THEN '{name}'" for name, holds in STANDINGS.items())
+_BACKING = " ".join(f"WHEN {holds} THEN '{name}'" for name, holds in BACKINGS.items())
 _PROJECT = "(SELECT project_id FROM tasks WHERE workspace_id = %(ws)s AND number = r.task)"
 _WORK = f"""
     SELECT holder AS who, {_PROJECT} AS project, coalesce(ending, 'live') AS ending,
-        CASE WHEN ending = 'completed' THEN (SELECT CASE {_STANDING} END FROM (
+        CASE WHEN ending = 'completed' THEN (SELECT CASE {_BACKING} END FROM (
             SELECT CASE WHEN r.review IS NOT NULL OR r.checks IS NOT NULL THEN {REVIEW} END AS review OFFSET 0) v
-        ) END AS standing,
+        ) END AS backing,
         count(*) AS runs, sum({SECONDS}) AS seconds, sum({TOKENS})::bigint AS tokens, sum({COST}) AS cost,
         count({COST}) AS costed
     FROM {RUNS} r GROUP BY 1, 2, 3, 4
@@ -86,7 +86,7 @@ class _Work:
     who: str
     project: str | None
     ending: str
-    standing: str | None
+    backing: str | None
     runs: int
     seconds: float
     tokens: int | None
@@ -172,7 +172,7 @@ def _totals(work: list[_Work], logged: list[_Logged]) -> Reply:
         "tokens": sum(row.tokens or 0 for row in work),
         "costUsd": round(sum(row.cost or 0 for row in work), 4),
         "runsWithCost": sum(row.costed for row in work),
-        "receipts": _tally((row.standing, row.runs) for row in work),
+        "receipts": _tally((row.backing, row.runs) for row in work),
         "loggedSeconds": sum(row.seconds for row in logged),
     }
 

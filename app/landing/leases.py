@@ -15,7 +15,7 @@ from app.db.events import EventType
 from app.db.tables.landing import Trunk
 from app.db.tables.patches import Patch, Runner
 from app.db.transactions import Change, Reading
-from app.inbox.rules.alerts import standing_alert
+from app.inbox.rules.alerts import active_alert
 from app.landing.rules.line import TRUNK_FAILS, Waiting, line_of
 from app.landing.rules.trunks import alert_key, find_trunk, landing_lost, leased_trunk, trunk_key, trunk_of
 from app.patches.submitting import Commit
@@ -88,7 +88,7 @@ def start_landing(c: Change, args: StartLanding) -> Reply:
 
 def _is_to_check_again(c: Change, trunk: Trunk) -> bool:
     """Once, after a person has dismissed the alert: the check may have failed by chance, or for want of a service."""
-    alert = standing_alert(c, alert_key(trunk.key)) if trunk.failing_commit and not trunk.checked_again else None
+    alert = active_alert(c, alert_key(trunk.key)) if trunk.failing_commit and not trunk.checked_again else None
     if is_dismissed := bool(alert and alert.settled_at):
         c.update(Trunk, trunk, checked_again=True)
     return is_dismissed
@@ -128,8 +128,8 @@ def renew_landing(c: Change, args: RenewLanding) -> Reply:
     runner = runner_of(c, args.runner_key)
     trunk = leased_trunk(c, runner, args.landing_id)
     c.update(Trunk, trunk, expires_at=c.due_at(c.after(args.ttl_seconds)))
-    standing = patches_of(c, runner, trunk)
-    return lean(withdrawn=[run_id for run_id in trunk.run_ids if run_id not in standing])
+    to_land = patches_of(c, runner, trunk)
+    return lean(withdrawn=[run_id for run_id in trunk.run_ids if run_id not in to_land])
 
 
 def patches_of(r: Reading, runner: Runner, trunk: Trunk) -> dict[str, Patch]:
@@ -154,7 +154,7 @@ def confirm_landing(c: Change, args: ConfirmLanding) -> Reply:
     return {"commit": args.commit}
 
 
-def _still_accepted(standing: dict[str, Patch], heads: list[str]) -> list[Patch]:
-    if set(heads) - {patch.head for patch in standing.values()}:
+def _still_accepted(to_land: dict[str, Patch], heads: list[str]) -> list[Patch]:
+    if set(heads) - {patch.head for patch in to_land.values()}:
         raise landing_lost("withdrawn", "A patch of this landing no longer waits to land.")
-    return [patch for patch in standing.values() if patch.head in heads]
+    return [patch for patch in to_land.values() if patch.head in heads]

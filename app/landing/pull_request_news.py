@@ -17,7 +17,7 @@ from app.db.tables.patches import Patch, Runner
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.inbox.rules.alerts import raise_alert
-from app.inbox.rules.items import Stuck, file_stuck, withdraw_items
+from app.inbox.rules.items import Stuck, open_stuck_item, withdraw_items
 from app.inbox.rules.objections import with_note
 from app.landing.leases import lander_of
 from app.landing.rules.landed import record_merged
@@ -165,7 +165,7 @@ def _record_closed(c: Change, task: Task, patch: Patch) -> None:
     c.event(EventType.PULL_REQUEST_CLOSED, task.number, runId=patch.run_id, number=patch.pull_request)
     if task.state in (*_OFFERED, State.TODO) and not (task.trashed_at or task.archived_at):
         withdraw_items(c, task)
-        file_stuck(c, task, latest_run(c, task), Stuck.PULL_REQUEST_CLOSED)
+        open_stuck_item(c, task, latest_run(c, task), Stuck.PULL_REQUEST_CLOSED)
 
 
 def _send_back(c: Change, runner: Runner, task: Task, patch: Patch, news: ReportPullRequest) -> None:

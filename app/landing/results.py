@@ -59,9 +59,9 @@ def finish_landing(c: Change, args: FinishLanding) -> Reply:
     """Give the trunk's lease back. A patch with no result stays in line. Returns each other task's state."""
     runner = runner_of(c, args.runner_key)
     trunk = leased_trunk(c, runner, args.landing_id)
-    standing, given, states = patches_of(c, runner, trunk), set(trunk.run_ids), {}
+    to_land, given, states = patches_of(c, runner, trunk), set(trunk.run_ids), {}
     for result in args.results:
-        if patch := standing.pop(result.run_id, None):
+        if patch := to_land.pop(result.run_id, None):
             _apply(c, patch, result)
             states[task_id(patch.task)] = load_task(c, patch.task).state
     line = [each.patch for each in line_of(c, runner)]

@@ -9,7 +9,7 @@ from app.db.migrate import current_revision
 from app.local.archive import dated_name, write_archive
 from app.local.failure import Failure
 from app.local.folder import DataFolder
-from app.local.reach import data_option, reach, require_data
+from app.local.reach import data_option, require_data, using_database
 from app.local.upgrade import plain_database_errors
 
 
@@ -32,7 +32,7 @@ def backup(target: Path | None, keep: int | None, data: Path | None) -> None:
     elif target.exists() and (target.stat().st_size or not target.is_file()):
         raise Failure(f"{target} already exists: choose another name, or name a folder.")
 
-    with reach(data), plain_database_errors():
+    with using_database(data), plain_database_errors():
         if not current_revision():
             raise Failure("That database holds no Dibs data, so there is nothing to back up.")
         write_archive(settings().database_url, target)

@@ -21,7 +21,7 @@ data_option = click.option(
 
 
 @contextmanager
-def reach(data: Path | None) -> Iterator[None]:
+def using_database(data: Path | None) -> Iterator[None]:
     """Point DATABASE_URL and REDIS_URL, and the address that links carry, at the folder's instance."""
     folder, own = DataFolder.at(data), os.environ.get("DATABASE_URL")
     with ExitStack() as stack:
@@ -33,7 +33,7 @@ def reach(data: Path | None) -> Iterator[None]:
 
 
 def require_data(data: Path | None) -> None:
-    """For a command that has no use for the empty database that `reach` would make."""
+    """For a command that has no use for the empty database that `using_database` would make."""
     folder = DataFolder.at(data)
     if not (os.environ.get("DATABASE_URL") or folder.served() or os.access(cluster_path(folder), os.F_OK)):
         raise Failure(f"There is no Dibs data that you can read in {folder.path}: name its folder with --data.")

@@ -18,7 +18,7 @@ from app.local.archive import check_archive, dated_name, load_archive, write_arc
 from app.local.failure import Failure
 from app.local.folder import DataFolder
 from app.local.postgres import is_embedded
-from app.local.reach import data_option, environment, reach
+from app.local.reach import data_option, environment, using_database
 from app.local.supervision import paused
 from app.local.upgrade import plain_database_errors
 
@@ -37,7 +37,7 @@ def restore(source: Path | None, already_loaded: bool, data: Path | None) -> Non
     if source:
         check_archive(source)
     folder = DataFolder.at(data)
-    with reach(data), plain_database_errors():
+    with using_database(data), plain_database_errors():
         if not source:
             _make_usable()
         elif is_embedded(folder, settings().database_url):

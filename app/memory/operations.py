@@ -18,7 +18,7 @@ from app.db.enums import MemoryKind
 from app.db.events import EventType
 from app.db.tables.history import Memory
 from app.db.transactions import Change, Reading
-from app.memory.rules import bearing_on, recall, remember
+from app.memory.rules import memories_about, recall, remember
 from app.tasks.rules.loading import load_task
 from app.tasks.rules.references import find_project
 
@@ -83,7 +83,7 @@ def get_context(r: Reading, args: GetContext) -> Reply:
     project_id = project.id if project else None
     if task:
         about = " ".join([args.query or "", task.title, *task.labels, task.description or ""])
-        memories, cut = bearing_on(r, project_id, about, args.offset + args.limit + 1)
+        memories, cut = memories_about(r, project_id, about, args.offset + args.limit + 1)
         reply = args.page("memory", memories[args.offset :], show_memory)
         if cut and "nextCursor" not in reply:
             reply["cut"] = "Older ones may match too. Send a query and no id to rank them all."

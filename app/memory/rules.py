@@ -102,7 +102,7 @@ def _compared(about: str) -> list[str]:
     return [word for word in words(about[:2000]) if not (word.isdigit() and len(word) < 3)][:_WORDS_COMPARED]
 
 
-def bearing_on(r: Reading, project_id: str | None, about: str, limit: int) -> tuple[list[Memory], bool]:
+def memories_about(r: Reading, project_id: str | None, about: str, limit: int) -> tuple[list[Memory], bool]:
     """What matches, then the latest decisions, which bind a task whatever its words. Also whether more may match."""
     compared = _compared(about)
     leading = " ".join(compared[:_LEADING_WORDS])
@@ -122,5 +122,5 @@ def relevant(r: Reading, project_id: str | None, about: str, limit: int) -> list
             by=memory.author,
             id=memory.id if len(memory.content) > _BRIEFED_CHARACTERS else None,
         )
-        for memory in bearing_on(r, project_id, about, limit)[0]
+        for memory in memories_about(r, project_id, about, limit)[0]
     ]

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from app.db import signals
 from app.db.outbox import Job, handles
 from app.db.sql import Sql, transaction
-from app.inbox.rules.whose import WHOSE, person_behind
+from app.inbox.rules.responsibility import WHOSE, person_behind
 from app.notify import notices
 from app.notify.channels import CHANNELS, Announcement
 from app.notify.notices import Notice
@@ -24,7 +24,7 @@ _FALSE_ALARMS = """SELECT count(*) FROM (
 @handles("item_opened")
 @handles("item_returned")
 @handles("run_expired")
-def tell(job: Job) -> None:
+def notify_audience(job: Job) -> None:
     returned = job.kind == "item_returned"
     jobs = []
     with transaction() as sql:

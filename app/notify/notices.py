@@ -68,11 +68,6 @@ class _Personal:
     is_unseen: bool | None
 
 
-def within(workspace_id: int, path: str) -> str:
-    """A person may have another workspace open when they follow the link."""
-    return workspace_path(workspace_id, path)
-
-
 def load(sql: Sql, ids: list[str]) -> list[Notice]:
     """Oldest first. What has been purged is left out."""
     items = sql.all(Item, "SELECT * FROM items WHERE id = ANY(%(ids)s)", ids=ids)
@@ -110,7 +105,7 @@ def _of_item(item: Item) -> Notice:
         task_title=task and body["title"],
         headline=_line(headline),
         text=clip(text, 500),
-        path=within(item.workspace_id, f"/inbox/{item.id}"),
+        path=workspace_path(item.workspace_id, f"/inbox/{item.id}"),
         at=item.created_at,
         raised_by=item.raised_by,
         raised_by_id=item.raised_by_id,
@@ -131,7 +126,7 @@ def _of_expiry(expiry: _Expiry) -> Notice:
         task_title=expiry.title,
         headline=_line(f"{run.holder} went silent on {task}"),
         text=clip(f"Its lease on “{clip(expiry.title, 120)}” ran out, and the task was freed.{note}", 500),
-        path=within(run.workspace_id, f"/tasks/{task}"),
+        path=workspace_path(run.workspace_id, f"/tasks/{task}"),
         at=run.ended_at or run.expires_at,
         raised_by=run.holder,
         raised_by_id=run.actor_id,
@@ -159,7 +154,7 @@ def _of_personal(personal: _Personal) -> Notice:
         task_title=personal.title,
         headline=personal_headline(notice),
         text=notice.text,
-        path=within(notice.workspace_id, f"/tasks/{task}"),
+        path=workspace_path(notice.workspace_id, f"/tasks/{task}"),
         at=notice.created_at,
         raised_by=notice.raised_by,
         raised_by_id=None,

@@ -13,7 +13,7 @@ KEPT_FOR = timedelta(days=30)
 
 
 @handles("personal_notice")
-def tell_one(job: Job) -> None:
+def notify_person(job: Job) -> None:
     jobs = []
     with transaction() as sql:
         if not job.finish(sql) or not (who := listener(sql, job.payload["member"])):

@@ -47,7 +47,7 @@ def get_status(r: Reading, args: Args) -> Reply:
            JOIN actors m ON m.person_id = d.person_id WHERE m.id = %(member)s""",
         member=r.actor.member_id,
     )
-    has_redis = signals.redis_answers()
+    has_redis = signals.redis_is_up()
     return lean(
         worker=lean(alive=alive, seenAt=worker and worker.seen_at),
         redis={"alive": has_redis},

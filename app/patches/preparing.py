@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from app.claims.rules.runs import held
+from app.claims.rules.runs import run_under_lease
 from app.core.actors import Scope
 from app.core.arguments import Name, Reference, cursor_parts
 from app.core.catalogue import operation
@@ -73,7 +73,7 @@ class PrepareRun(AsRunner):
 @operation(Scope.WRITE, "POST /runs/prepare", tool=False)
 def prepare_run(c: Change, args: PrepareRun) -> Reply:
     """Tie a live run to its runner. Returns the patches that its worktree `needs`, and what earlier runs left."""
-    runner, run = runner_of(c, args.runner_key), held(c, args.lease_token, args.run_id)
+    runner, run = runner_of(c, args.runner_key), run_under_lease(c, args.lease_token, args.run_id)
     if run.runner_id not in (None, runner.id) or run.actor_id != runner.actor_id:
         raise forbidden("This run belongs to another runner or connection.", "Start a task of your own.")
     c.update(Run, run, runner_id=runner.id, awaits_patch=runner.clone_id is not None)

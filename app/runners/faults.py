@@ -42,7 +42,7 @@ def report_fault(c: Change, args: ReportFault) -> Reply:
     """A runner says that it has a fault of its own. Those runs count against no task, and one alert is filed."""
     runner = runner_of(c, args.runner_key)
     for run in c.all(Run, _FAILED, ids=args.runs, runner=runner.id):
-        _excuse(c, run, "\n\n".join(filter(None, (args.message, args.detail))))
+        _uncount_failure(c, run, "\n\n".join(filter(None, (args.message, args.detail))))
     c.update(Runner, runner, retry_at=c.after(args.retry_seconds))
     raise_alert(
         c,
@@ -66,7 +66,7 @@ def report_recovery(c: Change, args: AsRunner) -> Reply:
     return {}
 
 
-def _excuse(c: Change, run: Run, note: str) -> None:
+def _uncount_failure(c: Change, run: Run, note: str) -> None:
     task = load_task(c, run.task)
     c.update(Run, run, excused=True)
     if not run.ended_at:

@@ -10,7 +10,7 @@ from app.core.ids import task_id
 from app.core.replies import Reply, lean, page
 from app.db.tables.base import Json, Pause
 from app.db.tables.patches import Runner
-from app.db.tables.runs import STANDING_ALERT
+from app.db.tables.runs import ACTIVE_ALERT
 from app.db.tables.tasks import Project
 from app.db.transactions import Reading
 from app.runners.pausing import show_pauses
@@ -30,7 +30,7 @@ _BUSY = """
     WHERE t.workspace_id = %(ws)s AND t.state = 'verifying' AND t.trashed_at IS NULL AND t.archived_at IS NULL"""
 _SPENT = """SELECT instance, sum(tokens)::bigint AS tokens, sum(cost_usd) AS cost_usd FROM daily_spending
     WHERE workspace_id = %(ws)s AND day = %(day)s GROUP BY 1"""
-_ALERTS = f"SELECT alert_key, body FROM items WHERE workspace_id = %(ws)s AND {STANDING_ALERT}"
+_ALERTS = f"SELECT alert_key, body FROM items WHERE workspace_id = %(ws)s AND {ACTIVE_ALERT}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,7 @@ from app.core.refusals import Refusal
 from app.db.outbox import chore
 from app.db.sql import database
 from app.db.tables.patches import Runner
-from app.db.tables.runs import STANDING_ALERT
+from app.db.tables.runs import ACTIVE_ALERT
 from app.db.tables.tasks import Project, Task
 from app.db.transactions import Change
 from app.inbox.rules.alerts import raise_alert
@@ -25,12 +25,12 @@ GIVE_UP_AFTER = timedelta(days=1)
 _GONE = f"""SELECT * FROM runners WHERE seen_at BETWEEN dibs_now() - %(give_up)s AND dibs_now() - %(after)s
     AND slots > 0 AND (stopped_at IS NULL OR interrupted) AND NOT {REPLACED}
     AND NOT EXISTS (SELECT FROM uptime WHERE since > dibs_now() - interval '30 seconds')
-    AND NOT EXISTS (SELECT FROM items WHERE workspace_id = runners.workspace_id AND {STANDING_ALERT}
+    AND NOT EXISTS (SELECT FROM items WHERE workspace_id = runners.workspace_id AND {ACTIVE_ALERT}
         AND alert_key = 'offline:' || runners.instance)"""
 
 
 @chore
-def tell_of_offline_runners() -> None:
+def alert_offline_runners() -> None:
     with database() as sql:
         gone = sql.all(Runner, _GONE, after=TELL_AFTER, give_up=GIVE_UP_AFTER)
     for runner in gone:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import StringConstraints
 
-from app.claims.rules.runs import renewed
+from app.claims.rules.runs import renewed_run
 from app.core.actors import Scope
 from app.core.arguments import Name, WaitSeconds
 from app.core.catalogue import NotYet, operation
@@ -47,7 +47,7 @@ class RequestPermission(AsRunner):
 @operation(Scope.WRITE, "POST /runs/permissions", tool=False)
 def request_permission(c: Change, args: RequestPermission) -> Reply | NotYet:
     """Ask a person to allow one command or edit. Until it is answered, repeat the call."""
-    runner, run = runner_of(c, args.runner_key), renewed(c, args.lease_token, by_hook=True)
+    runner, run = runner_of(c, args.runner_key), renewed_run(c, args.lease_token, by_hook=True)
     if run.runner_id != runner.id:
         raise not_found("leaseToken", "This runner has no such run.", "Send the token of a run that it prepared.")
     tool, action = with_nothing_hidden(args.tool), with_nothing_hidden(args.action)

@@ -9,7 +9,7 @@ from app.core.refusals import invalid
 from app.core.replies import Reply
 from app.db.transactions import Change
 from app.schedules.rules.copies import make_copies, unfinished_copies
-from app.tasks.fields import written
+from app.tasks.fields import write_reply
 from app.tasks.rules.loading import load_task
 
 
@@ -29,4 +29,4 @@ def run_now(c: Change, args: RunNow) -> Reply:
         message = f"{task_id(copy)}, the last copy of {name}, is unfinished."
         raise invalid("id", message, "Finish it or move it to the trash first.", copyId=task_id(copy))
     [made] = make_copies(c, [template])
-    return written(load_task(c, made.number))
+    return write_reply(load_task(c, made.number))

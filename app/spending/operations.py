@@ -14,12 +14,12 @@ from app.db.events import EventType
 from app.db.outbox import chore
 from app.db.sql import database
 from app.db.tables.base import Budget
-from app.db.tables.runs import STANDING_ALERT, Run
+from app.db.tables.runs import ACTIVE_ALERT, Run
 from app.db.transactions import Change, Reading
 from app.inbox.rules.alerts import withdraw_alert
 from app.patches.senders import run_of_runner
 from app.runners.keys import AsRunner, runner_of
-from app.spending.rules.budgets import ALERT_PREFIX, Budgets, budget_of, put_budget, tell_of_spent_budgets
+from app.spending.rules.budgets import ALERT_PREFIX, Budgets, alert_spent_budgets, budget_of, put_budget
 from app.spending.rules.ledger import COST, TOKENS, count_usage, usage_of
 from app.tasks.rules.references import find_project
 
@@ -43,7 +43,7 @@ _BY_TASK = f"""SELECT 'T-' || s.task AS id, t.title, s.tokens, s."costUsd" FROM 
         WHERE tokens > 0 OR cost_usd > 0 GROUP BY 1 ORDER BY 3 DESC, 2 DESC, 1 LIMIT {LISTED_TASKS}) s
     JOIN tasks t ON t.workspace_id = %(ws)s AND t.number = s.task ORDER BY 4 DESC, 3 DESC, s.task"""
 _ALERTS_OF_PAST_DAYS = f"""SELECT i.workspace_id, i.alert_key FROM items i JOIN workspaces w ON w.id = i.workspace_id
-    WHERE {STANDING_ALERT} AND starts_with(alert_key, %(prefix)s)
+    WHERE {ACTIVE_ALERT} AND starts_with(alert_key, %(prefix)s)
       AND NOT starts_with(alert_key, %(prefix)s || to_char(dibs_now() AT TIME ZONE w.time_zone, 'YYYY-MM-DD'))"""
 
 
@@ -61,7 +61,7 @@ def report_usage(c: Change, args: ReportUsage) -> Reply:
     if args.cost_usd is not None:
         c.update(Run, run, cost_usd=max(args.cost_usd, run.cost_usd or 0.0))
     count_usage(c, run, counted)
-    tell_of_spent_budgets(c)
+    alert_spent_budgets(c)
     return {"usage": usage_of(run).show()}
 
 

@@ -10,7 +10,7 @@ from app.core.replies import Reply
 from app.db.events import EventType
 from app.db.tables.tasks import ON_BOARD
 from app.db.transactions import Change
-from app.tasks.fields import written
+from app.tasks.fields import write_reply
 from app.tasks.off_board import OneTask, take_off_board
 from app.tasks.rules.loading import load_task
 from app.tasks.rules.references import find_project
@@ -33,7 +33,7 @@ def archive_task(c: Change, args: OneTask) -> Reply:
     refuse_trashed(task)
     if not task.archived_at:
         take_off_board(c, task, permit(c, task, args), EventType.ARCHIVED, {"archived_at": c.now})
-    return written(load_task(c, task.number))
+    return write_reply(load_task(c, task.number))
 
 
 @operation(Scope.FULL, "POST /tasks/archive-done", destructive=True)

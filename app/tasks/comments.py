@@ -15,9 +15,9 @@ from app.db.events import EventType
 from app.db.tables.history import Comment
 from app.db.transactions import Change
 from app.files.rules.attaching import FileIds, attach_uploads
-from app.inbox.rules.news import tell_holder
+from app.inbox.rules.news import flag_news_for_run
 from app.tasks.rules.loading import load_task
-from app.tasks.rules.teammates import tell_of_comment
+from app.tasks.rules.teammates import notify_of_comment
 
 
 class AddComment(LeasedWrite):
@@ -49,8 +49,8 @@ def add_comment(c: Change, args: AddComment) -> Reply:
         body=args.body,
         created_at=c.now,
     )
-    tell_holder(c, task)
-    tell_of_comment(c, task, args.body)
+    flag_news_for_run(c, task)
+    notify_of_comment(c, task, args.body)
     search_index.index(c, "comment", comment.id, task.number, "", args.body)
     c.event(EventType.COMMENTED, task.number, commentId=comment.id, body=clip(args.body, 300))
     attach_uploads(c, task.number, args.file_ids, FileOwner.COMMENT, comment_id=comment.id)

@@ -33,7 +33,7 @@ class Intent:
     column_id: str | None = None
     assignee: str | None = None
     """A name or id. Empty is nobody, and None leaves it alone."""
-    shelves: bool = False
+    takes_off_board: bool = False
     """It goes to the trash or the archive."""
     restores: bool = False
 
@@ -52,7 +52,7 @@ def consequences(r: Reading, task: Task, intent: Intent) -> list[Consequence]:
         return []
     column = find_column(r, intent.column_id or task.column_id)
     kind, moves = ColumnKind(column["kind"]), column["id"] != task.column_id
-    found = list(_withdrawn(r, task, kind)) if moves or intent.shelves else []
+    found = list(_withdrawn(r, task, kind)) if moves or intent.takes_off_board else []
     if not found and (run := live_run(r, task)):
         found.append(Consequence(f"Overrides the run of {run.holder}, which goes on", run.id))
     if kind == ColumnKind.TODO and _opens_to_agents(r, task, intent, moves):
@@ -84,8 +84,8 @@ def _withdrawn(r: Reading, task: Task, kind: ColumnKind) -> Iterator[Consequence
 
 def _opens_to_agents(r: Reading, task: Task, intent: Intent, moves: bool) -> bool:
     """For a task that will be in a Todo column."""
-    stays_shelved = task.archived_at and (task.trashed_at or not (moves or intent.restores))
-    if intent.shelves or stays_shelved:
+    stays_off_board = task.archived_at and (task.trashed_at or not (moves or intent.restores))
+    if intent.takes_off_board or stays_off_board:
         return False
     loses_assignee = moves and task.assigned_by in (AssignedBy.DRAG, AssignedBy.CLAIM)
     assignee = None if loses_assignee else task.assignee_id

@@ -22,7 +22,7 @@ from app.db.tables.task_changes import TaskChanges
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.schedules.rules.templates import refuse_unfit_template
-from app.tasks.fields import MAX_DEPENDENCIES, TaskFields, Title, to_changes, written
+from app.tasks.fields import MAX_DEPENDENCIES, TaskFields, Title, to_changes, write_reply
 from app.tasks.links import refuse_cycles, refuse_own_dependency, require_tasks
 from app.tasks.rules.loading import load_task
 from app.tasks.rules.placing import first_column
@@ -75,7 +75,7 @@ def create_task(c: Change, args: CreateTask) -> Reply:
     require_tasks(c, [args.parent_id] if args.parent_id is not None else [], "parentId")
     [project_id] = _projects(c, [args], [args.parent_id], run)
     [task] = _add(c, [_new_task(c, args, args.parent_id, args.depends_on or [], project_id)])
-    return written(load_task(c, task.number))
+    return write_reply(load_task(c, task.number))
 
 
 @operation(Scope.WRITE, "POST /tasks/bulk")

@@ -134,7 +134,7 @@ def missing_brief(task: Task) -> list[str]:
     return [name for column, name in BRIEF.items() if not getattr(task, column)]
 
 
-def written(task: Task) -> Reply:
+def write_reply(task: Task) -> Reply:
     """The reply to a write. An incomplete brief is pointed out in Todo, and never blocks."""
     missing = missing_brief(task) if task.state == State.TODO else []
     return {"task": describe(task)} | ({"briefMissing": missing} if missing else {})

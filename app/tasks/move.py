@@ -15,7 +15,7 @@ from app.db.tables.runs import Run
 from app.db.tables.task_changes import TaskChanges
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
-from app.tasks.fields import written
+from app.tasks.fields import write_reply
 from app.tasks.ordering import position_between
 from app.tasks.rules.loading import load_task
 from app.tasks.rules.references import find_column
@@ -49,7 +49,7 @@ def move_task(c: Change, args: MoveTask) -> Reply:
     objection = against_move(c, task, column["kind"])
     allowed = permit(c, task, args, takes_work=takes_work(task, column), objection=objection)
     relocate(c, task, column, allowed, position_between(c, task, column, args.after_id, args.before_id))
-    return keep_if_ending(c, allowed, args, written(load_task(c, task.number)))
+    return keep_if_ending(c, allowed, args, write_reply(load_task(c, task.number)))
 
 
 def repeated_ending(c: Change, args: TaskWrite) -> Reply | None:

@@ -12,7 +12,7 @@ from app.db.enums import ActorKind, AssignedBy, ColumnKind, State
 from app.db.tables.tasks import Task
 from app.db.transactions import Reading
 from app.inbox.rules.items import REVIEW_MINUTES
-from app.inbox.rules.objections import person_is_owed
+from app.inbox.rules.objections import would_bypass_person
 from app.inbox.rules.waiting import TRASHED_BY_A_PERSON, holding_up, needing_a_person
 from app.landing.rules.acceptance import has_code_to_land
 from app.tasks.rules.loading import BRIEF, load_task
@@ -161,7 +161,7 @@ def _would_finish_unseen(task: Task) -> bool:
 def _has_terms(r: Reading, task: Task) -> bool:
     """Whether it has checks, a review or a person's word to meet."""
     has_word = task.has_answers or task.rework_note or task.state == State.WAITING
-    return bool(_is_guarded(task) or has_word or person_is_owed(r, task))
+    return bool(_is_guarded(task) or has_word or would_bypass_person(r, task))
 
 
 def _is_guarded(task: Task) -> bool:

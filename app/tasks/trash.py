@@ -7,7 +7,7 @@ from app.core.ids import task_id
 from app.core.replies import Reply
 from app.db.events import EventType
 from app.db.transactions import Change
-from app.tasks.fields import written
+from app.tasks.fields import write_reply
 from app.tasks.off_board import OneTask, take_off_board
 from app.tasks.purge import TRASH_KEEPS
 from app.tasks.rules.loading import load_task
@@ -39,4 +39,4 @@ def restore_task(c: Change, args: RestoreTask) -> Reply:
         permit(c, task, args, objection=against_restoring(c, task))
         c.event(EventType.RESTORED, task.number, **{"from": "trash" if task.trashed_at else "archive"})
         change_task(c, task, trashed_at=None, archived_at=task.archived_at if task.trashed_at else None)
-    return written(task)
+    return write_reply(task)

@@ -15,7 +15,7 @@ from app.db.tables.task_changes import TaskChanges
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.schedules.rules.templates import refuse_unfit_template
-from app.tasks.fields import TaskFields, to_changes, written
+from app.tasks.fields import TaskFields, to_changes, write_reply
 from app.tasks.links import refuse_cycles, refuse_own_dependency, require_tasks
 from app.tasks.move import keep_if_ending, relocate, repeated_ending, takes_work
 from app.tasks.rules.ancestors import with_blockers_above
@@ -65,7 +65,7 @@ def update_task(c: Change, args: UpdateTask) -> Reply:
         task = load_task(c, task.number)
     if task.repeat and "repeat" in differing:
         refuse_unfit_template(c, task.number)
-    return keep_if_ending(c, allowed, args, written(task))
+    return keep_if_ending(c, allowed, args, write_reply(task))
 
 
 def _asked_for(c: Change, task: Task, args: UpdateTask) -> TaskChanges:

@@ -105,7 +105,7 @@ def in_loops(r: Reading, links: list[Link]) -> set[Link]:
     for link in on_board:
         for waiter, awaited in waiting(link):
             waits[waiter][awaited] = Kind.EXISTING
-    cut = set(cuts(waits))
+    cut = set(links_to_cut(waits))
     return {link for link in links if not cut.isdisjoint(waiting(link))} if cut else set()
 
 
@@ -118,7 +118,7 @@ def _is_below(task: int, ancestor: int, parents: dict[int, int]) -> bool:
     return False
 
 
-def cuts(waits: Waits) -> Iterator[tuple[int, int]]:
+def links_to_cut(waits: Waits) -> Iterator[tuple[int, int]]:
     """A depth-first walk that, on meeting its own path, cuts that loop's weakest link and resumes from there."""
     ahead = {waiter: list(reversed(awaited)) for waiter, awaited in waits.items()}
     cleared: set[int] = set()

@@ -15,7 +15,7 @@ from app.db.tables.tasks import ON_BOARD
 from app.db.tables.workspaces import ActorRow
 from app.db.transactions import Reading
 from app.inbox.rules.cap import Cap
-from app.inbox.rules.whose import IS_MINE
+from app.inbox.rules.responsibility import IS_MINE
 from app.sprints.planning import active_sprint
 
 _COUNTED = 1000

@@ -10,7 +10,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from app.local.reach import reach
+from app.local.reach import using_database
 from app.server import create_app
 from benchmarks.scale import commands, coverage
 from benchmarks.scale.report import Stopwatch
@@ -28,7 +28,7 @@ class Site:
             self._home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             # The one webhook points back at this server.
             server = stack.enter_context(dibs_up(self._home / "data", DIBS_OUTBOUND_ALLOW="127.0.0.1"))
-            stack.enter_context(reach(server.data))
+            stack.enter_context(using_database(server.data))
             self._app = create_app()
             gc.freeze()
             add_neighbours()

@@ -20,7 +20,7 @@ def as_one_group(team, *calls):
     """Each call's future. They line up behind a write that waits for the lock, which is held until all are there."""
     with ThreadPoolExecutor(len(calls) + 1) as threads, change(team.dibs):
         futures = []
-        lines = group_commit._lines
+        lines = group_commit._queues
         for call in (partial(grouped_change, team.dibs, id), *calls):
             futures.append(threads.submit(call))
             eventually(lambda: len(lines.get(team.id, ())) == len(futures) and lines[team.id][0].taken)
@@ -76,10 +76,10 @@ def test_a_deadline_that_has_passed_is_applied_first(team, agent, rival, clock):
 
     with ThreadPoolExecutor() as threads, change(team.dibs):
         threads.submit(grouped_change, team.dibs, later)
-        eventually(lambda: team.id in group_commit._lines and group_commit._lines[team.id][0].taken)
+        eventually(lambda: team.id in group_commit._queues and group_commit._queues[team.id][0].taken)
         done = threads.submit(attempt(agent, "complete_task", leaseToken=token, outcome="Done."))
         started = threads.submit(attempt(rival, "start_task", id=task))
-        eventually(lambda: len(group_commit._lines[team.id]) == 3)
+        eventually(lambda: len(group_commit._queues[team.id]) == 3)
     assert (done.result()["code"], started.result()["fencingToken"]) == ("lease_lost", 2)
 
 
@@ -107,7 +107,7 @@ def test_a_commit_whose_answer_is_lost_is_neither_acknowledged_nor_repeated(team
 
     def unanswered(sql):
         commit(sql)
-        if getattr(sql, "_guests", None):
+        if getattr(sql, "_group", None):
             raise psycopg.OperationalError
 
     monkeypatch.setattr(Transaction, "commit", unanswered)
@@ -120,10 +120,10 @@ def test_a_write_that_waits_too_long_in_line_gives_up_and_does_nothing(team, age
     monkeypatch.setattr(group_commit, "LOCK_SECONDS", 0.01)
     with ThreadPoolExecutor() as threads, change(team.dibs):
         threads.submit(grouped_change, team.dibs, id)
-        eventually(lambda: team.id in group_commit._lines and group_commit._lines[team.id][0].taken)
+        eventually(lambda: team.id in group_commit._queues and group_commit._queues[team.id][0].taken)
         with pytest.raises(Refusal, match="busy"):
             grouped_change(team.dibs, lambda c: pytest.fail("It ran."))
-    assert team.id not in group_commit._lines
+    assert team.id not in group_commit._queues
 
 
 def story(seed):

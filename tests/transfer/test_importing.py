@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from app.change import change
 from app.transfer import write
-from app.transfer.links import Kind, cuts
+from app.transfer.links import Kind, links_to_cut
 from tests.team import Team
 from tests.transfer import samples
 from tests.transfer.moving import count, counts, imported, refused, tasks
@@ -220,7 +220,7 @@ def test_a_loop_through_a_link_made_here_is_skipped(team, owner):
 def test_cuts_leave_no_loop_and_spare_the_boards_own_links(links):
     links = {pair: kind for pair, kind in links.items() if kind or pair[0] < pair[1]}
     waits = {waiter: {b: kind for (a, b), kind in links.items() if a == waiter} for waiter in range(7)}
-    cut = set(cuts(waits))
+    cut = set(links_to_cut(waits))
     TopologicalSorter({a: [b for b in awaited if (a, b) not in cut] for a, awaited in waits.items()}).prepare()
     assert all(links[pair] for pair in cut)
     assert not cut or any(a >= b for a, b in links)

@@ -12,8 +12,8 @@ from app.db.events import EventType
 from app.db.tables.runs import Item, Run
 from app.db.tables.tasks import Task
 from app.db.transactions import Change, locked
-from app.inbox.rules.items import Stuck, file_stuck
-from app.landing.rules.stalls import NEXT_STALL, file_stalled
+from app.inbox.rules.items import Stuck, open_stuck_item
+from app.landing.rules.stalls import NEXT_STALL, open_stalled_items
 from app.landing.rules.trunks import NEXT_EXPIRY, expire_landings
 from app.patches.rules.outcomes import patch_is_overdue
 from app.schedules.rules.copies import copy_due_templates
@@ -35,19 +35,19 @@ _NEXT = f"""SELECT least(
 def catch_up(workspace_id: int) -> bool:
     """Apply what is due, as Dibs. False if something must wait because no server is serving."""
     with locked(Caller(workspace_id)) as c:
-        if c.behind:
+        if c.is_past_deadline:
             _expire_leases(c)
             _lapse_approvals(c)
             _fail_late_checks(c)
             expire_landings(c)
-            file_stalled(c)
+            open_stalled_items(c)
             _return_snoozed(c)
             if count := end_postponements(c):
                 c.event(EventType.START_TIME_REACHED, tasks=count)
             copy_due_templates(c)
             c.workspace.next_due_at = c.value(datetime, _NEXT)
             c.wake("deadline")  # An offer that has ended leaves no event, but others may now take the step.
-        return not c.behind
+        return not c.is_past_deadline
 
 
 def _expire_leases(c: Change) -> None:
@@ -73,7 +73,7 @@ def _expire_leases(c: Change) -> None:
 
 def _lapse_approvals(c: Change) -> None:
     for task in c.all(Task, f"{TASK} WHERE t.workspace_id = %(ws)s AND t.approved_until <= %(now)s"):
-        file_stuck(c, task, latest_run(c, task), Stuck.STEP_LAPSED, step=task.approved_step)
+        open_stuck_item(c, task, latest_run(c, task), Stuck.STEP_LAPSED, step=task.approved_step)
 
 
 def _fail_late_checks(c: Change) -> None:

@@ -67,7 +67,7 @@ def permit(c: Change, task: Task, args: TaskWrite, *, takes_work: bool = False, 
     if args.lease_token and not carried:
         pass  # Its lease has ended, and the mode let that through. One breach is enough to log.
     elif live and not own:
-        override = _meet_live_run(c, task, live, args.override)
+        override = _check_live_run(c, task, live, args.override)
     elif not live and needs_lease(c, takes_work=takes_work):
         require_lease(c, task.number)
 
@@ -81,7 +81,7 @@ def permit(c: Change, task: Task, args: TaskWrite, *, takes_work: bool = False, 
     return Permit(own, override)
 
 
-def _meet_live_run(c: Change, task: Task, live: Run, may_override: bool) -> bool | None:
+def _check_live_run(c: Change, task: Task, live: Run, may_override: bool) -> bool | None:
     """True for an owner's override."""
     held = f"{live.holder} holds {task_id(task.number)}."
     if c.actor.scope is Scope.OWNER:

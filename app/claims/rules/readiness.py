@@ -14,7 +14,7 @@ from app.db.tables.tasks import LABELLED, ON_BOARD, QUEUE_OF, QUEUE_ORDER, Task
 from app.db.transactions import Reading
 from app.inbox.rules.cap import REVIEW_FORESEEN
 from app.tasks.rules.ancestors import blocking_ancestors, is_abandoned
-from app.tasks.rules.loading import HAS_CONTEXT, TASK_COLUMNS, found
+from app.tasks.rules.loading import HAS_CONTEXT, TASK_COLUMNS, require_found
 from app.tasks.rules.placing import AWAITING
 from app.tasks.rules.resources import HOLDERS
 
@@ -129,7 +129,7 @@ class _AskedFor:
 
 def asked_for(r: Reading, number: int, wanted: TaskFilter) -> tuple[Task, Unready | None]:
     row = r.one(_AskedFor, _BY_ID, number=number, **wanted.params(r, by_id=True))
-    return found(row.task if row else None, number), row.unready if row else None
+    return require_found(row.task if row else None, number), row.unready if row else None
 
 
 def next_ready(r: Reading, wanted: TaskFilter, limit: int = 1) -> list[Task]:

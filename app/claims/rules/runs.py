@@ -9,7 +9,7 @@ from app.db.tables.base import Json
 from app.db.tables.runs import Run
 from app.db.tables.tasks import Task
 from app.db.transactions import Change, Reading
-from app.inbox.rules.items import Stuck, file_stuck, withdraw_items
+from app.inbox.rules.items import Stuck, open_stuck_item, withdraw_items
 from app.tasks.rules.loading import TASK, load_task
 from app.tasks.rules.placing import NO_FOLLOW_UP, without_claimant
 from app.tasks.rules.writing import change_task
@@ -38,7 +38,7 @@ def run_and_task(c: Change, token: str, run_id: str | None = None) -> tuple[Run,
     return leased_run(c, token, run_id), tasks()[0]
 
 
-def held(c: Change, token: str, run_id: str | None = None) -> Run:
+def run_under_lease(c: Change, token: str, run_id: str | None = None) -> Run:
     """The live run that the token names. The loop's own calls are fenced here, in every mode."""
     run = leased_run(c, token, run_id)
     if run.ended_at:
@@ -46,10 +46,10 @@ def held(c: Change, token: str, run_id: str | None = None) -> Run:
     return run
 
 
-def renewed(c: Change, token: str, run_id: str | None = None, *, seconds: int = 0, by_hook: bool = False) -> Run:
-    """As `held`, with the lease renewed in the same round trip."""
+def renewed_run(c: Change, token: str, run_id: str | None = None, *, seconds: int = 0, by_hook: bool = False) -> Run:
+    """As `run_under_lease`, with the lease renewed in the same round trip."""
     renew_by_id(c, run_id_of(token), seconds=seconds, by_hook=by_hook)
-    return held(c, token, run_id)
+    return run_under_lease(c, token, run_id)
 
 
 def end_run(
@@ -68,11 +68,11 @@ def give_back(c: Change, task: Task, run: Run, ending: Ending, note: str | None 
     change_task(c, task, fruitless_runs=0 if run.asked else task.fruitless_runs + (not run.excused))
     follow_up = FollowUp.REWORK if task.rework_note else FollowUp.ANSWER if task.has_answers else None
     if run.step:  # Even under a lease that was never used, since a silent holder may have taken the step.
-        file_stuck(c, task, run, Stuck.STEP_INTERRUPTED, run.step, NEVER_USED if was_never_used(run) else "")
+        open_stuck_item(c, task, run, Stuck.STEP_INTERRUPTED, run.step, NEVER_USED if was_never_used(run) else "")
     elif task.state == State.WAITING:
         change_task(c, task, state=State.WAITING, follow_up=follow_up, **without_claimant(task))
     elif task.fruitless_runs >= MAX_FRUITLESS_RUNS and not run.excused:
-        file_stuck(c, task, run, Stuck.ATTEMPTS)
+        open_stuck_item(c, task, run, Stuck.ATTEMPTS)
     else:
         change_task(c, task, state=State.TODO, follow_up=follow_up)
 

@@ -14,7 +14,7 @@ from app.cli.files.checkout import redactor_here
 from app.cli.files.cleaning import without_secrets
 from app.cli.output import json_option, report
 from app.cli.server import Server
-from app.core.file_limits import spoken_size
+from app.core.file_limits import size_in_words
 from app.core.ids import task_number
 
 
@@ -38,7 +38,7 @@ def attach(file: Path, task: str | None, name: str | None, lease: str | None) ->
             reply = Server.configured().upload("/files", content, {"name": name, "taskId": task})
     attached = reply["file"]
     removed = f" Secrets removed: {count}." if (count := attached.get("secretsRemoved")) else ""
-    size = spoken_size(attached["size"])
+    size = size_in_words(attached["size"])
     report(reply, f"Attached {attached['name']} ({size}) to {reply['id']} as {attached['id']}.{removed}")
 
 

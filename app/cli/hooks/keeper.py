@@ -15,7 +15,7 @@ from app.cli.failures import Exit, Json, Refused
 from app.cli.hooks.fence import move_fence, unfence
 from app.cli.hooks.replies import news_in
 from app.cli.hooks.session import Lease, Session, editing
-from app.cli.lease import GIVEN_UP, pause_after, release, renew
+from app.cli.lease import GIVEN_UP, release, renew, seconds_until_renewal
 from app.cli.processes.stopping import is_alive
 
 # Not every client reports an interruption, so silence has to mean something too.
@@ -76,7 +76,7 @@ class Keeper:
         failure = None
         try:
             reply = renew(lease["url"], token, heard=lease["told"][-200:])
-            self.pause = pause_after(reply)
+            self.pause = seconds_until_renewal(reply)
         except Refused as refusal:
             reply, failure = refusal.reply, refusal.kind
         move_fence(Path(lease["folder"]), token, reply)
@@ -90,7 +90,7 @@ class Keeper:
                 # The hook for the call that ended it may be yet to run, and needs the lease to send its patch.
                 session["leases"][token] |= {"lost": True, "news": {}}
             elif failure in (None, Exit.LEASE_LOST):
-                _hear(session["leases"][token], reply)
+                _store_news(session["leases"][token], reply)
 
     def _release(self) -> None:
         if not (session := self._session()):
@@ -104,7 +104,7 @@ class Keeper:
             session["leases"].clear()
 
 
-def _hear(lease: Lease, reply: Json) -> None:
+def _store_news(lease: Lease, reply: Json) -> None:
     if reply["ok"]:
         if not (lease["borrowed"] and ADDRESS_VARIABLE in os.environ):  # Then the runner's own hook passes it on.
             lease["news"] |= {key: text for key, text in news_in(reply).items() if key not in lease["told"]}
@@ -115,7 +115,7 @@ def _hear(lease: Lease, reply: Json) -> None:
         lease["news"] = {"lost": f"The lease is lost. {reply['message']} {advice}"}
 
 
-def _forget_the_abandoned(folder: Path) -> None:
+def _delete_abandoned_sessions(folder: Path) -> None:
     """A machine that was switched off leaves files that no keeper will come back for."""
     for path in folder.glob("*.json"):
         with editing(path) as session:
@@ -125,4 +125,4 @@ def _forget_the_abandoned(folder: Path) -> None:
 
 if __name__ == "__main__":
     Keeper(Path(sys.argv[1])).run()
-    _forget_the_abandoned(Path(sys.argv[1]).parent)
+    _delete_abandoned_sessions(Path(sys.argv[1]).parent)

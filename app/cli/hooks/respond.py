@@ -65,7 +65,7 @@ def _handle(client: str, url: str, event: Event, moment: Moment) -> str:
     # Cursor has no way to add to a prompt.
     if moment not in HEARD_BY_MODEL or (client == "cursor" and moment is Moment.PROMPTED):
         return ""
-    return _tell(path, event, moment)
+    return _news_for_model(path, event, moment)
 
 
 def _keep(path: Path, session: Session) -> None:
@@ -96,7 +96,7 @@ def _ask_keeper(path: Path, wanted: Literal["peek", "collect"]) -> None:
         time.sleep(0.005)
 
 
-def _tell(path: Path, event: Event, moment: Moment) -> str:
+def _news_for_model(path: Path, event: Event, moment: Moment) -> str:
     lines: list[str] = []
     collect = False
     with editing(path) as session:

@@ -44,7 +44,7 @@ def land(drain: bool, minutes: float, ttl: int | None, **flags: tuple[str, ...])
     lander = lander_for(Site.of(repository, registration, redactor_of(repository), minutes), ttl)
     registration.call("/runners/report", {})  # A server or token that does not work is said at once.
     try:
-        stop_on_signals(lander.site.stopping, registration)
+        stop_on_signals(lander.context.stopping, registration)
         with MergeWatch(repository, registration).watching(), registration.reporting(), lander.landing():
             while not drain:
                 lander.wait_for_progress()

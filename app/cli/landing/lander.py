@@ -19,8 +19,8 @@ _LOOK_EVERY = 1.0
 
 
 class Lander:
-    def __init__(self, site: Site, lease_seconds: int | None = None) -> None:
-        self.site, self._lease_seconds = site, lease_seconds or DEFAULT_SECONDS
+    def __init__(self, context: Site, lease_seconds: int | None = None) -> None:
+        self.context, self._lease_seconds = context, lease_seconds or DEFAULT_SECONDS
         self._caught_up, self._progress = Event(), Event()
         self._fault: BaseException | None = None
         self._said: dict[str, str] = {}
@@ -33,8 +33,8 @@ class Lander:
         try:
             yield
         finally:
-            self.site.stopping.set()
-            self.site.workbench.close()
+            self.context.stopping.set()
+            self.context.workbench.close()
 
     def raise_fault(self) -> None:
         """For the main thread, which must not go on as if patches were still being landed."""
@@ -48,7 +48,7 @@ class Lander:
         if not self._caught_up.is_set():
             return True
         try:
-            line = self.site.registration.call("/landings/watch", {})
+            line = self.context.registration.call("/landings/watch", {})
         except Refused as refusal:
             if refusal.kind not in (Exit.TRY_LATER, Exit.UNREACHABLE):
                 raise
@@ -66,30 +66,30 @@ class Lander:
 
     def fails_without(self, head: str, stop_on: list[Event]) -> bool:
         """Whether the trunk already failed its check at the commit that this branch started from."""
-        repository, workbench = self.site.repository, self.site.workbench
+        repository, workbench = self.context.repository, self.context.workbench
         tip = repository.starting_point()
         if (start := fork_point(repository.root, head, tip)) is None:
             return False
         with workbench.in_use:
             failure = workbench.failure_at(start, stop_on)
         if failure and start == tip:
-            self.site.report_trunk(tip, failure)
+            self.context.report_trunk(tip, failure)
         return bool(failure)
 
     def land_once(self) -> bool:
         """Take the trunk's lease, if it is free and wanted, and use it. False if every patch is left waiting."""
-        with self.site.workbench.in_use:
-            if self.site.stopping.is_set():
+        with self.context.workbench.in_use:
+            if self.context.stopping.is_set():
                 return False
-            started = self.site.registration.call("/landings", {"ttlSeconds": self._lease_seconds})
+            started = self.context.registration.call("/landings", {"ttlSeconds": self._lease_seconds})
             if "landingId" not in started:
                 return False
             self._caught_up.clear()
             return self._round(started)
 
     def _round(self, started: Json) -> bool:
-        lease = Lease(self.site.registration, started["landingId"], self._lease_seconds)
-        landing = Round(self.site, lease, started)
+        lease = Lease(self.context.registration, started["landingId"], self._lease_seconds)
+        landing = Round(self.context, lease, started)
         try:
             with lease.renewing():
                 landing.carry_out()
@@ -98,7 +98,7 @@ class Lander:
         except Refused as refusal:
             if refusal.kind != Exit.LEASE_LOST:
                 raise
-            self.site.say(f"A landing was called off. {refusal.message}")
+            self.context.say(f"A landing was called off. {refusal.message}")
         results = [{"runId": run_id, **result} for run_id, result in landing.results.items()]
         try:
             states = lease.call("/landings/finish", results=results)["states"]
@@ -121,40 +121,40 @@ class Lander:
         else:
             text = f"waits to land. {result.get('waitsFor', 'The trunk fails its check without it.')}"
         if state != "landing" or self._said.get(task) != text:
-            self.site.say(f"{task} {text}")
+            self.context.say(f"{task} {text}")
         self._said[task] = text
 
     def _keep_landing(self) -> None:
         pause = 0.0
         try:
-            while not self.site.stopping.is_set():
+            while not self.context.stopping.is_set():
                 pause = self._take_a_turn(pause)
         except Exception as error:
             self._fault = error
-            self.site.say(f"Landing has stopped. {error}")
+            self.context.say(f"Landing has stopped. {error}")
             self._progress.set()
 
     def _take_a_turn(self, pause: float) -> float:
         """Returns how long the next may wait for a new patch before it tries those that wait again."""
         try:
-            line = self.site.registration.call("/landings/watch", {"waitSeconds": pause})
+            line = self.context.registration.call("/landings/watch", {"waitSeconds": pause})
             is_wanted = line["waiting"] or line["trunkFails"]
             has_progressed = is_wanted and self.land_once()
         except Refused as refusal:
             if refusal.kind not in (Exit.TRY_LATER, Exit.UNREACHABLE):
                 raise
             if self._last_refusal != refusal.code:
-                self.site.say(f"Waiting to land. {refusal.message}")
+                self.context.say(f"Waiting to land. {refusal.message}")
             self._last_refusal = refusal.code
-            self.site.stopping.wait(refusal.reply.get("retryAfterSeconds", _LOOK_EVERY))
+            self.context.stopping.wait(refusal.reply.get("retryAfterSeconds", _LOOK_EVERY))
             return 0.0
         self._last_refusal = None
         self._caught_up.set()
         self._progress.set()
         if has_progressed:
             return 0.0
-        self.site.stopping.wait(BREATH if pause else 0)
+        self.context.stopping.wait(BREATH if pause else 0)
         if not is_wanted:
             return float(LONGEST_WAIT)
-        longest = _LONGEST_PAUSE[self.site.repository.config.land]
+        longest = _LONGEST_PAUSE[self.context.repository.config.land]
         return min(2 * pause, longest) if 0 < pause <= longest else 0.5

@@ -24,13 +24,13 @@ class Merge(NamedTuple):
 
 
 class Round:
-    def __init__(self, site: Site, lease: Lease, started: Json) -> None:
-        self._site, self._lease, self._root = site, lease, site.repository.root
-        self._trunk = readable(str(site.repository.config.trunk))
+    def __init__(self, context: Site, lease: Lease, started: Json) -> None:
+        self._context, self._lease, self._root = context, lease, context.repository.root
+        self._trunk = readable(str(context.repository.config.trunk))
         self._patches: list[Json] = started["patches"]
         self._failing_commit: str | None = started.get("failingCommit")
         self._check_afresh = bool(started.get("checkAgain"))
-        self._stop_on = [lease.in_vain, site.stopping]
+        self._stop_on = [lease.in_vain, context.stopping]
         self._landed: set[str] = set()
         self.results: dict[str, Json] = {}
         """By run, for `finish_landing`. A patch with none is tried again at once."""
@@ -42,10 +42,10 @@ class Round:
             self._wait(self._patches, str(error))
 
     def _try(self) -> None:
-        self._tip = self._site.repository.starting_point()
-        self._destination = destination_of(self._site.repository)
+        self._tip = self._context.repository.starting_point()
+        self._destination = destination_of(self._context.repository)
         if self._failing_commit != self._tip or self._check_afresh:
-            self._site.workbench.failures.clear()
+            self._context.workbench.failures.clear()
         waiting = self._not_landed()
         merges = self._merge(waiting)
         if merges and not self._failure(merges):
@@ -93,16 +93,16 @@ class Round:
     def _merge_one(self, patch: Json, onto: str) -> str | None:
         if is_ancestor(self._root, patch["head"], onto):  # Another task has the very same commits.
             return None
-        if beneath := unlanded_beneath(self._site, patch, onto):
+        if beneath := unlanded_beneath(self._context, patch, onto):
             others = [each for each in self._patches if each is not patch and self._may_yet_land(each)]
             if ahead := next((each for each in others if each["head"] in beneath), None):
                 self._wait([patch], f"It is built on {ahead['id']}, which must land first.")
             else:
-                self.results[patch["runId"]] = send_wider_diff(self._site, self._lease, patch, self._tip)
+                self.results[patch["runId"]] = send_wider_diff(self._context, self._lease, patch, self._tip)
             return None
         message = f"Merge {patch['id']} into {self._trunk}: {one_line(patch['title'])}\n\nDibs-Task: {patch['id']}"
-        commit = self._site.workbench.merge(onto, patch["head"], message, self._stop_on)
-        if paths := paths_for_a_person(self._site, patch, onto, commit):
+        commit = self._context.workbench.merge(onto, patch["head"], message, self._stop_on)
+        if paths := paths_for_a_person(self._context, patch, onto, commit):
             self.results[patch["runId"]] = {"reviewPaths": paths}
             return None
         self._destination.require_room(onto, commit)
@@ -115,7 +115,7 @@ class Round:
         """Of the trunk with these merged in."""
         self._lease.checking = frozenset(merge.patch["runId"] for merge in merges)
         try:
-            return self._site.workbench.failure_at(merges[-1].commit if merges else self._tip, self._stop_on)
+            return self._context.workbench.failure_at(merges[-1].commit if merges else self._tip, self._stop_on)
         finally:
             self._lease.checking = frozenset()
 
@@ -126,12 +126,12 @@ class Round:
         if not good and self._trunk_fails():
             self._land_one_that_mends(merges, waiting)
         elif failure and (not good or self._land(merges[:good])):
-            self.results[merges[good].patch["runId"]] = {"failedCheck": self._site.clean_check(failure)}
+            self.results[merges[good].patch["runId"]] = {"failedCheck": self._context.clean_check(failure)}
             self._report_if_mended()
 
     def _trunk_fails(self) -> bool:
         if failure := self._failure([]):
-            self._site.report_trunk(self._tip, failure)
+            self._context.report_trunk(self._tip, failure)
             self._failing_commit = self._tip
         return bool(failure)
 
@@ -146,7 +146,7 @@ class Round:
 
     def _land(self, merges: list[Merge]) -> bool:
         commit, patches = merges[-1].commit, [merge.patch for merge in merges]
-        folder = self._site.workbench.check_out(commit)
+        folder = self._context.workbench.check_out(commit)
         try:
             if not self._has_moved():
                 self._lease.call("/landings/confirm", commit=commit, heads=[patch["head"] for patch in patches])
@@ -164,23 +164,23 @@ class Round:
         return True
 
     def _has_moved(self) -> bool:
-        return self._site.repository.starting_point() != self._tip
+        return self._context.repository.starting_point() != self._tip
 
     def _report_landed(self, merges: list[Merge]) -> None:
         if merges:
             landed = [{"runId": merge.patch["runId"], "commit": merge.commit} for merge in merges]
-            self._site.registration.call("/patches/merged", {"patches": landed})
+            self._context.registration.call("/patches/merged", {"patches": landed})
         for patch, commit in merges:
             self._landed.add(patch["runId"])
-            self._site.say(f"{patch['id']} landed on {self._trunk} in {commit[:12]}")
+            self._context.say(f"{patch['id']} landed on {self._trunk} in {commit[:12]}")
 
     def _report_if_mended(self) -> None:
         """Call only when the tip is known to pass, or was never known to fail."""
         if self._failing_commit:
-            self._site.report_trunk(self._tip, None)
+            self._context.report_trunk(self._tip, None)
             self._failing_commit = None
 
     def _wait(self, patches: list[Json], reason: str) -> None:
         for patch in patches:
             if patch["runId"] not in self._landed:
-                self.results.setdefault(patch["runId"], {"waitsFor": self._site.clean(reason, _REASON_CHARACTERS)})
+                self.results.setdefault(patch["runId"], {"waitsFor": self._context.clean(reason, _REASON_CHARACTERS)})

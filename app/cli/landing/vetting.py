@@ -12,25 +12,25 @@ from app.cli.runner.preparing import copied_paths
 _WIDER_FIELDS = ("base", "builtOn", "fileCount", "added", "removed", "secretCommits")
 
 
-def unlanded_beneath(site: Site, patch: Json, tip: str) -> set[str]:
+def unlanded_beneath(context: Site, patch: Json, tip: str) -> set[str]:
     """The commits that the patch's diff left out, and whose changes `tip` does not have."""
-    root, built_on = site.repository.root, patch.get("builtOn", [])
+    root, built_on = context.repository.root, patch.get("builtOn", [])
     lacking = not_contained(root, present(root, built_on), [tip])
     return {commit for commit in lacking if not merged_at(root, commit, tip)}
 
 
-def paths_for_a_person(site: Site, patch: Json, before: str, after: str) -> list[str]:
+def paths_for_a_person(context: Site, patch: Json, before: str, after: str) -> list[str]:
     """This runner's `review` may name more than that of the runner that sent the patch."""
     if patch.get("acceptedByPerson"):
         return []
-    return listed(touched_between(site.repository.root, before, after, [FILE, *site.repository.config.review]))
+    return listed(touched_between(context.repository.root, before, after, [FILE, *context.repository.config.review]))
 
 
-def send_wider_diff(site: Site, lease: Lease, patch: Json, tip: str) -> Json:
+def send_wider_diff(context: Site, lease: Lease, patch: Json, tip: str) -> Json:
     """Give the server all that the patch would now bring. Returns the rest of its result."""
-    root, redact = site.repository.root, site.redactor.text
+    root, redact = context.repository.root, context.redactor.text
     wider = read_patch(root, patch["branch"], patch["head"], [tip])
     for part in list(diff_parts(wider.files, "whole", redact)) or [{"first": 0, "files": []}]:
         lease.call("/landings/diff", runId=patch["runId"], first=part["first"], files=part["files"])
-    arguments = patch_arguments(wider, commits_with_secrets(root, wider, redact, copied_paths(site.repository)))
+    arguments = patch_arguments(wider, commits_with_secrets(root, wider, redact, copied_paths(context.repository)))
     return {"bringsMore": {name: arguments[name] for name in _WIDER_FIELDS}}

@@ -45,11 +45,11 @@ def main() -> None:
                 order["argv"], cwd=order["folder"], env=order["env"], stdin=given, start_new_session=True
             )
     except OSError as error:
-        _tell(runner, {"errno": error.errno, "error": error.strerror, "filename": error.filename})
+        _send(runner, {"errno": error.errno, "error": error.strerror, "filename": error.filename})
         return
     was_asked = False
     try:
-        _tell(runner, {"pid": command.pid})
+        _send(runner, {"pid": command.pid})
         was_asked = _watch(runner, child_ended, command.pid, order["until"], sleep)
     finally:
         marked = partial(family_of, command.pid, order["env"][FAMILY_VARIABLE])
@@ -66,7 +66,7 @@ def _watch(runner: socket.socket, child_ended: int, leader: int, deadline: float
         if child_ended in ready:
             os.read(child_ended, 1 << 12)
             if (code := _reap().get(leader)) is not None:
-                _tell(runner, {"exit": code})
+                _send(runner, {"exit": code})
         if runner.fileno() in ready:
             if not (more := runner.recv(1 << 16)):
                 return False
@@ -102,7 +102,7 @@ def _descendants() -> set[psutil.Process]:
     return set(psutil.Process().children(recursive=True))
 
 
-def _tell(runner: socket.socket, message: dict[str, object]) -> None:
+def _send(runner: socket.socket, message: dict[str, object]) -> None:
     with suppress(OSError):
         runner.sendall(json.dumps(message).encode() + b"\n")
 

@@ -59,12 +59,12 @@ class Command:
             "until": until,
         }
         self._send(json.dumps(order))
-        if "pid" not in (answer := self._receive()):
+        if "pid" not in (reply := self._receive()):
             self._socket.close()
             self._guard.wait()
             self._reader.finish()
-            raise OSError(answer.get("errno"), answer.get("error", "Its guard did not start"), answer.get("filename"))
-        self._pid: int = answer["pid"]
+            raise OSError(reply.get("errno"), reply.get("error", "Its guard did not start"), reply.get("filename"))
+        self._pid: int = reply["pid"]
 
     def allow_until(self, deadline: float) -> None:
         self._send(str(deadline))

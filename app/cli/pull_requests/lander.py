@@ -17,7 +17,7 @@ from app.cli.pull_requests.gh import GitHubBusy, GitHubFailed
 from app.cli.pull_requests.github import GitHub
 from app.cli.pull_requests.merging import REFUSED, merge
 from app.cli.pull_requests.publishing import is_replaced, publish
-from app.cli.pull_requests.standing import NOT_HERE, standing_of
+from app.cli.pull_requests.status import NOT_HERE, status_of
 from app.cli.runner.checking import CheckInterrupted
 from app.cli.server import BREATH
 
@@ -29,12 +29,12 @@ _REASON_CHARACTERS = 1000
 _PASSING = (Exit.TRY_LATER, Exit.UNREACHABLE)
 
 
-def lander_for(site: Site, lease_seconds: int | None = None) -> Lander:
-    if site.repository.config.land != "pull-request":
-        return Lander(site, lease_seconds)
+def lander_for(context: Site, lease_seconds: int | None = None) -> Lander:
+    if context.repository.config.land != "pull-request":
+        return Lander(context, lease_seconds)
     if not shutil.which("gh"):
         raise click.ClickException("Pull requests need GitHub's `gh`. Install it, and run `gh auth login`.")
-    return PullRequestLander(site, lease_seconds)
+    return PullRequestLander(context, lease_seconds)
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,9 @@ def _stage(patch: Json) -> tuple[object, ...]:
 
 
 class PullRequestLander(Lander):
-    def __init__(self, site: Site, lease_seconds: int | None = None) -> None:
-        super().__init__(site, lease_seconds)
-        self._github = GitHub(site.repository.root)
+    def __init__(self, context: Site, lease_seconds: int | None = None) -> None:
+        super().__init__(context, lease_seconds)
+        self._github = GitHub(context.repository.root)
         self._next_looks: dict[tuple[object, ...], _NextLook] = {}
         self._version: str | None = None
         self._trunk_due_at = 0.0
@@ -61,7 +61,7 @@ class PullRequestLander(Lander):
         self._progress.clear()
         self.raise_fault()
         try:
-            patches = self.site.registration.call("/pull-requests/watch", {})["patches"]
+            patches = self.context.registration.call("/pull-requests/watch", {})["patches"]
         except Refused as refusal:
             if refusal.kind not in _PASSING:
                 raise
@@ -72,9 +72,9 @@ class PullRequestLander(Lander):
     def _take_a_turn(self, pause: float) -> float:
         try:
             watching = {"version": self._version, "waitSeconds": pause}
-            reply = self.site.registration.call("/pull-requests/watch", watching)
+            reply = self.context.registration.call("/pull-requests/watch", watching)
             # A busy server answers at once instead of waiting.
-            self.site.stopping.wait(BREATH if pause and reply["version"] == self._version else 0)
+            self.context.stopping.wait(BREATH if pause and reply["version"] == self._version else 0)
             self._version = reply["version"]
             self._look_at_those_due(reply["patches"])
             if "failingCommit" in reply:
@@ -83,7 +83,7 @@ class PullRequestLander(Lander):
             # A task may be purged, or the server restored, between the list and a report.
             if refusal.kind not in _PASSING and refusal.reply.get("field") != "runId":
                 raise
-            self.site.stopping.wait(refusal.reply.get("retryAfterSeconds", 1))
+            self.context.stopping.wait(refusal.reply.get("retryAfterSeconds", 1))
             return 0.0
         self._caught_up.set()
         self._progress.set()
@@ -95,7 +95,7 @@ class PullRequestLander(Lander):
         self._next_looks = {stage: look for stage, look in self._next_looks.items() if stage in stages}
         for patch in patches:
             last = self._next_looks.get(_stage(patch))
-            if self.site.stopping.is_set() or (last and last.at > time.monotonic()):
+            if self.context.stopping.is_set() or (last and last.at > time.monotonic()):
                 continue
             self._caught_up.clear()
             if (news := self._news_of(patch, patches)) is not None:
@@ -116,31 +116,33 @@ class PullRequestLander(Lander):
 
     def _look_at(self, patch: Json, patches: list[Json]) -> Json | None:
         pull = self._github.pull_request(patch["number"]) if "number" in patch else None
-        if pull and pull["merged"] and pull["base"]["ref"] == self.site.repository.config.trunk:
-            commit = pull.get("merge_commit_sha") or self.site.repository.starting_point()
+        if pull and pull["merged"] and pull["base"]["ref"] == self.context.repository.config.trunk:
+            commit = pull.get("merge_commit_sha") or self.context.repository.starting_point()
             return {"merged": {"commit": commit, "head": pull["head"]["sha"]}}
         if pull and pull["state"] == "closed" and not ("text" in patch and is_replaced(pull)):
             return {"closed": True}
         if "text" in patch:
-            if not fetch_commits(self.site.repository.root, [patch["head"]]):
+            if not fetch_commits(self.context.repository.root, [patch["head"]]):
                 return None if patch.get("waitsFor") else NOT_HERE
-            pull = publish(self.site, self._github, patch, pull)
+            pull = publish(self.context, self._github, patch, pull)
             return {"published": {"number": pull["number"], "url": pull["html_url"]}}
         if not (pull and patch.get("offered")):
             return None
-        news = standing_of(self.site, self._github, patch, pull)
+        news = status_of(self.context, self._github, patch, pull)
         if news or not patch.get("toMerge"):
             return news
-        return merge(self.site, self._github, patch, patches, self._lease_seconds)
+        return merge(self.context, self._github, patch, patches, self._lease_seconds)
 
     def _report(self, patch: Json, news: Json) -> None:
-        reasons = {key: self.site.clean(news[key], _REASON_CHARACTERS) for key in news.keys() & {"waitsFor", "problem"}}
+        reasons = {
+            key: self.context.clean(news[key], _REASON_CHARACTERS) for key in news.keys() & {"waitsFor", "problem"}
+        }
         report, state = {"runId": patch["runId"], **news, **reasons}, patch["state"]
         if news.keys() - reasons.keys() or next(iter(reasons.values()), None) != patch.get("waitsFor"):
-            state = self.site.registration.call("/pull-requests/report", report)["state"]
+            state = self.context.registration.call("/pull-requests/report", report)["state"]
         text = _sentence(news | reasons, state, has_moved=state != patch["state"])
         if text and self._said.get(patch["id"]) != text:
-            self.site.say(f"{patch['id']} {text}")
+            self.context.say(f"{patch['id']} {text}")
             self._said[patch["id"]] = text
 
     def _check_failing_trunk(self, failing_commit: str) -> None:
@@ -148,9 +150,9 @@ class PullRequestLander(Lander):
         if time.monotonic() < self._trunk_due_at:
             return
         self._trunk_due_at = time.monotonic() + _LONGEST_PAUSE["review"]
-        with suppress(GitFailed, CheckInterrupted), self.site.workbench.in_use:
-            if (tip := self.site.repository.starting_point()) != failing_commit:
-                self.site.report_trunk(tip, self.site.workbench.failure_at(tip, [self.site.stopping]))
+        with suppress(GitFailed, CheckInterrupted), self.context.workbench.in_use:
+            if (tip := self.context.repository.starting_point()) != failing_commit:
+                self.context.report_trunk(tip, self.context.workbench.failure_at(tip, [self.context.stopping]))
 
 
 def _sentence(news: Json, state: str, *, has_moved: bool) -> str | None:

@@ -16,12 +16,12 @@ def is_replaced(pull: Json) -> bool:
     return (pull["body"] or "").startswith(_REPLACED)
 
 
-def publish(site: Site, github: GitHub, patch: Json, earlier: Json | None) -> Json:
+def publish(context: Site, github: GitHub, patch: Json, earlier: Json | None) -> Json:
     """Returns the pull request. `earlier` is the one that the task has open. Each step is safe to do again."""
-    trunk = str(site.repository.config.trunk)
-    text = {name: site.redactor.text(value) for name, value in patch["text"].items()}
+    trunk = str(context.repository.config.trunk)
+    text = {name: context.redactor.text(value) for name, value in patch["text"].items()}
     wanted = earlier["head"]["ref"] if earlier else patch["branch"]
-    branch = push_task_branch(site.repository.root, patch["id"], wanted, patch["head"])
+    branch = push_task_branch(context.repository.root, patch["id"], wanted, patch["head"])
     if earlier and branch == wanted and earlier["state"] == "open":
         return github.update(earlier["number"], text)
     pull = _open_or_update(github, branch, trunk, text)

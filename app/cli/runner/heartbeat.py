@@ -7,14 +7,14 @@ from threading import Event, Thread
 
 from app.cli.failures import Exit, Json, Refused
 from app.cli.hooks.fence import move_fence
-from app.cli.lease import pause_after, renew, wait_for_ending
+from app.cli.lease import renew, seconds_until_renewal, wait_for_ending
 from app.cli.processes.sleep import SECONDS_TO_ASK
 
 
 class Heartbeat:
     def __init__(self, url: str, started: Json) -> None:
         self._url, self._token = url, started["leaseToken"]
-        self._pause = pause_after(started)
+        self._pause = seconds_until_renewal(started)
         # Until the first renewal says how long is left. This machine's clock may not be the server's.
         self.deadline: float = time.time() + started["renewEverySeconds"]
         self.lost: str | None = None
@@ -47,7 +47,10 @@ class Heartbeat:
             reply = refusal.reply
         else:
             # A reply to a request from before a sleep must not take back the time that was allowed for asking.
-            self.deadline, self._pause = max(self.deadline, asked_at + reply["secondsLeft"]), pause_after(reply)
+            self.deadline, self._pause = (
+                max(self.deadline, asked_at + reply["secondsLeft"]),
+                seconds_until_renewal(reply),
+            )
         if self.worktree:
             move_fence(self.worktree, self._token, reply)
         return reply

@@ -91,10 +91,10 @@ def _exchange(
         connection.sock = tls().wrap_socket(raw, server_hostname=host) if url.scheme == "https" else raw
         sent = {"Host": url.netloc or "", "Accept": "*/*", "Connection": "close", **own, **headers}
         connection.request(method, url.request_uri, body, sent, preload_content=False)
-        with connection.getresponse() as answer:
-            content = answer.read(max_bytes + 1)
+        with connection.getresponse() as reply:
+            content = reply.read(max_bytes + 1)
         _left(deadline)  # A body that was cut off can look whole.
-        return Response(url, answer.status, answer.headers, content[:max_bytes], len(content) > max_bytes)
+        return Response(url, reply.status, reply.headers, content[:max_bytes], len(content) > max_bytes)
 
 
 def _connect(url: Url, deadline: float) -> socket.socket:

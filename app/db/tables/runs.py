@@ -9,7 +9,7 @@ from app.db.enums import Ending, ItemKind, Verdict
 from app.db.tables.base import Base, Json, Key, Off, Ref, Words, of_task, one_of, partial
 
 # Queries repeat this word for word, which is what lets Postgres use its index.
-STANDING_ALERT = "alert_key IS NOT NULL AND retired_at IS NULL"
+ACTIVE_ALERT = "alert_key IS NOT NULL AND retired_at IS NULL"
 
 
 class Run(Base):
@@ -82,7 +82,7 @@ class Item(Base):
             "(kind = 'alert') = (task IS NULL) AND (kind = 'alert') = (alert_key IS NOT NULL)",
             name="alerts_have_no_task",
         ),
-        partial("items_one_alert", "workspace_id", "alert_key", where=STANDING_ALERT, unique=True),
+        partial("items_one_alert", "workspace_id", "alert_key", where=ACTIVE_ALERT, unique=True),
         Index("items_of_task", "task", "workspace_id", "seq"),
         partial("items_open", "workspace_id", "seq", where="settled_at IS NULL"),
         partial("items_settled", "workspace_id", "settled_at", where="settled_at IS NOT NULL"),

@@ -65,7 +65,7 @@ class _Everything:
         with suppress(Refusal), database() as sql:  # An outage is when the rest matters most.
             (state,) = sql.records(_STATE, silence=worker_pulse.SILENCE)
         yield GaugeMetricFamily("dibs_postgres_up", "Whether Postgres answers.", bool(state))
-        yield GaugeMetricFamily("dibs_redis_up", "Whether Redis answers.", signals.redis_answers())
+        yield GaugeMetricFamily("dibs_redis_up", "Whether Redis answers.", signals.redis_is_up())
         for name, meaning in _GAUGES.items() if state else ():
             yield GaugeMetricFamily(f"dibs_{name}", meaning, float(state[name] or 0))
 

@@ -4,16 +4,16 @@ from app.core.ids import new_id
 from app.core.replies import lean
 from app.db.enums import ItemKind, Verdict
 from app.db.events import EventType
-from app.db.tables.runs import STANDING_ALERT, Item
+from app.db.tables.runs import ACTIVE_ALERT, Item
 from app.db.transactions import Change, Reading
 from app.inbox.rules.items import close_item
 
-_STANDING = f"SELECT * FROM items WHERE workspace_id = %(ws)s AND alert_key = %(key)s AND {STANDING_ALERT}"
+_ACTIVE = f"SELECT * FROM items WHERE workspace_id = %(ws)s AND alert_key = %(key)s AND {ACTIVE_ALERT}"
 
 
-def standing_alert(r: Reading, key: str) -> Item | None:
+def active_alert(r: Reading, key: str) -> Item | None:
     """It stands until it is withdrawn, even if a person has dismissed it."""
-    return r.one(Item, _STANDING, key=key)
+    return r.one(Item, _ACTIVE, key=key)
 
 
 def raise_alert(
@@ -27,7 +27,7 @@ def raise_alert(
     raised_by: str = "Dibs",
 ) -> None:
     """People are told once for each `key`, until it is withdrawn. `detail` is a program's output."""
-    if standing_alert(c, key):
+    if active_alert(c, key):
         return
     item = c.insert(
         Item,
@@ -47,7 +47,7 @@ def raise_alert(
 
 
 def withdraw_alert(c: Change, key: str) -> None:
-    if item := standing_alert(c, key):
+    if item := active_alert(c, key):
         c.update(Item, item, retired_at=c.now)
         if not item.settled_at:
             close_item(c, item, Verdict.WITHDRAWN)

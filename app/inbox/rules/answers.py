@@ -13,7 +13,7 @@ from app.db.tables.task_changes import TaskChanges
 from app.db.tables.tasks import Task
 from app.db.transactions import Change, Reading
 from app.inbox.rules.items import close_item, open_items
-from app.inbox.rules.news import tell_holder
+from app.inbox.rules.news import flag_news_for_run
 from app.tasks.rules.writing import change_task
 
 
@@ -53,7 +53,7 @@ def record_answer(c: Change, task: Task, item: Item, text: str) -> None:
     close_item(c, item, Verdict.ANSWER, text)
     c.update(Item, item, settled_by=c.actor.member_name, relayed_by=relayed_by)
     change_task(c, task, has_answers=True)
-    tell_holder(c, task)
+    flag_news_for_run(c, task)
     resume_task(c, task, item, FollowUp.ANSWER)
     relay = {"relayed": True, "by": c.actor.member_name} if relayed_by else {}
     c.event(EventType.ANSWERED, task.number, itemId=item.id, answer=text, **relay)

@@ -58,7 +58,7 @@ def open_item(c: Change, task: Task, run: Run, kind: ItemKind, /, **body: object
     return item_id
 
 
-def file_stuck(
+def open_stuck_item(
     c: Change, task: Task, run: Run, reason: Stuck, step: str | None = None, because: str = "", **more: object
 ) -> None:
     item_id = open_item(

@@ -67,7 +67,7 @@ def news(c: Change, task: Task, run: Run, *, only_count: Collection[str] | None 
     unread = unread_comments(c, run, _PEOPLES_COMMENTS + 1)
     answers = answered_questions(c, task)
 
-    parcel = _Parcel()
+    parcel = _ReplyRoom()
     parcel.add((item.id, show_answer(item)) for item in answers if item.id not in run.collected)
     parcel.add((comment.id, show_comment(comment)) for comment in unread[:_PEOPLES_COMMENTS])
     parcel.add((comment.id, show_comment(comment)) for comment in from_others()[:_OTHER_COMMENTS])
@@ -87,7 +87,7 @@ def news(c: Change, task: Task, run: Run, *, only_count: Collection[str] | None 
     )
 
 
-class _Parcel:
+class _ReplyRoom:
     """The ids of the entries that fit whole in one reply."""
 
     def __init__(self) -> None:
@@ -112,7 +112,7 @@ def mark_collected(c: Change, run: Run, ids: Iterable[str]) -> None:
         c.update(Run, run, collected=[*run.collected, *fresh])
 
 
-def tell_holder(c: Change, task: Task) -> None:
+def flag_news_for_run(c: Change, task: Task) -> None:
     """Something was said on the task, so its live run's next renewal must look."""
     if task.run_id:
         c.defer("UPDATE runs SET has_news = true WHERE id = %(id)s", id=task.run_id)

@@ -53,7 +53,7 @@ def objections(r: Reading, task: Task, *, ended_runs: int) -> Objections:
     return Objections(len(stops) < len(found), stops)
 
 
-def person_is_owed(r: Reading, task: Task) -> bool:
+def would_bypass_person(r: Reading, task: Task) -> bool:
     """Whether finishing the task now would pass over a person's objection, or a comment that its run has not read."""
     against = objections(r, task, ended_runs=task.fencing - bool(task.run_id))
     if against.sent_back or against.stops:

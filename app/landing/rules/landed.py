@@ -8,7 +8,7 @@ from app.db.tables.patches import Patch
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.inbox.rules.alerts import raise_alert
-from app.inbox.rules.items import Stuck, file_stuck, open_items, withdraw_items
+from app.inbox.rules.items import Stuck, open_items, open_stuck_item, withdraw_items
 from app.landing.rules.acceptance import go_on_as_accepted
 from app.tasks.rules.loading import load_task
 
@@ -26,7 +26,7 @@ def record_merged(c: Change, patch: Patch, commit: str | None) -> None:
     state = task.state if task and is_finished_by_it else None
     c.event(EventType.MERGED, patch.task, runId=patch.run_id, head=patch.head, commit=commit, state=state)
     if task and commit and not (is_finished_by_it or patch.landing_failure) and _was_withdrawn(c, task, patch):
-        _tell_of_withdrawn(c, task, patch, commit)
+        _report_withdrawn_merge(c, task, patch, commit)
 
 
 def _waits_only_for(c: Change, task: Task, patch: Patch) -> bool:
@@ -47,7 +47,7 @@ def _go_on(c: Change, task: Task, patch: Patch) -> None:
     withdraw_items(c, task)
     c.update(Patch, patch, approved_step=None)
     if approved and approved.get("restored"):
-        file_stuck(c, task, run, Stuck.RESTORED, step=approved["step"])
+        open_stuck_item(c, task, run, Stuck.RESTORED, step=approved["step"])
     else:
         go_on_as_accepted(c, task, run, approved)
 
@@ -59,7 +59,7 @@ def _was_withdrawn(c: Change, task: Task, patch: Patch) -> bool:
     return not c.exists(_ACCEPTED_SINCE, task=task.number, fencing=patch.fencing)
 
 
-def _tell_of_withdrawn(c: Change, task: Task, patch: Patch, commit: str) -> None:
+def _report_withdrawn_merge(c: Change, task: Task, patch: Patch, commit: str) -> None:
     name = task_id(task.number)
     message = (
         f"{name} ({task.title}) was taken out of the line, but its code reached {patch.trunk} in commit {commit[:12]}. "

@@ -6,8 +6,8 @@ from app.db.tables.patches import Patch
 from app.db.tables.runs import Item
 from app.db.tables.tasks import Task
 from app.db.transactions import Change, Reading
-from app.inbox.rules.alerts import standing_alert
-from app.inbox.rules.items import Stuck, file_stuck
+from app.inbox.rules.alerts import active_alert
+from app.inbox.rules.items import Stuck, open_stuck_item
 from app.landing.rules.line import LANDING, PLACES, TRUNK_FAILS, Place, is_paused, is_to_land, stall_deadline
 from app.landing.rules.trunks import alert_key, expire_landings
 from app.patches.rules.reading import latest_patch
@@ -18,7 +18,7 @@ NEXT_STALL = f"SELECT min(p.stalls_at) FROM {LANDING}"
 _NO_LANDER = "No dibs run or dibs land with the same repository, trunk and land setting has taken it."
 
 
-def file_stalled(c: Change) -> None:
+def open_stalled_items(c: Change) -> None:
     late = c.all(Patch, f"SELECT p.* FROM {LANDING} AND p.stalls_at <= %(now)s ORDER BY p.task")
     if not late:
         return
@@ -33,7 +33,7 @@ def file_stalled(c: Change) -> None:
             c.update(Patch, patch, stalls_at=stall_deadline(c, served))
         else:
             task = load_task(c, patch.task)
-            file_stuck(c, task, latest_run(c, task), Stuck.LANDING_STALLED, because=patch.waits_for or _NO_LANDER)
+            open_stuck_item(c, task, latest_run(c, task), Stuck.LANDING_STALLED, because=patch.waits_for or _NO_LANDER)
 
 
 def _is_excused(c: Change, place: Place) -> bool:
@@ -41,7 +41,7 @@ def _is_excused(c: Change, place: Place) -> bool:
     if is_paused(c, place):
         return True
     if place.waits_for == TRUNK_FAILS:
-        alert = standing_alert(c, alert_key(place.key))
+        alert = active_alert(c, alert_key(place.key))
         return bool(alert and not alert.settled_at)
     return bool(place.holder) and not place.waits_for
 

@@ -15,7 +15,7 @@ from app.local.demo.seed import read_story, seed_workspace, wait_for_first_revie
 from app.local.demo.staging import HOST, staging_site
 from app.local.folder import DataFolder
 from app.local.instance import running_instance, until_stopped
-from app.local.reach import only_settings, reach
+from app.local.reach import only_settings, using_database
 
 START_DELAY_SECONDS = 30
 FIRST_REVIEW_SECONDS = 30
@@ -52,7 +52,7 @@ def demo(port: int, url: str | None, speed: float) -> None:
         only_settings(DIBS_OUTBOUND_ALLOW=HOST, DIBS_SWEEP_SECONDS="2"),
         staging_site(read_story("")["pages"]) as staging,
         running_instance(DataFolder.at(Path(data)), "127.0.0.1", port, url) as instance,
-        reach(Path(data)),
+        using_database(Path(data)),
         ExitStack() as coder,
     ):
         story, code = read_story(staging), read_code() if shutil.which("git") else None

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 from app.core.replies import clip
 from app.core.settings import settings
+from app.core.workspace_paths import workspace_path
 from app.db import outbox
 from app.db.outbox import Job, NotNow, handles
 from app.db.secrets import signed
@@ -66,7 +67,7 @@ def _send_digest(who: Listener, waiting: list[Notice]) -> None:
         "notices": waiting[:_LISTED],
         "more": len(waiting[_LISTED:]),
         "base": base,
-        "inbox": base + notices.within(who.workspace_id, "/inbox"),
+        "inbox": base + workspace_path(who.workspace_id, "/inbox"),
     }
     send_to(who, about, "digest", values)
 
@@ -78,7 +79,7 @@ def send_to(who: Listener, subject: str, template: str, values: Mapping[str, obj
     values = {
         **values,
         "workspace": who.workspace,
-        "choices": base + notices.within(who.workspace_id, "/settings/notifications"),
+        "choices": base + workspace_path(who.workspace_id, "/settings/notifications"),
         "unsubscribe": unsubscribe,
     }
     message = smtp.compose(who.email, f"[{clip(who.workspace, 40)}] {subject}", template, values)

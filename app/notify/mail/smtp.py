@@ -71,7 +71,7 @@ def send(message: EmailMessage) -> None:
         finally:
             server.close()
     except (OSError, UnicodeError) as error:
-        raise Failed(f"The mail server {host} did not take it: {_said(error)}") from error
+        raise Failed(f"The mail server {host} did not take it: {_server_message(error)}") from error
 
 
 def sender() -> str:
@@ -86,7 +86,7 @@ def public_name() -> str | None:
     return host if dot and not ending.isdigit() and ending not in _LOCAL_ENDINGS else None
 
 
-def _said(error: Exception) -> str:
+def _server_message(error: Exception) -> str:
     match error:
         case smtplib.SMTPRecipientsRefused():
             code, words = next(iter(error.recipients.values()))

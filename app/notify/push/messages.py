@@ -4,6 +4,7 @@ import orjson
 
 from app.core.replies import Reply, clip, lean
 from app.core.settings import settings
+from app.core.workspace_paths import workspace_path
 from app.notify import notices
 from app.notify.notices import Notice
 
@@ -28,7 +29,7 @@ def alert(title: str, body: str, tag: str) -> Reply:
 
 
 def digest(workspace_id: int, title: str, body: str) -> Reply:
-    url = notices.within(workspace_id, "/digest")
+    url = workspace_path(workspace_id, "/digest")
     return _fitted({"kind": "digest", "title": title, "body": body, "url": url, "tag": f"digest-{workspace_id}"})
 
 
@@ -53,13 +54,13 @@ def _summary(workspace_id: int, news: list[Notice]) -> Reply:
         "kind": "summary",
         "title": notices.summary(news),
         "body": "\n".join(lines + more),
-        "url": notices.within(workspace_id, path),
+        "url": workspace_path(workspace_id, path),
         "tag": f"summary-{workspace_id}",
     }
 
 
 def _fitted(message: Reply) -> Reply:
-    while len(orjson.dumps(whole := message | _declared(message))) > MAX_BYTES and len(message["body"]) > 1:
+    while len(orjson.dumps(whole := message | _declarative_push(message))) > MAX_BYTES and len(message["body"]) > 1:
         # A button sends its option as the answer, so an option goes whole or not at all.
         if message.get("options"):
             message = message | {"options": message["options"][:-1], "moreOptions": True}
@@ -68,7 +69,7 @@ def _fitted(message: Reply) -> Reply:
     return whole
 
 
-def _declared(message: Reply) -> Reply:
+def _declarative_push(message: Reply) -> Reply:
     """With `navigate`, a tap opens the item even if the app was closed."""
     badge = lean(app_badge=message.get("count"))
     notification = {

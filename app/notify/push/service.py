@@ -20,7 +20,7 @@ from app.core.replies import Reply
 from app.core.settings import settings
 from app.db import outbox
 from app.db.orm import NOW, orm_session
-from app.db.secrets import kept
+from app.db.secrets import stored_secret
 from app.db.tables.credentials import Device
 from app.db.tables.notifications import Subscription
 from app.db.tables.workspaces import Person
@@ -48,7 +48,7 @@ def _keys() -> tuple[bytes, bytes, str]:
         private, public, for_browsers = VAPID.generate_keys()
         return orjson.dumps([private.decode(), public.decode(), for_browsers]).decode()
 
-    private, public, for_browsers = orjson.loads(kept("vapid", generate))
+    private, public, for_browsers = orjson.loads(stored_secret("vapid", generate))
     return private.encode(), public.encode(), for_browsers
 
 

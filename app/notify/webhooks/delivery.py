@@ -6,12 +6,12 @@ from app.change import change
 from app.core.actors import Caller
 from app.core.outbound import client as outbound
 from app.core.outbound.addresses import Unreachable
+from app.core.workspace_paths import workspace_path
 from app.db.events import EventType
 from app.db.outbox import Failed, Job, chore, handles
 from app.db.sql import Sql, database
 from app.db.tables.notifications import Delivery, Webhook
 from app.notify import notices
-from app.notify.notices import within
 from app.notify.preferences import listeners
 from app.notify.webhooks import formats
 from app.notify.webhooks.events import TEST
@@ -104,7 +104,7 @@ def _give_up_on(workspace_id: int, hook_id: str, why: str) -> None:
                     to=owner.email,
                     subject=f"[{c.workspace.name}] A webhook was paused",
                     text=f"Dibs has stopped sending to {host(hook)}. {why}",
-                    link=c.link(within(workspace_id, f"/settings/webhooks/{hook.id}")),
+                    link=c.link(workspace_path(workspace_id, f"/settings/webhooks/{hook.id}")),
                     button="See the delivery log",
                 )
 

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from app.core.ids import new_id, task_id
 from app.core.replies import Reply, clip, fitted, iso, lean
 from app.core.settings import settings
+from app.core.workspace_paths import workspace_path
 from app.db import outbox, signals
 from app.db.events import EventType
 from app.db.outbox import Job, handles
@@ -13,7 +14,6 @@ from app.db.sql import Sql, Transaction, transaction
 from app.db.tables.history import Event
 from app.db.tables.notifications import Delivery, Webhook
 from app.notify.merging import Queued
-from app.notify.notices import within
 
 NOTICES = {
     "inbox.question": "An agent asks a question",
@@ -125,7 +125,7 @@ def _of_history(line: _Line) -> Reply:
     return {**data} | lean(
         headline=clip(f"{what}: {task} {line.title or ''}".strip() if task else what, 120),
         text=clip(f"{event.actor}: {words}" if words else f"By {event.actor}.", 500),
-        url=settings().base_url + within(event.workspace_id, f"/tasks/{task}" if task else "/board"),
+        url=settings().base_url + workspace_path(event.workspace_id, f"/tasks/{task}" if task else "/board"),
         taskId=task,
         taskTitle=line.title,
         actor=event.actor,

@@ -7,9 +7,9 @@ from app.core.arguments import Name, PageArgs
 from app.core.catalogue import operation
 from app.core.refusals import invalid, not_found
 from app.core.replies import Reply, page
+from app.core.workspace_paths import workspace_path
 from app.db.tables.notifications import Delivery
 from app.db.transactions import Change, Reading
-from app.notify.notices import within
 from app.notify.webhooks import events
 from app.notify.webhooks.events import TEST
 from app.notify.webhooks.operations import OneWebhook, load_webhook, show_delivery
@@ -29,7 +29,7 @@ def test_webhook(c: Change, args: OneWebhook) -> Reply:
     data = {
         "headline": "Dibs can reach you",
         "text": f"{c.actor.name} sent this test from {c.workspace.name}.",
-        "url": c.link(within(c.workspace.id, "/inbox")),
+        "url": c.link(workspace_path(c.workspace.id, "/inbox")),
         "actor": c.actor.name,
     }
     return {"deliveryId": events.queue(c, load_webhook(c, args.webhook_id), TEST, c.now, data, c.now)[0]}

@@ -102,7 +102,7 @@ def create_webhook(c: Change, args: CreateWebhook) -> Reply:
         paused=None,
         created_at=c.now,
     )
-    note_interest(c)
+    update_has_webhooks(c)
     c.event(EventType.WEBHOOK_ADDED, webhookId=hook.id, host=host(hook))
     return _show(hook)
 
@@ -118,7 +118,7 @@ def update_webhook(c: Change, args: UpdateWebhook) -> Reply:
         changes["secret"] = new_signing_secret()
     if changes:
         c.update(Webhook, hook, **changes)
-        note_interest(c)
+        update_has_webhooks(c)
     paused = None if args.paused == bool(hook.paused) else args.paused
     if paused is not None:
         set_paused(c, hook, f"{c.actor.name} paused it." if paused else None)
@@ -132,7 +132,7 @@ def remove_webhook(c: Change, args: OneWebhook) -> Reply:
     """Remove a webhook and its log."""
     hook = load_webhook(c, args.webhook_id)
     c.defer("DELETE FROM webhooks WHERE id = %(id)s", id=hook.id)
-    note_interest(c)
+    update_has_webhooks(c)
     c.event(EventType.WEBHOOK_REMOVED, webhookId=hook.id, host=host(hook))
     return {"id": hook.id}
 
@@ -143,7 +143,7 @@ def set_paused(c: Change, hook: Webhook, why: str | None) -> None:
         c.defer(
             "UPDATE webhook_deliveries SET state = 'failed' WHERE webhook_id = %(id)s AND state = 'pending'", id=hook.id
         )
-    note_interest(c)
+    update_has_webhooks(c)
 
 
 def host(hook: Webhook) -> str:
@@ -159,7 +159,7 @@ def _check_address(url: str) -> None:
         raise invalid("url", str(error), "Give an address that Dibs may reach.") from None
 
 
-def note_interest(c: Change) -> None:
+def update_has_webhooks(c: Change) -> None:
     """Every change pays for an outbox row, but only while some webhook asks for history."""
     c.defer(
         """UPDATE workspaces SET has_webhooks = EXISTS (

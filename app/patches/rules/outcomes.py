@@ -10,7 +10,7 @@ from app.db.tables.patches import Patch
 from app.db.tables.runs import Run
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
-from app.inbox.rules.items import Stuck, file_stuck
+from app.inbox.rules.items import Stuck, open_stuck_item
 from app.landing.rules.acceptance import accepted_before, has_code_to_land
 from app.landing.rules.line import is_to_land
 from app.landing.rules.pull_requests import needs_pull_request, take_over_pull_request
@@ -97,7 +97,7 @@ def send_back_to_queue(c: Change, task: Task, run: Run, failure: Reply) -> None:
     else:
         c.event(EventType.CONFLICTED, task.number, runId=run.id, paths=failure["conflicts"][:20], times=times)
     if times >= MAX_SENT_BACK:
-        file_stuck(c, task, run, Stuck.FAILED_CHECKS, **failure)
+        open_stuck_item(c, task, run, Stuck.FAILED_CHECKS, **failure)
     else:
         change_task(
             c,

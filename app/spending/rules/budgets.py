@@ -79,11 +79,11 @@ def put_budget(c: Change, budget: Budget) -> None:
     """One with no limit removes the budget."""
     others = [each for each in c.workspace.budgets if each["projectId"] != budget["projectId"]]
     c.update(Workspace, c.workspace, budgets=[*others, budget] if budget["costUsd"] or budget["tokens"] else others)
-    if budget["projectId"] not in tell_of_spent_budgets(c):
+    if budget["projectId"] not in alert_spent_budgets(c):
         withdraw_alert(c, alert_key(c.today, budget["projectId"]))
 
 
-def tell_of_spent_budgets(c: Change) -> dict[str | None, Budget]:
+def alert_spent_budgets(c: Change) -> dict[str | None, Budget]:
     budgets = Budgets(c)
     for project_id, budget in budgets.spent.items():
         raise_alert(

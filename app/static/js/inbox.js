@@ -9,7 +9,7 @@ import "./forms/unsent.js";
 const LOOK_MS = 600;
 
 const shownItem = () => document.querySelector("#inbox > .item:not([hidden])");
-const isQueue = () => document.querySelector("#inbox[data-shelf=waiting]");
+const isQueue = () => document.querySelector("#inbox[data-inbox-tab=waiting]");
 const isArriving = () => document.body.classList.contains("arriving");
 let shown, looking;
 // Whether the person asked for the next item. One that comes by itself takes neither focus nor scroll.
@@ -24,7 +24,7 @@ function show(id) {
 }
 
 /** No verdict is taken until the item has been in view for a moment. */
-function waitForALook() {
+function delayVerdicts() {
   document.body.classList.add("arriving");
   clearTimeout(looking);
   looking = setTimeout(() => document.body.classList.remove("arriving"), LOOK_MS);
@@ -36,15 +36,15 @@ function arrive() {
   if (item?.id === shown) return;
   shown = item?.id;
   if (!item) return;
-  waitForALook();
+  delayVerdicts();
   if (!asked || isTextField(document.activeElement) || document.activeElement.closest("dialog")) return;
   scrollTo(0, 0);
   item.focus({ preventScroll: true });
 }
 
 // Keys that keep coming were meant for something else, so the look starts again with each.
-document.addEventListener("keydown", (event) => isArriving() && !isTextField(event.target) && waitForALook(), true);
-document.addEventListener("visibilitychange", waitForALook);
+document.addEventListener("keydown", (event) => isArriving() && !isTextField(event.target) && delayVerdicts(), true);
+document.addEventListener("visibilitychange", delayVerdicts);
 document.addEventListener(
   "submit",
   (event) => isArriving() && event.target.closest(".item") && !isTextField(document.activeElement) && event.preventDefault(),

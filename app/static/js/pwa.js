@@ -18,7 +18,7 @@ async function keepUp() {
   navigator.setAppBadge?.(count).catch(() => {});
 
   const worker = (await registration)?.active;
-  const seen = [document.body.dataset.owner, count, ...all("[data-shelf=waiting] .queue-row").map((row) => row.id)].join();
+  const seen = [document.body.dataset.owner, count, ...all("[data-inbox-tab=waiting] .queue-row").map((row) => row.id)].join();
   const kept = JSON.parse(sessionStorage.getItem("dibs-copy"));
   if (!worker || (kept?.seen === seen && Date.now() - kept.at < COPY_FRESH_MS)) return;
   sessionStorage.setItem("dibs-copy", JSON.stringify({ seen, at: Date.now() }));

@@ -1,6 +1,6 @@
 import { all, element, on } from "./dom.js";
 
-const shelf = document.getElementById("toasts");
+const container = document.getElementById("toasts");
 
 const OFFER_MS = 15_000;
 
@@ -11,15 +11,15 @@ function expire(shown) {
 
 /** Only the latest offer stays, so that Undo always means the last change. */
 export function show(shown) {
-  for (const old of all(".toast", shelf)) {
+  for (const old of all(".toast", container)) {
     if (old.textContent === shown.textContent || (old.matches(".offer") && shown.matches(".offer"))) old.remove();
   }
-  shelf.append(shown);
+  container.append(shown);
   expire(shown);
 }
 
 export const toast = (text, kind = "success") => show(element("p", { className: `toast ${kind}`, textContent: text }));
 
-all(".toast", shelf).forEach(expire);
+all(".toast", container).forEach(expire);
 // A form that has left the page cannot be sent, so a toast outlasts the press of its button.
 on("click", ".toast", (shown) => setTimeout(() => shown.remove()));

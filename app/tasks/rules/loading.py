@@ -68,10 +68,10 @@ class _HasDue(Protocol):
 
 
 def load_task(r: Reading, number: int, field: str = "id") -> Task:
-    return found(r.one(Task, _BY_NUMBER, number=number), number, field)
+    return require_found(r.one(Task, _BY_NUMBER, number=number), number, field)
 
 
-def found(task: Task | None, number: int, field: str = "id") -> Task:
+def require_found(task: Task | None, number: int, field: str = "id") -> Task:
     if task is None:
         raise not_found(field, f"There is no task {task_id(number)}.", "Find its id with search or list_tasks.")
     return task

@@ -35,7 +35,7 @@ class _Person:
     name: str
 
 
-def tell_of_edit(c: Change, task: Task, *, is_newly_assigned: bool, old_description: str | None) -> None:
+def notify_of_edit(c: Change, task: Task, *, is_newly_assigned: bool, old_description: str | None) -> None:
     """For a task that was just made or changed. It costs no query unless it has a new assignee or an `@`."""
     is_assigned = is_newly_assigned and task.assigned_by in (AssignedBy.PERSON, AssignedBy.AGENT)
     assignee = task.assignee_id if is_assigned and task.assignee_id != c.actor.self_id else None
@@ -44,23 +44,23 @@ def tell_of_edit(c: Change, task: Task, *, is_newly_assigned: bool, old_descript
         return
     people = teammates(c)
     if assignee in people and assignee:
-        _tell(c, task, assignee, PersonalTopic.ASSIGNMENT, task.title)
+        _notify(c, task, assignee, PersonalTopic.ASSIGNMENT, task.title)
     if may_mention:
         for person in mentioned(task.description, people) - mentioned(old_description, people) - {assignee}:
-            _tell(c, task, person, PersonalTopic.MENTION, task.description or "")
+            _notify(c, task, person, PersonalTopic.MENTION, task.description or "")
 
 
-def tell_of_comment(c: Change, task: Task, body: str) -> None:
+def notify_of_comment(c: Change, task: Task, body: str) -> None:
     """A task is its assignee's. With no person assigned, its creator hears what other people say on it."""
     people = teammates(c)
     named = mentioned(body, people)
     for person in named:
-        _tell(c, task, person, PersonalTopic.MENTION, body)
+        _notify(c, task, person, PersonalTopic.MENTION, body)
     owner = task.assignee_id
     if owner not in people and c.actor.is_person:
         owner = c.value(str, _CREATOR, task=task.number)
     if owner and owner in people and owner not in named:
-        _tell(c, task, owner, PersonalTopic.COMMENT, body)
+        _notify(c, task, owner, PersonalTopic.COMMENT, body)
 
 
 def teammates(r: Reading) -> dict[str, str]:
@@ -68,7 +68,7 @@ def teammates(r: Reading) -> dict[str, str]:
     return {person.id: person.name for person in r.all(_Person, _PEOPLE)}
 
 
-def _tell(c: Change, task: Task, member_id: str, topic: PersonalTopic, text: str) -> None:
+def _notify(c: Change, task: Task, member_id: str, topic: PersonalTopic, text: str) -> None:
     if member_id == c.actor.self_id:
         return
     recent = c.count(_FROM_AGENTS, member=member_id, since=c.now - _HOUR) if c.actor.is_agent else 0

@@ -13,7 +13,7 @@ from app.tasks.rules import ancestors, counts
 from app.tasks.rules.indexing import SEARCHED, index_task
 from app.tasks.rules.placing import KIND_OF, first_column, placement
 from app.tasks.rules.resources import resource_key
-from app.tasks.rules.teammates import tell_of_edit
+from app.tasks.rules.teammates import notify_of_edit
 from app.tasks.rules.timing import TIMING_FOLLOWS, timing_of
 
 _RETIRE_ANSWERS = """UPDATE items SET retired_at = %(now)s
@@ -80,7 +80,7 @@ def change_task(c: Change, task: Task, /, **changes: Unpack[TaskChanges]) -> Non
         ancestors.refresh_below_dependents(c, task)
     if "assignee_id" in differing:
         rows.assign(task, {"assignee": _name_of(c, task.assignee_id)})
-    tell_of_edit(c, task, is_newly_assigned="assignee_id" in differing, old_description=old_description)
+    notify_of_edit(c, task, is_newly_assigned="assignee_id" in differing, old_description=old_description)
     if differing & SEARCHED:
         index_task(c, task)
 
@@ -189,7 +189,7 @@ def _insert(c: Change, fields: TaskChanges, seq: int) -> Task:
     if fields.get("not_before") or fields.get("repeat"):
         update_timing(c, task)
     # Those whom a template mentions were told when it was written.
-    tell_of_edit(c, task, is_newly_assigned=True, old_description=task.description if task.copy_of else None)
+    notify_of_edit(c, task, is_newly_assigned=True, old_description=task.description if task.copy_of else None)
     index_task(c, task)
     return task
 

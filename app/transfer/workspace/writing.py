@@ -36,7 +36,7 @@ def write_arrival(c: Change, arrival: Arrival) -> list[int]:
     _renumber_history(c, arrival)
     _derive(c, arrival)
     if c.actor.is_agent:
-        _take_as_hearsay(c, rows, arrival.people)
+        _limit_to_agents_rights(c, rows, arrival.people)
     try:
         for section in SECTIONS:
             if section.table is not FileChunk:  # `stored_files` has written them.
@@ -117,7 +117,7 @@ def _derive(c: Change, arrival: Arrival) -> None:
         rows["origins"].append(origin | {"aliases": [], "fields": {"assignee_id": task["assignee_id"]}, "extras": []})
 
 
-def _take_as_hearsay(c: Change, rows: dict[str, list[Row]], people: dict[str, str]) -> None:
+def _limit_to_agents_rights(c: Change, rows: dict[str, list[Row]], people: dict[str, str]) -> None:
     """An agent could have written the file. It cannot speak for a person, or for the server, through it."""
     for project in rows["projects"]:
         project["reviewer_id"] = None

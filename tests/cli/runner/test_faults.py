@@ -1,6 +1,6 @@
 """A runner's own faults, pauses and Stop, through the real `dibs run`."""
 
-from app.runners.offline import tell_of_offline_runners
+from app.runners.offline import alert_offline_runners
 from tests.cli.runner.test_run import run
 from tests.worker import eventually
 
@@ -63,12 +63,12 @@ def test_a_person_pauses_resumes_and_stops_a_runner_and_hears_when_it_is_gone(di
     runner.terminate()
     dibs.finish(runner)
     clock.advance(minutes=5)
-    tell_of_offline_runners()
+    alert_offline_runners()
     assert not team.inbox()
     team.task()
     clock.advance(minutes=1)
     for _ in range(2):
-        tell_of_offline_runners()
+        alert_offline_runners()
     assert ["offline" in item["title"] for item in team.inbox()] == [True]
     run(dibs, "true", "--once")
     assert [item["kind"] for item in team.inbox()] == ["review"]

@@ -45,7 +45,7 @@ def sign_in(secret: str) -> Response:
         visitor.sign_in(person.id, link.workspace_id, lambda session: spend(session, Purpose.SIGN_IN, secret))
         return redirect(visitor.next_page(), 303)
 
-    link, person = _behind(Purpose.SIGN_IN, secret)
+    link, person = _link_and_person(Purpose.SIGN_IN, secret)
     return form_page("accounts/sign_in_link.html", submit, person=person)
 
 
@@ -56,10 +56,10 @@ def reset(secret: str) -> Response:
         visitor.sign_in(person.id)
         return onward(visitor.next_page(), "Your password is changed, and your other devices are signed out.")
 
-    _, person = _behind(Purpose.RESET, secret)
+    _, person = _link_and_person(Purpose.RESET, secret)
     return form_page("accounts/reset.html", submit, person=person)
 
 
-def _behind(purpose: Purpose, secret: str) -> tuple[Link, Person]:
+def _link_and_person(purpose: Purpose, secret: str) -> tuple[Link, Person]:
     link = find_link(purpose, secret)
     return link, load_person(link.person_id)

@@ -45,7 +45,7 @@ def why_untaken(r: Reading, tasks: Sequence[CardRow | Task]) -> Callable[[], dic
         projects: dict[str | None, Project] = {project.id: project for project in read_projects()}
         found = {
             task.number: _held_back(r, task, budgets)
-            or _no_taker(r, task, projects.get(task.project_id), runners, agents)
+            or _why_no_agent(r, task, projects.get(task.project_id), runners, agents)
             for task in ready
             if task.assignee_id is None or task.assignee_id in agents  # A person's own task needs no agent.
         }
@@ -70,7 +70,7 @@ def _held_back(r: Reading, task: CardRow | Task, budgets: Budgets) -> str | None
     return "Its project’s budget for today is spent." if task.project_id in budgets.spent else None
 
 
-def _no_taker(
+def _why_no_agent(
     r: Reading, task: CardRow | Task, project: Project | None, runners: list[Runner], agents: dict[str, _Agent]
 ) -> str | None:
     allowed = [agents[task.assignee_id]] if task.assignee_id else agents.values()

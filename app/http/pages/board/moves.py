@@ -46,7 +46,7 @@ def move(id: str) -> ResponseReturnValue:
     outcome = carry_out(steps)
     with page_reading() as r:
         column = find_column(r, column_id)
-        reason, buttons = _why_it_slid(r, load_task(r, number), column)
+        reason, buttons = _why_not_where_dropped(r, load_task(r, number), column)
     subtasks = len(outcome.changed) - 1
     moved = task_id(number) + (f" and {subtasks} of its subtasks" if subtasks else "")
     was = outcome.undoable.get(number)
@@ -57,12 +57,12 @@ def move(id: str) -> ResponseReturnValue:
 
 @routes.post("/<id>/trash")
 def trash(id: str) -> ResponseReturnValue:
-    return _one(id, "trash_task", Intent(shelves=True), "Moved {} to the trash.")
+    return _one(id, "trash_task", Intent(takes_off_board=True), "Moved {} to the trash.")
 
 
 @routes.post("/<id>/archive")
 def archive(id: str) -> ResponseReturnValue:
-    return _one(id, "archive_task", Intent(shelves=True), "Archived {}.")
+    return _one(id, "archive_task", Intent(takes_off_board=True), "Archived {}.")
 
 
 @routes.post("/<id>/restore")
@@ -89,7 +89,7 @@ def _neighbours(r: Reading, column: BoardColumn) -> tuple[Task | None, Task | No
     return there.get(above), there.get(below)
 
 
-def _why_it_slid(r: Reading, task: Task, column: BoardColumn) -> tuple[str | None, list[Button]]:
+def _why_not_where_dropped(r: Reading, task: Task, column: BoardColumn) -> tuple[str | None, list[Button]]:
     """Why a card in Todo is not where it was dropped, and the button that would put it there."""
     if column["kind"] != ColumnKind.TODO:
         return None, []

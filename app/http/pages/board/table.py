@@ -61,12 +61,12 @@ def edit() -> ResponseReturnValue:
 
 @routes.post("/list/trash")
 def trash() -> ResponseReturnValue:
-    return _change(_steps("trash_task", Intent(shelves=True)), "Moved {} to the trash.")
+    return _change(_steps("trash_task", Intent(takes_off_board=True)), "Moved {} to the trash.")
 
 
 @routes.post("/list/archive")
 def archive_selected() -> ResponseReturnValue:
-    return _change(_steps("archive_task", Intent(shelves=True)), "Archived {}.")
+    return _change(_steps("archive_task", Intent(takes_off_board=True)), "Archived {}.")
 
 
 @routes.post("/list/restore")

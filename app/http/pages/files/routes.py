@@ -7,7 +7,7 @@ from werkzeug.datastructures import FileStorage
 
 from app.change import reading
 from app.core.actors import Scope
-from app.core.file_limits import MAX_FILE_BYTES, MEGABYTE, TOO_LARGE, TOO_LARGE_HINT, spoken_size
+from app.core.file_limits import MAX_FILE_BYTES, MEGABYTE, TOO_LARGE, TOO_LARGE_HINT, size_in_words
 from app.core.ids import task_id
 from app.core.refusals import invalid, not_found
 from app.db.enums import FileVariant
@@ -28,7 +28,7 @@ from app.http.pages.tasks.task import number_in
 from app.tasks.rules.loading import load_task
 
 routes = Blueprint("files", __name__)
-routes.add_app_template_filter(spoken_size, "file_size")
+routes.add_app_template_filter(size_in_words, "file_size")
 routes.add_app_template_filter(visible_text)
 
 _PAGE_BYTES = 100_000

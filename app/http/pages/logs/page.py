@@ -6,7 +6,7 @@ from app.change import reading
 from app.core.arguments import Args, Name
 from app.core.ids import task_id
 from app.http.pages import visitor
-from app.http.pages.logs.story import PAGE_BYTES, end_of, story_of
+from app.http.pages.logs.stretch import PAGE_BYTES, end_of, stretch_of
 from app.http.pages.shell import page_reading
 from app.http.pages.tasks.task import number_in
 from app.logs.reading import find_log
@@ -32,9 +32,9 @@ def page(id: str) -> str:
     with page_reading() as r:
         task = load_task(r, number_in(id))
         log = find_log(r, task.number, _asked_run())
-        story = log and story_of(r, log, PAGE_BYTES, before and max(before, 0))
+        stretch = log and stretch_of(r, log, PAGE_BYTES, before and max(before, 0))
         runs = r.records(_RUNS_WITH_LOGS, task=task.number)
-    return render_template("logs/page.html", id=task_id(task.number), task=task, story=story, runs=runs)
+    return render_template("logs/page.html", id=task_id(task.number), task=task, stretch=stretch, runs=runs)
 
 
 @routes.get("/tasks/<id>/log/latest")
@@ -46,7 +46,9 @@ def latest(id: str) -> Response:
         log = find_log(r, number_in(id), _asked_run())
         if not log or (log.is_live and log.stored.size == request.args.get("size", type=int)):
             return response
-        story = end_of(r, log) if is_preview else story_of(r, log, PAGE_BYTES)
+        stretch = end_of(r, log) if is_preview else stretch_of(r, log, PAGE_BYTES)
     response.status_code = 200
-    response.set_data(render_template("logs/latest.html", id=task_id(log.run.task), story=story, preview=is_preview))
+    response.set_data(
+        render_template("logs/latest.html", id=task_id(log.run.task), stretch=stretch, preview=is_preview)
+    )
     return response

@@ -15,7 +15,7 @@ from app.http.pages.board.cards import Card, as_cards, cards
 from app.http.pages.board.choices import choices
 from app.http.pages.board.filters import asked_number
 from app.http.pages.files.showing import task_files
-from app.http.pages.logs.story import preview_of
+from app.http.pages.logs.stretch import preview_of
 from app.http.pages.patches.shown import patch_of_task
 from app.http.pages.plan.drawing import plan_of
 from app.http.pages.schedules.schedule import schedule_of
@@ -83,7 +83,7 @@ def page(id: str) -> str:
             "repo": task.project_id and r.value(str, "SELECT repo FROM projects WHERE id = %(id)s", id=task.project_id),
             "patch": patch_of_task(r, task.number) if task.fencing else None,
             "files": task_files(r, task.number),
-            "story": preview_of(r, task),
+            "stretch": preview_of(r, task),
             "comments": _comments(r, task, rows),
             "time": list_time_logs(r, ListTimeLogs.parse({"id": task.number, "cursor": request.args.get("time")})),
             "schedule": schedule_of(r, task),

@@ -23,7 +23,7 @@ class Step:
 
 
 @dataclass(frozen=True, slots=True)
-class Story:
+class Stretch:
     log: Log
     steps: list[Step]
     starts_at: int
@@ -35,29 +35,29 @@ class Story:
         return self.is_end and self.log.is_live
 
 
-def story_of(r: Reading, log: Log, size: int, end: int | None = None) -> Story:
+def stretch_of(r: Reading, log: Log, size: int, end: int | None = None) -> Stretch:
     """The `size` bytes before the place `end`, which by default is the log's own."""
     end = log.stored.size if end is None else min(end, log.stored.size)
     parts = parts_before(r, log, end, size)
     starts_at = parts[0].starts_at if parts else 0
-    return Story(log, _steps(parts, end), starts_at, starts_at > 0, end == log.stored.size)
+    return Stretch(log, _steps(parts, end), starts_at, starts_at > 0, end == log.stored.size)
 
 
-def preview_of(r: Reading, task: Task) -> Story | None:
+def preview_of(r: Reading, task: Task) -> Stretch | None:
     """The end of the task's latest log."""
     log = find_log(r, task.number) if task.fencing else None
     return end_of(r, log) if log else None
 
 
-def end_of(r: Reading, log: Log) -> Story:
+def end_of(r: Reading, log: Log) -> Stretch:
     """A part can be many times the size of a preview, so its first steps and lines are left out."""
-    story, room = story_of(r, log, PREVIEW_BYTES), PREVIEW_BYTES
-    for at in reversed(range(len(story.steps))):
-        if (entry := story.steps[at].entry) and (room := room - entry.size) < 0:
+    stretch, room = stretch_of(r, log, PREVIEW_BYTES), PREVIEW_BYTES
+    for at in reversed(range(len(stretch.steps))):
+        if (entry := stretch.steps[at].entry) and (room := room - entry.size) < 0:
             if entry.kind == "output":
                 entry.text = entry.text[-PREVIEW_BYTES:]
-            return replace(story, steps=story.steps[at:], has_earlier=True)
-    return story
+            return replace(stretch, steps=stretch.steps[at:], has_earlier=True)
+    return stretch
 
 
 def _steps(parts: list[LogPart], end: int) -> list[Step]:

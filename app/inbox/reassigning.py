@@ -9,7 +9,7 @@ from app.tasks.rules.references import find_assignee
 from app.tasks.rules.writing import change_task
 
 
-def hand_to(c: Change, task: Task, reference: str) -> str:
+def reassign(c: Change, task: Task, reference: str) -> str:
     """Assign the task, and return the connection's id."""
     connection = find_assignee(c, reference)
     if connection.kind != ActorKind.CONNECTION or connection.scope == "read":

@@ -25,11 +25,11 @@ _WAITS = {
 }
 
 
-def standing_of(site: Site, github: GitHub, patch: Json, pull: Json) -> Json:
+def status_of(context: Site, github: GitHub, patch: Json, pull: Json) -> Json:
     """The arguments for `report_pull_request`."""
-    trunk, head = site.repository.config.trunk, pull["head"]["sha"]
+    trunk, head = context.repository.config.trunk, pull["head"]["sha"]
     if feedback := requested_changes(github, pull["number"], patch.get("relayedFeedback", [])):
-        return {"changesRequested": _as_note(site, feedback, pull)}
+        return {"changesRequested": _as_note(context, feedback, pull)}
     if pull["base"]["ref"] != trunk:
         return {"problem": f"Its pull request now goes into {pull['base']['ref']}. Change that back to {trunk}."}
     if head != patch["head"]:
@@ -37,15 +37,15 @@ def standing_of(site: Site, github: GitHub, patch: Json, pull: Json) -> Json:
         return {"problem": f"Its pull request ends at {head[:12]}, which is not this patch's head. {fix}"}
     checks = checks_of(github, head)
     if pull["mergeable"] is False:
-        return _conflict(site, head)
+        return _conflict(context, head)
     if named(checks, Outcome.FAILED):
-        return _failure(site, github, checks)
+        return _failure(context, github, checks)
     if reason := _wait(pull, checks):
         return {"waitsFor": reason}
-    if not checks and patch.get("justPublished") and _has_ci(site, github, head):
+    if not checks and patch.get("justPublished") and _has_ci(context, github, head):
         return {"waitsFor": "It waits for its checks to start on GitHub."}
     if pull["mergeable_state"] == "behind" and patch.get("toMerge"):
-        return _out_of_date(site)
+        return _out_of_date(context)
     return {}
 
 
@@ -59,48 +59,50 @@ def _wait(pull: Json, checks: list[Check]) -> str | None:
     return _UNDECIDED if pull["mergeable"] is None else _WAITS.get(pull["mergeable_state"])
 
 
-def _as_note(site: Site, feedback: dict[str, str], pull: Json) -> Json:
-    note = site.redactor.text("\n\n".join(feedback.values())).replace("\0", "")
+def _as_note(context: Site, feedback: dict[str, str], pull: Json) -> Json:
+    note = context.redactor.text("\n\n".join(feedback.values())).replace("\0", "")
     if len(note) > _NOTE_CHARACTERS:
         note = f"{note[:_NOTE_CHARACTERS]}…\n\nThis is cut short. Read the rest at {pull['html_url']}"
     return {"note": note, "ids": list(feedback)[:_RELAYED_AT_ONCE]}
 
 
-def _conflict(site: Site, head: str) -> Json:
-    root, tip = site.repository.root, site.repository.starting_point()
+def _conflict(context: Site, head: str) -> Json:
+    root, tip = context.repository.root, context.repository.starting_point()
     if not fetch_commits(root, [head]):
         return NOT_HERE
     # GitHub uses none of the user's merge drivers, so it may find a conflict where git here finds none.
     paths = try_merge(root, tip, head).conflicts
-    return {"conflicts": listed(paths)} if paths else _out_of_date(site)
+    return {"conflicts": listed(paths)} if paths else _out_of_date(context)
 
 
-def _out_of_date(site: Site) -> Json:
-    trunk = site.repository.config.trunk
+def _out_of_date(context: Site) -> Json:
+    trunk = context.repository.config.trunk
     output = (
         f"GitHub will not merge this branch until it is up to date with {trunk}. The runner merges {trunk} into "
         "the worktree. Check that the work still holds, and complete the task."
     )
     return {
-        "failedCheck": site.clean_check(check_result(f"GitHub: up to date with {trunk}", passed=False, output=output))
+        "failedCheck": context.clean_check(
+            check_result(f"GitHub: up to date with {trunk}", passed=False, output=output)
+        )
     }
 
 
-def _failure(site: Site, github: GitHub, checks: list[Check]) -> Json:
+def _failure(context: Site, github: GitHub, checks: list[Check]) -> Json:
     """A check that fails on the trunk too is not this task's fault."""
-    on_trunk = named(checks_of(github, site.repository.starting_point()), Outcome.FAILED)
+    on_trunk = named(checks_of(github, context.repository.starting_point()), Outcome.FAILED)
     own = [check for check in checks if check.outcome == Outcome.FAILED and check.name not in on_trunk]
     if not own:
         names = _some(named(checks, Outcome.FAILED))
-        return {"problem": f"A check fails on GitHub, as it does on {site.repository.config.trunk}: {names}."}
+        return {"problem": f"A check fails on GitHub, as it does on {context.repository.config.trunk}: {names}."}
     share = max(200, OUTPUT_CHARACTERS // len(own) - 2)
-    output = "\n\n".join(site.clean(check.report, share) for check in own)
+    output = "\n\n".join(context.clean(check.report, share) for check in own)
     command = f"GitHub: {_some(named(own, Outcome.FAILED))}"
-    return {"failedCheck": site.clean_check(check_result(command, passed=False, output=output))}
+    return {"failedCheck": context.clean_check(check_result(command, passed=False, output=output))}
 
 
-def _has_ci(site: Site, github: GitHub, head: str) -> bool:
-    root, tip = site.repository.root, site.repository.starting_point()
+def _has_ci(context: Site, github: GitHub, head: str) -> bool:
+    root, tip = context.repository.root, context.repository.starting_point()
     has_workflows = any(git(root, "ls-tree", each, ".github/workflows") for each in fetch_commits(root, [tip, head]))
     return has_workflows or bool(checks_of(github, tip))
 
