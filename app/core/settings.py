@@ -65,12 +65,14 @@ class Settings(BaseSettings):
     """How long an OAuth access token lasts. Revoking one never waits for this."""
     refresh_grace_seconds: Seconds = 300
     """How long a used refresh token still works, for processes that share it."""
+    advertise_client_documents: bool = False
+    """Have OAuth clients use client ID metadata documents, and not register. Sign-in then needs the internet."""
     smtp_url: str | None = None
     """The mail server, as `smtp://user:password@host:587` or `smtps://...`. Without it, mail is off."""
     mail_from: str | None = Field(None, pattern=r"^[^\r\n]*[^@\s]@[^@\s]+$")
     """The sender of mail. By default, the SMTP user if that is an address, else `dibs@` the public host."""
     outbound_allow: Names = []
-    """Private hosts that checks, webhooks and push may reach."""
+    """Private hosts that Dibs may reach for checks, webhooks, push and clients' metadata documents."""
     log_level: Annotated[Literal["error", "warning", "info", "debug"], BeforeValidator(str.lower)] = "warning"
     """`info` adds a line for each request and job. `debug` adds exceptions' messages, which may quote users."""
     log_format: Annotated[Literal["text", "json"], BeforeValidator(str.lower)] = "text"

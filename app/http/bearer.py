@@ -7,6 +7,7 @@ from functools import partial
 from flask import Request, Response
 from werkzeug.exceptions import HTTPException
 
+from app.accounts.grants import SCOPES
 from app.accounts.tokens import bearer_of
 from app.accounts.usage import admit
 from app.core.actors import Caller
@@ -76,7 +77,7 @@ def refusal_response(refusal: Refusal, request: Request) -> Response:
     challenge = f'Bearer resource_metadata="{origin_of(request)}/.well-known/oauth-protected-resource{resource}"'
     if refusal.code is Code.UNAUTHORIZED:
         error = ', error="invalid_token"' if "Authorization" in request.headers else ""
-        response.headers["WWW-Authenticate"] = challenge + error
+        response.headers["WWW-Authenticate"] = f'{challenge}, scope="{" ".join(SCOPES)}"{error}'
     if scope := refusal.fields.get("requiredScope"):
         response.headers["WWW-Authenticate"] = f'{challenge}, error="insufficient_scope", scope="{scope}"'
     if refusal.code in (Code.RATE_LIMITED, Code.UNAVAILABLE):

@@ -36,6 +36,14 @@ def may_register(uri: str) -> bool:
     return {"http": _is_local(parts), "https": bool(parts.hostname)}.get(parts.scheme, True)
 
 
+def document_host(client_id: str) -> str | None:
+    """The host that describes the client, if its id is the address of a metadata document."""
+    parts = _parts(client_id) if len(client_id) <= 500 else None
+    if parts is None or not client_id.startswith("https://") or not parts.path.strip("/"):
+        return None
+    return None if {".", ".."} & set(parts.path.split("/")) else parts.netloc
+
+
 def matches(registered: str, given: str) -> bool:
     """Exactly, except that a program on this computer listens on whichever port is free."""
     known, asked = _parts(registered), _parts(given)

@@ -57,20 +57,26 @@ class Client(ClientMixin):
 
 
 def find_client(client_id: str) -> Client | None:
-    if not (client_id.isascii() and client_id.isalnum()):
+    if not ((client_id.isascii() and client_id.isalnum()) or addresses.document_host(client_id)):
         return None
     with orm_session() as session:
         row = session.get(Registration, client_id)
     return Client(row) if row else None
 
 
-class _Claims(BaseModel):
+class Claims(BaseModel):
     """Whatever else a client sends is dropped."""
 
     redirect_uris: list[Annotated[str, Field(max_length=500)]] = Field(min_length=1, max_length=10)
     client_name: str | None = Field(None, max_length=1000)
     token_endpoint_auth_method: str | None = None
     scope: str | None = Field(None, max_length=1000)
+
+    @property
+    def shown_name(self) -> str:
+        """Control and direction characters could disguise the name on the consent page."""
+        printable = "".join(filter(str.isprintable, " ".join((self.client_name or "").split())))
+        return printable[:70].strip() or "MCP client"
 
 
 class Register(ClientRegistrationEndpoint[Client]):
@@ -81,18 +87,16 @@ class Register(ClientRegistrationEndpoint[Client]):
 
     def extract_client_metadata(self, request: JsonRequest) -> Json:
         try:
-            claims = _Claims.model_validate(request.payload.data)
+            claims = Claims.model_validate(request.payload.data)
         except ValidationError as error:
             first = error.errors()[0]
             raise InvalidClientMetadataError(f"{(*first['loc'], 'body')[0]}: {first['msg']}.") from None
         if not all(map(addresses.may_register, claims.redirect_uris)):
             raise InvalidRedirectURIError("Each of redirect_uris must be HTTPS, loopback or an app's own scheme.")
         method = claims.token_endpoint_auth_method or "client_secret_basic"
-        # Control and direction characters could disguise the name on the consent page.
-        name = "".join(filter(str.isprintable, " ".join((claims.client_name or "").split())))[:70].strip()
         scopes = [scope for scope in (claims.scope or "").split() if scope in SCOPES + HARMLESS_SCOPES]
         return {
-            "client_name": name or "MCP client",
+            "client_name": claims.shown_name,
             "redirect_uris": claims.redirect_uris,
             "token_endpoint_auth_method": method if method in AUTH_METHODS else "none",
             "grant_types": GRANT_TYPES,

@@ -13,7 +13,8 @@ from app.core.actors import Caller
 from app.core.names import name_key
 from app.core.refusals import invalid
 from app.db.sql import Sql, database
-from app.http.oauth.addresses import destination
+from app.http.oauth.addresses import destination, document_host
+from app.http.oauth.documents import register_from_document
 from app.http.oauth.protocol import Approval, server
 from app.http.page_headers import POLICY
 from app.http.pages import visitor
@@ -51,6 +52,9 @@ def authorize() -> Response:
     opened, person_id = visitor.caller().workspace_id, visitor.visit().person_id
     # The client's request is the query alone: the form is the person's answer.
     asked = Request({**request.environ, "REQUEST_METHOD": "GET"}, populate_request=False)
+    described_by = document_host(request.args.get("client_id", ""))
+    if described_by and request.method == "GET":
+        register_from_document(request.args["client_id"], person_id)
     grant = server.get_consent_grant(asked, end_user=person_id)
     client = grant.client.row
     person = load_person(person_id)
@@ -60,16 +64,19 @@ def authorize() -> Response:
         new_name = _free_name(sql, opened, client.name)
     suggested: dict[str, object] = {"workspace": opened, "name": new_name, "scope": grant.request.scope}
     # One that is still signed in under another registration is likelier to be a second machine than this one.
+    # Every machine shares a metadata document's id, so that id says nothing of which one this is.
+    own_id = None if described_by else client.id
     here = [each for each in earlier if each.workspace_id == opened]
-    if same := next((each for each in here if each.client_id == client.id or not each.signed_in), None):
+    if same := next((each for each in here if each.client_id == own_id or not each.signed_in), None):
         narrower = min(same.scope, str(grant.request.scope), key=SCOPES.index)
         suggested |= {"name": same.name, "scope": narrower, "replaces": same.id}
-        suggested["mayRelay"] = same.may_relay and same.client_id == client.id
+        suggested["mayRelay"] = same.may_relay and same.client_id == own_id
     return form_page(
         "accounts/consent.html",
         submit,
         client=client,
         destination=destination(str(grant.redirect_uri)),
+        described_by=described_by,
         person=person,
         workspaces=workspaces,
         earlier=earlier,

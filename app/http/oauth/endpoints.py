@@ -7,6 +7,7 @@ from app.accounts.grants import SCOPES
 from app.core.actors import Scope
 from app.core.mcp_addresses import LOOP_PATH, MCP_PATH
 from app.core.refusals import Refusal
+from app.core.settings import settings
 from app.http.bearer import origin_of
 from app.http.mcp.methods import SERVER_INFO
 from app.http.mcp.tools import TOOLS, listed
@@ -37,6 +38,15 @@ def _not_now(refusal: Refusal) -> Response:
     """Never an error that would make the client throw its tokens away."""
     response = jsonify(error="temporarily_unavailable", error_description=f"{refusal.message} {refusal.hint}")
     response.status_code, response.retry_after = refusal.status, refusal.fields.get("retryAfterSeconds")
+    return response
+
+
+@routes.after_request
+def _refuse_unknown_client_with_401(response: Response) -> Response:
+    """Authlib answers 400. Claude.ai registers again only after a 401, as it must once its registration is pruned."""
+    if response.status_code == 400 and (response.get_json(silent=True) or {}).get("error") == "invalid_client":
+        response.status_code = 401
+        response.headers["WWW-Authenticate"] = 'Basic realm="Dibs", error="invalid_client"'
     return response
 
 
@@ -78,6 +88,8 @@ def server_metadata() -> Response:
         token_endpoint_auth_methods_supported=AUTH_METHODS,
         revocation_endpoint_auth_methods_supported=AUTH_METHODS,
         authorization_response_iss_parameter_supported=True,
+        # Clients that see this stop registering, which would end sign-in on a server that has no internet.
+        client_id_metadata_document_supported=settings().advertise_client_documents,
     )
 
 

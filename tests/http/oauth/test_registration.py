@@ -22,7 +22,7 @@ def test_discovery_leads_from_the_endpoint_to_valid_metadata():
     metadata = visitor.get("/.well-known/oauth-authorization-server").json
     AuthorizationServerMetadata(metadata).validate()
     assert metadata["code_challenge_methods_supported"] == ["S256"]
-    assert "client_id_metadata_document_supported" not in metadata
+    assert metadata["client_id_metadata_document_supported"] is False
 
 
 def test_the_server_card_lists_the_catalogues_tools():
