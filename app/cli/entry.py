@@ -7,6 +7,8 @@ from importlib import import_module
 import click
 from click.shell_completion import CompletionItem, shell_complete
 
+from app.core.platforms import IS_UNIX
+
 COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
     "Run the server": {
         "up": ("app.local.up:up", "Start Dibs, with its own Postgres and Valkey."),
@@ -64,6 +66,8 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
     },
 }
 _BY_NAME = {name: entry for section in COMMANDS.values() for name, entry in section.items()}
+# They start, signal or lock out other processes.
+UNIX_ONLY = (*COMMANDS["Run the server"], "connect", "run", "land", "hook")
 
 
 class LazyGroup(click.Group):
@@ -73,6 +77,8 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _BY_NAME:
             return None
+        if cmd_name in UNIX_ONLY and not IS_UNIX:
+            raise click.ClickException(f"`dibs {cmd_name}` needs Linux or macOS: on Windows, run it in WSL 2.")
         module, _, attribute = _BY_NAME[cmd_name][0].partition(":")
         command: click.Command = getattr(import_module(module), attribute)
         return command

@@ -1,12 +1,13 @@
 """Files that hold tokens: readable by their owner alone, and never seen half written."""
 
-import fcntl
 import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from app.core.platforms import flush_to_disk, lock_until_closed
 
 
 def home() -> Path:
@@ -33,7 +34,7 @@ def replace(path: Path, text: str, *, flush: bool = False) -> None:
             file.write(text.encode())
             if flush:
                 file.flush()
-                os.fsync(file)
+                flush_to_disk(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -43,5 +44,5 @@ def replace(path: Path, text: str, *, flush: bool = False) -> None:
 def locked(path: Path) -> Iterator[None]:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with path.open("a") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
+        lock_until_closed(file)
         yield

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import platformdirs
 
+from app.core.platforms import flush_to_disk
 from app.local.failure import Failure
 from app.local.locks import is_locked, open_lock, try_lock, wait_until
 from app.local.unprivileged import let_in
@@ -110,12 +111,17 @@ class DataFolder:
 
 def rename_durably(draft: Path, target: Path) -> None:
     """Without flushing the folder, a power cut could undo the rename after we had relied on it."""
+    _flush(draft)
     draft.replace(target)
-    parent = os.open(target.parent, os.O_RDONLY)
+    _flush(target.parent)
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(parent)
+        flush_to_disk(descriptor)
     finally:
-        os.close(parent)
+        os.close(descriptor)
 
 
 @contextmanager

@@ -24,6 +24,8 @@ SETTINGS = {
     "listen_addresses": "",
     "fsync": "on",
     "synchronous_commit": "on",
+    # On macOS, every other method leaves a commit in the drive's own cache, which a power cut empties.
+    **({"wal_sync_method": "fsync_writethrough"} if sys.platform == "darwin" else {}),
     "max_connections": "200",
     # Queries are short: compiling them or sharing them out costs more than running them.
     "jit": "off",
