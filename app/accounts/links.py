@@ -78,12 +78,16 @@ def reset_link(person_id: str) -> str:
         return issue(session, Purpose.RESET, person_id)
 
 
+def first_owner(session: Session) -> str | None:
+    owners = select(ActorRow.person_id).filter_by(role=Role.OWNER, removed_at=None).order_by(ActorRow.created_at)
+    return session.scalar(owners.limit(1))
+
+
 def welcome_link() -> str:
     """The link that creates the first owner or, once there is one, signs them in."""
-    owners = select(ActorRow.person_id).filter_by(role=Role.OWNER, removed_at=None).order_by(ActorRow.created_at)
     with orm_session() as session:
-        if first_owner := session.scalar(owners.limit(1)):
-            return issue(session, Purpose.SIGN_IN, first_owner)
+        if person_id := first_owner(session):
+            return issue(session, Purpose.SIGN_IN, person_id)
         session.execute(delete(Link).filter_by(purpose=Purpose.WELCOME.value))
         return issue(session, Purpose.WELCOME)
 

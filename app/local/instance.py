@@ -2,7 +2,7 @@
 
 import os
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from types import FrameType
@@ -32,18 +32,27 @@ class Instance:
     """Postgres and Valkey, unless the environment names others."""
     web: Child
     """The parent of gunicorn and the worker."""
+    pairing_code: str | None = None
+    """Signs a phone in as the first owner."""
 
     def supervise(self) -> NoReturn:
         supervise(self.folder, self.stores, self.web)
 
 
 @contextmanager
-def running_instance(folder: DataFolder, host: str, port: int, url: str | None) -> Iterator[Instance]:
-    """Yields once requests are served, and stops everything in reverse order on the way out."""
+def running_instance(
+    folder: DataFolder, host: str, port: int, url: str | None, on_listening: Callable[[int], None] | None = None
+) -> Iterator[Instance]:
+    """Yields once requests are served, and stops everything in reverse order on the way out.
+
+    `on_listening` gets the port once both it and the folder are ours, before anything slow is started.
+    """
     with folder.held(), ExitStack() as running:
         Child("web", [], folder.pid_file("web"), SOURCE_ROOT, {}).stop()  # After a crash it may still have the port.
         listener = running.enter_context(listen(host, port))
         port = listener.getsockname()[1]
+        if on_listening:
+            on_listening(port)
         # In a user's shell DIBS_URL tells client commands where to go, which need not be here.
         address = {"DIBS_URL": url or "", "DIBS_PORT": str(port)}
 

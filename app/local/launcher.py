@@ -5,17 +5,20 @@ upgraded underneath. Its arguments are gunicorn's.
 """
 
 import json
+import os
 
 import redis
 from gunicorn.app import wsgiapp
 
 import workers.__main__
 from app.accounts.links import Purpose, welcome_link
+from app.accounts.pairing import new_owner_code
 from app.core.settings import BadSetting, settings
 from app.local.failure import Failure
 from app.local.folder import DataFolder
 from app.local.forking import run_forked
 from app.local.upgrade import upgrade
+from app.local.web_server import PAIRING_VARIABLE
 
 
 def main() -> None:
@@ -47,7 +50,8 @@ def _check_settings() -> None:
 
 def _welcome() -> dict[str, str | bool]:
     url, link = settings().base_url, welcome_link()
-    return {"url": url, "link": link, "first": link.startswith(f"{url}/{Purpose.WELCOME}/")}
+    pairing = {"pairing_code": new_owner_code()} if os.environ.get(PAIRING_VARIABLE) else {}
+    return {"url": url, "link": link, "first": link.startswith(f"{url}/{Purpose.WELCOME}/"), **pairing}
 
 
 if __name__ == "__main__":

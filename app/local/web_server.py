@@ -17,6 +17,9 @@ from app.local.folder import DataFolder
 from app.local.locks import wait_until
 from app.local.programs import SOURCE_ROOT
 
+PAIRING_VARIABLE = "EMBEDDED_SHOW_PAIRING_CODE"
+"""Asks the starting web server to report a pairing code too."""
+
 
 def listen(host: str, port: int) -> socket.socket:
     """We hold the port, not gunicorn: a taken one shows at once, and callers queue during a restart."""
