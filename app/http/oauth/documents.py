@@ -13,6 +13,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from app.accounts.throttle import Limit
 from app.core.outbound import client as outbound
+from app.core.outbound.addresses import Unreachable
 from app.core.settings import settings
 from app.db.orm import NOW, orm_session
 from app.db.sql import database
@@ -50,7 +51,7 @@ def _fetched(client_id: str) -> bytes:
         response = outbound.request(
             "GET", client_id, headers={"Accept": "application/json"}, seconds=_SECONDS, max_bytes=MAX_BYTES
         )
-    except outbound.Unreachable as error:
+    except Unreachable as error:
         advertised = settings().advertise_client_documents
         fix = " If this server has no internet, its operator should unset DIBS_ADVERTISE_CLIENT_DOCUMENTS."
         raise _unusable(f"could not be fetched. {error}{fix if advertised else ''}") from None
