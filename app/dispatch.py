@@ -1,4 +1,4 @@
-"""Carrying out an operation. Every door comes through here, so scopes, retries and waiting are written once."""
+"""Running an operation. MCP, REST and pages all come through here, so scopes, retries and waiting are written once."""
 
 import importlib
 import pkgutil
@@ -19,7 +19,7 @@ from app.db.signals import announce
 from app.db.transactions import Change
 from app.db.watchers import watching
 
-# Waiters are woken by every change. Looking this often as well finds those who have hung up.
+# Every change wakes the waiting calls. They also wake this often, to notice a client that has hung up.
 _LOOK_SECONDS = 25
 _CANCELLED = "This wait was cancelled, perhaps by another process on this connection. Repeat it if you still want it."
 
@@ -52,7 +52,7 @@ for _feature in FEATURES:
     for _module in pkgutil.walk_packages(importlib.import_module(f"app.{_feature}").__path__, f"app.{_feature}."):
         importlib.import_module(_module.name)
 
-OPERATIONS = CATALOGUE  # Whole, now that every module has declared its own.
+OPERATIONS = CATALOGUE  # The catalogue is complete only after the imports above, so readers take it from here.
 
 
 def call(caller: Caller, name: str, arguments: object = None) -> Reply:

@@ -36,7 +36,7 @@ def _run_chore(run: Callable[[], object]) -> None:
 
 
 def apply_deadlines() -> None:
-    """Apply the deadlines that no call has, so that people hear of them even when no agent is calling."""
+    """Apply the deadlines that no call has applied, so that people are notified even when no agent is calling."""
     with database() as sql:
         behind = sql.values(int, "SELECT id FROM workspaces WHERE next_due_at <= dibs_now()")
     for workspace_id in behind:

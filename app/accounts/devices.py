@@ -58,7 +58,7 @@ def sign_in(
     )
     with orm_session() as session:
         session.add(device)
-        # The insert locks the person against `sign_out_others`, which will see this device or has already run.
+        # The insert locks the person's row, so `sign_out_others` either sees this device or has already run.
         session.flush()
         if proof:
             proof(session)

@@ -122,7 +122,7 @@ def refresh(c: Change, token_hash: bytes) -> Reply:
     if used.used_at is None:
         c.update(RefreshToken, used, used_at=c.now)
     elif used.used_at < c.after(-settings().refresh_grace_seconds):
-        # Two parties have held it, and whichever used it first may be a thief.
+        # The token was used twice, so it may be stolen, and either user could be the thief.
         c.event(EventType.REFUSED, code=Code.UNAUTHORIZED, message=_REUSED)
         sign_out(c, used.actor_id, c.actor.name, _REUSED)
         raise c.commit_despite(unauthorized())

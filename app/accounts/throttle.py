@@ -32,7 +32,7 @@ class Limit:
     window: timedelta
 
     def take(self, sql: Database, whose: str, count: int = 1) -> int:
-        """How many of `count` were granted; refuses if none. Use `database()`: a rollback would undo the count."""
+        """Returns how many of `count` fit; refuses if none do. Use `database()`: a rollback would undo the count."""
         row = sql.only(_Count, _TAKE, key=self._key(whose), count=count, window=self.window)
         granted = min(count, self.most - (row.used - count))
         if granted > 0:

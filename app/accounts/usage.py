@@ -12,7 +12,7 @@ from app.core.settings import settings
 from app.db.sql import database
 from app.db.transactions import STILL_ALLOWED
 
-_BATCHES = 100  # So a process can be ahead of the shared count by a hundredth of the limit, at most.
+_BATCHES = 100  # Each process may count a hundredth of the limit before it updates the shared count.
 _REMEMBERED_TOKENS = 10_000
 # The fixed order keeps two processes from deadlocking.
 _RECORD = """

@@ -1,4 +1,4 @@
-"""A hook's renewal. It shows that the agent's process lives, not that its model is working."""
+"""Renewing a lease from a hook. That proves that the agent's process is alive, but not that its model is working."""
 
 from pydantic import Field
 

@@ -100,7 +100,7 @@ def _held(r: Reading, run: Run, title: str) -> Reply:
 
 
 def _follow_ups(r: Reading, projects: list[str], holding: list[_Held]) -> tuple[list[Reply], bool]:
-    """And whether any of them is news, rather than an answer that its run already has."""
+    """Also returns whether any is new to the caller, unlike an answer that its run already has."""
     collected = {each.run.task: each.run.collected for each in holding if each.has_answers}
     tasks = r.all(
         Task,

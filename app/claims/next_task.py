@@ -24,7 +24,7 @@ def with_next_task(c: Change, finished: Run, result: Reply) -> Reply:
 
 
 def _start(c: Change, finished: Run) -> Reply:
-    """A start without an id refuses before it writes anything, so its refusal leaves the receipt standing."""
+    """A start without an id refuses before it writes anything, so a refusal does not undo the receipt."""
     try:
         outcome = start_task(c, StartTask.model_validate(finished.filters or {}))
     except Refusal as refusal:

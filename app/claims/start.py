@@ -111,12 +111,12 @@ def _by_id(c: Change, number: int, cap: Cap, limits: Limits, *, take_over: bool)
     if _cap_applies(cap, task):
         task, unready = asked_for(c, number, TaskFilter(full=cap.full, room=False))
     if unready is Unready.HELD and take_over:
-        # Locked, or a bare heartbeat could break the silence just as the run is taken for it.
+        # Lock the run, or a heartbeat could renew it just as it is taken over for being silent.
         run = c.only(Run, "SELECT * FROM runs WHERE id = %(id)s FOR NO KEY UPDATE", id=task.run_id)
         if run.actor_id == c.actor.id and c.now - run.seen_at >= timedelta(seconds=renew_every(run)):
             return _take_over(c, task, run)
     if unready is Unready.CLOSED:
-        raise refusals.not_startable(task)  # No wait would mend that.
+        raise refusals.not_startable(task)  # Waiting would not change this refusal.
     return refusals.task(c, task, unready, cap) if unready else task
 
 
@@ -167,7 +167,7 @@ def _next(c: Change, args: StartTask, cap: Cap, limits: Limits) -> Task | Refusa
 
 
 def _cap_applies(cap: Cap, task: Task) -> bool:
-    """It seldom does, so the first look assumes not, and reservations are counted only when they could matter."""
+    """The cap seldom applies, so reservations are counted only when they could change the result."""
     return cap.full or (task.review_foreseen and not cap.has_room)
 
 
@@ -184,7 +184,7 @@ def _claim(c: Change, task: Task, ttl: int, args: StartTask, runner_id: str | No
         execution_id=args.execution_id,
         runner_id=runner_id,
         filters=lean(projectId=args.project_id, repos=args.repos, labels=labels, ttlSeconds=args.ttl_seconds) or None,
-        step=task.approved_step,  # Starting spends the approval.
+        step=task.approved_step,  # An approval is for one run, and this run uses it up.
         ttl_seconds=ttl,
         started_at=c.now,
         seen_at=c.now,

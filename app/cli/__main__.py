@@ -1,4 +1,4 @@
-"""Where `dibs` starts. A hook runs after every tool call of an agent, so it goes round even click."""
+"""Where `dibs` starts. Hooks run after every tool call of an agent, so they skip even the import of click."""
 
 import sys
 from importlib import import_module

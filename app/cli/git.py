@@ -23,7 +23,7 @@ def environment_without_dibs() -> dict[str, str]:
 def run_git(
     folder: Path, *arguments: str, stdin: str = "", seconds: float | None = None
 ) -> subprocess.CompletedProcess[bytes]:
-    """For a command whose exit code is an answer. In a session of its own, ssh has no terminal to ask on."""
+    """For a command whose exit code is its result. It runs in its own session, so ssh has no terminal to ask on."""
     return subprocess.run(
         ["git", "-C", folder, *arguments],
         input=os.fsencode(stdin),
@@ -46,7 +46,7 @@ def git(folder: Path, *arguments: str, stdin: str = "", seconds: float | None = 
 
 
 def ask_git(folder: Path, *arguments: str) -> str | None:
-    """What git prints, or None where it has no answer: outside a repository, or with no git at all."""
+    """What git prints, or None if it fails, as it does outside a repository or when git is not installed."""
     try:
         return git(folder, *arguments)
     except (GitFailed, FileNotFoundError):

@@ -14,7 +14,7 @@ class Scope(IntEnum):
     WRITE = 2
     FULL = 3
     PERSON = 4
-    OWNER = 5  # Never granted: it is PERSON in an owner's hands.
+    OWNER = 5  # No token is granted this. It is what PERSON becomes when the person is an owner.
 
     @property
     def label(self) -> str:
@@ -24,7 +24,7 @@ class Scope(IntEnum):
 
 @dataclass(frozen=True, slots=True)
 class Caller:
-    """What a door learned from a credential. Every transaction checks afresh that it still holds."""
+    """Who a credential says is calling. Every transaction checks again that the credential is valid."""
 
     workspace_id: int
     actor_id: str | None = None

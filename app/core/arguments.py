@@ -1,4 +1,4 @@
-"""The base of every operation's arguments: forgiving about form, strict about meaning."""
+"""The base of every operation's arguments. It accepts many spellings, and refuses what is ambiguous."""
 
 import difflib
 import re

@@ -16,7 +16,7 @@ F = TypeVar("F", bound=Callable[[Any, Any], Any])
 
 @dataclass(frozen=True, slots=True)
 class NotYet:
-    """What an operation returns when waiting may bring a better answer than `for_now`."""
+    """What an operation returns when waiting may bring a better result than `for_now`."""
 
     for_now: Reply | Refusal
     urgent: tuple[str, ...] = ()
@@ -60,7 +60,7 @@ def operation(
 
     A GET route gets a `Reading` and any other a `Change`. With `tool=False` it is left off MCP.
     A `grouped` write may share its transaction with others, so it must be quick and leave people and tokens alone.
-    A `shortcut` may answer the commonest case without the workspace's lock, or return None.
+    A `shortcut` may handle the commonest case without the workspace's lock, or return None.
     `around` does what is too slow for the lock, before it is taken and after it is freed.
     """
 

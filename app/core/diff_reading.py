@@ -1,4 +1,4 @@
-"""What a reader of a diff is spared, shown and warned of, in a browser and in a terminal alike."""
+"""Which files of a diff are folded, which characters are marked, and its warnings. Pages and the CLI share these."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""How things are named."""
+"""Task ids, random ids and secrets."""
 
 import re
 import secrets

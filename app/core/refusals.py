@@ -1,4 +1,4 @@
-"""Every way that Dibs says no."""
+"""Refusals, and their codes."""
 
 from enum import StrEnum, auto
 
@@ -30,7 +30,7 @@ class Code(StrEnum):
     UNAVAILABLE = auto()
 
 
-# An agent meets these while doing everything right, so they are answers, not errors.
+# An agent that does everything right still gets these, so MCP does not mark them as errors.
 ROUTINE = frozenset(
     {
         Code.ALREADY_CLAIMED,

@@ -1,4 +1,4 @@
-"""Telling a frozen Postgres from a slow statement: a server that is only busy still accepts a new connection."""
+"""Distinguishing a frozen Postgres from a slow statement: a server that is only busy still accepts a new connection."""
 
 import threading
 import time
@@ -48,7 +48,7 @@ def is_frozen() -> bool:
         except psycopg.errors.ConnectionTimeout:
             record_connect_timeout()
         except psycopg.OperationalError:
-            record_reply()  # A refusal is an answer too.
+            record_reply()  # A server that refuses the connection is not frozen.
         finally:
             _probing.release()
     return suspected

@@ -1,6 +1,6 @@
 """Writes that queue for one workspace share a transaction: one lock, one record of events and one flush.
 
-The first in line carries out everyone's, in order. Nobody hears an outcome, not even a refusal, before the commit.
+The first thread in the queue runs all the writes, in order. No caller gets a result or a refusal before the commit.
 """
 
 import logging
@@ -36,7 +36,7 @@ os.register_at_fork(after_in_child=_queues.clear)
 
 
 def run_grouped(caller: Caller, work: Callable[[Change], T], alone: Callable[[], T]) -> T:
-    """`work` in a shared transaction. `alone` if no other write is waiting, or if the group came to nothing."""
+    """Run `work` in a shared transaction. Calls `alone` instead if no other write waits or the group fails."""
     results: list[T] = []
     write = _Write(caller, lambda c: results.append(work(c)))
     write.called.acquire()
@@ -103,7 +103,7 @@ def _run_together(group: list[_Write]) -> None:
 
 
 def _is_one_writes_fault(error: Exception) -> bool:
-    """Rather than the database being away or busy. Those two classes are deadlocks and statements past a limit."""
+    """False if the database is down or busy. SQLSTATE classes 40 and 54 are deadlocks and statements past a limit."""
     return not isinstance(error, Refusal) or str(getattr(error.__cause__, "sqlstate", "")).startswith(("40", "54"))
 
 

@@ -86,7 +86,7 @@ class Pipeline:
 
     @property
     def dropped(self) -> bool:
-        """Between exchanges Postgres has nothing to say but goodbye, so this needs no round trip."""
+        """Postgres sends nothing between exchanges unless it is closing, so this needs no round trip."""
         self.drain()
         if self.connection.closed:
             return True
@@ -99,7 +99,7 @@ class Pipeline:
         self.connection.close()
 
     def roll_back(self) -> None:
-        """End any open transaction. Nothing depends on the answer, so it is left for `drain` to read later."""
+        """End any open transaction. Nothing depends on the reply, so `drain` reads it later."""
         pg = self.connection.pgconn
         self.read_only = False
         if pg.transaction_status in (TransactionStatus.INTRANS, TransactionStatus.INERROR):
@@ -110,7 +110,7 @@ class Pipeline:
                 self._rolling_back = True
 
     def drain(self) -> None:
-        """Read the answer to `roll_back`, which has usually arrived long ago."""
+        """Read the reply to `roll_back`, which has usually arrived long ago."""
         if self._rolling_back:
             self._rolling_back = False
             with self._closing_on_failure():
@@ -125,7 +125,7 @@ class Pipeline:
             preparing = self._send(bound)
             results = self._receive()
         except BaseException:
-            self.close()  # Nobody knows how much of the exchange is still on the wire.
+            self.close()  # Part of the exchange may still be unread, so the connection cannot be reused.
             raise
         self._heard_at = record_reply()
         for index, result in enumerate(results):

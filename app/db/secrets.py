@@ -23,5 +23,5 @@ def signing_key() -> bytes:
 
 
 def signed(words: str) -> str:
-    """What only this server can add to a link about those words."""
+    """A signature of those words, for a link."""
     return hmac.digest(signing_key(), words.encode(), "sha256").hex()[:32]

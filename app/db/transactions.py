@@ -147,7 +147,7 @@ class Change(Reading, Transaction):
         self._open(caller)
         self.kept: Refusal | None = None
         self.committed = False
-        self.silent = False  # While set, nothing is sent: no notification, and no webhook.
+        self.silent = False  # While set, no notification or webhook is queued.
         self._events: list[Json] = []
         self._topics: set[str] = set()
         self._jobs: list[str] = []
@@ -236,7 +236,7 @@ def snapshot(caller: Caller) -> Iterator[Reading]:
             pipeline.roll_back()
 
 
-# Writers queue here, not in Postgres, where each would hold a connection and starve heartbeats of one.
+# Writers wait on this thread lock. Waiting in Postgres, each would hold a connection that heartbeats need.
 _turns: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
 os.register_at_fork(after_in_child=_turns.clear)
 

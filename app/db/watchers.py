@@ -68,7 +68,7 @@ class Watcher:
         self._subscribe([topic])
 
     def wait_for_topic(self, seconds: float) -> None:
-        """Other changes do not wake it, so it uses none of the pace that the others share."""
+        """Only its topic wakes it, so it does not count towards the pacing of other watchers."""
         self._urgent.wait(seconds)
 
     def _subscribe(self, topics: Iterable[str]) -> None:
@@ -119,7 +119,7 @@ def watched() -> list[int]:
 
 
 def close() -> None:
-    """Let every waiter answer now, so that none holds up a shutdown."""
+    """Make every waiting call reply now, so that none holds up a shutdown."""
     closing.set()
     for watcher in list(_watchers):
         watcher._wake(urgent=True)

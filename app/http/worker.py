@@ -22,7 +22,7 @@ CROWD = 10
 LINGER_MILLISECONDS = 10
 MIN_BYTES_PER_SECOND = 4096
 REFUSED_BODY_BYTES = 2**30
-"""Read and thrown away before closing: many clients look at the answer only once they have sent everything."""
+"""Read and thrown away before closing: many clients read the reply only once they have sent everything."""
 
 _stalled: set["ClientSocket"] = set()
 
@@ -80,7 +80,8 @@ class ClientSocket(socket.socket):
         if self.lag > (CROWDED_MAX_LAG_SECONDS if strict else MAX_LAG_SECONDS):
             with suppress(OSError):
                 self.shutdown(socket.SHUT_RDWR)
-            raise ConnectionResetError(errno.ECONNRESET, "The client is too slow.")  # Gunicorn takes this quietly.
+            # Gunicorn closes the connection on this error without logging it.
+            raise ConnectionResetError(errno.ECONNRESET, "The client is too slow.")
         poll, began = select.poll(), time.monotonic()
         poll.register(self, event)
         _stalled.add(self)
@@ -121,7 +122,7 @@ class HttpWorker(ThreadWorker):  # type: ignore[misc]
             conn.sock.sendall(b"")
 
     def finish_request(self, conn: TConn, future: Future[object]) -> None:
-        if conn.sock.fileno() < 0:  # Gunicorn would count a closed one off twice.
+        if conn.sock.fileno() < 0:  # Gunicorn would subtract a closed connection from its count twice.
             self.nr_conns -= 1
         else:
             super().finish_request(conn, future)

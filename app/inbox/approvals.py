@@ -31,7 +31,7 @@ RESTORED = "Dibs was restored from a backup. This work may have been finished si
 
 
 def after_restore(c: Change, why: str = RESTORED, first_task: int = 0) -> None:
-    """The world has moved on since the backup: no run is live, and no approval is known to be unspent."""
+    """After a restore, end every run, and ask again for each approval, which may have been used since the backup."""
     live = "SELECT * FROM runs WHERE workspace_id = %(ws)s AND ended_at IS NULL AND task >= %(first)s"
     approved = f"{TASK} WHERE t.workspace_id = %(ws)s AND t.approved_until IS NOT NULL AND t.number >= %(first)s"
     resume_after_restore(c, first_task)

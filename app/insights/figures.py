@@ -25,7 +25,7 @@ from app.insights.period import (
 )
 from app.spending.rules.ledger import COST, TOKENS
 
-# What stands behind a completed run. The first that holds is its backing.
+# What backs a completed run's receipt. The first condition that holds applies.
 BACKINGS = {
     "accepted": "review = 'accept'",
     "rejected": """review IN ('rework', 'drop') OR r.checks @> '[{"passed": false}]'

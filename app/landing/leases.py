@@ -75,7 +75,7 @@ def start_landing(c: Change, args: StartLanding) -> Reply:
         expires_at=c.due_at(c.after(args.ttl_seconds)),
         run_ids=[each.patch.run_id for each in batch],
     )
-    # Trying again what still waits is no more news than a renewal is.
+    # Retrying patches that still wait records no event, just as a renewal records none.
     if any(each.patch.waits_for is None for each in batch):
         c.event(EventType.LANDING_STARTED, landingId=trunk.landing_id, trunk=runner.trunk, patches=len(batch))
     return lean(

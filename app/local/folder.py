@@ -40,7 +40,8 @@ class DataFolder:
         run, part = self.path / "run", self.path / name
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if run.exists() and (uid := run.stat().st_uid) != os.geteuid():  # Even root would spoil it.
+            # Root too is refused, since it would leave files there that the owner cannot use.
+            if run.exists() and (uid := run.stat().st_uid) != os.geteuid():
                 raise Failure(f"{self.path} belongs to user {uid}: run this as that user (sudo -Hu '#{uid}').")
             part.mkdir(mode=0o700, exist_ok=True)
         except OSError as error:

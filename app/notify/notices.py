@@ -71,7 +71,7 @@ class _Personal:
 def load(sql: Sql, ids: list[str]) -> list[Notice]:
     """Oldest first. What has been purged is left out."""
     items = sql.all(Item, "SELECT * FROM items WHERE id = ANY(%(ids)s)", ids=ids)
-    # A run whose end made the task stuck is told of as that.
+    # If a run's expiry made the task stuck, only the stuck item is announced.
     runs = sql.all(
         _Expiry,
         """SELECT r.*, t.title FROM runs r JOIN tasks t ON (t.workspace_id, t.number) = (r.workspace_id, r.task)

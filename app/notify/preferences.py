@@ -20,7 +20,7 @@ from app.notify.notices import PERSONAL_TOPICS, TOPICS
 Audience = Literal["mine", "all", "off"]
 Morning = Literal["off", "push", "mail", "both"]
 
-# Viewers settle nothing, so they are told of nothing.
+# Viewers cannot settle items, so they get no notifications.
 _MEMBERS = """
     SELECT m.id, m.person_id, m.role, m.workspace_id, w.name AS workspace, people.email, dibs_now() AS now,
            coalesce(p.topics, '{}') AS topics, coalesce(p.push, true) AS push, coalesce(p.mail, true) AS mail,

@@ -47,7 +47,7 @@ def resume(c: Change, args: PauseTarget) -> Reply:
     """Lift the pause of a project, a runner or, with neither, the workspace. Returns the pauses that remain."""
     project_id, runner = _target(c, args)
     runner_id = runner.id if runner else None
-    if runner and runner.retry_at:  # It need not wait out its fault.
+    if runner and runner.retry_at:  # A resumed runner tries again at once, even after a fault of its own.
         c.update(Runner, runner, retry_at=min(c.now, runner.retry_at))
     if remove_pause(c, project_id=project_id, runner_id=runner_id):
         restart_stall_clocks(c, project_id)

@@ -72,7 +72,8 @@ def _use_answer(c: Change, run: Run, item: Item, request_id: str) -> Reply:
     is_persons_own = item.verdict == Verdict.ANSWER and not item.relayed_by and bool(item.settled_by_id)
     choice, _, note = (item.answer or "").partition("\n\n")
     c.update(Item, item, result=(item.result or {"call": None}) | {"usedBy": request_id})
-    if choice in (ALLOW, DENY) and not note:  # Any other words stay an answer, which the agent must be handed.
+    # Any other text is an ordinary answer, which must still be delivered to the agent.
+    if choice in (ALLOW, DENY) and not note:
         mark_collected(c, run, [item.id])
         c.update(Item, item, retired_at=item.retired_at or c.now)
     return lean(

@@ -80,7 +80,7 @@ def matches(r: Reading, wanted: Wanted, below: int) -> Iterator[Match]:
 
 
 def _candidates(r: Reading, wanted: Wanted, below: int) -> Iterator[list[int]]:
-    """Falling task numbers that include every match. The cheapest come first, since most searches stop at a page."""
+    """Task numbers, highest first, that include every match. Cheap queries run first: most searches stop at a page."""
     if wanted.project:
         newest = r.values(int, _NEWEST_IN_PROJECT, project=wanted.project, below=below)
     else:

@@ -123,7 +123,7 @@ class Ranking:
 
 
 def _rank(task: Match, phrase: str) -> int:
-    """Lower is better. Each flaw outweighs all those after it."""
+    """Lower is better. Each part of the key outweighs all those after it."""
     title = fold(task.title)
     exact = phrase in (title, fold(task.source_key or ""))
     return 8 * (not exact) + 4 * (phrase not in title) + 2 * bool(task.archived_at) + bool(task.finished_at)

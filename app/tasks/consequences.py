@@ -66,7 +66,7 @@ def subtasks_in_backlog(r: Reading, parents: list[int]) -> list[int]:
 
 
 def _withdrawn(r: Reading, task: Task, kind: ColumnKind) -> Iterator[Consequence]:
-    """What `withdraw` ends when a person takes the task in hand."""
+    """What `withdraw` ends when a person takes the task over."""
     if run := live_run(r, task):
         yield Consequence(f"Ends the run of {run.holder}", run.id)
     if task.state in ITEM_STATES:

@@ -95,7 +95,7 @@ def bulk_create_tasks(c: Change, args: BulkCreateTasks) -> Reply:
         require_tasks(c, [number for number in existing if number is not None], field)
         return [refs.get(name) or task_number(name) or 0 for name in names]
 
-    # Links are settled first, so that an id can only mean a task that was there before this call.
+    # Links are resolved first, so that an id can only mean a task that was there before this call.
     links = [
         (
             numbers([new.parent_id] if new.parent_id else [], f"tasks.{index}.parentId"),

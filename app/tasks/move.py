@@ -98,7 +98,7 @@ def relocate(
             spot |= _assignment(c, task, column)
         _change_column(c, task, ColumnKind(column["kind"]), allowed, spot)
     ended = run_id if task.run_id is None else None
-    # Either is a person's word against the work, so the task's next receipt is reviewed.
+    # Either is a person's objection to the work, so the task's next receipt is reviewed.
     stop = bool(ended) and c.actor.is_person and task.state == State.BACKLOG
     sent_back = was_in_review and task.state not in (State.REVIEW, State.LANDING, State.DONE)
     c.event(
@@ -125,7 +125,7 @@ def _change_column(c: Change, task: Task, kind: ColumnKind, allowed: Permit, spo
     elif run := allowed.own_run or live_run(c, task):
         give_back(c, task, run, Ending.RELEASED if allowed.own_run else Ending.FORCED, why)
         if task.state == State.WAITING:
-            return  # It is before a person now, and the move cannot take it away from them.
+            return  # The task is now in the Inbox, and this move must not take it out.
 
     if kind == ColumnKind.DOING and not task.entered_doing_at:
         spot["entered_doing_at"] = c.now

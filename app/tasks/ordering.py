@@ -49,7 +49,8 @@ def position_between(c: Change, task: Task, column: BoardColumn, above: int | No
     if upper and rank_of(upper, column) == rank:
         query = f"SELECT min(position) FROM tasks WHERE {_OTHERS} AND position > %(p)s"
         following = c.value(float, query, p=upper.position, **others)
-    elif lower and rank_of(lower, column) < rank:  # It cannot go that high, so it leads those of its own rank.
+    # Its rank keeps it from going that high, so it goes first among its own rank.
+    elif lower and rank_of(lower, column) < rank:
         following = c.value(float, f"SELECT min(position) FROM tasks WHERE {_OTHERS}", **others)
     elif upper or lower:
         following = None
@@ -59,7 +60,7 @@ def position_between(c: Change, task: Task, column: BoardColumn, above: int | No
 
 
 def out_of_order(rank: Rank, column: BoardColumn, above: Task | None, below: Task | None) -> Task | None:
-    """The neighbour that keeps a task of this rank from standing between the two."""
+    """The neighbour that keeps a task of this rank from being placed between the two."""
     if below and rank_of(below, column) < rank:
         return below
     return above if above and rank < rank_of(above, column) else None

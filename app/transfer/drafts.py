@@ -48,7 +48,7 @@ _look_of = lru_cache(maxsize=4096)(look_key)  # A file has many comments and few
 
 
 def signed(author: str, people: dict[str, str]) -> str:
-    """A file's word for what a member wrote must not pass for the member's own."""
+    """An imported comment that names a member must not look as if that member wrote it here."""
     return f"{author} (imported)" if _look_of(author) in map(_look_of, people) else author
 
 

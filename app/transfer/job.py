@@ -89,7 +89,7 @@ def _record(upload: Upload, c: Change, report: Reply, numbers: list[int]) -> Non
 
 
 def _finish(upload: Upload, state: str, result: Reply) -> None:
-    """The first outcome stands, and one that was written is never called refused."""
+    """The first outcome is final, and an import that was written is never reported as refused."""
     with transaction() as sql:
         finished = sql.exists(
             """UPDATE uploads SET state = %(state)s, percent = 100, result = %(result)s,

@@ -13,7 +13,7 @@ ANY_SIZE = "An export of Dibs, of any size, goes through `dibs admin import` on 
 
 
 def unreadable(message: str, hint: str, field: str = "file") -> Refusal:
-    """`field` is the import option that would settle the matter, where one would."""
+    """`field` is the import option that would fix the problem, if there is one."""
     return invalid(field, message, hint)
 
 

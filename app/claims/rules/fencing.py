@@ -1,4 +1,4 @@
-"""Whether a write to a task may go ahead: the lease, the person's say, and the version."""
+"""Whether a write to a task may go ahead. It checks the lease, the safeguards against agents, and the version."""
 
 from dataclasses import dataclass
 
@@ -87,7 +87,7 @@ def _check_live_run(c: Change, task: Task, live: Run, may_override: bool) -> boo
     if c.actor.scope is Scope.OWNER:
         if may_override:
             return True
-        # They asked to be told first, which is no breach for history to record.
+        # The caller asked for this refusal, so history does not record it as a breach.
         raise Refusal(Code.LOCKED_BY_OTHER, held, "Resend with override to write anyway.", holder=live.holder)
     hint = "Send its leaseToken if the run is yours; otherwise leave a comment."
     if c.actor.is_person:
@@ -129,7 +129,7 @@ def require_lease(c: Change, task: int | None) -> None:
 
 
 def object_to(c: Change, task: int | None, objection: str | None) -> None:
-    """In no mode can an agent get round a person."""
+    """Refuse an agent's write that has an objection, whatever the workspace's mode."""
     if objection and c.actor.is_agent:
         raise LoggedRefusal(task, Code.FORBIDDEN, objection, "Only a person can do that. Ask in a comment.")
 

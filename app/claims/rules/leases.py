@@ -1,4 +1,4 @@
-"""What a lease token is good for."""
+"""Finding a run by its lease token, renewing its lease, and saying why a lease was lost."""
 
 from datetime import datetime, timedelta
 from typing import Protocol
@@ -33,7 +33,7 @@ def renew_every(run: _HasTtl) -> int:
 
 
 def is_quiet(run: Run, now: datetime) -> bool:
-    """Only hooks have kept it alive for a long while."""
+    """Whether only hooks, and not the agent itself, have renewed the lease for a long while."""
     return now - run.active_at >= QUIET_AFTER and run.seen_at > run.active_at
 
 

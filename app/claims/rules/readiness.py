@@ -75,7 +75,7 @@ _ANY_QUEUED = f"""(EXISTS (SELECT FROM (
 
 @dataclass(frozen=True, slots=True)
 class TaskFilter:
-    """What a caller is looking for, and whether the Inbox can take it."""
+    """Which tasks a caller wants, and whether the Inbox has room for their reviews."""
 
     projects: tuple[str | None, ...] = ()
     """None stands for tasks of no project. Empty is the whole board."""

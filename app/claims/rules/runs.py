@@ -78,13 +78,13 @@ def give_back(c: Change, task: Task, run: Run, ending: Ending, note: str | None 
 
 
 def force_end(c: Change, task: Task, run: Run, why: str, *, stop: bool = False) -> None:
-    """End a run over its holder's head. Its next call is told why. A `stop` is a person's objection to the work."""
+    """End a run without its holder, whose next call is told why. A `stop` is a person's objection to the work."""
     c.event(EventType.FORCE_RELEASED, task.number, runId=run.id, holder=run.holder, reason=why, stop=stop or None)
     give_back(c, task, run, Ending.FORCED, why)
 
 
 def withdraw(c: Change, task: Task, why: str) -> None:
-    """A person has taken the task in hand: its run, items, pending checks and approval all end."""
+    """End the task's run, Inbox items, pending checks and approval, because a person has taken the task over."""
     if run := live_run(c, task):
         end_run(c, task, run, Ending.FORCED, why)
     withdraw_items(c, task)

@@ -76,7 +76,7 @@ class RunnerClient:
         call = updated(self._calls.get(tool_call.tool_call_id, {}), sent)
         is_allowed = _is_dibs_tool(call) or await self._decide(call)
         self.was_just_denied = is_allowed is False
-        # Never an option that lasts: one answer is for one call.
+        # Never choose an "always" option: a person's answer covers one call.
         wanted = {True: "allow_once", False: "reject_once", None: None}[is_allowed]
         if chosen := next((option for option in options if option.kind == wanted), None):
             return RequestPermissionResponse(outcome=AllowedOutcome(outcome="selected", option_id=chosen.option_id))

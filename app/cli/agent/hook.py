@@ -34,5 +34,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    with suppress(OSError, ValueError, KeyError):  # Without its runner it says nothing, and so allows nothing.
+    # If the runner is gone, the hook prints nothing, which allows nothing.
+    with suppress(OSError, ValueError, KeyError):
         main()

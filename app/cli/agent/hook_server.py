@@ -70,7 +70,7 @@ class _HookServer:
         return not event.get("agent_id") and (own is None or event.get("session_id", own) == own)
 
     def _decision(self, hook: socket.socket, event: Json) -> Json:
-        def is_wanted() -> bool:  # A hook says nothing while it waits, so something to read means that it has gone.
+        def is_wanted() -> bool:  # A waiting hook sends nothing, so a readable socket means that it has closed.
             return not (self.is_closing or select.select([hook], [], [], 0)[0])
 
         action = spelt_out(event.get("tool_input"))

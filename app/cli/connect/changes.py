@@ -12,7 +12,7 @@ import click
 from app.cli import private
 from app.cli.connect.clients import Edit
 
-# Each setting on a line, and what stands between them.
+# Splits a line into its settings and the text between them.
 _PIECES = re.compile(r"""(?:"(?:[^"\\\n]|\\.)*"|[^{}\[\],\n])+|[^\0]""")
 
 

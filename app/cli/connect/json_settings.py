@@ -89,7 +89,7 @@ class JsonSettings:
         self._become((head if needed else head.rstrip()) + tail)
 
     def _written(self, value: Any, margin: str) -> str:
-        """Objects open out; a list stays on one line, which keeps a hook to a line."""
+        """Objects are spread over lines. A list stays on one line, so that each hook takes one line."""
         if not isinstance(value, dict) or not value:
             return json.dumps(value, ensure_ascii=False)
         inner = margin + self._indent

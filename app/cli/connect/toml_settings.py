@@ -31,7 +31,7 @@ def with_server_entry(text: str, entry: Json) -> str:
 
 
 def _meaning(text: str) -> tuple[Json, Json]:
-    """Everything else, and our entry."""
+    """The parsed file without Dibs's entry, and that entry."""
     settings = tomllib.loads(text.removeprefix(_BOM))
     servers = settings.setdefault("mcp_servers", {})
     if not isinstance(servers, dict) or not isinstance(entry := servers.pop("dibs", {}), dict):

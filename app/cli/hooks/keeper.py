@@ -18,7 +18,7 @@ from app.cli.hooks.session import Lease, Session, editing
 from app.cli.lease import GIVEN_UP, release, renew, seconds_until_renewal
 from app.cli.processes.stopping import is_alive
 
-# Not every client reports an interruption, so silence has to mean something too.
+# Not every client reports an interruption, so a long silence also counts as having stopped.
 LONGEST_THOUGHT = 5 * 60
 LONGEST_COMMAND = 2 * 60 * 60
 LOOK_EVERY = 1.0

@@ -11,7 +11,7 @@ from typing import Literal, TypedDict
 
 from app.cli import private
 
-# What may stand between a client and its hook.
+# Processes, such as shells, through which a client may start its hook.
 LAUNCHERS = {"sh", "ash", "bash", "dash", "zsh", "fish", "ksh", "nu", "pwsh", "uv", "uvx"}
 
 
@@ -26,7 +26,7 @@ class Lease(TypedDict):
     subagent: str | None
     # `dibs run` took it, and decides how it ends.
     borrowed: bool
-    # What the model has yet to hear, and the keys of all that it has heard.
+    # Answers and comments not yet shown to the model, and the keys of those already shown.
     news: dict[str, str]
     told: list[str]
     lost: bool
@@ -54,7 +54,7 @@ def session_path(client: str, conversation: str, process: int) -> Path:
 
 @contextmanager
 def editing(path: Path) -> Iterator[Session]:
-    """Never held across a request. The file lasts as long as the session holds a lease."""
+    """Locks the session's file, so make no request inside. The file lasts as long as the session holds a lease."""
     with private.locked(path.with_name("lock")):
         session: Session = private.read(path) or Session(leases={})
         before = repr(session)

@@ -34,7 +34,7 @@ class Site:
             click.secho(self.clean(text, 2000), bold=True, err=True)
 
     def clean(self, text: str, limit: int) -> str:
-        """Its end, fit to be sent."""
+        """The end of a command's output, with secrets removed."""
         text = self.redactor.text(printable(text)).strip()
         return text if len(text) <= limit else "…" + text[1 - limit :]
 

@@ -135,7 +135,7 @@ class Lander:
             self._progress.set()
 
     def _take_a_turn(self, pause: float) -> float:
-        """Returns how long the next may wait for a new patch before it tries those that wait again."""
+        """Land once. Returns how long to wait for a new patch before retrying those that could not land."""
         try:
             line = self.context.registration.call("/landings/watch", {"waitSeconds": pause})
             is_wanted = line["waiting"] or line["trunkFails"]

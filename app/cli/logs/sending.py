@@ -86,7 +86,7 @@ class LogSender:
             if (usage := self._usage) != self._sent_usage and (is_last or time.monotonic() >= self._usage_due):
                 self._send("/runs/usage", {"tokens": usage.tokens, "costUsd": usage.cost_usd})
                 self._sent_usage, self._usage_due = usage, time.monotonic() + USAGE_EVERY
-            # Past the first megabyte, one part a turn: a flood must not keep the server busy.
+            # After the first megabyte, send one part in each interval, so that a flood cannot keep the server busy.
             while part := self._unsent or self._next_part(is_last=is_last):
                 self._unsent = part
                 self._send("/runs/log", part)

@@ -70,7 +70,7 @@ class Command:
         self._send(str(deadline))
 
     def exit_code(self, within: float) -> int | None:
-        """A guard that has gone without a word has stopped the command, or was killed."""
+        """If the guard exits without reporting a code, it has stopped the command or was killed."""
         if not select.select([self._socket], [], [], within)[0]:
             return None
         return int(self._receive().get("exit", -signal.SIGKILL))

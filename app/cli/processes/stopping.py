@@ -19,7 +19,8 @@ def stop_all(find: Callable[[], set[psutil.Process]], grace: float) -> None:
     while time.monotonic() < deadline and any(map(is_alive, family)):
         time.sleep(0.01)
     killed: set[psutil.Process] = set()
-    while family and (family := {each for each in (family | find()) - killed if is_alive(each)}):  # It may still grow.
+    # More processes may start while these are being stopped.
+    while family and (family := {each for each in (family | find()) - killed if is_alive(each)}):
         _signal(family, signal.SIGKILL)
         killed |= family
 

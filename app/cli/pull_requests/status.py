@@ -1,4 +1,4 @@
-"""How an open pull request stands: what sends it back, what it waits for, or nothing if GitHub would merge it."""
+"""An open pull request's status: why its task goes back, what it waits for, or nothing if GitHub would merge it."""
 
 from app.cli.failures import Json
 from app.cli.git import git

@@ -105,7 +105,7 @@ class Run:
     def say(self, text: str) -> None:
         text = self.redactor.text(self.storable(text))
         self.log.add(Entry(Kind.NOTE, f"{self.task} {text}"[:ENTRY_CHARACTERS]))
-        with suppress(OSError):  # A closed terminal must not keep the task from being settled.
+        with suppress(OSError):  # A closed terminal must not keep the task from being completed or released.
             click.secho(f"{self.task} {text}", bold=True, err=True)
 
     @staticmethod
@@ -114,7 +114,7 @@ class Run:
         return printable(text).encode(errors="replace").decode()
 
     def clean(self, output: str, limit: int) -> str:
-        """The end of a command's output, fit to be sent."""
+        """The end of a command's output, with secrets and control characters removed."""
         text = self.redactor.text(printable(output)).strip()
         return text if len(text) <= limit else "…" + text[1 - limit :]
 

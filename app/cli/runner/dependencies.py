@@ -66,7 +66,7 @@ def _absent(worktree: Worktree, patch: Json, here: set[str]) -> Json | None:
     if not patch.get("merged"):
         where = f"commit {head} on the branch {patch['branch']} of {patch.get('repository', 'another clone')}"
         return missing(task, "not_here", f"The code of {task} is not on this machine: it is {where}.")
-    # A person's word names no commit, and their merge may have changed the code beyond recognition.
+    # A person marked it as merged, so there is no commit, and their merge may have changed the code.
     if "mergedIn" not in patch or (head in here and merged_at(worktree.path, head, "HEAD")):
         return None
     message = f"The code of {task} is on the trunk as of commit {patch['mergedIn']}, which this branch does not have."

@@ -34,7 +34,7 @@ class Faults:
 
     @property
     def avoid(self) -> list[str] | None:
-        """Only another task can show whose fault a failure was."""
+        """The tasks to skip next: only trying another task shows whether the task or the runner was at fault."""
         return self._failed[-MOST_AVOIDED:] or None
 
     def must_wait(self) -> bool:

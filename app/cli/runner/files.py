@@ -30,7 +30,7 @@ def _download_all(run: Run, folder: Path) -> list[Json]:
     server, handed = run.runner.server, []
     for file in run.with_retries(lambda: server.pages(f"/tasks/{run.task}/files", "files", {}))["files"]:
         path = folder / Path(file["name"]).name
-        if path.exists():  # This disk takes two names for one.
+        if path.exists():  # This file system treats two of the names as the same.
             path = folder / f"{file['id']}-{path.name}"
         try:
             run.with_retries(partial(_download, run, file["id"], path))
@@ -66,7 +66,8 @@ def attach_artifacts(run: Run, root: Path, subfolder: str = "", in_patch: Collec
             if refusal.kind in (Exit.UNREACHABLE, Exit.TRY_LATER):
                 raise
             run.say(f"did not attach {uri}: {refusal.message}")
-        except (OSError, ValueError, RuntimeError) as error:  # The last is a loop of links.
+        # The last of these errors is raised for a loop of symbolic links.
+        except (OSError, ValueError, RuntimeError) as error:
             run.say(f"did not attach {uri}: {getattr(error, 'strerror', None) or error}")
 
 
@@ -86,7 +87,7 @@ def _refuse_private(run: Run, path: Path, root: Path) -> None:
         originals = copied_files(repository)
         copies = [root / file.relative_to(repository.root) for file in originals]
         copies += [file for pattern in repository.config.copy for file in root.glob(pattern)]
-        # By identity, so that neither a hard link nor other capitals get round it.
+        # Compare inodes, so that neither a hard link nor different letter case gets round the check.
         places = (path, *(parent for parent in path.parents if parent.is_relative_to(root)))
         if any(place.samefile(file) for file in (*originals, *copies) if file.exists() for place in places):
             raise ValueError("it is one of the `copy` files")

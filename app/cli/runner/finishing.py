@@ -22,7 +22,7 @@ from app.cli.streams.output import Output
 
 
 class Finish:
-    """Making one reads the patch, so the command must have stopped."""
+    """The constructor reads the patch, so the command must have stopped."""
 
     def __init__(self, run: Run, start: Start) -> None:
         self.run, self.start = run, start

@@ -12,7 +12,7 @@ from app.cli.processes.sleep import SleepDetector
 from app.cli.runner.context import Run
 from app.cli.streams.output import Output
 
-# For a command that has handed in its receipt and is saying goodbye.
+# How long a command may keep running after it has handed in its receipt.
 WIND_DOWN_SECONDS = 60
 SECONDS_TO_REPORT = 3
 

@@ -1,1 +1,1 @@
-"""Requests that Dibs sends on a user's word, and where they may go."""
+"""HTTP requests to addresses that users give, and where those may go."""

@@ -1,4 +1,4 @@
-"""Where Dibs may connect on a user's word: public addresses, and private ones that the operator lists."""
+"""Which addresses a user may make Dibs connect to: public ones, and private ones that the operator lists."""
 
 import socket
 from contextlib import suppress

@@ -61,7 +61,7 @@ def request(
     max_bytes: int = 2000,
     redirects: int = 0,
 ) -> Response:
-    """`seconds` covers everything, so a server that drips its answer gains nothing. Raises `Unreachable`."""
+    """`seconds` limits the whole exchange, however slowly the server sends. Raises `Unreachable`."""
     deadline = time.monotonic() + seconds
     for _ in range(redirects + 1):
         url = addresses.parse(address)

@@ -9,7 +9,7 @@ from app.db.tables.base import Base, Key
 
 
 class Throttle(Base):
-    """What has been used of one limit. Unlogged, so counting never waits for the disk; a crash only forgives."""
+    """What has been used of one limit. Unlogged, so counting never waits for the disk, and a crash only resets it."""
 
     __tablename__ = "throttles"
     __table_args__ = ({"prefixes": ["UNLOGGED"]},)

@@ -1,4 +1,4 @@
-"""What a form was answered with: see app/http/pages/resends.py."""
+"""The reply to each form: see app/http/pages/resends.py."""
 
 from datetime import datetime
 

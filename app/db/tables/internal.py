@@ -1,4 +1,4 @@
-"""What the server keeps for itself."""
+"""The server's own tables: the outbox, workers, idempotency keys, uptime and secrets."""
 
 from datetime import datetime
 
@@ -46,7 +46,7 @@ class IdempotencyKey(Base):
     key: Mapped[Key]
     workspace_id: Mapped[int] = mapped_column(BigInteger)
     fingerprint: Mapped[bytes]
-    reply: Mapped[str | None]  # Null while the call is still waiting for its answer.
+    reply: Mapped[str | None]  # Null while the call is still waiting for its reply.
     created_at: Mapped[datetime]
 
 

@@ -20,7 +20,7 @@ class Run(Base):
         of_task(),
         one_of("ending", *Ending),
         CheckConstraint("(ended_at IS NULL) = (ending IS NULL)", name="ends_once"),
-        # One holder, even if every lock were gone.
+        # Allows one live run for a task, even without the workspace's lock.
         partial("runs_one_live", "workspace_id", "task", where="ended_at IS NULL", unique=True),
         # A fencing token is never given twice.
         Index("runs_fencing", "task", "workspace_id", "fencing", unique=True),

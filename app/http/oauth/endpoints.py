@@ -35,7 +35,7 @@ def _open_to_browser_clients(response: Response) -> Response:
 
 @routes.errorhandler(Refusal)
 def _not_now(refusal: Refusal) -> Response:
-    """Never an error that would make the client throw its tokens away."""
+    """Reply with a temporary error, since any other would make the client throw its tokens away."""
     response = jsonify(error="temporarily_unavailable", error_description=f"{refusal.message} {refusal.hint}")
     response.status_code, response.retry_after = refusal.status, refusal.fields.get("retryAfterSeconds")
     return response

@@ -1,4 +1,4 @@
-"""The small pieces of HTML that components are made of."""
+"""Template helpers: icons, attributes, initials and plurals."""
 
 import re
 import zlib

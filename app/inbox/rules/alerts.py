@@ -12,7 +12,7 @@ _ACTIVE = f"SELECT * FROM items WHERE workspace_id = %(ws)s AND alert_key = %(ke
 
 
 def active_alert(r: Reading, key: str) -> Item | None:
-    """It stands until it is withdrawn, even if a person has dismissed it."""
+    """An alert is active until it is withdrawn, even if a person has dismissed it."""
     return r.one(Item, _ACTIVE, key=key)
 
 

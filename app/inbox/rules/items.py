@@ -1,4 +1,4 @@
-"""Putting something before a person."""
+"""Opening and closing Inbox items."""
 
 from enum import StrEnum, auto
 

@@ -1,4 +1,4 @@
-"""What a run must hear: answers until the task is finished, and each comment once.
+"""What is delivered to a run: answers until the task is finished, and each comment once.
 
 A person's answer or comment counts as handed over only when a reply carried all of it. Then its id is in the run's
 `collected`. Other comments are passed on in order, as far as `comments_seen`.
@@ -113,7 +113,7 @@ def mark_collected(c: Change, run: Run, ids: Iterable[str]) -> None:
 
 
 def flag_news_for_run(c: Change, task: Task) -> None:
-    """Something was said on the task, so its live run's next renewal must look."""
+    """Make the live run's next renewal look for new answers and comments."""
     if task.run_id:
         c.defer("UPDATE runs SET has_news = true WHERE id = %(id)s", id=task.run_id)
         c.wake(task.run_id)

@@ -37,7 +37,7 @@ def open_stalled_items(c: Change) -> None:
 
 
 def _is_excused(c: Change, place: Place) -> bool:
-    """A long check is progress. A failing trunk has one item already, and its patches go on once it is mended."""
+    """A running check is no stall. Nor is a failing trunk: it has its own item, and its patches wait for the fix."""
     if is_paused(c, place):
         return True
     if place.waits_for == TRUNK_FAILS:
@@ -60,7 +60,7 @@ def restart_stall_clocks(c: Change, project_id: str | None) -> None:
 
 
 def resume_after_restore(c: Change, first_task: int) -> None:
-    """Each patch may have landed since the backup, which git will tell, and its step may have been taken."""
+    """Since the backup, each patch may have landed (git will show that) and its step may have been taken."""
     if not first_task:
         expire_landings(c, even_if_live=True)
     for patch in c.all(Patch, f"SELECT p.* FROM {LANDING} AND t.number >= %(first)s", first=first_task):

@@ -52,7 +52,7 @@ def end_lease(c: Change, trunk: Trunk) -> None:
 
 
 def expire_landings(c: Change, *, even_if_live: bool = False) -> None:
-    """An outage earns no more time: the next landing finds the trees that have passed, and loses little."""
+    """An outage does not extend these leases: the next landing reuses the checks that passed, and loses little."""
     for trunk in c.all(
         Trunk, f"{_TRUNKS} AND (expires_at <= %(now)s OR %(all)s AND expires_at IS NOT NULL)", all=even_if_live
     ):

@@ -1,4 +1,4 @@
-"""Pushing to a person's browsers: each item at once, until a burst makes one summary kinder."""
+"""Pushing to a person's browsers: each item at once, or one summary during a burst."""
 
 from datetime import timedelta
 

@@ -96,7 +96,7 @@ def send(subscription: Subscription, payload: Reply) -> Outcome:
 
 
 def _mail_if_last(session: Session, device_id: str) -> None:
-    """Silence looks like having nothing to answer, so a person must hear that pushes have stopped."""
+    """Mail a person whose last subscription has ended, or they would take the silence for an empty Inbox."""
     # Locked, so that of two subscriptions that end at once, the second sees the first.
     owner = select(Person).join(Device).where(Device.id == device_id).with_for_update(of=Person, key_share=True)
     person = session.scalar(owner)

@@ -34,7 +34,7 @@ def post(job: Job) -> None:
         if not (delivery and hook):
             return
         if not job.payload.get("again") and _is_old_news(sql, hook, delivery):
-            # The log is of tries, so one that was never tried leaves it.
+            # The log lists attempts, so a delivery that was never attempted is removed.
             sql.run("DELETE FROM webhook_deliveries WHERE id = %(id)s AND attempts = 0", id=delivery.id)
             sql.run("UPDATE webhook_deliveries SET state = 'failed' WHERE id = %(id)s", id=delivery.id)
             return
@@ -59,7 +59,8 @@ def post(job: Job) -> None:
     if is_test:
         return
     if state == "pending":
-        raise Failed(f"See the deliveries of {hook.id}.", retry_after)  # Its answer may quote what it was sent.
+        # The endpoint's reply is left out, since it may quote what was sent.
+        raise Failed(f"See the deliveries of {hook.id}.", retry_after)
     if gone:
         _give_up_on(hook.workspace_id, hook.id, "It answered 410 Gone.")
     elif not ok and not (hook.delivered_at and hook.delivered_at > delivery.created_at):
@@ -67,7 +68,7 @@ def post(job: Job) -> None:
 
 
 def _is_old_news(sql: Sql, hook: Webhook, delivery: Delivery) -> bool:
-    """A program wants every event. A person wants no buzz for an item that no longer waits."""
+    """Programs get every event. Slack and ntfy skip an item that no longer waits."""
     if hook.format == "standard" or not delivery.event["type"].startswith("inbox."):
         return False
     return not any(notice.waits for notice in notices.load(sql, [delivery.event["data"]["itemId"]]))

@@ -75,7 +75,7 @@ def queue_history(job: Job) -> None:
                 )
                 for n, line in enumerate(wanted)
             ]
-            jobs += [job_id for _, job_id in queued[:1]]  # The rest follow it down the lane.
+            jobs += [job_id for _, job_id in queued[:1]]  # A worker runs the rest of the lane after this row.
     signals.announce(None, jobs=jobs)
 
 

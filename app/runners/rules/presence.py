@@ -1,4 +1,4 @@
-"""Which runners are there. It is worked out from the clock, so it is right with no sweep."""
+"""Which runners are online. It is worked out from the clock, so it needs no sweep."""
 
 from datetime import datetime, timedelta
 

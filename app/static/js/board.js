@@ -86,7 +86,7 @@ function makeSortable(list) {
       wasBefore = item.nextElementSibling;
       release = hold();
     },
-    // The end of a drag follows in the same turn, and takes its own hold.
+    // The drag's end event follows in the same tick, and puts off refreshes itself.
     onUnchoose: () => queueMicrotask(release),
     onEnd({ item, from, to }) {
       if (from !== to || item.nextElementSibling !== wasBefore) save(item, from, wasBefore);

@@ -1,4 +1,4 @@
-// Shows one item at a time, and keeps it under the person's thumb until they move on.
+// Shows one item at a time, and keeps it in place until the person moves on.
 import { all, isTextField, on, onRender } from "./dom.js";
 import { hold, refresh } from "./page.js";
 import { inWorkspace, pathParts } from "./server.js";
@@ -42,7 +42,7 @@ function arrive() {
   item.focus({ preventScroll: true });
 }
 
-// Keys that keep coming were meant for something else, so the look starts again with each.
+// Keys that keep coming were meant for something else, so each one restarts the delay.
 document.addEventListener("keydown", (event) => isArriving() && !isTextField(event.target) && delayVerdicts(), true);
 document.addEventListener("visibilitychange", delayVerdicts);
 document.addEventListener(
@@ -78,7 +78,7 @@ on("dibs:sent", ".item form", (form) => {
   movingOn = true;
 });
 
-// With its text saved, the box is let go of, so that shortcuts work on the next item.
+// Once its text is saved, the box loses focus, so that shortcuts work on the next item.
 on("reset", ".item form", (form) => form.contains(document.activeElement) && document.activeElement.blur());
 
 on("dibs:refused", ".item form", (form, event) => {
@@ -95,6 +95,6 @@ on("click", ".item-main button, .option", (button, event) => {
   button.closest(".item-verdicts").scrollIntoView({ block: "end" });
 });
 
-// The copy that is kept for offline use answers for every item's address.
+// The copy that is kept for offline use is served at every item's address.
 show(pathParts(location.pathname)[1]);
 onRender(arrive);

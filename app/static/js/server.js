@@ -12,5 +12,5 @@ export const pathParts = (path) => path.replace(/^\/w\/[^/]+/, "").split("/").sl
 export const request = (path, options = {}) =>
   fetch(inWorkspace(path), { ...options, headers: { ...options.headers, "X-Dibs-Port-Key": portKey.key() } });
 
-// The offline copy of the Inbox also answers for the short address, which may by now lead to another workspace.
+// The offline copy of the Inbox is also served at the short address, which may by now lead to another workspace.
 if (PREFIX && !location.pathname.startsWith("/w/")) history.replaceState(null, "", PREFIX + location.pathname + location.search + location.hash);

@@ -1,6 +1,6 @@
 """A subtask waits while any task above it is blocked, postponed, dropped or trashed.
 
-The answer is kept on each subtask, as `blocked_by_ancestor`, so that the queue's index leaves such tasks out and a
+The result is kept on each subtask, as `blocked_by_ancestor`, so that the queue's index leaves such tasks out and a
 start never reads them.
 """
 
@@ -43,7 +43,7 @@ _REFRESH = f"""
         SELECT number FROM (TABLE blocked UNION ALL SELECT number FROM before WHERE blocked_by_ancestor) either
         GROUP BY number HAVING count(*) = 1))
 """
-# A task's subtasks all have the same answer, so one of them shows whether thousands need to be read.
+# A task's subtasks all have the same value, so one of them shows whether thousands need to be read.
 _OUT_OF_DATE = f"""ARRAY(
     SELECT a.number FROM unnest({{}}) given(number), {_NUMBERED.format("given.number")} a, LATERAL (
         SELECT blocked_by_ancestor FROM tasks WHERE parent = a.number AND workspace_id = %(ws)s

@@ -52,7 +52,7 @@ def add_to_parents(c: Change, numbers: Collection[int]) -> None:
 
 @contextmanager
 def keeping_subtask_counts(c: Change, numbers: Collection[int], fields: Set[str]) -> Iterator[None]:
-    """Around a write to these fields of these tasks: each leaves its parent's count as it was, and joins as it is."""
+    """Wrap a write to these fields: each task is subtracted from its parent's count before, and added again after."""
     affected = numbers if fields & _READ_BY_ADJUST_PARENTS else []
     _adjust_parents(c, affected, -1)
     yield

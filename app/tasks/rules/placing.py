@@ -21,7 +21,7 @@ KIND_OF: dict[str, ColumnKind] = {
     State.DONE: ColumnKind.DONE,
     State.DROPPED: ColumnKind.DONE,
 }
-# The task waits for a person's word, for its checks, or for the trunk.
+# The task waits for a person, for its checks, or for the trunk.
 AWAITING = (State.WAITING, State.VERIFYING, State.REVIEW, State.LANDING)
 
 

@@ -1,4 +1,4 @@
-"""Whose word counts about a repository. What one agent sets up never changes what another agent's call means."""
+"""Who set a project's repository. What one agent sets up never changes what another agent's call means."""
 
 from datetime import datetime
 from typing import TypedDict

@@ -1,4 +1,4 @@
-"""Dates as trackers and spreadsheets spell them. Day and month are settled by evidence, never guessed."""
+"""Dates as trackers and spreadsheets spell them. The order of day and month comes from evidence, never a guess."""
 
 import re
 import unicodedata

@@ -30,7 +30,7 @@ _PLACE = """UPDATE files SET task = %(task)s, attached_to = %(attached_to)s, com
 
 @contextmanager
 def stored_files(workspace_id: int, document: Document, chunks: Iterable[Row] = ()) -> Iterator[None]:
-    """Those that no task has taken by the end are deleted again. `chunks` are any that `document` was read without."""
+    """Files that no task has by the end are deleted again. `chunks` are those left out when `document` was read."""
     new_ids = Renaming(workspace_id, (row["id"] for row in document.rows["files"])).ids
     if not new_ids:
         yield

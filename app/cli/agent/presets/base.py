@@ -102,7 +102,7 @@ def hook_entry(timeout: int) -> Json:
 
 
 def without_option(given: list[str], *names: str) -> list[str]:
-    """Less an option that takes one value, and that the runner must set itself."""
+    """The arguments without this option and its value, which the runner must set itself."""
     parser = ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument(*names, nargs="?")
     return parser.parse_known_args(given)[1]

@@ -52,7 +52,7 @@ def undo() -> ResponseReturnValue:
         refusals = [refusal for task in tasks if (refusal := _try(c, task))]
         if refusals and len(refusals) == len(tasks):
             raise refusals[0]
-        idempotency.remember(c, _NAME, key, {"tasks": []})  # So a second press is the first.
+        idempotency.remember(c, _NAME, key, {"tasks": []})  # A second press is then treated as a resend of the first.
     if refusals:
         reasons = " ".join(refusal.message for refusal in refusals[:_REFUSALS_TOLD])
         flash(f"Left {len(refusals)} of them alone. {reasons}", "error")

@@ -23,6 +23,7 @@ def show() -> str:
     with page_reading() as r:
         digest = gather(r, r.now - _PERIODS[period] if period else last_look(r))
         who = listener(r, r.actor.member_id)
-    if r.actor.member_id and not period and "Sec-Purpose" not in request.headers:  # Nor does a browser's prefetch.
+    # A browser's prefetch is no look either.
+    if r.actor.member_id and not period and "Sec-Purpose" not in request.headers:
         record_look(r.actor.member_id, digest.since, r.now)
     return render_template("digest/page.html", digest=digest, period=period, since=local_time(r, digest.since), who=who)

@@ -95,14 +95,14 @@ def comment(item_id: str) -> Response:
 
 
 def _move_on(item_id: str | None) -> Response:
-    """A script gets the next item in the same reply."""
+    """Go to the next item. A script gets it in the same reply."""
     if by_script():
         return show(item_id)
     return redirect(url_for(".show", item_id=item_id, show="mine" if _is_mine() else None), 303)
 
 
 def _is_mine() -> bool:
-    """Mine is the waiting items, narrowed. A verdict given there leads to the next of them."""
+    """Whether the request is from the Mine tab, where a verdict leads to the person's next own item."""
     if request.method == "POST":
         return parse_qs(urlsplit(came_from()).query).get("show") == ["mine"]
     return request.args.get("show") == "mine"

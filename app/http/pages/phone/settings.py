@@ -56,7 +56,7 @@ def show(**outcome: object) -> Response:
 
 @routes.post("")
 def act() -> ResponseReturnValue:
-    """What these two give is shown once, so they answer with the page instead of a redirect."""
+    """A pairing code or a test's result is shown once, so this renders the page instead of redirecting."""
     visit = visitor.visit()
     if request.form.get("do") == "test":
         with change(visitor.caller()) as c:

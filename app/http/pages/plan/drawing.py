@@ -72,7 +72,7 @@ def plan_of(r: Reading, parent: int, subtask_count: int, most_rows: int) -> Plan
     holds_up = holding_up(order, needs, done, steps.keys() - finished)
     worst = sorted(holds_up, key=lambda number: -holds_up[number])[:_NAMED_HOLDUPS]
 
-    # Where not all fit, finished tasks give way first.
+    # If not all tasks fit, finished ones are left out first.
     wanted = [number for number in order if len(order) <= most_rows or number not in finished or number in holds_up]
     shown = (wanted or order)[:most_rows]
     left_out = steps.keys() - set(shown)

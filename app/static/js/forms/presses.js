@@ -1,4 +1,4 @@
-// What each form has sent since it was last at rest. A press is { contents, left, texts, outcome }: see forms.js.
+// What each form has sent since it was last idle. A press is { contents, left, texts, outcome }: see forms.js.
 const byForm = new WeakMap();
 
 export const pressesOf = (form) => byForm.get(form) ?? byForm.set(form, []).get(form);

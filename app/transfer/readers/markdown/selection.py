@@ -21,7 +21,7 @@ class Selection:
         self.tasks = self._select()
 
     def _select(self) -> set[Node]:
-        """The clearest sign of a task that the text uses decides, so that its other lists stay text."""
+        """Only the clearest kind of task that the text has, such as checkboxes, counts. Its other lists stay text."""
         root = self._outline.root
         boxes = {node for node in self.titles if node.box is not None and node.text}
         work = list(self._work_sections(root))
