@@ -36,6 +36,8 @@ def describe(patch: Json) -> Iterator[str]:
     yield f"Patch: {count}, +{patch['added']:,} -{patch['removed']:,}, on {place}"
     if forge := forge_of(patch.get("repository")):
         yield f"  {forge.commit(patch['head'])}"
+    if pull := patch.get("pullRequest"):
+        yield visible(f"  Pull request: {pull.get('url', pull['number'])} {pull.get('waitsFor', '')}".rstrip())
     yield from _checks(patch)
     yield "  Files:"
     in_order = sorted(files, key=lambda file: is_generated(file["path"]))

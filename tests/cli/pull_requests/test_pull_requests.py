@@ -13,6 +13,7 @@ from app.cli.server import Server
 from tests.cli.landing.clones import Clone, commit_on, landed
 from tests.cli.runner.test_patches import COMMIT, Plan
 from tests.cli.terminal import git
+from tests.patches.test_patches import FAILED
 from tests.steps import item_of
 from tests.worker import eventually
 
@@ -54,6 +55,7 @@ def test_a_plan_goes_through_squashed_pull_requests_with_rework_in_the_same_one(
     second = plan.task("grep 2 one; test -f theirs; touch two", dependsOn=[first])
     plan.drain(*options)
     assert (item_of(team, first)["reasons"], github.pulls[1]["title"][:5]) == (["pull_request"], f"{first}: ")
+    assert "/us/menu/pull/1" in dibs("inbox", by=team.owner)
     theirs = commit_on(github.origin, github.head(1), theirs="A suggestion")
     git("update-ref", f"refs/heads/{github.pulls[1]['branch']}", theirs, cwd=github.origin)
     github.say(1, "reviews", "maintainer", "Make it 2.", state="CHANGES_REQUESTED")
@@ -202,6 +204,14 @@ def test_a_branch_that_must_be_up_to_date_comes_back_once_accepted(github, clone
     look()
     clone.patch(task, on=clone.heads[task], menu="2")
     assert (clone.briefing["failedCheck"]["command"], landed(github.origin)) == ("GitHub: up to date with main", [])
+
+
+def test_the_item_about_a_failing_trunk_is_withdrawn_once_it_is_mended(github, clone, look, team, agent):
+    agent.report_trunk(runnerKey=clone.key, commit=git("rev-parse", "main"), failedCheck=FAILED[0])
+    assert [item["title"] for item in team.inbox()] == ["main fails its check"]
+    git("update-ref", "refs/heads/main", commit_on(github.origin, "main", mended="1"), cwd=github.origin)
+    look()
+    assert team.inbox() == []
 
 
 def test_closed_unmerged_goes_to_the_inbox_and_is_done_if_merged_after_all(github, clone, look, team):
