@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from enum import Enum
 from functools import cache, lru_cache
 from operator import itemgetter
-from typing import TypeVar, get_args, get_origin, get_type_hints
+from typing import TypeVar, cast, get_args, get_origin, get_type_hints
 
 from sqlalchemy import DefaultClause
 from sqlalchemy import inspect as mapper_of
@@ -37,7 +37,7 @@ def first_column(value_type: type[T], rows: Sequence[Values]) -> list[T]:
 
 def new_row(table: type[Row], values: Mapping[str, object]) -> Row:
     """A row as it will be once inserted: these values, and the table's constant defaults."""
-    row = table()
+    row = object.__new__(_untracked(table))
     assign(row, {**{name: default() for name, default in _defaults(table).items()}, **values})
     return row
 
@@ -49,6 +49,17 @@ def assign(row: Base, values: Mapping[str, object]) -> None:
     for name, enum in _enum_fields(type(row)):
         if (value := values.get(name)) is not None and not isinstance(value, enum):
             fields[name] = enum(value)
+
+
+def _untracked(table: type[Row]) -> type[Row]:
+    return cast(type[Row], _plain_subclass(table))
+
+
+@cache
+def _plain_subclass(table: type[Base]) -> type:
+    """The table's class with plain attributes. No session sees these rows, and the ORM's tracking slows each read."""
+    columns = dict.fromkeys(attribute.key for attribute in mapper_of(table).column_attrs)
+    return type(table.__name__, (table,), {"__abstract__": True, **columns})
 
 
 @lru_cache(maxsize=2048)
@@ -75,8 +86,10 @@ def _table_maker(table: type[Base], columns: tuple[str, ...]) -> Callable[[Value
         raise TypeError(f"A {table.__name__} needs every column, and the statement lacks {', '.join(missing)}.")
     enums = [(name, _members(enum)) for name, enum in _enum_fields(table)]
 
+    row_class = _untracked(table)
+
     def make(values: Values) -> Base:
-        row = table()
+        row = object.__new__(row_class)
         fields = vars(row)
         fields.update(zip(columns, values, strict=True))
         for name, members in enums:
@@ -106,7 +119,8 @@ def _members(enum: type[Enum]) -> dict[object, Enum | None]:
 
 @cache
 def _enum_fields(table: type) -> list[tuple[str, type[Enum]]]:
-    return [(name, enum) for name, hint in inspect.get_annotations(table).items() if (enum := _enum_in(hint))]
+    hints = {name: hint for each in table.__mro__ for name, hint in inspect.get_annotations(each).items()}
+    return [(name, enum) for name, hint in hints.items() if (enum := _enum_in(hint))]
 
 
 def _enum_in(hint: object) -> type[Enum] | None:

@@ -48,7 +48,8 @@ Outcome = tuple[dict[str, object] | None, int]
 @routes.route(LOOP_PATH, methods=_HTTP_METHODS)
 @routes.route(f"{LOOP_PATH}/", methods=_HTTP_METHODS)
 def serve() -> Response:
-    reply, status = _handle_request(request)
+    # The request itself, since each use of Flask's proxy for it costs several calls.
+    reply, status = _handle_request(request.environ["werkzeug.request"])
     response = json_response(to_json(reply) if reply else b"", status)
     if status == 405:
         response.headers["Allow"] = "POST"
@@ -69,11 +70,12 @@ def _handle_request(request: Request) -> tuple[object, int]:
         return _error(None, PARSE_ERROR, "The body is not JSON.")
 
     headers = {name: environ[key] for name, key in _MCP_HEADERS.items() if key in environ}
+    loop = request.path.startswith(LOOP_PATH)
     if not isinstance(message, list):
-        return _handle_message(caller, message, headers)
+        return _handle_message(caller, message, headers, loop)
     if headers.get("mcp-protocol-version", BATCHING_VERSION) != BATCHING_VERSION or not 0 < len(message) <= MAX_BATCH:
         return _error(None, INVALID_REQUEST, f"Only {BATCHING_VERSION} has batches, of 1 to {MAX_BATCH}.")
-    replies = [reply for each in message if (reply := _handle_message(caller, each, headers)[0])]
+    replies = [reply for each in message if (reply := _handle_message(caller, each, headers, loop)[0])]
     return replies, 200 if replies else 202
 
 
@@ -86,7 +88,7 @@ def _refuse_other_origins(request: Request, origin: str) -> None:
         raise forbidden("Pages of another origin may not call this endpoint.", "Call it from an MCP client.")
 
 
-def _handle_message(caller: Caller, message: object, headers: dict[str, str]) -> Outcome:
+def _handle_message(caller: Caller, message: object, headers: dict[str, str], loop: bool) -> Outcome:
     if not isinstance(message, dict) or message.get("jsonrpc") != "2.0":
         return _error(None, INVALID_REQUEST, "Send a JSON-RPC 2.0 message.")
     method, params, request_id = message.get("method"), message.get("params"), message.get("id")
@@ -110,7 +112,7 @@ def _handle_message(caller: Caller, message: object, headers: dict[str, str]) ->
         return _error(request_id, version.code, version.message, version.data)
     caller = replace(caller, request_id=request_id)
     try:
-        result = run_method(caller, version, method, params, loop=request.path.startswith(LOOP_PATH))
+        result = run_method(caller, version, method, params, loop=loop)
         return {"jsonrpc": "2.0", "id": request_id, "result": result}, 200
     except MCPError as error:
         absent = error.code == METHOD_NOT_FOUND and version in MODERN_PROTOCOL_VERSIONS
