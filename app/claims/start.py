@@ -38,7 +38,7 @@ MOST_AVOIDED = 20
 
 class StartTask(WriteArgs):
     # Two models on one connection would invent the same value for either, and then share one lease.
-    unlisted = frozenset({"executionId", "idempotencyKey", "repos", "runnerKey", "avoid"})
+    unlisted = frozenset({"executionId", "repos", "runnerKey", "avoid"})
 
     id: TaskId | None = None
     """Omit to get the best ready task."""

@@ -24,7 +24,7 @@ def backup(target: Path | None, keep: int | None, data: Path | None) -> None:
     """
     folder = DataFolder.at(data)
     require_data(data)
-    target = target or folder.part("backups")
+    target = target or folder.subfolder("backups")
     if keep and not target.is_dir():
         raise Failure(f"--keep needs a folder, and {target} is not one.")
     if target.is_dir():

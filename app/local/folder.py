@@ -15,7 +15,7 @@ import platformdirs
 from app.core.platforms import flush_to_disk
 from app.local.failure import Failure
 from app.local.locks import is_locked, open_lock, try_lock, wait_until
-from app.local.unprivileged import let_in
+from app.local.unprivileged import allow_sockets
 
 LOG_BYTES = 5_000_000
 WAIT_SECONDS = 60
@@ -35,7 +35,7 @@ class DataFolder:
         chosen = path or os.environ.get("DIBS_DATA") or platformdirs.user_data_path("dibs")
         return cls(Path(chosen).expanduser().resolve())
 
-    def part(self, name: str) -> Path:
+    def subfolder(self, name: str) -> Path:
         """A private subfolder. The folder itself may be the user's own, so its mode is left alone."""
         run, part = self.path / "run", self.path / name
         try:
@@ -60,20 +60,20 @@ class DataFolder:
         return json.loads(path.read_bytes()) if path.exists() else {"DIBS_URL": ""}
 
     def keep_address(self, address: dict[str, str]) -> None:
-        draft = self.part("run") / "address.draft"
+        draft = self.subfolder("run") / "address.draft"
         draft.write_text(json.dumps(address))
         draft.replace(draft.with_suffix(""))
 
     @property
     def report(self) -> Path:
         """Where a starting web server tells `dibs up` the sign-in link, or why it cannot start."""
-        return self.part("run") / "report"
+        return self.subfolder("run") / "report"
 
     def pid_file(self, name: str) -> Path:
-        return self.part("run") / f"{name}.pid"
+        return self.subfolder("run") / f"{name}.pid"
 
     def log(self, name: str) -> Path:
-        path = self.part("logs") / f"{name}.log"
+        path = self.subfolder("logs") / f"{name}.log"
         if path.exists() and path.stat().st_size > LOG_BYTES:
             path.replace(path.with_suffix(".old"))
         return path
@@ -81,7 +81,7 @@ class DataFolder:
     @contextmanager
     def serving(self, environment: dict[str, str]) -> Iterator[None]:
         """Tell other commands how to reach the running instance."""
-        path = self.part("run") / "serving"
+        path = self.subfolder("run") / "serving"
         with open_lock(path) as file:
             file.truncate()
             file.write(json.dumps(environment).encode())
@@ -99,9 +99,9 @@ class DataFolder:
         return None
 
     @contextmanager
-    def held(self) -> Iterator[None]:
+    def locked(self) -> Iterator[None]:
         """Be the only process that runs servers on this folder. A passing command is waited for."""
-        run = self.part("run")
+        run = self.subfolder("run")
         with open_lock(run / "lock") as lock:
             wait_until(lambda: try_lock(lock) or bool(self.served()), WAIT_SECONDS)
             if not try_lock(lock):
@@ -134,7 +134,7 @@ def _socket_folder(link: Path) -> Iterator[None]:
         shutil.rmtree(link.readlink(), ignore_errors=True)
     sockets = Path(tempfile.mkdtemp(prefix=Path(ours).name, dir=Path(ours).parent))
     try:
-        let_in(sockets)
+        allow_sockets(sockets)
         link.unlink(missing_ok=True)
         link.symlink_to(sockets)
         yield

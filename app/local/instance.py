@@ -47,7 +47,7 @@ def running_instance(
 
     `on_listening` gets the port once both it and the folder are ours, before anything slow is started.
     """
-    with folder.held(), ExitStack() as running:
+    with folder.locked(), ExitStack() as running:
         Child("web", [], folder.pid_file("web"), SOURCE_ROOT, {}).stop()  # After a crash it may still have the port.
         listener = running.enter_context(listen(host, port))
         port = listener.getsockname()[1]

@@ -14,7 +14,7 @@ from app.local.child import Child
 from app.local.failure import Failure
 from app.local.folder import SOCKETS, DataFolder, rename_durably
 from app.local.programs import installed
-from app.local.unprivileged import hand_over, run_as, seen_from_inside
+from app.local.unprivileged import give_ownership, run_as, seen_from_inside
 
 MAJOR = "18"  # Part of the stored format: a cluster opens only under the version that made it.
 LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
@@ -80,7 +80,7 @@ def postgres(folder: DataFolder) -> Child:
     programs, cluster = postgres_programs(), cluster_path(folder)
     if not cluster.exists():
         _create(folder, programs, cluster)
-    hand_over(cluster)
+    give_ownership(cluster)
     cluster.chmod(0o700)
     settings = {**SETTINGS, "unix_socket_directories": str(folder.sockets)}
     return Child(
@@ -107,7 +107,7 @@ def postgres(folder: DataFolder) -> Child:
 
 
 def _check_free_space(folder: DataFolder) -> None:
-    if shutil.disk_usage(folder.part("postgres")).free < LEAST_FREE_BYTES:
+    if shutil.disk_usage(folder.subfolder("postgres")).free < LEAST_FREE_BYTES:
         raise Failure(f"The disk that holds {folder.path} is full: free some space there.")
 
 
@@ -128,7 +128,7 @@ def _forget_last_start(folder: DataFolder) -> None:
 
 
 def _create(folder: DataFolder, programs: Path, cluster: Path) -> None:
-    if others := [path.name for path in folder.part("postgres").iterdir() if path.name.isdigit()]:
+    if others := [path.name for path in folder.subfolder("postgres").iterdir() if path.name.isdigit()]:
         raise Failure(
             f"The data in {folder.path} is for Postgres {others[0]} and this release runs {MAJOR}: "
             "take a backup with the release that wrote it, and restore that into a new folder."
@@ -136,7 +136,7 @@ def _create(folder: DataFolder, programs: Path, cluster: Path) -> None:
     for interrupted in cluster.parent.glob("draft-*"):
         shutil.rmtree(interrupted, ignore_errors=True)
     draft = Path(tempfile.mkdtemp(prefix="draft-", dir=cluster.parent))  # Renamed only when whole.
-    hand_over(draft)
+    give_ownership(draft)
     # Builtin collation keeps indexes valid across system upgrades. The private socket is the access rule.
     options = ["--encoding=UTF8", "--locale-provider=builtin", "--builtin-locale=C.UTF-8", "--auth=trust"]
     steps = [

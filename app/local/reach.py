@@ -66,7 +66,7 @@ def _set(values: dict[str, str]) -> None:
 def _find_or_start(folder: DataFolder, stack: ExitStack) -> dict[str, str]:
     if found := folder.served():
         return found
-    folder.part("run")  # Refuses someone else's folder, which would otherwise look empty.
+    folder.subfolder("run")  # Refuses someone else's folder, which would otherwise look empty.
     if not os.access(cluster_path(folder), os.F_OK):
         click.echo(f"Making a new, empty database in {folder.path}.", err=True)
     try:

@@ -77,7 +77,7 @@ def _replace(folder: DataFolder, source: Path) -> None:
                 _make_usable()
             with paused(folder):
                 if current_revision():
-                    kept = dated_name(folder.part("backups"), "before-restore")
+                    kept = dated_name(folder.subfolder("backups"), "before-restore")
                     write_archive(live, kept)
                     click.echo(f"The data as it was is in {kept}.", err=True)
                 server.execute(

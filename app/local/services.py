@@ -24,7 +24,7 @@ class Services:
 @contextmanager
 def running_services(data: Path) -> Iterator[Services]:
     folder = DataFolder.at(data)
-    with folder.held(), ExitStack() as running:
+    with folder.locked(), ExitStack() as running:
         services = Services(database_url(folder), redis_url(folder), postgres(folder), valkey(folder))
         for child in (services.postgres, services.valkey):
             running.callback(child.stop)

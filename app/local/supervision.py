@@ -18,7 +18,7 @@ LONGEST_DELAY = 30
 
 def supervise(folder: DataFolder, stores: Sequence[Child], web: Child) -> NoReturn:
     """Start again any child that dies: at once, then ever more slowly if it keeps dying."""
-    pause = folder.part("run") / "pause"
+    pause = folder.subfolder("run") / "pause"
     restarted: dict[str, tuple[float, float]] = {}
     while True:
         if is_locked(pause):
@@ -53,7 +53,7 @@ def _spawn(child: Child) -> None:
 @contextmanager
 def paused(folder: DataFolder) -> Iterator[None]:
     """Have a running `dibs up` stop its web server and worker. Requests wait on its port meanwhile."""
-    with open_lock(folder.part("run") / "pause") as lock:
+    with open_lock(folder.subfolder("run") / "pause") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not wait_until(lambda: not is_locked(folder.pid_file("web")), 60):
             raise Failure("The running Dibs did not pause, so nothing was changed: stop it and try again.")

@@ -37,7 +37,7 @@ def remembered(folder: DataFolder) -> Choice | None:
 
 
 def _path(folder: DataFolder) -> Path:
-    return folder.part("run") / "tailscale"
+    return folder.subfolder("run") / "tailscale"
 
 
 def machine_name() -> str:

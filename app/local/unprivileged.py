@@ -37,14 +37,14 @@ def check_reachable(cache: Path) -> None:
         raise Failure(f"Postgres cannot run as root or enter {folder}: set DIBS_CACHE to a folder outside it.")
 
 
-def hand_over(folder: Path) -> None:
+def give_ownership(folder: Path) -> None:
     """Give root's folder, new or copied from elsewhere, to the unprivileged user."""
     if (account := run_as()) and folder.stat().st_uid == 0:
         for path in [*folder.rglob("*"), folder]:
             os.chown(path, account["user"], account["group"], follow_symlinks=False)
 
 
-def let_in(folder: Path) -> None:
+def allow_sockets(folder: Path) -> None:
     """Let the unprivileged servers, and no one else, make sockets in root's folder."""
     if account := run_as():
         os.chown(folder, 0, account["group"])

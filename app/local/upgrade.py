@@ -22,7 +22,7 @@ def upgrade(data: Path | None) -> None:
         if not pending():
             return
         if current_revision():
-            target = dated_name(DataFolder.at(data).part("backups"), "before-upgrade")
+            target = dated_name(DataFolder.at(data).subfolder("backups"), "before-upgrade")
             write_archive(settings().database_url, target)
             click.echo(f"Upgrading the database. The data as it was is in {target}.", err=True)
         migrate()

@@ -114,7 +114,7 @@ def test_a_process_that_reuses_an_old_id_is_left_alone(data):
 
 def test_a_postgres_started_by_hand_is_never_joined_by_a_second(data):
     folder = DataFolder(data)
-    with folder.held():
+    with folder.locked():
         ours = postgres(folder)
         elsewhere = f"--unix_socket_directories=/{folder.sockets}"  # As far as its pid file tells.
         by_hand = replace(ours, command=[*ours.command, elsewhere], pid_file=folder.pid_file("by-hand"))

@@ -18,7 +18,7 @@ from app.http.oauth.documents import register_from_document
 from app.http.oauth.protocol import Approval, server
 from app.http.page_headers import POLICY
 from app.http.pages import visitor
-from app.http.pages.accounts.entry_forms import form_page, unstored
+from app.http.pages.accounts.entry_forms import form_page, uncached
 from app.http.pages.saving import posted
 
 routes = Blueprint("consent", __name__)
@@ -36,7 +36,7 @@ def _bad_request(error: OAuth2Error) -> Response:
     """Anyone can register any address, so an error goes back to the client only if the person clicks."""
     back = server.handle_error_response(None, error).location if error.redirect_uri else None
     page = render_template("accounts/consent_error.html", error=error, back=back, to=back and destination(back)[1])
-    return unstored(page, 400)
+    return uncached(page, 400)
 
 
 @routes.route("/oauth/authorize", methods=["GET", "POST"])

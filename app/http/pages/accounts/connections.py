@@ -13,7 +13,7 @@ from app.core.replies import Reply
 from app.core.settings import settings
 from app.http.bearer import origin_of
 from app.http.pages import visitor
-from app.http.pages.accounts.entry_forms import unstored
+from app.http.pages.accounts.entry_forms import uncached
 from app.http.pages.edits import edits
 from app.http.pages.outcomes import onward
 from app.http.pages.saving import is_resend, posted
@@ -75,7 +75,7 @@ def make_token() -> ResponseReturnValue:
         if is_resend(c):
             return onward(HERE, "That token was made already, and is shown once. If it is lost, disconnect it.")
         token = tokens.make_token(c, str(c.actor.member_id), args)
-    return unstored(render_template("accounts/token.html", token=token, made=args, origin=origin_of(request)))
+    return uncached(render_template("accounts/token.html", token=token, made=args, origin=origin_of(request)))
 
 
 @routes.get("/<connection_id>")

@@ -25,11 +25,11 @@ def form_page(template: str, submit: Callable[[], ResponseReturnValue], **contex
             field = field_of(refusal)
             errors = {field if field in request.form else "": " ".join(for_people(refusal)).strip()}
             status, wait = refusal.status, refusal.fields.get("retryAfterSeconds")
-    response = unstored(render_template(template, typed=request.form, errors=errors, **context), status)
+    response = uncached(render_template(template, typed=request.form, errors=errors, **context), status)
     response.retry_after = wait
     return response
 
 
-def unstored(page: str, status: int = 200) -> Response:
+def uncached(page: str, status: int = 200) -> Response:
     """For a page with a secret in it or in its address."""
     return make_response(page, status, {"Cache-Control": "no-store"})

@@ -12,7 +12,7 @@ from app.core.refusals import Code, Refusal
 from app.db.tables.credentials import Link
 from app.db.tables.workspaces import Person
 from app.http.pages import visitor
-from app.http.pages.accounts.entry_forms import form_page, unstored
+from app.http.pages.accounts.entry_forms import form_page, uncached
 from app.http.pages.outcomes import onward
 from app.http.pages.saving import posted
 
@@ -26,7 +26,7 @@ class Reset(Args):
 @routes.errorhandler(Refusal)
 def refused(refusal: Refusal) -> Response:
     page = render_template("accounts/dead_link.html", refusal=refusal, dead=refusal.code is Code.NOT_FOUND)
-    return unstored(page, refusal.status)
+    return uncached(page, refusal.status)
 
 
 @routes.route("/welcome/<secret>", methods=["GET", "POST"])

@@ -9,7 +9,7 @@ from app.core.actors import Scope
 from app.core.settings import settings
 from app.db.words import fold
 from app.http.pages import visitor
-from app.http.pages.accounts.entry_forms import unstored
+from app.http.pages.accounts.entry_forms import uncached
 from app.http.pages.accounts.invitation_mail import mail_invitation
 from app.http.pages.outcomes import back, onward
 from app.http.pages.saving import is_resend, posted, save, sent
@@ -40,7 +40,7 @@ def invite() -> ResponseReturnValue:
     mail_to = args.email if settings().smtp_url else None
     problem = mail_invitation(invitation, mail_to) if mail_to else None
     shown = {"link": invitation.link, "email": args.email, "role": args.role, "public": settings().url}
-    return unstored(render_template("accounts/invited.html", **shown, mailed=mail_to and not problem, problem=problem))
+    return uncached(render_template("accounts/invited.html", **shown, mailed=mail_to and not problem, problem=problem))
 
 
 @routes.post("/invitations/<invitation_id>/withdraw")

@@ -14,7 +14,7 @@ from app.change import change
 from app.core.settings import settings
 from app.http.gate import is_loopback
 from app.http.pages import visitor
-from app.http.pages.accounts.entry_forms import unstored
+from app.http.pages.accounts.entry_forms import uncached
 from app.http.pages.outcomes import back
 from app.http.pages.saving import is_resend
 from app.notify.push import subscriptions
@@ -51,7 +51,7 @@ def show(**outcome: object) -> Response:
         delay=delay(),
         **outcome,
     )
-    return unstored(page)
+    return uncached(page)
 
 
 @routes.post("")
