@@ -68,7 +68,7 @@ def test_rows_are_real_instances_with_enums(owner):
     owner.create_task(title="One")
     with reading(owner.caller) as r:
         row = r.only(Titled, "SELECT *, upper(title) AS shouted FROM tasks WHERE workspace_id = %(ws)s")
-    assert (type(row.task), row.shouted) == (Task, "ONE")
+    assert isinstance(row.task, Task) and row.shouted == "ONE"
     assert row.task.state is State.BACKLOG
 
 

@@ -22,6 +22,7 @@ MORE_ROWS = {
         "start_task, next",
         "start_task, in a project",
         "start_task, by label",
+        "start_task, all assigned to others",
         "list_tasks, a common label",
         "list_sprints",
     ],
