@@ -10,6 +10,7 @@ from app.core.ids import task_id
 from app.core.refusals import forbidden
 from app.core.replies import Reply, lean, page
 from app.db.events import EventType
+from app.db.tables.patches import Patch
 from app.db.tables.runs import Run
 from app.db.transactions import Change
 from app.patches.rules.reading import latest_patch
@@ -46,8 +47,8 @@ _NEEDS = """
     ORDER BY t.number LIMIT %(limit)s"""
 _EARLIER_BRANCH = """SELECT branch FROM runs WHERE task = %(task)s AND workspace_id = %(ws)s AND fencing < %(fencing)s
                      AND branch IS NOT NULL ORDER BY fencing DESC LIMIT 1"""
-_REVIEWED_HEAD = """
-    SELECT p.head FROM items i JOIN patches p ON p.run_id = i.run_id
+_REVIEWED = """
+    SELECT p.* FROM items i JOIN patches p ON p.run_id = i.run_id
     WHERE i.task = %(task)s AND i.workspace_id = %(ws)s AND i.kind = 'review' AND i.verdict IN ('accept', 'rework')
     ORDER BY i.seq DESC LIMIT 1"""
 
@@ -84,11 +85,12 @@ def prepare_run(c: Change, args: PrepareRun) -> Reply:
     reply = page("needs", needed, _PAGE, _show_needed, lambda each: each.number)
     if run.fencing == 1 or args.cursor:
         return reply
-    earlier = latest_patch(c, run.task)
+    earlier, reviewed = latest_patch(c, run.task), c.one(Patch, _REVIEWED, task=run.task)
     return reply | lean(
         earlier=earlier and {"head": earlier.head, "merged": earlier.merged_at is not None},
         earlierBranch=c.value(str, _EARLIER_BRANCH, task=run.task, fencing=run.fencing),
-        reviewedHead=c.value(str, _REVIEWED_HEAD, task=run.task),
+        reviewedHead=reviewed and reviewed.head,
+        reviewedBuiltOn=reviewed and reviewed.built_on,
     )
 
 

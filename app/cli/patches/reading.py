@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from app.cli.git import git, git_entries, git_lines
-from app.cli.patches.commits import combined, independent, present, revision_range, try_merge
+from app.cli.patches.commits import combined, independent, merged_at, present, revision_range, try_merge
 from app.cli.patches.diffs import DIFF, FileChange, as_text, changed_files
 
 Redact = Callable[[str], str]
@@ -27,6 +27,14 @@ class Patch:
     """The latest of the commits that it has and that its diff leaves out."""
 
 
+@dataclass(frozen=True)
+class Reviewed:
+    """The task's patch that a person last reviewed."""
+
+    head: str
+    built_on: list[str]
+
+
 def read_patch(folder: Path, branch: str, head: str, excluded: Sequence[str | None]) -> Patch:
     """All that `head` has beyond `excluded`: the trunk, and the patches that stand accepted."""
     others = present(folder, excluded)
@@ -40,11 +48,19 @@ def read_patch(folder: Path, branch: str, head: str, excluded: Sequence[str | No
     return Patch(branch, base, head, commits, changed_files(folder, base, head), boundary)
 
 
-def changes_since(folder: Path, patch: Patch, earlier_head: str) -> list[FileChange] | None:
-    """What changed since an earlier patch of the task, apart from what a newer base brought. None if that is gone."""
-    if len(present(folder, [earlier_head, patch.base])) < len({earlier_head, patch.base}):
+def changes_since(folder: Path, patch: Patch, reviewed: Reviewed) -> list[FileChange] | None:
+    """What changed since a review, apart from what a newer base brought. None if the whole patch must be read."""
+    needed = {reviewed.head, patch.base, *reviewed.built_on}
+    if present(folder, needed) != needed:
         return None
-    return changed_files(folder, try_merge(folder, earlier_head, patch.base).tree, patch.head)
+    # That review left out code which this patch would now bring, as when a dependency was dropped since.
+    if not all(merged_at(folder, commit, patch.base) for commit in reviewed.built_on):
+        return None
+    files = changed_files(folder, try_merge(folder, reviewed.head, patch.base).tree, patch.head)
+    for file in files:  # A resolved conflict shows as its markers being removed, and git labels those with hashes.
+        file.diff = file.diff.replace(f"\n-<<<<<<< {reviewed.head}", "\n-<<<<<<< as last reviewed")
+        file.diff = file.diff.replace(f"\n->>>>>>> {patch.base}", "\n->>>>>>> merged in since")
+    return files
 
 
 def touched_between(folder: Path, before: str, after: str, patterns: Sequence[str]) -> list[str]:

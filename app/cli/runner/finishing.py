@@ -52,7 +52,7 @@ class Finish:
         trunk_fails = could_be_trunks_fault and self._failed_as_trunk_does(withdrawn)
         if withdrawn.is_set():
             return None
-        reviewed = self.start.reviewed_head
+        reviewed = self.start.reviewed
         since = changes_since(root, patch, reviewed) if reviewed else None
         for view, files in (("whole", patch.files), ("since_review", since or [])):
             for part in diff_parts(files, view, run.redactor.text):
@@ -70,7 +70,7 @@ class Finish:
             checked=is_checked,
             uncommitted=listed(self.uncommitted),
             reviewPaths=listed(review_paths),
-            reviewedHead=None if since is None else reviewed,
+            reviewedHead=reviewed.head if reviewed and since is not None else None,
         )
 
     def _failed_as_trunk_does(self, withdrawn: Event) -> bool:

@@ -8,6 +8,7 @@ from app.cli.git import GitFailed, readable
 from app.cli.hooks.fence import fence
 from app.cli.landing.origin import fetch_commits
 from app.cli.patches.commits import current_branch
+from app.cli.patches.reading import Reviewed
 from app.cli.patches.sending import listed
 from app.cli.processes.process import Launch
 from app.cli.pull_requests.branch import pushed_tip
@@ -38,7 +39,7 @@ class Start:
     starting_point: str
     excluded: list[str | None]
     """Commits that are no part of the task's own work."""
-    reviewed_head: str | None
+    reviewed: Reviewed | None
     briefing: Json
     """What the runner adds to the server's briefing."""
     pushed: str | None = None
@@ -97,7 +98,9 @@ def open_for(run: Run, repository: Repository, prepared: Json) -> Start:
         message = f"An earlier run of this task worked on the branch {earlier_branch}, which is not on this machine."
         absent.append(missing(run.task, "not_here", message))
     briefing = {"missingCode": absent}
-    return Start(repository, worktree, starting_point, excluded, prepared.get("reviewedHead"), briefing, pushed)
+    reviewed_head = prepared.get("reviewedHead")
+    reviewed = Reviewed(reviewed_head, prepared.get("reviewedBuiltOn", [])) if reviewed_head else None
+    return Start(repository, worktree, starting_point, excluded, reviewed, briefing, pushed)
 
 
 def make_ready(run: Run, start: Start, needed: list[Json]) -> None:

@@ -65,6 +65,7 @@ def test_a_plan_reaches_origin_through_two_clones_with_a_conflict_reviewed_again
     plan.drain(*options)
     assert (team.state(top), plan.briefing(rival)["conflicts"]) == ("done", ["same"])
     assert "new_head" in item_of(team, rival)["reasons"] and plan.paths(rival) == ["same"]
+    assert "-<<<<<<< as last reviewed\n rival\n" in plan.dibs("diff", rival, "--since-review")
     accept(team, rival)
     plan.drain(*options)
     assert landed(origin) == [top, rival, after] and git("show", "main:same", cwd=origin) == "rival"
@@ -151,6 +152,18 @@ def test_a_patch_that_would_bring_dropped_code_is_reviewed_with_all_of_it(clone,
     accept(team, outer), accept(team, guarded)
     land("true", "--review=guarded")
     assert landed(repository) == [outer, guarded]
+
+
+def test_a_second_review_opens_on_the_whole_patch_if_its_dependency_was_dropped_meanwhile(plan, team, dibs):
+    inner = plan.task(f"echo 1 > inner; {COMMIT}")
+    outer = plan.task(f"echo more >> outer; {COMMIT}", dependsOn=[inner], needsReview=True)
+    plan.drain()
+    assert plan.paths(outer) == ["outer"]
+    team.owner.resolve_item(itemId=item_of(team, outer)["id"], verdict="rework", note="More.")
+    team.owner.update_task(id=outer, clear=["dependsOn"])
+    team.owner.trash_task(id=inner)
+    plan.drain("--land=local")
+    assert plan.paths(outer) == ["inner", "outer"] and "reviewedHead" not in plan.patch(outer)
 
 
 def test_a_head_that_is_on_the_trunk_already_is_recorded_and_not_merged_again(clone, land, team, repository):
