@@ -8,6 +8,7 @@ from app.cli.patches.commits import current_branch
 from app.cli.runner.worktrees import list_worktrees
 
 _LISTED_PATHS = 5
+_SUBMODULE_MOVED = ":160000 160000 "
 # In a worktree's git folder, the files that name the branch of an operation that has detached HEAD for a while.
 _PAUSED_ON = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
 
@@ -60,7 +61,10 @@ def fast_forward(root: Path, branch: str, tip: str, commit: str) -> None:
 
 
 def changed_paths(root: Path, before: str, after: str) -> list[str]:
-    return git_entries(root, "diff-tree", "-r", "-z", "--name-only", "--no-renames", before, after)
+    """Less submodules that only move to another commit: a merge leaves their files as they are."""
+    entries = git_entries(root, "diff-tree", "-r", "-z", "--raw", "--no-renames", before, after)
+    changes = zip(entries[::2], entries[1::2], strict=True)
+    return [path for modes, path in changes if not modes.startswith(_SUBMODULE_MOVED)]
 
 
 def _require_no_rebase(root: Path, branch: str) -> None:

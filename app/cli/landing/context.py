@@ -16,6 +16,11 @@ from app.cli.streams.output import Output
 from app.cli.terminal import printable
 
 
+def _show(lines: str) -> None:
+    with suppress(OSError):  # A closed terminal must not break the check.
+        click.echo("landing | " + printable(lines).replace("\n", "\nlanding | "))
+
+
 @dataclass(frozen=True)
 class Site:
     repository: Repository
@@ -26,7 +31,7 @@ class Site:
 
     @classmethod
     def of(cls, repository: Repository, registration: Registration, redactor: Redactor, minutes: float) -> "Site":
-        output = Output(redactor, lambda line: click.echo(f"landing | {printable(line)}"))
+        output = Output(redactor, _show)
         return cls(repository, registration, redactor, Workbench(repository, minutes, output), Event())
 
     def say(self, text: str) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Protocol
 
 from app.cli.landing.checkout import changed_paths, checkouts_of, fast_forward, require_untouched, unsaved_paths
-from app.cli.landing.origin import fetch_commits, push
+from app.cli.landing.origin import delete_landed_branches, fetch_commits, push
 from app.cli.patches.commits import present
 from app.cli.runner.repository import Repository
 
@@ -20,6 +20,9 @@ class Destination(Protocol):
 
     def move(self, tip: str, commit: str, worktree: Path) -> None:
         """Move the trunk forward from `tip`, or raise. `worktree` has `commit` checked out."""
+
+    def tidy(self, tasks: list[str], tip: str) -> None:
+        """Remove what was only needed to land these tasks, which `tip` now has."""
 
 
 class LocalBranch:
@@ -37,6 +40,9 @@ class LocalBranch:
     def move(self, tip: str, commit: str, worktree: Path) -> None:
         fast_forward(self._root, self._branch, tip, commit)
 
+    def tidy(self, tasks: list[str], tip: str) -> None:
+        """Nothing was pushed."""
+
 
 class OriginBranch:
     def __init__(self, repository: Repository) -> None:
@@ -51,6 +57,9 @@ class OriginBranch:
     def move(self, tip: str, commit: str, worktree: Path) -> None:
         # From the worktree, so that a pre-push hook sees the code that is pushed.
         push(worktree, commit, self._branch)
+
+    def tidy(self, tasks: list[str], tip: str) -> None:
+        delete_landed_branches(self._root, tasks, self._branch, tip)
 
 
 def destination_of(repository: Repository) -> Destination:

@@ -1,11 +1,12 @@
-"""Fetching from origin and pushing to it. Nothing here can force a push."""
+"""Fetching from origin and pushing to it. Nothing here can remove a commit from origin."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from app.cli import private
 from app.cli.git import GitFailed, git
-from app.cli.patches.commits import present
+from app.cli.patches.commits import not_contained, present
 
 # A remote that has stopped answering must not hold a trunk's lease for ever.
 _SECONDS = 900
@@ -39,8 +40,23 @@ def fetch_commits(root: Path, commits: list[str]) -> set[str]:
 
 def branch_tips(root: Path, *patterns: str) -> list[str]:
     """Of origin's branches that match, now."""
+    return list(_tips_by_ref(root, patterns).values())
+
+
+def _tips_by_ref(root: Path, patterns: Iterable[str]) -> dict[str, str]:
     listed = git(root, "ls-remote", "origin", *(f"refs/heads/{each}" for each in patterns), seconds=_SECONDS)
-    return [line.split()[0] for line in listed.splitlines()]
+    return {ref: tip for tip, ref in (line.split("\t") for line in listed.split("\n") if line)}
+
+
+def delete_landed_branches(root: Path, tasks: list[str], trunk: str, trunk_tip: str) -> None:
+    """Those of these tasks' branches at origin whose every commit is on the trunk."""
+    tips = _tips_by_ref(root, [f"dibs/{task}-*" for task in tasks] + [f"dibs/{task}" for task in tasks])
+    here = present(root, tips.values())
+    on_trunk = here - not_contained(root, here, [trunk_tip])
+    if landed := {ref: tip for ref, tip in tips.items() if tip in on_trunk and ref != f"refs/heads/{trunk}"}:
+        # This is git's only way to delete a branch on condition that nobody has pushed to it since it was listed.
+        unmoved = (f"--force-with-lease={ref}:{tip}" for ref, tip in landed.items())
+        git(root, "push", "--quiet", "--no-follow-tags", "--delete", *unmoved, "origin", *landed, seconds=_SECONDS)
 
 
 def push(folder: Path, commit: str, branch: str) -> None:

@@ -1,6 +1,7 @@
 """One landing: merge the waiting patches onto the trunk's tip, find how many of them pass, and move the trunk."""
 
 from bisect import bisect_left
+from contextlib import suppress
 from typing import NamedTuple
 
 from app.cli.failures import Json
@@ -40,6 +41,9 @@ class Round:
             self._try()
         except (GitFailed, OSError) as error:
             self._wait(self._patches, str(error))
+        if landed := [patch["id"] for patch in self._patches if patch["runId"] in self._landed]:
+            with suppress(GitFailed):  # Origin may forbid deleting branches, and leaving them harms nothing.
+                self._destination.tidy(landed, self._tip)
 
     def _try(self) -> None:
         self._tip = self._context.repository.starting_point()

@@ -14,6 +14,7 @@ from app.cli.failures import Json
 from app.cli.git import GitFailed, ask_git, git, git_entries, run_git
 from app.cli.patches.commits import tree_of
 from app.cli.runner.checking import check_result, run_checks
+from app.cli.runner.cleanup import is_cache
 from app.cli.runner.preparing import check_out_submodules, copied_paths, copy_in, fetch_lfs_files, ignored_hooks
 from app.cli.runner.repository import Repository
 from app.cli.runner.worktrees import Worktree
@@ -77,6 +78,7 @@ class Workbench:
         if not config.check or key in private.read(self._passed):
             return None
         if tree not in self.failures:
+            self._remove_build_output()
             folder = self.check_out(commit)
             failure = self._fill_in() or self._run([*config.setup, *config.check], folder, stop_on)
             if failure is None:
@@ -93,11 +95,27 @@ class Workbench:
                 self._claim.close()
             self._worktree = self._claim = None
 
+    def _remove_build_output(self) -> None:
+        """What was built from other code could pass or fail the next check. Caches and copied folders stay."""
+        worktree = self._worktree
+        if worktree is None or not (worktree.path / ".git").exists():
+            return
+        copied = copied_paths(self._repository)
+        for name in worktree.ignored():
+            path = worktree.path / name
+            # A folder that holds nothing but `__pycache__` can still be imported as a package.
+            if is_cache(worktree, name) and path.name != "__pycache__":
+                continue
+            if path.is_symlink() or not path.is_dir():
+                path.unlink()
+            elif Path(name) not in copied:
+                shutil.rmtree(path)
+
     def _is_clean_at(self, commit: str) -> bool:
         worktree = self._worktree
         if worktree is None or not (worktree.path / ".git").exists():
             return False
-        status = git(worktree.path, "status", "--porcelain=v2", "--branch").splitlines()
+        status = git(worktree.path, "status", "--porcelain=v2", "--branch", "--untracked-files=normal").splitlines()
         is_merging = ask_git(worktree.path, "rev-parse", "--quiet", "--verify", "MERGE_HEAD")
         return status == [f"# branch.oid {commit}", "# branch.head (detached)"] and not is_merging
 

@@ -27,7 +27,7 @@ def noting_generated(worktree: Worktree, within: Sequence[Path] = ()) -> Iterato
     try:
         yield
     finally:
-        generated = {name for name in worktree.ignored(within) - commands_own if not _is_cache(worktree, name)}
+        generated = {name for name in worktree.ignored(within) - commands_own if not is_cache(worktree, name)}
         private.write(record, private.read(record) | {name: _last_change(worktree.path / name) for name in generated})
 
 
@@ -62,7 +62,7 @@ def _why_keep(worktree: Worktree) -> str | None:
 
 def _worth_keeping(worktree: Worktree, within: Sequence[Path] = ()) -> set[str]:
     generated = private.read(worktree.git_path(_GENERATED))
-    ignored = (name for name in worktree.ignored(within) if not _is_cache(worktree, name))
+    ignored = (name for name in worktree.ignored(within) if not is_cache(worktree, name))
     return {name for name in ignored if name not in generated or generated[name] != _last_change(worktree.path / name)}
 
 
@@ -71,7 +71,7 @@ def _last_change(path: Path) -> int:
     return max(each.lstat().st_mtime_ns for each in (path, *inside))
 
 
-def _is_cache(worktree: Worktree, name: str) -> bool:
+def is_cache(worktree: Worktree, name: str) -> bool:
     return any(
         folder.name in CACHES or any((worktree.path / folder / mark).exists() for mark in CACHE_MARKS)
         for folder in (Path(name), *Path(name).parents[:-1])
