@@ -45,7 +45,7 @@ def require_untouched(checkout: Path, unsaved: set[str], changed: Iterable[str])
 
 
 def fast_forward(root: Path, branch: str, tip: str, commit: str) -> None:
-    """From `tip`, and from nowhere else."""
+    """Move the branch only if it is still at `tip`."""
     _require_no_rebase(root, branch)
     checkouts = checkouts_of(root, branch)
     if not checkouts:

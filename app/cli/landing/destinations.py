@@ -13,7 +13,7 @@ class Destination(Protocol):
     """One is made for each landing."""
 
     def gather(self, heads: list[str]) -> set[str]:
-        """Those of these commits that can be had."""
+        """Which of these commits are in this clone or can be fetched."""
 
     def require_room(self, before: str, after: str) -> None:
         """Raises `InTheWay` if this one merge could not be landed now."""
