@@ -22,6 +22,10 @@ from app.cli.streams.output import LONGEST_EVENT
 
 _SECONDS_TO_EXIT = 2
 _MOST_REMINDERS = 10
+_INTERRUPTED = (
+    "You were interrupted only to be told this. Carry on with the task, and check what is already done before you "
+    "redo anything. In case the interruption made you forget, you had been told:"
+)
 
 
 class Driver:
@@ -32,6 +36,7 @@ class Driver:
         self._agent = connect_to_agent(client, agent.stdin, agent.stdout, observers=[self._client.observe])
         self._session = ""
         self._turn: asyncio.Task[str] | None = None
+        self._told_since_last_whole_turn: list[str] = []
 
     async def open_session(self, earlier: str) -> None:
         hello = await self._agent.initialize(PROTOCOL_VERSION, client_info=Implementation(name="dibs", version="1"))
@@ -88,10 +93,17 @@ class Driver:
             self._client.cancelling.clear()
 
     async def _begin_turn(self, text: str) -> None:
-        """The protocol cannot add to a running turn, so that one is cancelled."""
+        """The protocol cannot add to a running turn, so that one is cancelled.
+
+        Gemini CLI may forget a cancelled turn, with the task and its lease token, so its prompts are repeated.
+        """
+        earlier: list[str] = []
         if self._turn and not self._turn.done():
             await self.cancel_turn()
-            text += "\n\nYou were interrupted only to be told this. Carry on with the task."
+            earlier = self._told_since_last_whole_turn
+        self._told_since_last_whole_turn = [*earlier, text]
+        if earlier:
+            text = "\n\n".join([text, _INTERRUPTED, *earlier])
         self._client.prompt_sent.clear()
         self._client.was_just_denied = False
         self._turn = asyncio.create_task(self._prompt(text))
