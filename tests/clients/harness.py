@@ -23,6 +23,9 @@ QUIET = {
     "GEMINI_CLI_NO_RELAUNCH": "true",
 }
 
+GEMINI_DIBS_TOOLS = 'mcpName = "dibs"\ntoolName = "*"'
+GEMINI_SHELL = 'toolName = "run_shell_command"'
+
 
 class Machine:
     """A new user's machine: the clients, `node` and `dibs` on PATH, and nothing set up."""
@@ -69,6 +72,11 @@ class Machine:
         """What Gemini CLI saves when its user trusts the folder."""
         (self.home / ".gemini").mkdir(exist_ok=True)
         (self.home / ".gemini/trustedFolders.json").write_text(json.dumps({str(self.work): "TRUST_FOLDER"}))
+
+    def allow_in_gemini(self, name, rule):
+        """A policy file, as docs/hooks-and-runner.md gives it."""
+        (folder := self.home / ".gemini/policies").mkdir(parents=True, exist_ok=True)
+        (folder / f"{name}.toml").write_text(f'[[rule]]\n{rule}\ndecision = "allow"\npriority = 100\n')
 
     def close(self):
         for process in self._started:

@@ -6,17 +6,16 @@ import threading
 
 import pytest
 
+from tests.clients.harness import GEMINI_DIBS_TOOLS, GEMINI_SHELL
 from tests.clients.model import Model, Shell, Tool, lease_token
 from tests.worker import eventually
 
 LEASE = 4
+# As docs/hooks-and-runner.md gives them under "Headless, without the runner".
 HEADLESS = {
     "claude": ["claude", "-p", "Work.", "--allowedTools", "mcp__dibs,Bash"],
-    "codex": [
-        *("codex", "exec", "--skip-git-repo-check", "--sandbox=workspace-write", "Work."),
-        '--config=mcp_servers.dibs.default_tools_approval_mode="approve"',
-    ],
-    "gemini": ["gemini", "-p", "Work.", "--approval-mode=yolo"],
+    "codex": ["codex", "exec", "Work."],
+    "gemini": ["gemini", "-p", "Work."],
 }
 each_client = pytest.mark.parametrize("client", HEADLESS)
 
@@ -39,7 +38,7 @@ def set_up(machine, server, agent):
     def doctor():
         return machine.start("dibs", "doctor", env={"DIBS_URL": server.url}).communicate()[0]
 
-    def set_up(client, model, *, connect=True):
+    def set_up(client, model, *options, connect=True, headless=True):
         settings = {
             ".codex/config.toml": model.codex_config,
             ".gemini/settings.json": '{"security": {"auth": {"selectedType": "gemini-api-key"}}}',
@@ -48,14 +47,24 @@ def set_up(machine, server, agent):
             (machine.home / name).parent.mkdir(exist_ok=True)
             (machine.home / name).write_text(text)
         machine.trust_in_gemini()
+        if headless:
+            prepare_for_headless(machine, client)
         if connect:
-            machine.run("dibs", "connect", client, "--url", server.url, "--token", agent.token)
+            machine.run("dibs", "connect", client, "--url", server.url, "--token", agent.token, *options)
         if connect and client == "codex":
             assert "not trusted" in doctor()
             trust_codex_hooks(machine)
         assert not connect or "hooks are in place" in doctor()
 
     return set_up
+
+
+def prepare_for_headless(machine, client):
+    if client == "codex":
+        machine.run("git", "init")
+    if client == "gemini":
+        machine.allow_in_gemini("dibs", GEMINI_DIBS_TOOLS)
+        machine.allow_in_gemini("shell", GEMINI_SHELL)
 
 
 def make_repository(machine):
@@ -74,7 +83,7 @@ def test_a_short_lease_is_held_through_one_long_command(client, machine, set_up,
 
     def script():
         lease = lease_token((yield Tool("start_task", id=task, ttlSeconds=LEASE)))
-        assert "slept-well" in (yield Shell(f"sleep {4 * LEASE}; echo slept-$(echo well)"))
+        assert "slept-well" in (yield Shell(f"sleep {4 * LEASE}; echo slept-'well'"))
         yield Tool("complete_task", leaseToken=lease, outcome="Done.")
 
     with Model(script()) as model:
@@ -82,6 +91,26 @@ def test_a_short_lease_is_held_through_one_long_command(client, machine, set_up,
         machine.run(*HEADLESS[client], env=model.env)
     assert (team.state(task), endings(team, task)) == ("done", ["completed"])
     assert "dibs/SKILL.md" in model.requests[0] or "Work on tasks from the Dibs board" in model.requests[0]
+
+
+@each_client
+def test_a_queue_is_worked_at_the_loop_address_with_each_lease_kept(client, machine, set_up, team):
+    tasks = [team.task(), team.task()]
+
+    def script():
+        request = yield Tool("start_task", ttlSeconds=LEASE)
+        assert "bulk_create_tasks" not in model.requests[0]
+        for _ in tasks:
+            lease = lease_token(request)
+            yield Shell(f"sleep {2 * LEASE}")
+            request = yield Tool("complete_task", leaseToken=lease, outcome="Done.", next=True)
+        assert "Only tasks in Todo are handed out" in request
+
+    with Model(script()) as model:
+        set_up(client, model, "--loop")
+        machine.run(*HEADLESS[client], env=model.env)
+    assert [endings(team, task) for task in tasks] == [["completed"]] * 2
+    assert "no receipt yet" not in model.requests[-1] and "The lease is lost" not in model.requests[-1]
 
 
 @each_client
@@ -223,7 +252,7 @@ def test_a_preset_hands_over_the_task_and_leaves_permission_checks_on(
 
     make_repository(machine)
     with Model(script()) as model:
-        set_up(client, model, connect=connect)
+        set_up(client, model, connect=connect, headless=False)
         env = model.env | {"DIBS_URL": server.url, "DIBS_TOKEN": agent.token}
         output = machine.run("dibs", "run", "--once", "--", client, env=env)
     assert team.state(task) == "done", output
@@ -258,7 +287,7 @@ def test_codex_commits_only_where_git_is_opened_to_it(opened, machine, set_up, s
     make_repository(machine)
     git = machine.run("git", "rev-parse", "--absolute-git-dir").strip()
     with Model(script()) as model:
-        set_up("codex", model, connect=False)
+        set_up("codex", model, connect=False, headless=False)
         env = model.env | {"DIBS_URL": server.url, "DIBS_TOKEN": agent.token}
         allowing = ["--sandbox", "workspace-write", *["--add-dir", git] * opened]
         machine.run("dibs", "run", "--once", "--", "codex", *allowing, env=env)

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.clients.model import Model, Tool, lease_token
-from tests.clients.test_hooks import HEADLESS
+from tests.clients.test_hooks import HEADLESS, prepare_for_headless
 
 
 @pytest.fixture
@@ -67,6 +67,7 @@ def works_a_task(machine, team, client):
         config = machine.home / ".codex/config.toml"
         if client == "codex":
             config.write_text(model.codex_config + "[mcp_servers" + config.read_text().split("[mcp_servers", 1)[1])
+        prepare_for_headless(machine, client)
         machine.run(*HEADLESS[client], env=model.env)
     assert team.state(task) == "done"
     return team.owner.get_task_history(id=task)["events"][-1]["actor"]
@@ -86,6 +87,8 @@ def test_it_signs_in_works_refreshes_and_signs_in_again(
     clock.advance(hours=9)
     assert works_a_task(machine, team, client) == name
 
+    if client == "claude":  # Its second sign-in is at the loop's address.
+        machine.run("dibs", "connect", client, "--url", server.url, "--loop")
     allow(page, *terminal(client, "mcp", "login", "dibs"), f"Replace {name}")
     assert works_a_task(machine, team, client) == name
     assert [each["name"] for each in owner.list_connections()["connections"] if "client" in each] == [name]

@@ -6,6 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.clients.harness import GEMINI_SHELL
 from tests.clients.model import Builtin, Model, Shell, Tool, lease_token
 from tests.clients.test_hooks import make_repository
 from tests.http.pages.pages import button, opened
@@ -15,8 +16,8 @@ from tests.worker import eventually
 AGENTS = {
     "claude": (["--", "claude"], ["--allowedTools", "Bash"]),
     "codex": (["--", "codex"], ["--sandbox", "workspace-write"]),
-    "gemini": (["--", "gemini"], ["--approval-mode", "yolo"]),
-    "gemini-acp": (["--acp", "--", "gemini", "--acp"], ["--approval-mode", "yolo"]),
+    "gemini": (["--", "gemini"], []),
+    "gemini-acp": (["--acp", "--", "gemini", "--acp"], []),
     "opencode-acp": (["--acp", "--", "opencode", "acp"], []),
 }
 each_agent = pytest.mark.parametrize("client", AGENTS)
@@ -42,6 +43,8 @@ def run(machine, server, agent):
             (machine.home / name).write_text(text)
         if trusted:
             machine.trust_in_gemini()
+        if allowed:
+            machine.allow_in_gemini("shell", GEMINI_SHELL)
         model.tokens = TOKENS
         env = model.env | {"DIBS_URL": server.url, "DIBS_TOKEN": agent.token}
         return machine.start("dibs", "run", *options, *command, *allowing * allowed, env=env)
@@ -71,7 +74,7 @@ def test_a_phone_watches_the_log_and_steers_by_a_comment(client, run, team, owne
     task, commented = team.task("Sweep the yard"), machine.work / "commented"
 
     def script():
-        yield Shell("echo swept-$(echo half)")
+        yield Shell("echo swept-'half'")
         request = yield Shell(f"until [ -e {commented} ]; do sleep 0.1; done")
         if "acp" in client and "Mind the roses" not in request:  # It had gone on before it could be interrupted.
             request = yield Shell("sleep 5")
@@ -101,7 +104,7 @@ def test_an_answer_resumes_the_conversation_and_each_reply_is_counted_once(clien
     task = team.task()
 
     def script():
-        first = lease_token((yield Shell("echo remembered-$(echo well)")))
+        first = lease_token((yield Shell("echo remembered-'well'")))
         yield Tool("request_input", leaseToken=first, question="Which region?")
         request = yield "I asked."
         assert "remembered-well" in request and "Frankfurt" in request and lease_token(request) != first
