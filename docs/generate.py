@@ -4,9 +4,9 @@ from pathlib import Path
 
 from app.core.actors import Scope
 from app.core.catalogue import Operation
-from app.core.schemas import Schema, full_schema
 from app.core.settings import Settings
 from app.dispatch import OPERATIONS
+from app.http.schemas import Schema, full_schema
 
 DOCS = Path(__file__).parent
 MARK = "<!-- The rest is written by `uv run python -m docs.generate`. -->"

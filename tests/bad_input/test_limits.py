@@ -9,10 +9,10 @@ import requests
 
 from app.core.raw_arguments import MAX_DEPTH, MAX_VALUES
 from app.core.refusals import Refusal
-from app.core.schemas import full_schema
 from app.db.outbox import HANDLERS
 from app.dispatch import OPERATIONS
 from app.http.bearer import MAX_BODY_BYTES
+from app.http.schemas import full_schema
 from app.transfer.limits import MAX_FILE_BYTES
 from tests.accounts.visiting import Visitor
 from tests.gunicorn import running_server

@@ -15,9 +15,9 @@ from app.core.mcp_addresses import CLAIMING_TOOLS, MCP_PATH, WORKING_TOOLS
 from app.core.observe.requests import refused_at_door
 from app.core.refusals import ROUTINE, Code, Refusal
 from app.core.replies import fitted
-from app.core.schemas import Schema, tool_schema
 from app.dispatch import OPERATIONS, call
 from app.files.reading import image_for_model
+from app.http.schemas import Schema, tool_schema
 
 TOOLS = {name: operation for name, operation in OPERATIONS.items() if operation.tool}
 # ChatGPT's research mode reads these two as structured content. For the rest it would only double the bytes.

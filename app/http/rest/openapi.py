@@ -12,12 +12,12 @@ from app.core.arguments import Args
 from app.core.catalogue import Operation
 from app.core.refusals import Code
 from app.core.replies import to_json
-from app.core.schemas import Schema, full_schema
 from app.db.enums import DiffView
 from app.dispatch import OPERATIONS
 from app.files.rules.names import Named
 from app.http.bearer import json_response
 from app.http.rest.files import UploadFile
+from app.http.schemas import Schema, full_schema
 from app.transfer.options import Options
 from app.transfer.workspace.export import Export
 
