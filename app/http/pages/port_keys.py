@@ -1,6 +1,6 @@
-"""Browsers send a host's cookies to all its ports, but keep storage apart for each.
+"""Browsers send a host's cookies to all its ports, but keep storage apart for each. That holds over HTTPS too.
 
-So a sign-in on localhost, or over plain HTTP, is sealed to a key in that storage, and the cookie alone opens nothing.
+So a sign-in is sealed to a key in that storage, and the cookie alone opens nothing.
 Scripts and forms send the key (static/js/port-key.js), and so does a navigation, by way of the service worker. Where
 there is no worker, a small page trades the key for a pass that lasts a minute, and asks again with that in the address.
 """
@@ -11,13 +11,11 @@ import time
 from collections.abc import Iterable
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from flask import Blueprint, Response, make_response, render_template, request
+from flask import Response, make_response, render_template, request
 
 from app.core.ids import hashed
 from app.db.secrets import signed
 from app.http.gate import is_loopback
-
-routes = Blueprint("port_keys", __name__)
 
 PASS_SECONDS = 60
 _PASS_IN_QUERY = re.compile(r"(?:^|&)port_pass=((?:[0-9]{1,12}\.[0-9a-f]+)?)\Z")
@@ -29,15 +27,9 @@ def port_suffix(host: str) -> str:
     return f"_{port}" if is_loopback(host) and port.isdigit() else ""
 
 
-@routes.app_template_global()
-def host_is_shared() -> bool:
-    """Whether a plain server on another port would be sent the cookie. Over HTTPS it is `Secure`, and is not."""
-    return is_loopback(request.host) or not request.is_secure
-
-
 def seal() -> str:
     """What a new sign-in's secret begins with. A browser without scripts has no key, and gets none."""
-    return _seal_of(key) if host_is_shared() and (key := _sent_key()) else ""
+    return _seal_of(key) if (key := _sent_key()) else ""
 
 
 def has_key(secret: str) -> bool:

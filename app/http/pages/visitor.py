@@ -85,7 +85,7 @@ def port_pass() -> Response:
 
 def image_address(path: str) -> str:
     """For an `img`, from a short path."""
-    secret = _secret() if port_keys.host_is_shared() else None
+    secret = _secret()
     return prefixed(path) + (f"?port_pass={port_keys.image_pass(secret, path)}" if secret else "")
 
 

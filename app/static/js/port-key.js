@@ -14,7 +14,6 @@
 
   /** The address, with a pass for what cannot send the key in a header: a download or a stream. */
   async function withPass(address) {
-    if (!("sharedHost" in page)) return address;
     return addPass(address, await (await fetch("/port-pass", { headers: { "X-Dibs-Port-Key": key() } })).text());
   }
 
@@ -40,7 +39,7 @@
   // A download does not pass through the service worker.
   document.addEventListener("click", async (event) => {
     const link = event.target.closest?.("a[download]");
-    if (!link || link.origin !== location.origin || !("sharedHost" in page)) return;
+    if (!link || link.origin !== location.origin) return;
     event.preventDefault();
     const href = await withPass(link.href).catch(() => link.href);
     Object.assign(document.createElement("a"), { href, download: link.download }).click();
@@ -48,7 +47,5 @@
 
   // A service worker has no local storage.
   self.caches?.open("dibs-port-key").then((cache) => cache.put("/", new Response(key()))).catch(() => {});
-  if ("sharedHost" in page) {
-    navigator.serviceWorker?.ready.then((worker) => worker.navigationPreload?.setHeaderValue(key())).catch(() => {});
-  }
+  navigator.serviceWorker?.ready.then((worker) => worker.navigationPreload?.setHeaderValue(key())).catch(() => {});
 }

@@ -1,5 +1,6 @@
 """Sharing localhost with other programs."""
 
+from functools import partial
 from http.cookies import SimpleCookie
 from threading import Thread
 from types import SimpleNamespace
@@ -10,6 +11,7 @@ from playwright.sync_api import expect
 from werkzeug.serving import make_server
 
 from app.http.pages import port_keys
+from app.server import create_app
 from tests.accounts.visiting import PASSWORD, Visitor, give_password
 from tests.http.oauth.client import OAuthClient
 from tests.http.pages.inbox_items import ask
@@ -135,6 +137,18 @@ def test_a_pass_opens_pages_for_a_minute_and_only_with_its_own_cookie(owner, mon
     monkeypatch.setattr(port_keys, "PASS_SECONDS", -1)
     expired = browser.get("/port-pass", headers={"X-Dibs-Port-Key": "mine"}).text
     assert browser.get(f"/list?port_pass={expired}").status_code == 401
+
+
+def test_over_https_too_the_cookie_opens_nothing_without_its_key(owner, configure):
+    configure(url="https://dibs.example")
+    give_password(owner)
+    browser = Visitor(app=create_app())
+    browser.http.open = partial(browser.http.open, base_url="https://dibs.example")
+    form = Plain.field(browser.get("/sign-in").text, "csrf_token")
+    fields = {"csrf_token": form, "email": owner.email, "password": PASSWORD, "port_key": "mine"}
+    browser.http.post("/sign-in", data=fields, headers={"Referer": "https://dibs.example/sign-in"})
+    statuses = [browser.get("/workspaces", headers={"X-Dibs-Port-Key": key}).status_code for key in ("", "mine")]
+    assert statuses == [401, 200]
 
 
 def test_the_service_worker_has_the_key_for_a_notifications_buttons(signed_in, team, agent):

@@ -32,7 +32,7 @@ async function forget() {
 const workspaceOf = (path) => /^\/w\/(?:[^/]*-)?(\d+)(?:\/|$)/.exec(path)?.[1];
 const withoutWorkspace = (path) => path.replace(/^\/w\/[^/]+\/?/, "/");
 
-/** On localhost the cookie counts only together with the key that pages keep: see js/port-key.js. */
+/** The cookie counts only together with the key that pages keep: see js/port-key.js. */
 async function request(path, options = {}) {
   const key = (await (await caches.match("/", { cacheName: "dibs-port-key" }))?.text()) ?? "";
   return fetch(path, { ...options, headers: { ...options.headers, "X-Dibs-Port-Key": key } });
