@@ -19,6 +19,9 @@ _FALSE_ALARMS = """SELECT count(*) FROM (
     SELECT FROM items WHERE workspace_id = %(workspace)s AND settled_at > %(since)s
     AND raised_by_id = %(agent)s AND settled_by_id = raised_by_id AND verdict IN ('closed', 'withdrawn', 'answer')
     LIMIT %(enough)s) recent"""
+_WITHDRAWN_ALERTS = """SELECT count(*) FROM (
+    SELECT FROM items WHERE workspace_id = %(workspace)s AND settled_at > %(since)s
+    AND kind = 'alert' AND verdict = 'withdrawn' LIMIT %(enough)s) recent"""
 
 
 @handles("item_opened")
@@ -41,13 +44,12 @@ def notify_audience(job: Job) -> None:
 
 
 def _not_before(sql: Sql, workspace_id: int, notice: Notice, now: datetime) -> datetime:
-    """An agent that keeps settling its own questions disturbs people only with one that stays open."""
-    if notice.topic != "question":
+    """An agent that keeps settling its own questions or alerts disturbs people only with one that stays open."""
+    if notice.topic not in ("question", "alert"):
         return now
     since = now - FALSE_ALARMS_WITHIN
-    count = sql.count(
-        _FALSE_ALARMS, workspace=workspace_id, since=since, agent=notice.raised_by_id, enough=FALSE_ALARMS
-    )
+    statement = _FALSE_ALARMS if notice.topic == "question" else _WITHDRAWN_ALERTS
+    count = sql.count(statement, workspace=workspace_id, since=since, agent=notice.raised_by_id, enough=FALSE_ALARMS)
     return now if count < FALSE_ALARMS else max(now, notice.at + MUST_WAIT)
 
 

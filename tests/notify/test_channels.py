@@ -36,3 +36,13 @@ def test_a_new_channel_is_one_function(team, owner, ask, monkeypatch):
     ask("Which database?")
     deliver_all(team)
     assert heard == [("Which database?", [owner.email])]
+
+
+def test_an_agent_that_raises_and_withdraws_alerts_makes_a_few_posts(team, owner, agent, endpoint):
+    owner.create_webhook(url=f"{endpoint.url}/slack", format="slack")
+    runner = {"runnerKey": agent.register_runner(machine="laptop", command="sh")["runnerKey"]}
+    for _ in range(8):
+        agent.report_fault(runs=[], message="Out of quota.", retrySeconds=1, **runner)
+        deliver_all(team)
+        agent.report_recovery(**runner)
+    assert len(endpoint.drain("/slack")) == 3
