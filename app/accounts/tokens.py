@@ -11,7 +11,7 @@ from app.core.actors import Scope
 from app.core.arguments import Args
 from app.core.catalogue import operation
 from app.core.ids import hashed, new_id, new_secret
-from app.core.lookalikes import look_key
+from app.core.lookalikes import could_pass_for, look_key
 from app.core.refusals import forbidden, unauthorized
 from app.core.replies import Reply, lean
 from app.db.enums import ActorKind
@@ -25,7 +25,8 @@ from app.db.transactions import Change, Reading
 def connection_name(r: Reading, name: str, scope: str) -> str:
     """An agent's name is copied into all that it writes, so it must not read as a member's."""
     people = r.values(str, "SELECT name FROM actors WHERE workspace_id = %(ws)s AND kind = 'member'")
-    return f"{name} (agent)" if scope != "person" and look_key(name) in map(look_key, people) else name
+    is_a_members = any(could_pass_for(look_key(name), look_key(person)) for person in people)
+    return f"{name} (agent)" if scope != "person" and is_a_members else name
 
 
 def add_connection(c: Change, member_id: str, name: str, scope: str, *, may_relay: bool = False) -> str:

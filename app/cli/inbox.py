@@ -31,7 +31,7 @@ _REASONS = {
     "review_path": "it changes files that need a person",
     "secret": "one of its commits holds a secret",
     "new_head": "its code has changed since a person accepted it",
-    "brings_more": "it is built on code that has not landed, so it brings more than was accepted",
+    "brings_more": "it brings more than was accepted, such as code beneath it that has not landed",
     "not_landed": "its earlier code was to land, but accepting this run lands nothing",
     "pull_request": "accepting merges its pull request, once GitHub allows",
 }

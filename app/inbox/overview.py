@@ -41,7 +41,7 @@ _WORKING = """
     WHERE r.workspace_id = %(ws)s AND r.ended_at IS NULL AND t.state = 'doing' ORDER BY r.started_at LIMIT 5
 """
 _AGENTS = """SELECT id, name FROM actors WHERE workspace_id = %(ws)s AND kind = 'connection' AND removed_at IS NULL
-    AND scope IN ('write', 'full') ORDER BY lower(name), id"""
+    AND scope IN ('write', 'full') ORDER BY dibs_fold(name), id"""
 
 
 @dataclass(frozen=True, slots=True)

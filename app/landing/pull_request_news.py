@@ -22,6 +22,7 @@ from app.inbox.rules.objections import with_note
 from app.landing.leases import lander_of
 from app.landing.rules.landed import record_merged
 from app.landing.rules.line import stall_deadline
+from app.landing.rules.merges_elsewhere import needs_verdict_here
 from app.landing.rules.trunks import trunk_key
 from app.patches.rules.outcomes import must_be_seen_now, send_back_to_queue
 from app.patches.submitting import CheckResult, Commit, Paths
@@ -81,7 +82,7 @@ def report_pull_request(c: Change, args: ReportPullRequest) -> Reply:
     task = load_task(c, patch.task)
     if not (patch.superseded or patch.merged_at):
         _apply(c, runner, task, patch, args)
-    return {"id": task_id(task.number), "state": task.state}
+    return {"id": task_id(task.number), "state": load_task(c, task.number).state}
 
 
 def _apply(c: Change, runner: Runner, task: Task, patch: Patch, news: ReportPullRequest) -> None:
@@ -140,6 +141,9 @@ def _record_merge(c: Change, task: Task, patch: Patch, merged: MergedOnGitHub) -
         c.event(EventType.OTHER_HEAD_MERGED, task.number, runId=patch.run_id, head=merged.head)
         remarks.append(f"It was merged at commit {merged.head[:12]}, but the patch in Dibs ends at {patch.head[:12]}.")
     is_finished_by_it = _is_current(task, patch) and task.state in (*_OFFERED, State.TODO, State.WAITING)
+    if is_finished_by_it and task.state != State.LANDING and needs_verdict_here(c, task, patch):
+        is_finished_by_it = False
+        remarks.append(f"Only {c.actor.name} says so, and this task needs a person's verdict in Dibs.")
     unmet_notes = task.rework_note if task.state == State.TODO else None
     if is_finished_by_it and unmet_notes:
         remarks.append("It had been sent back, and no agent has acted on the notes below.")

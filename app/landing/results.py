@@ -101,6 +101,7 @@ def _review_again(c: Change, patch: Patch, result: Result) -> None:
     review.add(Reason.REVIEW_PATH, result.review_paths)
     review.add(Reason.SECRET, patch.secret_commits)
     c.update(Patch, patch, review_paths=result.review_paths or patch.review_paths, accepted_at=None, waits_for=None)
+    c.update(Patch, patch, diff_replaced=False)
     open_review(c, task, latest_run(c, task), review)
     c.event(EventType.LANDING_REVIEW, task.number, runId=patch.run_id, reasons=review.reasons)
 
@@ -116,8 +117,10 @@ class ReplaceDiff(UnderLanding):
 def replace_diff(c: Change, args: ReplaceDiff) -> Reply:
     """Send all that a patch would now bring, in parts, when that is more than was accepted."""
     runner = runner_of(c, args.runner_key)
-    if args.run_id not in patches_of(c, runner, leased_trunk(c, runner, args.landing_id)):
+    patch = patches_of(c, runner, leased_trunk(c, runner, args.landing_id)).get(args.run_id)
+    if patch is None:
         raise landing_lost("withdrawn", "That patch no longer waits to land.")
+    c.update(Patch, patch, diff_replaced=True)
     if not args.first:
         c.run(_FORGET_DIFF, run=args.run_id)
     return store_files(c, args.run_id, DiffView.WHOLE, args.first, args.files, replacing=True)

@@ -15,6 +15,7 @@ from app.db.outbox import chore
 from app.db.sql import Database, database
 from app.db.tables.runs import Run
 from app.db.transactions import Change, Reading
+from app.logs.delivered import as_stored
 from app.logs.entries import LogEntry, last_line
 from app.patches.senders import run_of_runner
 from app.runners.keys import AsRunner, runner_of
@@ -74,7 +75,8 @@ def _run_of(r: Reading, args: AppendLog) -> Run:
 
 
 def _append(sql: Database, run: Run, args: AppendLog) -> Reply:
-    if (size := sum(entry.size for entry in args.entries)) > MAX_PART_BYTES:
+    entries = as_stored(sql, run, args.entries)
+    if (size := sum(entry.size for entry in entries)) > MAX_PART_BYTES:
         raise invalid("entries", "A part of a log may hold 256 KB.", "Send the entries in several parts.")
     sql.run(
         _APPEND,
@@ -82,9 +84,9 @@ def _append(sql: Database, run: Run, args: AppendLog) -> Reply:
         part=args.part,
         skipped=args.skipped,
         size=size,
-        line=last_line(args.entries),
+        line=last_line(entries),
         last=args.last,
-        entries=Jsonb([entry.model_dump(exclude_defaults=True) for entry in args.entries]),
+        entries=Jsonb([entry.model_dump(exclude_defaults=True) for entry in entries]),
     )
     return {"part": args.part}
 

@@ -23,7 +23,7 @@ class LogEntry(BaseModel):
     text: _Text = ""
     detail: _Text = ""
     call: Annotated[str, Field(max_length=200), AfterValidator(without_own_tokens)] = ""
-    """Ties a result to its tool call, and the pieces of one message together."""
+    """Ties a result to its tool call, and the pieces of one message together. Or names what was delivered."""
     failed: bool = False
 
     @property

@@ -18,7 +18,7 @@ from app.db.enums import MemoryKind
 from app.db.events import EventType
 from app.db.tables.history import Memory
 from app.db.transactions import Change, Reading
-from app.memory.rules import memories_about, recall, remember
+from app.memory.rules import author_kind, memories_about, recall, remember
 from app.tasks.rules.loading import load_task
 from app.tasks.rules.references import find_project
 
@@ -138,6 +138,7 @@ def show_memory(memory: Memory) -> Reply:
         projectId=memory.project_id,
         taskId=memory.task and task_id(memory.task),
         by=memory.author,
+        byKind=author_kind(memory),
         at=memory.created_at,
     )
 

@@ -80,11 +80,16 @@ def remember(
         kind=kind,
         trigger=trigger,
         content=content,
+        by_person=c.actor.is_person,
         author=c.actor.name,
         created_at=c.now,
     )
     search_index.index(c, "memory", memory_id, task, trigger or "", content)
     return memory_id, True
+
+
+def author_kind(memory: Memory) -> str:
+    return "person" if memory.by_person else "agent"
 
 
 def recall(
@@ -120,6 +125,7 @@ def relevant(r: Reading, project_id: str | None, about: str, limit: int) -> list
             trigger=memory.trigger,
             content=clip(memory.content, _BRIEFED_CHARACTERS),
             by=memory.author,
+            byKind=author_kind(memory),
             id=memory.id if len(memory.content) > _BRIEFED_CHARACTERS else None,
         )
         for memory in memories_about(r, project_id, about, limit)[0]

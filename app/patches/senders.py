@@ -16,6 +16,8 @@ from app.runners.keys import runner_of
 HOOK_HAS = timedelta(minutes=10)
 
 _RUN = "SELECT * FROM runs WHERE id = %(id)s AND workspace_id = %(ws)s"
+_ACCEPTED = """SELECT FROM items WHERE task = %(task)s AND workspace_id = %(ws)s AND run_id = %(run)s
+               AND verdict = 'accept'"""
 
 
 class FromSender(WriteArgs):
@@ -55,5 +57,7 @@ def _run_of_hook(r: Reading, token: str | None) -> Run:
     if run.runner_id:
         raise forbidden("Only this run's runner can send its patch.", "Commit your work: the runner reads it.")
     if run.ended_at and r.now - run.ended_at > HOOK_HAS:
+        raise too_late(run)
+    if r.exists(_ACCEPTED, task=run.task, run=run.id):  # It would stand as accepted, though nobody saw it.
         raise too_late(run)
     return run

@@ -18,14 +18,16 @@ from app.db.enums import ActorKind, Role
 from app.db.events import EventType, differences
 from app.db.tables.base import Budget
 from app.db.tables.history import MEMORY_OF
-from app.db.tables.tasks import Project
+from app.db.tables.tasks import Project, Task
 from app.db.transactions import Change, Reading
+from app.inbox.rules.commenting import as_reworded, tell_run_of_change
 from app.runners.rules.pauses import remove_pause
 from app.spending.rules.budgets import put_budget
 from app.tasks.rules.references import find_assignee, find_project, project_named, repo_columns
 from app.tasks.rules.repositories import repo_setter
 from app.tasks.rules.writing import change_tasks
 
+_BEING_WORKED_ON = "SELECT * FROM tasks WHERE project_id = %(id)s AND state IN ('doing', 'waiting', 'verifying')"
 _FIELDS = ("name", "description", "repo", "needs_review", "instructions", "reviewer_id")
 
 
@@ -75,9 +77,9 @@ def list_projects(r: Reading, args: ListProjects) -> Reply:
     (after,) = args.after(str) or (None,)
     projects = r.all(
         Project,
-        """SELECT * FROM projects WHERE workspace_id = %(ws)s AND (%(after)s::text IS NULL OR lower(name) >
-               (SELECT lower(name) FROM projects WHERE id = %(after)s AND workspace_id = %(ws)s))
-           ORDER BY lower(name) LIMIT %(limit)s""",
+        """SELECT * FROM projects WHERE workspace_id = %(ws)s AND (%(after)s::text IS NULL OR (dibs_fold(name), id) >
+               (SELECT dibs_fold(name), id FROM projects WHERE id = %(after)s AND workspace_id = %(ws)s))
+           ORDER BY dibs_fold(name), id LIMIT %(limit)s""",
         after=after,
         limit=args.limit + 1,
     )
@@ -115,6 +117,9 @@ def update_project(c: Change, args: UpdateProject) -> Reply:
         c.update(Project, project, needs_review=needs_review, instructions=instructions, reviewer_id=reviewer_id)
         changes = differences(before, show_project(project))
         c.event(EventType.PROJECT_UPDATED, projectId=project.id, name=project.name, changes=changes)
+    if "instructions" in changed and c.actor.is_person:
+        for task in c.all(Task, _BEING_WORKED_ON, id=project.id):
+            tell_run_of_change(c, task, as_reworded("the project's instructions", instructions))
     return {"project": show_project(project)}
 
 

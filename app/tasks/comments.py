@@ -7,15 +7,13 @@ from app.claims.rules.leases import leased_run, renew
 from app.core.actors import Scope
 from app.core.arguments import TaskId, text
 from app.core.catalogue import operation
-from app.core.ids import new_id, task_id
+from app.core.ids import task_id
 from app.core.replies import Reply, clip
-from app.db import search_index
 from app.db.enums import FileOwner
 from app.db.events import EventType
-from app.db.tables.history import Comment
 from app.db.transactions import Change
 from app.files.rules.attaching import FileIds, attach_uploads
-from app.inbox.rules.news import flag_news_for_run
+from app.inbox.rules.commenting import write_comment
 from app.tasks.rules.loading import load_task
 from app.tasks.rules.teammates import notify_of_comment
 
@@ -37,21 +35,8 @@ def add_comment(c: Change, args: AddComment) -> Reply:
     run = leased_run(c, args.lease_token) if args.lease_token else None
     if run and run.ended_at is None:
         renew(c, run)
-    comment = c.insert(
-        Comment,
-        id=new_id("c"),
-        workspace_id=task.workspace_id,
-        task=task.number,
-        seq=c.next_seq,
-        run_id=run.id if run else None,
-        author_id=c.actor.self_id,
-        author=c.actor.name,
-        body=args.body,
-        created_at=c.now,
-    )
-    flag_news_for_run(c, task)
+    comment = write_comment(c, task, args.body, run.id if run else None)
     notify_of_comment(c, task, args.body)
-    search_index.index(c, "comment", comment.id, task.number, "", args.body)
     c.event(EventType.COMMENTED, task.number, commentId=comment.id, body=clip(args.body, 300))
     attach_uploads(c, task.number, args.file_ids, FileOwner.COMMENT, comment_id=comment.id)
     return {"id": task_id(task.number), "commentId": comment.id}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from app.core.arguments import cursor_parts
-from app.core.lookalikes import look_key, with_nothing_hidden
+from app.core.lookalikes import could_pass_for, look_key, with_nothing_hidden
 from app.core.replies import Reply, size_of, start_that_fits, to_json
 from app.db.tables.tasks import Task
 from app.db.transactions import Reading
@@ -96,4 +96,8 @@ def _comment(comment: SignedComment) -> str:
 def _without_headings(text: str) -> str:
     """The text, with any line quoted that could pass for the heading of a person's words."""
     lines = text.splitlines(keepends=True)
-    return "".join(f"> {line}" if look_key(line).startswith(_RESERVED) else line for line in lines)
+    return "".join(f"> {line}" if _is_reserved(look_key(line)) else line for line in lines)
+
+
+def _is_reserved(key: str) -> bool:
+    return any(could_pass_for(key[: len(heading)], heading) for heading in _RESERVED)

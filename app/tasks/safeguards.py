@@ -14,7 +14,8 @@ from app.db.transactions import Reading
 from app.inbox.rules.items import REVIEW_MINUTES
 from app.inbox.rules.objections import would_bypass_person
 from app.inbox.rules.waiting import TRASHED_BY_A_PERSON, holding_up, needing_a_person
-from app.landing.rules.acceptance import has_code_to_land
+from app.landing.rules.acceptance import ask_for_runners_patch, has_code_to_land
+from app.patches.rules.put_off import reasons_put_off
 from app.tasks.rules.loading import BRIEF, load_task
 
 # The columns that say what the work was, whose it was, and on what terms it was accepted.
@@ -161,7 +162,8 @@ def _would_finish_unseen(task: Task) -> bool:
 def _has_terms(r: Reading, task: Task) -> bool:
     """Whether it has checks, a review or a person's word to meet."""
     has_word = task.has_answers or task.rework_note or task.state == State.WAITING
-    return bool(_is_guarded(task) or has_word or would_bypass_person(r, task))
+    patch = ask_for_runners_patch(r, task)() if task.fencing > bool(task.run_id) else None
+    return bool(_is_guarded(task) or has_word or would_bypass_person(r, task) or reasons_put_off(r, patch))
 
 
 def _is_guarded(task: Task) -> bool:

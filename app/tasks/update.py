@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
+from app.claims.rules.brief_changes import brief_of
 from app.claims.rules.fencing import TaskWrite, object_to, permit, refuse_trashed
 from app.core.actors import Scope
 from app.core.arguments import Name, TaskId, comma_separated
@@ -14,6 +15,7 @@ from app.db.events import EventType, differences
 from app.db.tables.task_changes import TaskChanges
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
+from app.inbox.rules.commenting import as_reworded, tell_run_of_change
 from app.schedules.rules.templates import refuse_unfit_template
 from app.tasks.fields import TaskFields, to_changes, write_reply
 from app.tasks.links import refuse_cycles, refuse_own_dependency, require_tasks
@@ -24,6 +26,7 @@ from app.tasks.rules.references import find_column
 from app.tasks.rules.resources import resource_conflict
 from app.tasks.rules.writing import change_task
 from app.tasks.safeguards import against_edit, against_move, against_relinking
+from app.tasks.subtask_projects import take_subtasks_along
 
 _DERIVED = ("version", "blocked", "nextCopyAt")
 _EDITABLE = set(TaskFields.model_fields) - {"column_id"}
@@ -55,10 +58,15 @@ def update_task(c: Change, args: UpdateTask) -> Reply:
     allowed = permit(c, task, args, takes_work=bool(column and takes_work(task, column)), objection=objection)
 
     if differing := {name for name, value in changes.items() if getattr(task, name) != value}:
-        before = describe(task)
+        before, brief, project_id = describe(task), brief_of(task), task.project_id
         _write(c, task, changes, differing)
         task = load_task(c, task.number)
+        reworded = [as_reworded(f"the {name}", now) for name, now in brief_of(task).items() if now != brief[name]]
+        if reworded and not allowed.own_run:
+            tell_run_of_change(c, task, "\n\n".join(reworded))
         c.event(EventType.UPDATED, task.number, changes=_changes(before, describe(task)), override=allowed.override)
+        if "project_id" in differing:
+            take_subtasks_along(c, task, project_id)
     if column:
         object_to(c, task.number, against_move(c, task, column["kind"]))  # The edit may have added a safeguard.
         relocate(c, task, column, allowed, keep_assignee="assignee_id" in changes)

@@ -34,7 +34,7 @@ _WAITING = f"""SELECT id, kind, task, body->>'title' AS title, created_at, {IS_M
         coalesce(body->>'question', body->>'message', body#>>'{{receipt,outcome}}') AS text
     FROM items i WHERE workspace_id = %(ws)s AND settled_at IS NULL AND snoozed_until IS NULL
     ORDER BY seq LIMIT {_LISTED + 1}"""
-_PROJECTS = f"SELECT id, name FROM projects WHERE workspace_id = %(ws)s ORDER BY lower(name) LIMIT {_LISTED + 1}"
+_PROJECTS = f"SELECT id, name FROM projects WHERE workspace_id = %(ws)s ORDER BY dibs_fold(name) LIMIT {_LISTED + 1}"
 
 
 @dataclass(frozen=True, slots=True)

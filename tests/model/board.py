@@ -127,19 +127,31 @@ class Board(Loop):
         task.unread_comments += [text] * (who == OWNER)
         self.log(who, "commented", task)
 
-    def update(self, who, task, lease, needs_review):
-        """The title always changes too."""
+    def update(self, who, task, lease, needs_review, title):
         self._permit(who, task, lease, gets_round=task.is_accepted or (task.needs_review and needs_review is False))
         task.needs_review = task.needs_review if needs_review is None else needs_review
+        if who == OWNER and (task.run or task.state == "verifying"):
+            task.unread_comments += [f"Changed the title during this run, to:\n\n{title}"]
         self.log(who, "updated", task)
 
     def refile(self, who, task, lease, project):
         changes = project is not task.project
         leaves_rule = task.project and task.project.needs_review
         self._permit(who, task, lease, gets_round=changes and (task.is_accepted or leaves_rule))
+        following = self._filed_with(task)
         task.project = project
-        if changes:
-            self.log(who, "updated", task)
+        if not changes:
+            return
+        self.log(who, "updated", task)
+        for subtask in self.tasks:
+            is_free = not (subtask.run or subtask.approval or subtask.state in WITH_PEOPLE)
+            if subtask in following and subtask.state not in FINISHED and (is_free or who == OWNER):
+                subtask.project = project
+                self.log(who, "updated", subtask)
+
+    def _filed_with(self, task):
+        subtasks = [each for each in self.tasks if each.parent is task and each.project is task.project]
+        return subtasks + [below for each in subtasks for below in self._filed_with(each)]
 
     def drop_dependency(self, who, task, lease):
         blocker = task.depends_on

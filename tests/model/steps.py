@@ -267,8 +267,8 @@ class Steps:
             *[
                 (
                     "update_task",
-                    {"title": self.text(), "needsReview": review},
-                    lambda _: self.model.update(who, task, lease, review),
+                    {"title": (title := self.text()), "needsReview": review},
+                    lambda _: self.model.update(who, task, lease, review, title),
                 )
             ]
             * 2,

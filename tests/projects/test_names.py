@@ -47,3 +47,13 @@ def test_no_letter_that_postgres_lowers_has_another_key(services):
     with database() as sql:
         lowered = sql.values(str, "SELECT lower(letter) FROM unnest(%(letters)s::text[]) letter", letters=letters)
     assert [name_key(letter) for letter in letters] == [name_key(letter) for letter in lowered]
+
+
+def test_projects_are_listed_in_order_whatever_their_accents(owner):
+    for name in ("zulu", "Éclair", "eclair", "Alpha"):
+        owner.create_project(name=name)
+    names, cursor = [], None
+    for _ in range(4):
+        listed = owner.list_projects(limit=1, cursor=cursor)
+        names, cursor = [*names, listed["projects"][0]["name"]], listed.get("nextCursor")
+    assert (names[0], set(names[1:3]), names[3], cursor) == ("Alpha", {"Éclair", "eclair"}, "zulu", None)

@@ -117,3 +117,16 @@ def test_a_plan_takes_projects_from_parents_in_any_order_and_else_from_the_lease
     ]
     made = agent.bulk_create_tasks(tasks=plan, leaseToken=lease)["tasks"]
     assert [owner.fetch(id=task["id"])["projectId"] for task in made] == [docs, docs, docs, prod]
+
+
+def test_unfinished_subtasks_follow_their_parent_into_a_project(team, owner, agent):
+    prod, other = (owner.create_project(name=name, needsReview=True)["project"]["id"] for name in ("Prod", "Other"))
+    parent = team.task()
+    held, finished = team.task(parentId=parent), team.task(parentId=parent, columnId="Done")
+    below, elsewhere = team.task(parentId=finished), team.task(parentId=parent, projectId=other)
+    lease = agent.start_task(id=held)["leaseToken"]
+    owner.update_task(id=parent, projectId="Prod")
+    projects = [owner.fetch(id=task).get("projectId") for task in (held, below, finished, elsewhere)]
+    assert projects == [prod, prod, None, other]
+    assert "updated" in team.history(below)
+    assert agent.complete_task(leaseToken=lease, outcome="Done.")["state"] == "review"

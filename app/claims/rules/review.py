@@ -15,7 +15,9 @@ from app.inbox.rules.authors import show_comment
 from app.inbox.rules.news import answered_questions, show_answer, unread_comments
 from app.inbox.rules.objections import objections
 from app.inbox.rules.waiting import holding_up
-from app.landing.rules.acceptance import ask_for_code_to_land
+from app.landing.rules.acceptance import ask_for_runners_patch
+from app.landing.rules.line import is_to_land
+from app.patches.rules.put_off import reasons_put_off
 
 _COMMENTS_SHOWN = 50
 
@@ -81,10 +83,14 @@ def review_at_completion(r: Reading, task: Task, run: Run, open_questions: list[
         review.add(Reason.PROJECT, task.project_needs_review)
         review.add(Reason.CHECKLIST, checklist, checklist=checklist)
         review.add(Reason.RECEIPT, receipt.get("needsReview"))
-    leaves_code_unlanded = ask_for_code_to_land(r, task) if run.fencing > 1 and not run.awaits_patch else bool
+    # A run that sends no patch leaves the earlier one standing.
+    read_patch = ask_for_runners_patch(r, task) if run.fencing > 1 and not run.awaits_patch else None
     against = objections(r, task, ended_runs=run.fencing - 1)
     unread = [show_answer(item) for item in answered_questions(r, task) if item.id not in run.collected]
-    review.add(Reason.NOT_LANDED, leaves_code_unlanded())
+    earlier = read_patch() if read_patch else None
+    review.add(Reason.NOT_LANDED, earlier and is_to_land(earlier))
+    for reason in reasons_put_off(r, earlier):
+        review.add(Reason(reason))
     review.add(Reason.SENT_BACK, against.sent_back)
     review.add(Reason.FORCE_RELEASED, against.stops, stops=against.stops)
     review.add(Reason.OPEN_QUESTION, open_questions, openQuestions=open_questions)

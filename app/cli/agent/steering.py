@@ -57,10 +57,10 @@ class Steering:
 
     def _log(self, reply: Json, sent: set[str]) -> None:
         for each in (*reply.get("answers", []), *reply.get("comments", [])):
-            if (each.get("questionId") or each["id"]) in sent:
+            if (key := each.get("questionId") or each["id"]) in sent:
                 what, words = ("answer", each["answer"]) if "questionId" in each else ("comment", each.get("body", ""))
                 headline = self._run.storable(f"Delivered: {each.get('by')}’s {what}")
-                self._run.record(Entry(Kind.DELIVERED, headline, self._run.clean(words, ENTRY_CHARACTERS)))
+                self._run.record(Entry(Kind.DELIVERED, headline, self._run.clean(words, ENTRY_CHARACTERS), key))
 
 
 def _as_many_as_fit(waiting: dict[str, str]) -> dict[str, str]:

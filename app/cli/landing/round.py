@@ -10,7 +10,7 @@ from app.cli.landing.checkout import InTheWay
 from app.cli.landing.context import Site
 from app.cli.landing.destinations import destination_of
 from app.cli.landing.lease import Lease
-from app.cli.landing.vetting import paths_for_a_person, send_wider_diff, unlanded_beneath
+from app.cli.landing.vetting import paths_for_a_person, send_wider_diff, unlanded_beneath, was_shown_truly
 from app.cli.landing.workbench import Conflict
 from app.cli.outline import one_line
 from app.cli.patches.commits import independent, is_ancestor, merged_at, try_merge
@@ -103,6 +103,9 @@ class Round:
                 self._wait([patch], f"It is built on {ahead['id']}, which must land first.")
             else:
                 self.results[patch["runId"]] = send_wider_diff(self._context, self._lease, patch, self._tip)
+            return None
+        if patch.get("acceptedByPerson") and not was_shown_truly(self._context, patch):
+            self.results[patch["runId"]] = send_wider_diff(self._context, self._lease, patch, self._tip)
             return None
         message = f"Merge {patch['id']} into {self._trunk}: {one_line(patch['title'])}\n\nDibs-Task: {patch['id']}"
         commit = self._context.workbench.merge(onto, patch["head"], message, self._stop_on)

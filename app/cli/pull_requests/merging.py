@@ -8,7 +8,7 @@ from app.cli.git import readable
 from app.cli.landing.context import Site
 from app.cli.landing.lease import Lease
 from app.cli.landing.origin import fetch_commits
-from app.cli.landing.vetting import send_wider_diff, unlanded_beneath
+from app.cli.landing.vetting import send_wider_diff, unlanded_beneath, was_shown_truly
 from app.cli.outline import one_line
 from app.cli.pull_requests.gh import GitHubFailed
 from app.cli.pull_requests.github import GitHub
@@ -33,7 +33,7 @@ def merge(context: Site, github: GitHub, patch: Json, line: list[Json], lease_se
         with lease.renewing():
             if patch["runId"] not in (each["runId"] for each in started["patches"]):
                 return {}  # A patch that waits for nothing comes first in the next lease's batch.
-            if not beneath:
+            if not beneath and was_shown_truly(context, patch):
                 return _merge_confirmed(context, github, lease, patch)
             results.append({"runId": patch["runId"], **send_wider_diff(context, lease, patch, tip)})
             context.say(f"{patch['id']} would bring more than was accepted, and needs a person again")

@@ -7,7 +7,7 @@ from sqlalchemy.dialects.postgresql import TSVECTOR
 from sqlalchemy.orm import Mapped, mapped_column
 
 from app.db.enums import MemoryKind
-from app.db.tables.base import Base, Json, Key, Ref, WorkspaceId, of_task, one_of, partial
+from app.db.tables.base import Base, Json, Key, Off, Ref, WorkspaceId, of_task, one_of, partial
 
 # Refused writes and overrides. Queries repeat it word for word, which is what lets Postgres use its index.
 AUDITED = "(type IN ('refused', 'warned', 'force_released') OR data ->> 'override' = 'true')"
@@ -67,6 +67,7 @@ class Memory(Base):
     kind: Mapped[MemoryKind]
     trigger: Mapped[str | None]  # When it applies.
     content: Mapped[str]
+    by_person: Mapped[Off]  # From the credential, since a name proves nothing.
     author: Mapped[str]
     created_at: Mapped[datetime]
 

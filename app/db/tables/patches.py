@@ -88,6 +88,7 @@ class Patch(Base):
 
     accepted_at: Mapped[datetime | None]  # When it joined the line for the trunk.
     accepted_by_person: Mapped[Off]
+    diff_replaced: Mapped[Off]  # A landing has changed its diff, and no person has been asked since.
     approved_step: Mapped[Json | None]  # The `step`, and any `note`, that wait for it to land.
     stalls_at: Mapped[datetime | None]
     waits_for: Mapped[str | None]  # Why its last landing left it in line.

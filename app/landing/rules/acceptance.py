@@ -65,20 +65,23 @@ def approved_step_of(r: Reading, task: Task) -> str | None:
 
 def has_code_to_land(r: Reading, task: Task) -> bool:
     """Whether the last patch that a runner sent for it was meant for the trunk, and is not there."""
-    return bool(task.fencing) and ask_for_code_to_land(r, task)()
+    patch = ask_for_runners_patch(r, task)() if task.fencing else None
+    return bool(patch and is_to_land(patch))
 
 
-def ask_for_code_to_land(r: Reading, task: Task) -> Callable[[], bool]:
-    """As `has_code_to_land`, but it shares the next read's round trip."""
+def ask_for_runners_patch(r: Reading, task: Task) -> Callable[[], Patch | None]:
+    """The last patch that a runner sent for the task. It shares the next read's round trip."""
     found = r.ahead(Patch, _LAST_BY_A_RUNNER, task=task.number)
-    return lambda: any(map(is_to_land, found()))
+    return lambda: next(iter(found()), None)
 
 
 def accepted_before(r: Reading, patch: Patch) -> Patch | None:
-    """The earlier patch that a person accepted, if this one is to land and is not the same."""
-    earlier = r.one(Patch, _LAST_ACCEPTED, task=patch.task) if is_to_land(patch) and patch.fencing > 1 else None
-    is_same = earlier and (earlier.head, earlier.built_on) == (patch.head, patch.built_on)
-    return None if is_same and earlier and not earlier.approved_step else earlier
+    """The earlier patch that a person accepted, if either is still to land and this one is not the same."""
+    earlier = r.one(Patch, _LAST_ACCEPTED, task=patch.task) if patch.fencing > 1 else None
+    if earlier is None or not (is_to_land(patch) or is_to_land(earlier)):
+        return None
+    is_same = (earlier.head, earlier.built_on) == (patch.head, patch.built_on)
+    return None if is_same and not earlier.approved_step else earlier
 
 
 def _patch_to_land(r: Reading, task: Task, run_id: str) -> Patch | None:

@@ -51,6 +51,8 @@ def go_on_with(c: Change, task: Task, run: Run, patch: Patch, *, checked: bool, 
     review.add(Reason.FAILED_CHECK, failure and not (patch.trunk_failed and is_to_land(patch)))
     if earlier := accepted_before(c, patch):
         review.add(Reason.NEW_HEAD, waitingStep=(earlier.approved_step or {}).get("step"))
+    # A step's receipt gets no second review, but the person who approved the step has not seen this code.
+    review.add(Reason.NEW_HEAD, run.step and not was_accepted and is_to_land(patch))
     review.add(Reason.NOT_CHECKED, not checked)
     review.add(Reason.REVIEW_PATH, patch.review_paths and not was_accepted)
     review.add(Reason.SECRET, patch.secret_commits and not was_accepted)

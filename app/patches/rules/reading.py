@@ -48,6 +48,7 @@ def describe_patch(patch: Patch) -> Reply:
         trunk=patch.trunk,
         land=patch.land,
         mergedIn=patch.merged_in,
+        diffReplaced=patch.diff_replaced or None,
         pullRequest=describe_pull_request(patch),
         trunkFailed=patch.trunk_failed or None,
     )

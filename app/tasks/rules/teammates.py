@@ -21,7 +21,8 @@ _HOUR = timedelta(hours=1)
 _TEXT_CHARACTERS = 500
 
 _PEOPLE = """SELECT id, name FROM actors
-    WHERE workspace_id = %(ws)s AND kind = 'member' AND removed_at IS NULL AND role <> 'viewer' ORDER BY lower(name)"""
+    WHERE workspace_id = %(ws)s AND kind = 'member' AND removed_at IS NULL AND role <> 'viewer'
+    ORDER BY dibs_fold(name)"""
 _CREATOR = """SELECT actor_id FROM (
     SELECT * FROM events WHERE task = %(task)s AND workspace_id = %(ws)s ORDER BY seq LIMIT 1) first
     WHERE type = 'created'"""

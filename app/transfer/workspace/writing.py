@@ -139,10 +139,14 @@ def _limit_to_agents_rights(c: Change, rows: dict[str, list[Row]], people: dict[
             item["relayed_by"] = item["relayed_by"] or c.actor.name
         elif item["settled_at"] is None and item["body"].get("checks"):
             item["body"]["checks"] = [check | _UNVERIFIED for check in item["body"]["checks"]]
-    for row in (*rows["comments"], *rows["memories"], *rows["timeLogs"], *rows["files"]):
-        row["author"] = signed(row["author"], people)
+    for memory in rows["memories"]:
+        memory |= {"author": signed(memory["author"], people), "by_person": False}
     for row in (*rows["comments"], *rows["timeLogs"], *rows["files"]):
-        row["author_id"] = None
+        row |= {"author": signed(row["author"], people), "author_id": None}
+    for part in rows["logParts"]:
+        part["entries"] = [
+            each | {"kind": "output"} if each["kind"] == "delivered" else each for each in part["entries"]
+        ]
     for event in rows["events"]:
         event["actor_id"] = None
 

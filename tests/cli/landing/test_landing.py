@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.cli.landing.clones import Clone, add_origin, commit_on, landed
+from tests.cli.landing.clones import add_origin, commit_on, landed
 from tests.cli.runner.test_patches import COMMIT, Plan, commit_files
 from tests.cli.terminal import git
 from tests.steps import item_of
@@ -10,25 +10,8 @@ from tests.worker import eventually
 
 
 @pytest.fixture
-def clone(dibs, team, agent, repository):
-    return Clone(team, agent, repository, "local")
-
-
-@pytest.fixture
 def plan(dibs, repository, team, tmp_path):
     return Plan(dibs, team, tmp_path)
-
-
-@pytest.fixture
-def land(dibs, tmp_path):
-    """Lands all that can land, and returns how many checks that took."""
-
-    def drain(check="test ! -e bad", *options):
-        (log := tmp_path / "checks").write_text("")
-        dibs.finish(dibs.start("land", "--drain", "--land=local", f"--check=echo >> {log}; {check}", *options))
-        return len(log.read_text())
-
-    return drain
 
 
 def accept(team, task, **more):

@@ -43,7 +43,7 @@ class _Working:
 def show() -> str:
     with page_reading() as r:
         working, budgets = r.ahead(_Working, _WORKING), Budgets(r, even_with_none=True)
-        projects = r.ahead(Project, "SELECT * FROM projects WHERE workspace_id = %(ws)s ORDER BY lower(name)")
+        projects = r.ahead(Project, "SELECT * FROM projects WHERE workspace_id = %(ws)s ORDER BY dibs_fold(name)")
         runners = sorted(
             runner_statuses(r), key=lambda each: (not each.online, each.runner.machine, each.runner.instance)
         )

@@ -26,7 +26,7 @@ _PROJECTS = """
                     count(*) FILTER (WHERE state NOT IN ('done', 'dropped') AND archived_at IS NULL) AS open,
                     (SELECT count(run_id) FROM tasks WHERE project_id = p.id AND state IN ('doing', 'waiting')) AS held
              FROM tasks WHERE project_id = p.id AND trashed_at IS NULL) n
-    WHERE p.workspace_id = %(ws)s ORDER BY lower(p.name)
+    WHERE p.workspace_id = %(ws)s ORDER BY dibs_fold(p.name)
 """
 
 

@@ -31,9 +31,9 @@ def test_a_phone_watches_a_log_grow_and_sees_its_comment_delivered(
     button(page, "Comment").click()
     expect(page.locator(".comment")).to_contain_text("Not delivered yet")
 
-    agent.report_progress(leaseToken=runner.lease)
+    (comment,) = agent.report_progress(leaseToken=runner.lease)["comments"]
     agent.report_usage(tokens=48_200, costUsd=0.42, **runner.own)
-    delivered = {"kind": "delivered", "text": "Delivered: Owner’s comment", "detail": "Mind the bread"}
+    delivered = {"kind": "delivered", "call": comment["id"]}
     agent.append_log(part=2, entries=[delivered], **runner.own)
     expect(page.locator(".comment")).to_contain_text("Delivered to Claude Code")
     expect(page.locator(".log-foot")).to_contain_text("$0.42 · 48,200 tokens so far")
