@@ -19,7 +19,7 @@ from app.transfer.readers.archive import Archive, is_zip
 from app.transfer.readers.described import trackers
 from app.transfer.readers.header import is_markdown
 from app.transfer.readers.jira import csv_export, rest_search
-from app.transfer.readers.markdown import backlog_md, plan
+from app.transfer.readers.markdown import backlog_md, cursor, plan
 from app.transfer.readers.records import Record, parse
 from app.transfer.readers.table import Table
 from app.transfer.readers.text import decode
@@ -113,6 +113,8 @@ def _read_file(data: bytes, backlog: Backlog, options: Options) -> WorkspaceExpo
         return _read_json(parse(text), backlog, options)
     if backlog_md.recognises(text):
         backlog_md.read(text, backlog, options)
+    elif cursor.recognises(text):
+        cursor.read(text, backlog, options)
     elif is_markdown(text, options.title_column):
         plan.read(text, backlog, options)
     else:

@@ -84,7 +84,15 @@ Two coats.
     assert (sand.title, paint.title) == ("Sand", "Paint")
     assert sand.description == "Use this:\n```sh\n# Not a heading\n- [ ] not a task\n```"
     assert paint.description.endswith("- [ ] No wood shows")
-    assert 'Section "Context"' in backlog_of(plan).left_out
+    context = "## Context\nIt is grey.\n1. It was green once.\n\n## Verification\n- [ ] Look at it."
+    assert [comment.body for item in (sand, paint) for comment in item.comments] == [context, context]
+
+
+def test_unfinished_tasks_get_the_context_that_fits_and_the_rest_is_reported():
+    plan = f"# Shed\nBy May.\n## Background\n{'Long. ' * 1001}\n## Legend\nP\n## Tasks\n- [x] Sand\n- [ ] Paint\n"
+    backlog = backlog_of(plan)
+    assert [[comment.body for comment in item.comments] for item in backlog.items] == [[], ["By May."]]
+    assert list(backlog.left_out) == ['Section "Background"', 'Section "Legend"']
 
 
 @pytest.mark.parametrize(
@@ -158,6 +166,18 @@ def test_other_signs_finish_or_drop_a_task():
     assert [item.stage for item in items_of("## To do\n- A\n## Done\n- B\n")] == ["open", "done"]
 
 
+def test_a_numbered_list_under_a_vague_heading_is_a_plan():
+    assert outline("# Shed\nIt\nis\ngrey.\n\n## Approach\n1. Sand\n2. Paint\n") == [("Sand", None), ("Paint", None)]
+
+
+def test_a_cursor_plan_gives_its_todos_with_its_text_as_context():
+    todos = "- {id: a, content: Sand, status: completed}\n- {id: b, content: Paint, dependencies: [a]}"
+    sand, paint = items_of(f"---\nname: Shed\ntodos:\n{todos}\n---\n\n## Files to change\n- door\n")
+    assert (sand.title, sand.stage, sand.aliases, sand.comments) == ("Sand", "done", ["a"], [])
+    assert (paint.title, paint.blocked_by, paint.comments[0].body) == ("Paint", ["a"], "## Files to change\n- door")
+    assert "YAML" in refusal_of("---\ntodos:\n- content: a: b\n---\n").message
+
+
 def test_a_markdown_table_is_read_as_a_table():
     [item] = items_of("# Shed\n\n| Task | Status |\n|:---|---------------|\n| Paint | Done |\n\nThat is all.\n")
     assert (item.title, item.stage) == ("Paint", "done")
@@ -168,9 +188,18 @@ def test_lists_in_a_tables_cells_do_not_make_it_a_plan():
     assert "no title column" in refusal_of("What,When\n1. Paint,Today\n").message
 
 
-def test_a_document_that_is_not_a_plan_is_refused():
-    readme = "# Shed\n\nA tool.\n\n## Features\n- Fast\n\n## Install\n1. Download it\n```sh\nmake\n```\n"
-    assert "has no checklist" in refusal_of(readme).message
+@pytest.mark.parametrize(
+    "document",
+    [
+        "# Shed\n\nA tool.\n\n## Features\n- Fast\n\n## Install\n1. Download it\n```sh\nmake\n```\n",
+        "# Changelog\n\n## Unreleased\n- Paint the door\n",
+        "1.1.0 / 2025-03-17\n==========\n\n* Paint the door\n\n1.0.0 / 2024-01-02\n==========\n\n* Build it\n",
+        "# Upgrading\n```sh\nmake\n```\n## Breaking changes\n### No door\n## Next steps\n- Read the guide\n",
+    ],
+    ids=["readme", "changelog", "releases", "guide"],
+)
+def test_a_document_that_is_not_a_plan_is_refused(document):
+    assert "has no checklist" in refusal_of(document).message
 
 
 def test_a_backlog_md_folder_gives_tasks_links_and_milestones():

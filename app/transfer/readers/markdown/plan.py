@@ -6,8 +6,8 @@ from contextlib import suppress
 from itertools import groupby
 
 from app.core.refusals import Refusal
-from app.transfer.backlog import MARKDOWN, Backlog, Item, Stage, quoted
-from app.transfer.limits import MAX_NAME, unreadable
+from app.transfer.backlog import MARKDOWN, Backlog, Comment, Item, Stage, quoted
+from app.transfer.limits import MAX_NAME, MEGABYTE, unreadable
 from app.transfer.options import Options
 from app.transfer.readers import any_table
 from app.transfer.readers.markdown.dependencies import Dependencies, PlanTask, without_dependencies
@@ -18,10 +18,13 @@ from app.transfer.readers.table import Table
 from app.transfer.readers.tidy import MAX_LABEL
 from app.transfer.readers.words import is_known_status, stage_of
 
+CONTEXT_AUTHOR = "The plan"
+MAX_SHARED_TEXT = MEGABYTE  # Over all the copies of a plan's context.
 _STATUSES = {Stage.OPEN: "To do", Stage.DONE: "Done", Stage.DROPPED: "Dropped"}
 _TRACKING_FIELDS = ("status", "done", "priority", "assignee", "due", "blocked_by")
 _TICKS = ("x", "✓", "✔")
 _STARTED = ("-", "~", "/", ">")
+_MAX_CONTEXT = 6_000  # Characters. It must leave room in a briefing for the task itself.
 _STATUS_LINE = re.compile(r"^[-* ]{0,4}Status\W{1,5}(.{1,40})$", re.MULTILINE)
 
 
@@ -76,11 +79,15 @@ class _Plan:
             task.item.description = f"{task.item.description}\n\n{_description(lines)}".strip("\n")
         self._set_stages_without_checkbox()
         dependencies.add_order(every_task=in_order)
+        unfinished = [task.item for task in tasks if task.item.stage is Stage.OPEN]
+        if context := self._context(room=min(_MAX_CONTEXT, MAX_SHARED_TEXT // max(len(unfinished), 1))):
+            # A comment, since a description that every task shared would make them look alike at the next import.
+            for item in unfinished:
+                item.comments.append(Comment(context, CONTEXT_AUTHOR))
         for task in tasks:
             task.item.blocked_by = [blocker.item.where for blocker in task.blockers]
             task.item.status = task.item.status or _STATUSES[task.item.stage]
             backlog.add(task.item)
-        self._report_unread(self._selection.title)
 
     def _visit(self, outer: Node, parent: PlanTask | None, heading: str) -> None:
         for node in outer.children:
@@ -142,13 +149,29 @@ class _Plan:
             if item.stage is Stage.OPEN:
                 unfinished_parents.add(task.parent)
 
-    def _report_unread(self, outer: Node) -> None:
-        sections = [node for node in outer.children if node.level and node not in self._tasks]
-        for node in sections:
-            if not self._has_tasks(node):
-                self._backlog.left_out[f"Section {quoted(node.text)}"] = 0
-        if any(self._owners[at] is None for at in self._outline.prose):
-            self._backlog.left_out["Text that is under no task"] = 0
+    def _context(self, room: int) -> str:
+        """The plan's introduction, and sections such as "Context", while they fit whole. The rest is reported."""
+        title, left_out = self._selection.title, self._backlog.left_out
+        sections = [node for node in title.children if node.level and node not in self._tasks]
+        sections = [node for node in sections if not self._has_tasks(node)]
+        first_part = next((node for node in title.children if node.level or node in self._tasks), None)
+        introduction = range(title.line + 1, first_part.line if first_part else title.end)
+        parts = [("The introduction", introduction, True)] + [
+            (f"Section {quoted(node.text)}", range(node.line, node.end), self._selection.titles[node].opens("context"))
+            for node in sections
+        ]
+        texts = []
+        for name, lines, is_wanted in parts:
+            text = _description([self._outline.lines[at] for at in lines if not self._owners[at]])
+            if is_wanted and len(text) <= room:
+                texts.append(text)
+                room -= len(text)
+            elif text:
+                left_out[name] = 0
+        accounted_for = {at for _, lines, _ in parts for at in lines}
+        if any(self._owners[at] is None and at not in accounted_for for at in self._outline.prose):
+            left_out["Text that is under no task"] = 0
+        return "\n\n".join(filter(None, texts))
 
 
 def _description(lines: list[str]) -> str:

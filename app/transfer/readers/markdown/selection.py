@@ -37,9 +37,13 @@ class Selection:
             groups = {node for node in self.titles if self._groups(node, tasks)}
             steps = {step for phase in named if self.titles[phase].is_phase for step in self._steps(phase, tasks)}
             return tasks | named | groups | steps
+        if self._is_record():
+            return set()
         # Any document has headings and lists. Only in a plan, or where there is little else, are they tasks.
         is_list = len(self._outline.prose) <= _MAX_INTRODUCTION_LINES and not self._outline.code
         planned = list(self._planned(root, set(work), inside=False))
+        if not (is_list or self._is_plan(work) or any(child.number for node in planned for child in node.children)):
+            planned = [node for node in planned if self.titles[node].key]
         announced = [node for node in planned if self.titles[node].is_about_work]
         lists = [root, *work] if is_list else planned
         return (
@@ -50,6 +54,18 @@ class Selection:
             or {item for section in (lists if is_list else announced) for item in _nested(section, self._is_work)}
             or self._plain_headings(planned)
             or boxes
+        )
+
+    def _is_record(self) -> bool:
+        """A changelog or a list of authors is all bullets, and none of them is work."""
+        title = self.titles[self.title]
+        has_releases = any(node.level > 0 and titles.is_release(node.text) for node in self.titles)
+        return (has_releases or title.opens("records")) and not title.is_plainly_about_work
+
+    def _is_plan(self, work: list[Node]) -> bool:
+        """A heading such as "Changes" announces work only in a plan, or above numbers."""
+        return any(self.titles[node].is_plainly_about_work for node in work) or any(
+            title.opens("signs") for node, title in self.titles.items() if node.level > 0
         )
 
     def _is_work(self, node: Node) -> bool:

@@ -30,6 +30,9 @@ _ABOUT_WORK = re.compile(
     r"|implementation \w+$)|\b(?:plan|checklist|roadmap)\W*$",
     re.IGNORECASE,
 )
+# Manuals have these headings too.
+_VAGUE_WORK = re.compile(r"\b(?:changes|approach|solution|implementation|next steps)\W*$", re.IGNORECASE)
+_RELEASE = re.compile(r"\W{0,3}v?\d{1,4}\.\d{1,4}\.\d{1,4}(?:\W*$|\]|.{0,12}\d{4}-\d\d-\d\d)")
 _LONG_TITLE = 200
 _FIRST_CLAUSE = re.compile(rf"(?:[^`(]|`[^`]{{0,200}}`|\([^()]{{0,200}}\)){{20,{_LONG_TITLE}}}?(?=[:.;] | [—–-] )")
 _MAX_LINE = 10_000
@@ -59,9 +62,18 @@ class Title(NamedTuple):
     def is_about_work(self) -> bool:
         return bool(_ABOUT_WORK.search(self.text))
 
+    @property
+    def is_plainly_about_work(self) -> bool:
+        return self.is_about_work and not _VAGUE_WORK.search(self.text)
+
     def opens(self, kind: str) -> bool:
         """`kind` is a key of [plans] in words.toml."""
         return not self.is_named and fold(self.text).startswith(tuple(PLAN_WORDS[kind]))
+
+
+def is_release(heading: str) -> bool:
+    """Such as "1.2.0 / 2025-03-17" in a changelog."""
+    return bool(_RELEASE.match(heading))
 
 
 def shortened(text: str) -> str:
