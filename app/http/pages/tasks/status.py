@@ -117,7 +117,9 @@ def statuses(r: Reading, tasks: Sequence[CardRow | Task]) -> dict[int, Status]:
         why = f"{place.place} of {place.waiting} in line for {place.trunk}. {what_it_waits_for(r, place)}"
         found[place.task] = Status("Landing", "info", why)
     for patch in unmerged():
-        found[patch.task] = found[patch.task] or Status("Not merged", "warn", "Its code is not on the trunk.")
+        proposal = found[patch.task]
+        not_merged = Status("Not merged", "warn", "Its code is not on the trunk.")
+        found[patch.task] = replace(proposal, word="Not merged · Next step", tone="warn") if proposal else not_merged
     paused = {place.task for place in places if is_paused(r, place)}
     for offered in on_github():
         if status := found[offered.task]:
