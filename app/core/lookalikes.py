@@ -19,8 +19,14 @@ def look_key(text: str) -> str:
     return "".join(each for each in plain if each.isalnum() and each not in _BLANK_LETTERS)
 
 
+def visible_key(text: str) -> str:
+    """As `look_key`, but "Maße" and "Masse" differ, and so do "C" and "C++"."""
+    plain = unicodedata.normalize("NFKC", text).lower()
+    return "".join(each for each in plain if unicodedata.category(each)[0] not in "CMZ" and each not in _BLANK_LETTERS)
+
+
 def could_pass_for(text: str, real: str) -> bool:
-    """For two `look_key`s. Many scripts have letters that are drawn like Latin ones, so any of theirs could be one."""
+    """For two keys. Many scripts have letters that are drawn like Latin ones, so any of theirs could be one."""
     if len(text) != len(real):
         return False
     scripts = {unicodedata.name(each, "").partition(" ")[0] for each in text if each.isalpha()}

@@ -23,6 +23,7 @@ from app.db.transactions import Change, Reading
 from app.inbox.rules.commenting import as_reworded, tell_run_of_change
 from app.runners.rules.pauses import remove_pause
 from app.spending.rules.budgets import put_budget
+from app.tasks.rules.project_twins import refuse_twins
 from app.tasks.rules.references import find_assignee, find_project, project_named, repo_columns
 from app.tasks.rules.repositories import repo_setter
 from app.tasks.rules.writing import change_tasks
@@ -110,6 +111,7 @@ def update_project(c: Change, args: UpdateProject) -> Reply:
     object_to(c, None, _objection(c, project, changed))
     if "name" in changed:
         _refuse_taken(c, name, project.id)
+        refuse_twins(c, [name], project.id)
     if repo["repo_key"] != project.repo_key:
         c.update(Project, project, **repo_setter(c, repo["repo"]))
     if changed:
@@ -142,6 +144,7 @@ def delete_project(c: Change, args: OneProject) -> Reply:
 
 
 def add_project(c: Change, fields: ProjectFields) -> Project:
+    refuse_twins(c, [fields.name])
     repo = repo_columns(fields.repo)
     project = c.insert(
         Project,

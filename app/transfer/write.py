@@ -13,6 +13,7 @@ from app.db.tables.tasks import Project, Sprint, Task
 from app.db.tables.transfer import Origin
 from app.db.transactions import Change
 from app.tasks.rules.placing import KIND_OF
+from app.tasks.rules.project_twins import refuse_twins
 from app.tasks.rules.references import repo_columns
 from app.tasks.rules.repositories import repo_setter
 from app.tasks.rules.writing import change_task, copy_dependencies, copy_tasks
@@ -41,6 +42,7 @@ def write(c: Change, plan: Plan) -> list[int]:
 
 def _add_groups(c: Change, plan: Plan) -> None:
     projects = [{**new, **repo_columns(new["repo"]), **repo_setter(c, new["repo"])} for new in plan.groups.new_projects]
+    refuse_twins(c, [str(project["name"]) for project in projects])
     c.copy(Project, projects, workspace_id=c.workspace.id)
     c.copy(Sprint, plan.groups.new_sprints, workspace_id=c.workspace.id)
     for project in plan.groups.new_projects:

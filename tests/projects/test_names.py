@@ -57,3 +57,13 @@ def test_projects_are_listed_in_order_whatever_their_accents(owner):
         listed = owner.list_projects(limit=1, cursor=cursor)
         names, cursor = [*names, listed["projects"][0]["name"]], listed.get("nextCursor")
     assert (names[0], set(names[1:3]), names[3], cursor) == ("Alpha", {"Éclair", "eclair"}, "zulu", None)
+
+
+@pytest.mark.parametrize("twin", ["Prod\N{ZERO WIDTH SPACE}", "Pr\N{CYRILLIC SMALL LETTER O}d", "Pr0d"])
+def test_an_agent_cannot_make_a_look_alike_of_a_project_that_has_rules(owner, agent, twin):
+    owner.create_project(name="Prod", needsReview=True)
+    agent.create_project(name="Prod 2")
+    assert agent.refused.create_project(name=twin)["field"] == "name"
+    assert agent.refused.update_project(projectId="Prod 2", name=twin)["field"] == "name"
+    assert agent.refused.initialize_board(projects=[{"name": twin}])["code"] == "invalid_input"
+    owner.create_project(name=twin)

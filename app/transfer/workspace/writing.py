@@ -16,6 +16,7 @@ from app.db.transactions import Change
 from app.inbox.approvals import IMPORTED, after_restore
 from app.tasks.links import refuse_cycles
 from app.tasks.rules.loading import load_task
+from app.tasks.rules.project_twins import refuse_twins
 from app.tasks.rules.references import repo_columns
 from app.tasks.rules.repositories import repo_setter
 from app.tasks.rules.writing import change_task, copy_dependencies, copy_tasks, rebuild_timing
@@ -119,6 +120,7 @@ def _derive(c: Change, arrival: Arrival) -> None:
 
 def _limit_to_agents_rights(c: Change, rows: dict[str, list[Row]], people: dict[str, str]) -> None:
     """An agent could have written the file. It cannot speak for a person, or for the server, through it."""
+    refuse_twins(c, [project["name"] for project in rows["projects"]])
     for project in rows["projects"]:
         project["reviewer_id"] = None
     for task in rows["tasks"]:
