@@ -47,6 +47,10 @@ _NEEDS = """
     ORDER BY t.number LIMIT %(limit)s"""
 _EARLIER_BRANCH = """SELECT branch FROM runs WHERE task = %(task)s AND workspace_id = %(ws)s AND fencing < %(fencing)s
                      AND branch IS NOT NULL ORDER BY fencing DESC LIMIT 1"""
+# A run that no known runner had may have been in this clone.
+_MAY_HAVE_RUN_HERE_SINCE = """SELECT FROM runs r LEFT JOIN runners u ON u.id = r.runner_id
+    WHERE r.task = %(task)s AND r.workspace_id = %(ws)s AND r.fencing > %(since)s AND r.fencing < %(fencing)s
+        AND r.branch IS NOT NULL AND coalesce(u.clone_id, %(clone)s) = %(clone)s"""
 _REVIEWED = """
     SELECT p.* FROM items i JOIN patches p ON p.run_id = i.run_id
     WHERE i.task = %(task)s AND i.workspace_id = %(ws)s AND i.kind = 'review' AND i.verdict IN ('accept', 'rework')
@@ -87,11 +91,19 @@ def prepare_run(c: Change, args: PrepareRun) -> Reply:
         return reply
     earlier, reviewed = latest_patch(c, run.task), c.one(Patch, _REVIEWED, task=run.task)
     return reply | lean(
-        earlier=earlier and {"head": earlier.head, "merged": earlier.merged_at is not None},
+        earlier=earlier and _show_earlier(c, earlier, run, runner.clone_id),
         earlierBranch=c.value(str, _EARLIER_BRANCH, task=run.task, fencing=run.fencing),
         reviewedHead=reviewed and reviewed.head,
         reviewedBuiltOn=reviewed and reviewed.built_on,
     )
+
+
+def _show_earlier(c: Change, patch: Patch, run: Run, clone_id: str) -> Reply:
+    """`elsewhere` says that the task has gone on in another clone, so this one's branch may be out of date."""
+    is_elsewhere = patch.clone_id not in (None, clone_id) and not c.exists(
+        _MAY_HAVE_RUN_HERE_SINCE, task=run.task, since=patch.fencing, fencing=run.fencing, clone=clone_id
+    )
+    return {"head": patch.head, "merged": patch.merged_at is not None, "elsewhere": is_elsewhere}
 
 
 def _show_needed(needed: _Needed) -> Reply:

@@ -7,7 +7,7 @@ from app.cli.failures import Json
 from app.cli.git import GitFailed, readable
 from app.cli.hooks.fence import fence
 from app.cli.landing.origin import fetch_commits
-from app.cli.patches.commits import current_branch
+from app.cli.patches.commits import branch_tip, current_branch, is_ancestor, present
 from app.cli.patches.reading import Reviewed
 from app.cli.patches.sending import listed
 from app.cli.processes.process import Launch
@@ -77,7 +77,8 @@ def open_for(run: Run, repository: Repository, prepared: Json) -> Start:
         may_have_pull_request = repository.config.land == "pull-request" and earlier and not earlier["merged"]
         pushed = pushed_tip(repository.root, run.task, earlier["head"]) if may_have_pull_request else None
         trunk = repository.trunk_tips() if repository.config.land == "off" else [starting_point]
-        worktree = open_worktree(repository, run.task, run.title, earlier_branch, earlier.get("head"), starting_point)
+        branch = None if _is_out_of_date(repository, earlier_branch, earlier) else earlier_branch
+        worktree = open_worktree(repository, run.task, run.title, branch, earlier.get("head"), starting_point)
     except GitFailed as error:
         raise RunnerFault(f"It could not make a worktree. {error}") from error
     fence(worktree.path, run.runner.server.url, run.started)
@@ -94,13 +95,23 @@ def open_for(run: Run, repository: Repository, prepared: Json) -> Start:
     ):
         excluded.append(starting_point)
     absent = []
-    if earlier_branch and not worktree.continues and not earlier.get("merged"):
-        message = f"An earlier run of this task worked on the branch {earlier_branch}, which is not on this machine."
+    lacks_last_patch = earlier.get("elsewhere") and not present(repository.root, [earlier["head"]])
+    if earlier_branch and (lacks_last_patch or not worktree.continues) and not earlier.get("merged"):
+        message = f"An earlier run of this task left work on the branch {earlier_branch} that is not on this machine."
         absent.append(missing(run.task, "not_here", message))
     briefing = {"missingCode": absent}
     reviewed_head = prepared.get("reviewedHead")
     reviewed = Reviewed(reviewed_head, prepared.get("reviewedBuiltOn", [])) if reviewed_head else None
     return Start(repository, worktree, starting_point, excluded, reviewed, briefing, pushed)
+
+
+def _is_out_of_date(repository: Repository, branch: str | None, earlier: Json) -> bool:
+    """Whether this clone's copy of the task's branch lacks the patch that another clone has made since."""
+    root = repository.root
+    if not (branch and earlier.get("elsewhere") and present(root, [earlier["head"]])):
+        return False
+    tip = branch_tip(root, branch)
+    return bool(tip and not is_ancestor(root, earlier["head"], tip))
 
 
 def make_ready(run: Run, start: Start, needed: list[Json]) -> None:

@@ -56,6 +56,26 @@ def test_a_plan_reaches_origin_through_two_clones_with_a_conflict_reviewed_again
     assert landed(repository) == landed(other) == []
 
 
+def test_a_task_that_returns_to_a_clone_has_what_it_did_in_another(plan, team, repository, monkeypatch):
+    git("clone", add_origin(repository), other := repository.with_name("other"))
+    task = plan.task(f"echo run >> runs; case $PWD in */other/*) {COMMIT} --amend;; esac", needsReview=True)
+    for clone in (repository, other, repository):
+        monkeypatch.chdir(clone)
+        plan.drain("--land=push")
+        team.owner.resolve_item(itemId=item_of(team, task)["id"], verdict="rework", note="Again.")
+    assert git("show", f"{plan.patch(task)['head']}:runs").split() == ["run"] * 3
+
+
+def test_a_run_is_told_when_its_last_patch_is_only_in_another_clone(plan, team, repository, monkeypatch):
+    git("clone", add_origin(repository), other := repository.with_name("other"))
+    task = plan.task("pwd >> guarded", needsReview=True)
+    for clone in (repository, other, repository):
+        monkeypatch.chdir(clone)
+        plan.drain("--land=push", "--review=guarded")
+        team.owner.resolve_item(itemId=item_of(team, task)["id"], verdict="rework", note="Again.")
+    assert [each["reason"] for each in plan.briefing(task)["missingCode"]] == ["not_here"]
+
+
 def test_a_secret_or_a_review_path_is_not_pushed_until_it_is_accepted(plan, team, repository):
     origin = add_origin(repository)
     guarded = plan.task("mkdir ci; touch ci/job")
