@@ -16,7 +16,7 @@ from app.db.tables.history import AUDITED
 from app.db.transactions import Reading
 from app.inbox.approvals import IMPORTED, RESTORED
 from app.insights.period import (
-    HAS_ARTIFACTS,
+    HAS_EVIDENCE,
     REVIEW,
     RUNS,
     SECONDS,
@@ -54,7 +54,7 @@ LISTS = {
         FROM (SELECT DISTINCT ON (task) * FROM {RUNS} every WHERE fencing > 1 AND step IS NULL
               ORDER BY task, fencing DESC) r""",
     "unevidenced": f"""SELECT {_OF_RUN}, coalesce({REVIEW}, 'unreviewed') AS what, receipt ->> 'outcome' AS detail
-        FROM {RUNS} r WHERE ending = 'completed' AND NOT {HAS_ARTIFACTS} AND NOT {VERIFIED}""",
+        FROM {RUNS} r WHERE ending = 'completed' AND NOT {HAS_EVIDENCE} AND NOT {VERIFIED}""",
     "refused": f"""SELECT {_OF_EVENT}, type AS what, data ->> 'message' AS detail, data ->> 'code' AS code
         FROM {_EVENTS} AND type IN ('refused', 'warned')""",
     "overrides": f"""SELECT {_OF_EVENT}, type AS what, coalesce(data ->> 'reason', 'To ' || (data ->> 'to')) AS detail,

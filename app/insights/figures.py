@@ -11,7 +11,7 @@ from app.db.transactions import Reading
 from app.insights.audit import LISTS, counted
 from app.insights.patches import patch_figures
 from app.insights.period import (
-    HAS_ARTIFACTS,
+    HAS_EVIDENCE,
     PROJECT,
     REVIEW,
     RUNS,
@@ -32,7 +32,7 @@ BACKINGS = {
         OR r.review @> '{"reasons": ["failed_check"]}'""",
     "pending": "review = 'open'",
     "verified": VERIFIED,
-    "evidenced": HAS_ARTIFACTS,
+    "evidenced": HAS_EVIDENCE,
     "unbacked": "true",
 }
 _BACKING = " ".join(f"WHEN {holds} THEN '{name}'" for name, holds in BACKINGS.items())

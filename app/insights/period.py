@@ -35,7 +35,8 @@ SECONDS = "greatest(0, extract(epoch FROM coalesce(r.ended_at, %(now)s) - r.star
 # A string check reads only the receipt's own wording, so it verifies nothing.
 VERIFIED = """coalesce(r.checks @> '[{"type": "http", "passed": true}]'
     OR r.checks @> '[{"type": "citation", "passed": true}]', false)"""
-HAS_ARTIFACTS = "coalesce(r.receipt ? 'artifacts', false)"
+HAS_EVIDENCE = """(coalesce(r.receipt ? 'artifacts', false)
+    OR r.branch IS NOT NULL AND EXISTS (SELECT FROM patches WHERE run_id = r.id AND file_count > 0 OFFSET 0))"""
 REVIEW = """(SELECT coalesce(verdict, 'open') FROM items
     WHERE task = r.task AND workspace_id = r.workspace_id AND run_id = r.id AND kind = 'review' LIMIT 1)"""
 

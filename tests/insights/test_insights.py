@@ -1,6 +1,7 @@
 from datetime import UTC, datetime
 
 from app.change import reading
+from tests.patches.test_patches import Runner
 from tests.steps import ask, finish, item_of, review, start
 from tests.team import Team
 from tests.transfer.moving import imported
@@ -109,3 +110,10 @@ def test_importing_finished_work_adds_no_throughput(team, owner, agent):
     imported(owner, "Title,Status\nLong ago,Done\nOpen,Todo\n")
     finish(agent, "T-2")
     assert owner.get_insights()["done"] == 1
+
+
+def test_a_patch_counts_as_evidence(team, owner, agent):
+    runner = Runner(agent)
+    runner.complete(team.task())
+    assert runner.submit() == "done"
+    assert audit(owner, "unevidenced") == []
