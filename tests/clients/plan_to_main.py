@@ -23,6 +23,7 @@ from tests.worker import eventually
 TASKS = [f"T-{number}" for number in range(1, 13)]
 # Each pair is accepted together, so that neither was written with the other's code.
 PAIRS = [("T-5", "T-6"), ("T-7", "T-8")]
+WHY_AGAIN = {"T-6": "conflicted with the trunk", "T-8": "failed this check once merged", "T-10": twelve_tasks.COMMENT}
 
 
 def last_handover(request):
@@ -85,6 +86,7 @@ class Reviewer:
         phone.goto(self.dibs.url.replace("127.0.0.1", "localhost") + f"/inbox/{item}")
         expect(phone.locator(".diff-file[open]")).to_be_visible()
         if self.seen[task] > 1:
+            expect(phone.locator(".item:visible")).to_contain_text(WHY_AGAIN[task])
             self.shots(phone, f"plan-{task}-again")
         if (task, self.seen[task]) == ("T-10", 1):
             phone.locator(".diff-file[open] .line").filter(has_text="return RATES[country]").tap()

@@ -102,6 +102,7 @@ def test_a_step_that_waited_for_a_conflicting_head_is_put_to_the_person_again(te
     assert lander.finish(task) == "review"
     item = item_of(team, task)
     assert (item["reasons"], item["receipt"]["nextStep"]) == (["new_head"], "Deploy.")
+    assert item["conflictedIn"] == ["menu"]
 
 
 def test_a_run_with_no_runner_cannot_finish_code_that_was_to_land(team, rival, lander):

@@ -50,7 +50,13 @@ def go_on_with(c: Change, task: Task, run: Run, patch: Patch, *, checked: bool, 
     failure, review = failed_check(patch), _stop_waiting(c, task, run)
     review.add(Reason.FAILED_CHECK, failure and not (patch.trunk_failed and is_to_land(patch)))
     if earlier := accepted_before(c, patch):
-        review.add(Reason.NEW_HEAD, waitingStep=(earlier.approved_step or {}).get("step"))
+        why = earlier.landing_failure or {}
+        review.add(
+            Reason.NEW_HEAD,
+            waitingStep=(earlier.approved_step or {}).get("step"),
+            conflictedIn=why.get("conflicts", [])[:20],
+            failedOnceMerged=why.get("failedCheck", {}).get("command"),
+        )
     # A step's receipt gets no second review, but the person who approved the step has not seen this code.
     review.add(Reason.NEW_HEAD, run.step and not was_accepted and is_to_land(patch))
     review.add(Reason.NOT_CHECKED, not checked)

@@ -31,6 +31,7 @@ def test_comments_on_lines_outlast_a_reload_and_reach_the_agent_whole(
     expect(page.locator(".diff-file[open]")).to_have_attribute("data-path", "shop/checkout/basket.py")
     expect(page.locator(".patch-checks")).to_contain_text(f"Run by {runner.agent.name} on laptop")
     expect(page.locator("[data-diff-gaps]")).to_have_count(0)
+    expect(page.get_by_text("None was handed in")).to_have_count(0)
     comment(page, "vat_rate(country)", "What if we do not ship there?")
     comment(page, 'vat_rate("GB")', "Keep this as the default.")
     accessible(page)
