@@ -50,7 +50,7 @@ CHORES.insert(0, apply_deadlines)
 
 
 @chore
-def forget_old_records() -> None:
+def delete_old_records() -> None:
     with database() as sql:
         sql.run("DELETE FROM idempotency_keys WHERE created_at < dibs_now() - %(age)s", age=idempotency.GOOD_FOR)
         sql.run("DELETE FROM workers WHERE seen_at < dibs_now() - %(age)s", age=timedelta(days=1))

@@ -16,7 +16,7 @@ _UNUSED_CLIENT_LIFE = timedelta(days=7)
 
 
 @chore
-def forget_dead_credentials() -> None:
+def delete_dead_credentials() -> None:
     deletions = (
         delete(Link).where(Link.expires_at < NOW),
         delete(Invitation).where(Invitation.expires_at < NOW),

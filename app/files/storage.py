@@ -81,6 +81,6 @@ def discard_uploads(file_ids: list[str]) -> None:
 
 
 @chore
-def forget_unattached_uploads() -> None:
+def delete_unattached_uploads() -> None:
     with database() as sql:
         sql.run("DELETE FROM files WHERE task IS NULL AND created_at < dibs_now() - %(age)s", age=UPLOAD_KEPT_FOR)

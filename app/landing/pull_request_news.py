@@ -118,7 +118,7 @@ def _record_published(c: Change, patch: Patch, published: Published) -> None:
 def _record_wait(c: Change, patch: Patch, reason: str | None, *, is_for_github: bool) -> None:
     if reason == patch.waits_for:
         return
-    # One problem after another is no progress.
+    # Going from one problem to another does not restart the stall clock.
     if patch.accepted_at and (patch.waits_for_github or not patch.waits_for):
         c.update(Patch, patch, stalls_at=stall_deadline(c))
     c.update(Patch, patch, waits_for=reason, waits_for_github=is_for_github)

@@ -92,6 +92,6 @@ def _append(sql: Database, run: Run, args: AppendLog) -> Reply:
 
 
 @chore
-def forget_old_logs() -> None:
+def delete_old_logs() -> None:
     with database() as sql:
         sql.run("DELETE FROM run_logs WHERE updated_at < dibs_now() - %(after)s", after=KEPT_FOR)

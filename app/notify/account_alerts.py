@@ -62,6 +62,6 @@ def dismiss(device_id: str, up_to: int) -> None:
 
 
 @chore
-def forget_old_alerts() -> None:
+def delete_old_alerts() -> None:
     with orm_session() as session:
         session.execute(delete(AccountAlert).where(AccountAlert.created_at < NOW - SHOWN_FOR))

@@ -44,7 +44,7 @@ def notify_audience(job: Job) -> None:
 
 
 def _not_before(sql: Sql, workspace_id: int, notice: Notice, now: datetime) -> datetime:
-    """An agent that keeps settling its own questions or alerts disturbs people only with one that stays open."""
+    """If an agent keeps answering its own questions, people are notified only of one that stays open."""
     if notice.topic not in ("question", "alert"):
         return now
     since = now - FALSE_ALARMS_WITHIN

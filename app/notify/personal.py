@@ -27,6 +27,6 @@ def notify_person(job: Job) -> None:
 
 
 @chore
-def forget_old_personal_notices() -> None:
+def delete_old_personal_notices() -> None:
     with database() as sql:
         sql.run("DELETE FROM personal_notices WHERE created_at < dibs_now() - %(age)s", age=KEPT_FOR)

@@ -195,7 +195,7 @@ def _refuse_taken(r: Reading, name: str, own_id: str | None) -> None:
 def _objection(r: Reading, project: Project, changed: set[str]) -> str | None:
     if project.needs_review and "needs_review" in changed:
         return f"An agent cannot lift the review rule of {project.name}."
-    # Even an addition can undo what stands above it.
+    # Even added text can contradict the instructions above it.
     if project.instructions and "instructions" in changed:
         return f"An agent cannot change the standing instructions of {project.name}."
     # Tasks are filed by name and by repository, so another project could then take this one's.

@@ -131,7 +131,7 @@ def report_runner(c: Change, args: ReportRunner) -> Reply:
 
 
 @chore
-def forget_old_runners() -> None:
+def delete_old_runners() -> None:
     with database() as sql:
         old = sql.all(Runner, _FORGOTTEN, after=FORGET_AFTER)
     for runner in old:

@@ -160,7 +160,7 @@ def _would_finish_unseen(task: Task) -> bool:
 
 
 def _has_terms(r: Reading, task: Task) -> bool:
-    """Whether it has checks, a review or a person's word to meet."""
+    """Whether it has checks, a review or a person's objection to satisfy."""
     has_word = task.has_answers or task.rework_note or task.state == State.WAITING
     patch = ask_for_runners_patch(r, task)() if task.fencing > bool(task.run_id) else None
     return bool(_is_guarded(task) or has_word or would_bypass_person(r, task) or reasons_put_off(r, patch))

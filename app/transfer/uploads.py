@@ -127,6 +127,6 @@ def _files_to_drop(r: Reading) -> list[str]:
 
 
 @chore
-def forget_old_uploads() -> None:
+def delete_old_uploads() -> None:
     with database() as sql:
         sql.run("DELETE FROM uploads WHERE created_at < dibs_now() - %(age)s", age=KEPT_FOR)

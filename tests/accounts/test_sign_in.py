@@ -7,7 +7,7 @@ from app.accounts import links, pairing
 from app.accounts.devices import device_name, sign_in, visit_of
 from app.accounts.links import Purpose, sign_in_link
 from app.accounts.passwords import set_password
-from app.accounts.retention import forget_dead_credentials
+from app.accounts.retention import delete_dead_credentials
 from app.db.orm import orm_session
 from app.http.pages.visitor import cookie_name
 from tests.accounts.visiting import PASSWORD, Visitor, events, give_password, new_email, path_of
@@ -209,7 +209,7 @@ def test_a_device_in_use_stays_signed_in_and_an_idle_one_does_not(team, clock):
         clock.advance(days=50)
         assert used.signed_in
     assert not idle.signed_in
-    forget_dead_credentials()
+    delete_dead_credentials()
     assert not team.rows("SELECT 1 FROM devices WHERE person_id = %(id)s", id=away.person_id)
 
 

@@ -111,7 +111,7 @@ def test_an_upload_that_is_never_attached_goes_after_a_day(team, owner, clock):
     uploaded(owner, "forgotten.txt", b"a")
     attach(owner, team.task(), "kept.txt", b"b")
     clock.advance(hours=25)
-    storage.forget_unattached_uploads()
+    storage.delete_unattached_uploads()
     assert [row.name for row in team.rows("SELECT name FROM files WHERE workspace_id = %(ws)s")] == ["kept.txt"]
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from app.change import change, reading
-from app.logs.appending import KEPT_BYTES, forget_old_logs
+from app.logs.appending import KEPT_BYTES, delete_old_logs
 from app.logs.reading import ReadLog, find_log, read_log
 from tests.patches.test_patches import Runner
 
@@ -59,7 +59,7 @@ def test_a_log_is_forgotten_after_30_days(team, runner, clock):
     append(runner, 1, "Hello")
     for days, is_kept in ((29, True), (2, False)):
         clock.advance(days=days)
-        forget_old_logs()
+        delete_old_logs()
         assert bool(stored(team)) == is_kept
     assert not team.rows("SELECT task FROM log_parts WHERE workspace_id = %(ws)s")
 

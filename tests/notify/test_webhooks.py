@@ -4,7 +4,7 @@ import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
 
 from app.claims.rules.deadlines import catch_up
-from app.notify.webhooks.delivery import forget_old_deliveries
+from app.notify.webhooks.delivery import delete_old_deliveries
 from tests.team import Team
 from tests.worker import deliver_all
 
@@ -186,7 +186,7 @@ def test_the_log_is_paged_and_forgotten_in_time(team, owner, add, log, clock):
     whole = first["deliveries"] + log(hook, cursor=first["nextCursor"])
     assert [each["headline"] for each in whole] == [f"Created: T-{n + 1} Task {n}" for n in (4, 3, 2, 1, 0)]
     clock.advance(days=15)
-    forget_old_deliveries()
+    delete_old_deliveries()
     assert log(hook) == []
 
 

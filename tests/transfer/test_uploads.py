@@ -18,7 +18,7 @@ def test_a_file_is_kept_only_while_it_may_be_needed(team, owner, clock):
         assert uploads.again(owner.caller, last.id, Options()).result["created"] == 3
     assert count(team, "uploads", "file IS NOT NULL") == uploads.MAX_FILES_KEPT - 1
     clock.advance(hours=25)
-    uploads.forget_old_uploads()
+    uploads.delete_old_uploads()
     assert count(team, "uploads") == 0
 
 

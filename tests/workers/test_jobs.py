@@ -160,6 +160,6 @@ def test_old_keys_and_uptime_are_forgotten(team, agent, clock):
     clock.advance(hours=2)
     with database() as sql:
         sql.run("INSERT INTO uptime VALUES ('1990-01-01', '1990-01-02')")
-        sweep.forget_old_records()
+        sweep.delete_old_records()
         assert sql.value(datetime, "SELECT min(since) FROM uptime").year == 2000
     assert [row.key for row in team.rows("SELECT key FROM idempotency_keys WHERE workspace_id = %(ws)s")] == ["new"]

@@ -25,7 +25,7 @@ class Steering:
 
     def deliver(self, hand_over: Callable[[str], bool]) -> bool:
         """Pass on whatever waits, if anything does. It counts as delivered only if `hand_over` says so."""
-        with self._lock:  # Tools run side by side, and only one should carry it.
+        with self._lock:  # Tool calls run in parallel, and only one of their hooks should deliver the text.
             reply = self._renew()
             if not reply.get("unreadAnswers"):  # Otherwise the server only repeats what the agent has had.
                 reply.pop("answers", None)

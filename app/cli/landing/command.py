@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from app.cli.landing.context import Site
+from app.cli.landing.context import LanderContext
 from app.cli.processes.stop_signals import stop_on_signals
 from app.cli.pull_requests.lander import lander_for
 from app.cli.runner.config import FILE, config_options
@@ -41,7 +41,7 @@ def land(drain: bool, minutes: float, ttl: int | None, **flags: tuple[str, ...])
         )
     click.echo(printable("\n".join(repository.config.describe())), err=True)
     registration = Registration(Server.configured(), repository, "dibs land", 0, {})
-    lander = lander_for(Site.of(repository, registration, redactor_of(repository), minutes), ttl)
+    lander = lander_for(LanderContext.of(repository, registration, redactor_of(repository), minutes), ttl)
     registration.call("/runners/report", {})  # A server or token that does not work is said at once.
     try:
         stop_on_signals(lander.context.stopping, registration)

@@ -22,7 +22,7 @@ def _show(lines: str) -> None:
 
 
 @dataclass(frozen=True)
-class Site:
+class LanderContext:
     repository: Repository
     registration: Registration
     redactor: Redactor
@@ -30,7 +30,9 @@ class Site:
     stopping: Event
 
     @classmethod
-    def of(cls, repository: Repository, registration: Registration, redactor: Redactor, minutes: float) -> "Site":
+    def of(
+        cls, repository: Repository, registration: Registration, redactor: Redactor, minutes: float
+    ) -> "LanderContext":
         output = Output(redactor, _show)
         return cls(repository, registration, redactor, Workbench(repository, minutes, output), Event())
 

@@ -6,7 +6,7 @@ from threading import Event, Thread
 
 from app.cli.exchange import LONGEST_WAIT
 from app.cli.failures import Exit, Json, Refused
-from app.cli.landing.context import Site
+from app.cli.landing.context import LanderContext
 from app.cli.landing.lease import DEFAULT_SECONDS, Lease
 from app.cli.landing.round import Round
 from app.cli.patches.commits import fork_point
@@ -19,7 +19,7 @@ _LOOK_EVERY = 1.0
 
 
 class Lander:
-    def __init__(self, context: Site, lease_seconds: int | None = None) -> None:
+    def __init__(self, context: LanderContext, lease_seconds: int | None = None) -> None:
         self.context, self._lease_seconds = context, lease_seconds or DEFAULT_SECONDS
         self._caught_up, self._progress = Event(), Event()
         self._fault: BaseException | None = None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from app.cli.failures import Json
 from app.cli.git import GitFailed, readable
 from app.cli.landing.checkout import InTheWay
-from app.cli.landing.context import Site
+from app.cli.landing.context import LanderContext
 from app.cli.landing.destinations import destination_of
 from app.cli.landing.lease import Lease
 from app.cli.landing.vetting import paths_for_a_person, send_wider_diff, unlanded_beneath, was_shown_truly
@@ -25,7 +25,7 @@ class Merge(NamedTuple):
 
 
 class Round:
-    def __init__(self, context: Site, lease: Lease, started: Json) -> None:
+    def __init__(self, context: LanderContext, lease: Lease, started: Json) -> None:
         self._context, self._lease, self._root = context, lease, context.repository.root
         self._trunk = readable(str(context.repository.config.trunk))
         self._patches: list[Json] = started["patches"]
@@ -127,7 +127,7 @@ class Round:
             self._lease.checking = frozenset()
 
     def _split(self, merges: list[Merge], waiting: list[Json]) -> None:
-        """Halve until a merge is found that fails where the one before it passed. Those behind it wait their turn."""
+        """Bisect for the first merge that fails the check. Later patches wait for the next landing."""
         good = bisect_left(range(1, len(merges)), True, key=lambda count: bool(self._failure(merges[:count])))
         failure = self._failure(merges[: good + 1])
         if not good and self._trunk_fails():

@@ -4,7 +4,7 @@ from io import BytesIO
 from itertools import dropwhile
 
 from app.cli.failures import Json
-from app.cli.landing.context import Site
+from app.cli.landing.context import LanderContext
 from app.cli.landing.lease import Lease
 from app.cli.patches.commits import merged_at, not_contained, present
 from app.cli.patches.reading import commits_with_secrets, read_patch, touched_between
@@ -17,14 +17,14 @@ _WIDER_FIELDS = ("base", "builtOn", "fileCount", "added", "removed", "secretComm
 _FILE_FIELDS = ("path", "oldPath", "status", "added", "removed", "binary", "cut")
 
 
-def unlanded_beneath(context: Site, patch: Json, tip: str) -> set[str]:
+def unlanded_beneath(context: LanderContext, patch: Json, tip: str) -> set[str]:
     """The commits that the patch's diff left out, and whose changes `tip` does not have."""
     root, built_on = context.repository.root, patch.get("builtOn", [])
     lacking = not_contained(root, present(root, built_on), [tip])
     return {commit for commit in lacking if not merged_at(root, commit, tip)}
 
 
-def was_shown_truly(context: Site, patch: Json) -> bool:
+def was_shown_truly(context: LanderContext, patch: Json) -> bool:
     """Whether the diff that a person accepted is that of these commits. Any agent could have sent it as a runner."""
     server, task, text = context.registration.server, patch["id"], BytesIO()
     shown = server.pages(f"/tasks/{task}/patch", "files", {})
@@ -53,14 +53,14 @@ def _is_same_line(shown: str, real: str) -> bool:
     return shown == real or (shown[:1] == real[:1] and (REMOVED in shown or REMOVED in real))
 
 
-def paths_for_a_person(context: Site, patch: Json, before: str, after: str) -> list[str]:
+def paths_for_a_person(context: LanderContext, patch: Json, before: str, after: str) -> list[str]:
     """This runner's `review` may name more than that of the runner that sent the patch."""
     if patch.get("acceptedByPerson"):
         return []
     return listed(touched_between(context.repository.root, before, after, [FILE, *context.repository.config.review]))
 
 
-def send_wider_diff(context: Site, lease: Lease, patch: Json, tip: str) -> Json:
+def send_wider_diff(context: LanderContext, lease: Lease, patch: Json, tip: str) -> Json:
     """Give the server all that the patch would now bring. Returns the rest of its result."""
     root, redact = context.repository.root, context.redactor.text
     wider = read_patch(root, patch["branch"], patch["head"], [tip])

@@ -10,7 +10,7 @@ import click
 from app.cli.exchange import LONGEST_WAIT
 from app.cli.failures import Exit, Json, Refused
 from app.cli.git import GitFailed
-from app.cli.landing.context import Site
+from app.cli.landing.context import LanderContext
 from app.cli.landing.lander import Lander
 from app.cli.landing.origin import fetch_commits
 from app.cli.pull_requests.gh import GitHubBusy, GitHubFailed
@@ -29,7 +29,7 @@ _REASON_CHARACTERS = 1000
 _PASSING = (Exit.TRY_LATER, Exit.UNREACHABLE)
 
 
-def lander_for(context: Site, lease_seconds: int | None = None) -> Lander:
+def lander_for(context: LanderContext, lease_seconds: int | None = None) -> Lander:
     if context.repository.config.land != "pull-request":
         return Lander(context, lease_seconds)
     if not shutil.which("gh"):
@@ -49,7 +49,7 @@ def _stage(patch: Json) -> tuple[object, ...]:
 
 
 class PullRequestLander(Lander):
-    def __init__(self, context: Site, lease_seconds: int | None = None) -> None:
+    def __init__(self, context: LanderContext, lease_seconds: int | None = None) -> None:
         super().__init__(context, lease_seconds)
         self._github = GitHub(context.repository.root)
         self._next_looks: dict[tuple[object, ...], _NextLook] = {}

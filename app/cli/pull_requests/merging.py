@@ -5,7 +5,7 @@ from http import HTTPStatus
 
 from app.cli.failures import Exit, Json, Refused
 from app.cli.git import readable
-from app.cli.landing.context import Site
+from app.cli.landing.context import LanderContext
 from app.cli.landing.lease import Lease
 from app.cli.landing.origin import fetch_commits
 from app.cli.landing.vetting import send_wider_diff, unlanded_beneath, was_shown_truly
@@ -17,7 +17,7 @@ from app.cli.pull_requests.status import NOT_HERE
 REFUSED = "It is not merged yet."
 
 
-def merge(context: Site, github: GitHub, patch: Json, line: list[Json], lease_seconds: int) -> Json | None:
+def merge(context: LanderContext, github: GitHub, patch: Json, line: list[Json], lease_seconds: int) -> Json | None:
     """The arguments for `report_pull_request`, or None if there is nothing to report."""
     tip = context.repository.starting_point()
     if not fetch_commits(context.repository.root, [patch["head"]]):
@@ -46,7 +46,7 @@ def merge(context: Site, github: GitHub, patch: Json, line: list[Json], lease_se
     return None
 
 
-def _merge_confirmed(context: Site, github: GitHub, lease: Lease, patch: Json) -> Json:
+def _merge_confirmed(context: LanderContext, github: GitHub, lease: Lease, patch: Json) -> Json:
     task, head, trunk = patch["id"], patch["head"], readable(str(context.repository.config.trunk))
     title = context.redactor.text(f"Merge {task} into {trunk}: {one_line(patch['title'])} (#{patch['number']})")
     lease.call("/landings/confirm", commit=head, heads=[head])

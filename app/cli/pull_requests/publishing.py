@@ -3,7 +3,7 @@
 from http import HTTPStatus
 
 from app.cli.failures import Json
-from app.cli.landing.context import Site
+from app.cli.landing.context import LanderContext
 from app.cli.landing.origin import push_task_branch
 from app.cli.pull_requests.gh import GitHubFailed
 from app.cli.pull_requests.github import GitHub
@@ -16,7 +16,7 @@ def is_replaced(pull: Json) -> bool:
     return (pull["body"] or "").startswith(_REPLACED)
 
 
-def publish(context: Site, github: GitHub, patch: Json, earlier: Json | None) -> Json:
+def publish(context: LanderContext, github: GitHub, patch: Json, earlier: Json | None) -> Json:
     """Returns the pull request. `earlier` is the one that the task has open. Each step is safe to do again."""
     trunk = str(context.repository.config.trunk)
     text = {name: context.redactor.text(value) for name, value in patch["text"].items()}

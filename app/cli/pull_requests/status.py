@@ -2,7 +2,7 @@
 
 from app.cli.failures import Json
 from app.cli.git import git
-from app.cli.landing.context import Site
+from app.cli.landing.context import LanderContext
 from app.cli.landing.origin import fetch_commits
 from app.cli.patches.commits import try_merge
 from app.cli.patches.sending import listed
@@ -25,7 +25,7 @@ _WAITS = {
 }
 
 
-def status_of(context: Site, github: GitHub, patch: Json, pull: Json) -> Json:
+def status_of(context: LanderContext, github: GitHub, patch: Json, pull: Json) -> Json:
     """The arguments for `report_pull_request`."""
     trunk, head = context.repository.config.trunk, pull["head"]["sha"]
     if feedback := requested_changes(github, pull["number"], patch.get("relayedFeedback", [])):
@@ -59,14 +59,14 @@ def _wait(pull: Json, checks: list[Check]) -> str | None:
     return _UNDECIDED if pull["mergeable"] is None else _WAITS.get(pull["mergeable_state"])
 
 
-def _as_note(context: Site, feedback: dict[str, str], pull: Json) -> Json:
+def _as_note(context: LanderContext, feedback: dict[str, str], pull: Json) -> Json:
     note = context.redactor.text("\n\n".join(feedback.values())).replace("\0", "")
     if len(note) > _NOTE_CHARACTERS:
         note = f"{note[:_NOTE_CHARACTERS]}…\n\nThis is cut short. Read the rest at {pull['html_url']}"
     return {"note": note, "ids": list(feedback)[:_RELAYED_AT_ONCE]}
 
 
-def _conflict(context: Site, head: str) -> Json:
+def _conflict(context: LanderContext, head: str) -> Json:
     root, tip = context.repository.root, context.repository.starting_point()
     if not fetch_commits(root, [head]):
         return NOT_HERE
@@ -75,7 +75,7 @@ def _conflict(context: Site, head: str) -> Json:
     return {"conflicts": listed(paths)} if paths else _out_of_date(context)
 
 
-def _out_of_date(context: Site) -> Json:
+def _out_of_date(context: LanderContext) -> Json:
     trunk = context.repository.config.trunk
     output = (
         f"GitHub will not merge this branch until it is up to date with {trunk}. The runner merges {trunk} into "
@@ -88,7 +88,7 @@ def _out_of_date(context: Site) -> Json:
     }
 
 
-def _failure(context: Site, github: GitHub, checks: list[Check]) -> Json:
+def _failure(context: LanderContext, github: GitHub, checks: list[Check]) -> Json:
     """A check that fails on the trunk too is not this task's fault."""
     on_trunk = named(checks_of(github, context.repository.starting_point()), Outcome.FAILED)
     own = [check for check in checks if check.outcome == Outcome.FAILED and check.name not in on_trunk]
@@ -101,7 +101,7 @@ def _failure(context: Site, github: GitHub, checks: list[Check]) -> Json:
     return {"failedCheck": context.clean_check(check_result(command, passed=False, output=output))}
 
 
-def _has_ci(context: Site, github: GitHub, head: str) -> bool:
+def _has_ci(context: LanderContext, github: GitHub, head: str) -> bool:
     root, tip = context.repository.root, context.repository.starting_point()
     has_workflows = any(git(root, "ls-tree", each, ".github/workflows") for each in fetch_commits(root, [tip, head]))
     return has_workflows or bool(checks_of(github, tip))

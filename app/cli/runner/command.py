@@ -10,7 +10,7 @@ import click
 
 from app.cli.agent.options import agent_options, checked_options
 from app.cli.failures import Refused
-from app.cli.landing.context import Site
+from app.cli.landing.context import LanderContext
 from app.cli.processes.stop_signals import stop_on_signals
 from app.cli.pull_requests.lander import lander_for
 from app.cli.runner.attempt import Attempt
@@ -88,7 +88,7 @@ def run(
     registration = Registration(server, repository, Path(program).name, parallel, filters)
     lander = None
     if repository and repository.config.land != "off":
-        lander = lander_for(Site.of(repository, registration, redactor_of(repository), minutes))
+        lander = lander_for(LanderContext.of(repository, registration, redactor_of(repository), minutes))
     with (
         mcp_endpoint(server) as endpoint,
         MergeWatch(repository, registration).watching() if repository else nullcontext(),

@@ -42,7 +42,7 @@ class Comment(Base):
     workspace_id: Mapped[int] = mapped_column(BigInteger)
     task: Mapped[int]
     seq: Mapped[int] = mapped_column(BigInteger)  # Orders comments as history does.
-    run_id: Mapped[Ref | None]  # Written under this run's lease, so no news to it.
+    run_id: Mapped[Ref | None]  # The run under whose lease it was written. It is not delivered to that run.
     author_id: Mapped[Ref | None]
     author: Mapped[str]
     body: Mapped[str]

@@ -58,7 +58,7 @@ def _refused(refusal: Refusal) -> ResponseReturnValue:
     if theirs := refusal.fields.get("theirs"):
         return render_template("conflict.html", refusal=refusal, theirs=theirs, page=came_from()), refusal.status
     framed = refusal.code is not Code.UNAVAILABLE
-    return *_trouble(
+    return *_error_response(
         refusal.status, question or message, hint, framed=framed, override=question and confirmation
     ), headers
 
@@ -71,11 +71,11 @@ def _failed(error: HTTPException) -> ResponseReturnValue:
         message = "This page is from an earlier sign-in. Reload it and try again."
     if by_script():
         return jsonify(ok=False, message=message), status
-    page, _ = _trouble(status, message, framed=status < 500)
+    page, _ = _error_response(status, message, framed=status < 500)
     return page, status, [(name, value) for name, value in error.get_headers() if name != "Content-Type"]
 
 
-def _trouble(
+def _error_response(
     status: int, message: str, hint: str = "", *, framed: bool, override: str | None = None
 ) -> tuple[str, int]:
     """After a plain form, the page offers the browser's own Back, which keeps what was typed."""

@@ -1,4 +1,4 @@
-"""Who is at the browser. Pages ask here, and are sent to sign in if it is nobody."""
+"""The signed-in person of a request. A visitor who is not signed in is sent to the sign-in page."""
 
 import re
 from contextlib import suppress
@@ -140,7 +140,7 @@ def _end_visit() -> None:
 
 
 def address() -> str:
-    """Whom a throttle counts. One IPv6 subscriber has a whole /64 to choose from."""
+    """The client's address, for throttles. IPv6 counts by /64, since one subscriber has all of it."""
     with suppress(ValueError):
         peer = IPv6Address(request.remote_addr)
         return str(peer.ipv4_mapped or IPv6Network((int(peer), 64), strict=False))

@@ -1,4 +1,4 @@
-"""What people have held against a task's work since they last accepted it. It is read from history."""
+"""People's objections to a task's work since they last accepted it. They are read from history."""
 
 from dataclasses import dataclass, field
 from datetime import datetime

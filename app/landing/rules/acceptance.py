@@ -32,7 +32,7 @@ def accept_without_review(c: Change, task: Task, run: Run) -> None:
 def accept_after_review(c: Change, task: Task, run: Run, step: str | None, note: str | None) -> None:
     """`step` is a next step that the person approved too, and `note` is then for the run that takes it."""
     approved = lean(step=step, note=note) if step else None
-    change_task(c, task, rework_note=None)  # The earlier notes are met.
+    change_task(c, task, rework_note=None)  # Acceptance clears the earlier rework notes.
     if patch := _patch_to_land(c, task, run.id):
         c.update(Patch, patch, accepted_by_person=True, approved_step=approved)
         join_line(c, task, patch)

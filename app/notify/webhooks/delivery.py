@@ -111,7 +111,7 @@ def _give_up_on(workspace_id: int, hook_id: str, why: str) -> None:
 
 
 @chore
-def forget_old_deliveries() -> None:
+def delete_old_deliveries() -> None:
     with database() as sql:
         for hook_id in sql.values(str, "SELECT id FROM webhooks"):
             sql.run(

@@ -20,7 +20,7 @@ from app.tasks.rules.writing import change_task
 
 MAX_SENT_BACK = 3
 
-# Each of these is a person's verdict, or the asking for one.
+# Each of these events is a person's verdict, or a request for one.
 _STARTS_THE_COUNT_AGAIN = (
     EventType.ACCEPTED,
     EventType.REWORK,

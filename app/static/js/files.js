@@ -3,7 +3,7 @@ import { all, element, on, onRender } from "./dom.js";
 import { refresh } from "./page.js";
 import { inWorkspace, request } from "./server.js";
 
-const UNANSWERED = "Dibs did not answer. Check your connection, and attach it again.";
+const NO_REPLY = "Dibs did not answer. Check your connection, and attach it again.";
 const csrf = () => ({ "X-CSRFToken": document.querySelector("[name=csrf_token]")?.value ?? "" });
 const draftKey = (picker) => `dibs-draft:${document.body.dataset.owner}-files:${location.pathname.split("/tasks/")[1] ?? ""}:${picker.id}`;
 const isUploading = (root) => Boolean(root.querySelector(".uploads progress"));
@@ -21,7 +21,7 @@ function send(path, file, progress, signal) {
     const headers = { ...csrf(), "X-Dibs-Page": location.pathname, "X-Dibs-Port-Key": portKey.key() };
     for (const [name, value] of Object.entries(headers)) sending.setRequestHeader(name, value);
     sending.upload.onprogress = ({ loaded, total }) => (progress.value = loaded / total);
-    sending.onloadend = () => resolve(sending.response ?? { message: UNANSWERED });
+    sending.onloadend = () => resolve(sending.response ?? { message: NO_REPLY });
     signal.onabort = () => sending.abort();
     const body = new FormData();
     body.set("file", file);

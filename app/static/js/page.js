@@ -85,7 +85,7 @@ export async function refresh() {
   } catch (error) {
     if (!(error instanceof TypeError)) throw error; // Offline: the stream refreshes when it is back.
   } finally {
-    // Resting for twice the time taken keeps a busy board from taking over the tab or the server.
+    // Waiting twice as long as a refresh took keeps a busy board from taking over the tab or the server.
     setTimeout(() => {
       fetching = false;
       if (wanted) refresh();

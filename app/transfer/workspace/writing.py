@@ -1,4 +1,4 @@
-"""Writing an arrival. What was under way at the export does not go on here as if nothing had happened."""
+"""Writing an imported workspace. Runs and other work that were under way at the export are ended."""
 
 from bisect import bisect_left
 from zoneinfo import available_timezones
@@ -119,7 +119,7 @@ def _derive(c: Change, arrival: Arrival) -> None:
 
 
 def _limit_to_agents_rights(c: Change, rows: dict[str, list[Row]], people: dict[str, str]) -> None:
-    """An agent could have written the file. It cannot speak for a person, or for the server, through it."""
+    """An agent could have written the file, so nothing in it counts as a person's verdict or as the server's check."""
     refuse_twins(c, [project["name"] for project in rows["projects"]])
     for project in rows["projects"]:
         project["reviewer_id"] = None
@@ -182,4 +182,4 @@ def _resume(c: Change, rows: dict[str, list[Row]], first: int) -> None:
             if not run["awaits_patch"]:
                 c.send("checks", run=run["id"])
     c.silent = True
-    c.flush()  # What the file can still make fail does so here, where it is explained.
+    c.flush()  # Send the queued writes now, so that an error in the file is reported as one.

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from app.cli.landing.context import Site
+from app.cli.landing.context import LanderContext
 from app.cli.pull_requests.github import locate
 from app.cli.pull_requests.lander import lander_for
 from app.cli.runner.registration import Registration
@@ -27,7 +27,7 @@ def clone(github, team, agent, repository):
 def look(clone):
     """A runner looks at every pull request, with no pause between one look and the next."""
     registration = Registration(Server.configured(), clone.repository, "dibs land", 0, {})
-    lander = lander_for(Site.of(clone.repository, registration, redactor_of(clone.repository), 1))
+    lander = lander_for(LanderContext.of(clone.repository, registration, redactor_of(clone.repository), 1))
 
     def look(times=1):
         for _ in range(times):

@@ -3,7 +3,7 @@ from authlib.oauth2.rfc8414 import AuthorizationServerMetadata
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.accounts.retention import forget_dead_credentials
+from app.accounts.retention import delete_dead_credentials
 from app.http.mcp.tools import TOOLS
 from app.http.oauth.addresses import matches, may_register, names_this_server
 from app.http.oauth.clients import find_client
@@ -83,7 +83,7 @@ def test_registration_is_throttled():
 def test_only_unused_registrations_are_pruned(owner, client, clock):
     unused, tokens = OAuthClient(), client.sign_in(owner)
     clock.advance(days=8)
-    forget_dead_credentials()
+    delete_dead_credentials()
     assert (find_client(unused.id), client.refresh(tokens).status_code) == (None, 200)
 
 

@@ -1,4 +1,4 @@
-"""The one way in which pages move, shelve and bulk-edit tasks.
+"""The one way in which pages move, archive, trash and bulk-edit tasks.
 
 A change with consequences is first put to the person, naming each task. Their yes comes back as `override`, which holds
 a fingerprint of each thing that they were told, so it covers nothing that has come up since. The rest can be undone.

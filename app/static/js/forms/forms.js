@@ -3,7 +3,7 @@ import { all, isTextField, on, valueOf } from "../dom.js";
 import { dropDraft, keepDraft } from "./drafts.js";
 import { refresh, visit } from "../page.js";
 import { pressesOf, unsavedText } from "./presses.js";
-import { clearComplaints } from "./refusals.js";
+import { clearErrors } from "./refusals.js";
 import { newKey, post } from "./sending.js";
 
 const BOOKKEEPING = /^(csrf_token|form_key|port_key|was\..*)$/;
@@ -38,8 +38,8 @@ function close(form) {
   details.removeAttribute("open");
 }
 
-/** Once every press has its answer, closes the form, unless it holds anything that is not saved. */
-function comeToRest(form) {
+/** Once every press has its reply, closes the form, unless it holds anything that is not saved. */
+function closeIfSaved(form) {
   const presses = pressesOf(form);
   if (presses.some((press) => !press.outcome)) return keepDraft(form);
   const [last, failed] = [presses.at(-1), presses.find((press) => press.outcome === "failed")];
@@ -75,10 +75,10 @@ async function save(form, url, fields, contents) {
     // The next edit starts from this one, which must not be taken for someone else's.
     for (const was of fingerprints(form)) was.value = `=${valueOf(body, was.name.slice("was.".length))}`;
     form.dispatchEvent(new CustomEvent("dibs:sent", { bubbles: true }));
-    if (!leaving) return comeToRest(form);
-    // It stays busy until the next page is there, so that a second press is still known for one.
+    if (!leaving) return closeIfSaved(form);
+    // The form stays busy until the next page has loaded, so that a second press is still ignored.
     if (contentsOf(new FormData(form)) === press.left) dropDraft(form);
-    addEventListener("pageshow", () => comeToRest(form), { once: true });
+    addEventListener("pageshow", () => closeIfSaved(form), { once: true });
   }
 
   try {
@@ -86,7 +86,7 @@ async function save(form, url, fields, contents) {
   } finally {
     if (!press.outcome) {
       press.outcome = "failed";
-      comeToRest(form);
+      closeIfSaved(form);
     }
   }
 }
@@ -105,7 +105,7 @@ on("submit", "form", (form, event) => {
   if (pressesOf(form).at(-1)?.contents === contents) return;
   const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
   if (question && !confirm(question)) return;
-  clearComplaints(form);
+  clearErrors(form);
   save(form, new URL(url, location.href).href, fields, contents);
 });
 

@@ -3,7 +3,7 @@ import { all, element, isTextField, visible } from "../dom.js";
 import { toast } from "../toasts.js";
 
 /** Returns false, as in "not saved". */
-export function complain(form, refusal) {
+export function showError(form, refusal) {
   const event = new CustomEvent("dibs:refused", { bubbles: true, cancelable: true, detail: refusal });
   if (!(form?.isConnected ? form : document).dispatchEvent(event)) return false;
   const text = [refusal.message, refusal.hint].filter(Boolean).join(" ");
@@ -24,7 +24,7 @@ export function complain(form, refusal) {
   return false;
 }
 
-export function clearComplaints(form) {
+export function clearErrors(form) {
   for (const old of [...all(".refusal", form), ...all(".toast.error")]) old.remove();
   for (const field of all("[aria-invalid]", form)) field.removeAttribute("aria-invalid");
 }

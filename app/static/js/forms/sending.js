@@ -1,10 +1,10 @@
 // Posts to the server, and shows what comes back: the page as it now is, another page, or a refusal.
 import { catchUp, hold, parse, render } from "../page.js";
-import { complain } from "./refusals.js";
+import { showError } from "./refusals.js";
 import { request } from "../server.js";
 
 const OFFLINE = "You are offline, so this was not sent. Send it again when you are back.";
-const UNANSWERED = "Dibs did not answer, so this may not have been saved. Sending it again is safe: it cannot be done twice.";
+const NO_REPLY = "Dibs did not answer, so this may not have been saved. Sending it again is safe: it cannot be done twice.";
 const PATIENCE_MS = 50_000;
 // What a proxy or tunnel answers when it has lost Dibs, whether before or after the request arrived.
 const UNREACHED = [502, 503, 504, 520, 521, 522, 523, 524, 530];
@@ -32,10 +32,10 @@ async function send(url, body, { form, onSaved }) {
   const wasOffline = !navigator.onLine;
   const response = await deliver(url, body);
   const text = await response?.text().catch(() => undefined);
-  if (text === undefined) return complain(form, { message: wasOffline && !navigator.onLine ? OFFLINE : UNANSWERED });
+  if (text === undefined) return showError(form, { message: wasOffline && !navigator.onLine ? OFFLINE : NO_REPLY });
   if (isJson(response)) {
     const refusal = JSON.parse(text);
-    if (!refusal.overrideQuestion) return complain(form, refusal);
+    if (!refusal.overrideQuestion) return showError(form, refusal);
     body.set("override", refusal.overrideValue);
     return confirm(refusal.overrideQuestion) && send(url, body, { form, onSaved });
   }
@@ -51,7 +51,7 @@ async function send(url, body, { form, onSaved }) {
   }
   const fresh = parse(text);
   if (!fresh.getElementById("app") || response.status >= 500) {
-    return complain(form, { message: response.ok ? "You have been signed out. Reload the page to sign in." : UNANSWERED });
+    return showError(form, { message: response.ok ? "You have been signed out. Reload the page to sign in." : NO_REPLY });
   }
   if (response.ok) onSaved?.({ leaving: false });
   if (response.redirected) {
