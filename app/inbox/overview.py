@@ -112,7 +112,7 @@ class Overview:
 def overview(r: Reading, tab: Tab, page: int = 1, *, mine: bool = False) -> Overview:
     wanted = f"{IS_MINE} AND {_TABS[tab]}" if mine else _TABS[tab]
     items = r.all(ItemCard, f"{_ITEMS} AND {wanted} LIMIT {SHOWN + 1} OFFSET %(skip)s", skip=(page - 1) * SHOWN)
-    cap, agents = Cap(r), r.ahead(Agent, _AGENTS)
+    agents, cap = r.ahead(Agent, _AGENTS), Cap(r).read_now()
     working = [] if cap.badge else r.all(LiveRun, _WORKING)
     counts, more = r.only(_Counts, _COUNTS), len(items) > SHOWN
     return Overview(

@@ -1,5 +1,7 @@
 import pytest
 
+from app.inbox.rules import cap
+from tests.landing.test_line import Lander
 from tests.steps import ask, finish, review, start
 
 
@@ -93,3 +95,25 @@ def test_a_reviewed_project_with_no_room_hands_out_only_its_approved_step(team, 
     assert agent.start_task(projectId="Reviewed")["task"]["id"] == task
     assert agent.attempt("start_task", projectId="Reviewed")["code"] == "attention_queue_full"
     assert agent.start_task()["task"]["id"] == unreviewed
+
+
+def test_patches_that_wait_to_land_bring_their_own_places_up_to_a_limit(team, agent):
+    lander = Lander(agent)
+    for _ in range(cap.PATCHES_BESIDES + cap.ITEMS_ALONE):
+        assert lander.finish(team.task(needsReview=True)) == "review"
+    refusal = agent.refused.start_task(id=team.task())
+    assert [refusal[name] for name in ("code", "queueSize", "limit")] == ["attention_queue_full", 55, 55]
+
+
+@pytest.mark.parametrize(
+    ("land", "limits", "failed"),
+    [("off", {}, False), ("push", {}, True), ("push", {"capItems": 5}, False), ("push", {"capMinutes": 20}, False)],
+)
+def test_other_patches_and_an_owners_limits_get_no_extra_places(team, agent, owner, land, limits, failed):
+    lander = Lander(agent, land)
+    if limits:
+        owner.update_workspace(**limits)
+    for _ in range(5):
+        lander.complete(team.task(needsReview=True), failed=failed)
+        lander.submit()
+    assert agent.refused.start_task(id=team.task())["code"] == "attention_queue_full"

@@ -13,6 +13,8 @@ from app.tasks.rules.loading import PROJECT_NEEDS_REVIEW
 
 ITEMS_ALONE = 5
 ITEMS_TOGETHER = 10
+DEFAULT_MINUTES = 45
+PATCHES_BESIDES = 50
 ALLOWED_WHEN_FULL = ["get_my_work", "report_progress", "request_input", "complete_task", "release_task"]
 
 REVIEW_FORESEEN = f"""(t.needs_review OR {PROJECT_NEEDS_REVIEW}
@@ -20,10 +22,19 @@ REVIEW_FORESEEN = f"""(t.needs_review OR {PROJECT_NEEDS_REVIEW}
 
 _WAITING = """
     SELECT count(task) AS items, count(alert_key) AS alerts, coalesce(sum(minutes), 0) AS minutes,
-        min(created_at) AS oldest,
+        count(*) FILTER (WHERE kind = 'review') AS reviews, min(created_at) AS oldest,
         (SELECT count(*) FROM actors WHERE workspace_id = %(ws)s AND kind = 'member' AND removed_at IS NULL
          AND role <> 'viewer') AS people
     FROM items WHERE workspace_id = %(ws)s AND settled_at IS NULL AND snoozed_until IS NULL
+"""
+# Without places of their own, a plan that is left for the night would stop after its fifth patch.
+_PATCHES_TO_LAND = f"""
+    SELECT count(*) AS items, coalesce(sum(minutes), 0) AS minutes FROM (
+        SELECT minutes FROM items i
+        WHERE workspace_id = %(ws)s AND settled_at IS NULL AND snoozed_until IS NULL AND kind = 'review'
+          AND NOT body->'reasons' ?| '{{failed,failed_check,not_checked}}'
+          AND (SELECT land <> 'off' AND file_count > 0 FROM patches WHERE run_id = i.run_id)
+        ORDER BY seq LIMIT {PATCHES_BESIDES}) patches
 """
 _RESERVED = f"""
     SELECT count(*) AS items, coalesce(sum(coalesce(t.review_minutes, {REVIEW_MINUTES})), 0) AS minutes
@@ -42,6 +53,7 @@ class _Load:
 @dataclass(frozen=True, slots=True)
 class _Waiting(_Load):
     alerts: int
+    reviews: int
     oldest: datetime | None
     people: int
 
@@ -52,7 +64,6 @@ class Cap:
     def __init__(self, r: Reading) -> None:
         self._r = r
         self._ask = r.ahead(_Waiting, _WAITING)
-        self.minutes_limit = r.workspace.cap_minutes
 
     @cached_property
     def _waiting(self) -> _Waiting:
@@ -77,7 +88,23 @@ class Cap:
 
     @property
     def limit(self) -> int:
+        return self._base_limit + self._extra_room.items
+
+    @property
+    def minutes_limit(self) -> int:
+        return self._r.workspace.cap_minutes + self._extra_room.minutes
+
+    @property
+    def _base_limit(self) -> int:
         return self._r.workspace.cap_items or (ITEMS_TOGETHER if self._waiting.people > 1 else ITEMS_ALONE)
+
+    @cached_property
+    def _extra_room(self) -> _Load:
+        """What patches that wait to land add to the limits. A limit that an owner has set is exact."""
+        workspace = self._r.workspace
+        if workspace.cap_items or workspace.cap_minutes != DEFAULT_MINUTES or not self._waiting.reviews:
+            return _Load(0, 0)
+        return self._r.only(_Load, _PATCHES_TO_LAND)
 
     @cached_property
     def reserved(self) -> tuple[int, int]:
@@ -95,7 +122,15 @@ class Cap:
         return not self._reached(*self.reserved)
 
     def _reached(self, items: int, minutes: int) -> bool:
-        return self.items + items >= self.limit or self.minutes + minutes >= self.minutes_limit
+        items, minutes = self.items + items, self.minutes + minutes
+        if items < self._base_limit and minutes < self._r.workspace.cap_minutes:  # The extra room need not be read.
+            return False
+        return items >= self.limit or minutes >= self.minutes_limit
+
+    def read_now(self) -> "Cap":
+        """For a page, which is drawn after its transaction has ended."""
+        self.describe()
+        return self
 
     def describe(self) -> Reply:
         return {
