@@ -67,6 +67,16 @@ def saved_token(url: str) -> str:
     return str(login["token"])
 
 
+def expire_saved_token(url: str, refused: str) -> bool:
+    """The server's clock decides when a token ends, and may be ahead of ours. Says whether a new one can be had."""
+    if not saved_login().get("refreshToken"):
+        return False
+    with private.locked(private.home() / "login.lock"):
+        if (login := _login_for(url))["token"] == refused:
+            save_login(login | {"expiresAt": 0})
+    return True
+
+
 def _login_for(url: str) -> Json:
     if (login := saved_login()).get("url") != url:
         raise signed_out(f"You are not logged in to {url}.")

@@ -10,7 +10,7 @@ from http.client import HTTPResponse
 from typing import IO
 from urllib.parse import urlencode
 
-from app.cli.credentials import saved_token, server_url, signed_out
+from app.cli.credentials import expire_saved_token, saved_token, server_url, signed_out
 from app.cli.exchange import TIMEOUT, read_json, request, unreachable
 from app.cli.failures import Json, Refused
 
@@ -77,19 +77,22 @@ class Server:
         url = f"{self.url}/api/v1{path}"
         if pairs := {name: _as_text(value) for name, value in _given(query).items()}:
             url += "?" + urlencode(pairs)
-        if not re.fullmatch(r"[!-~]+", token := self.bearer()):
-            raise signed_out("The token holds a space or a character that no token has.")
-        headers = {"Authorization": f"Bearer {token}"} | ({"Content-Type": kind} if kind else {})
-        if body is not None and not isinstance(body, bytes):  # A file is sent as it is read.
-            headers["Content-Length"] = str(body.seek(0, os.SEEK_END))
-            body.seek(0)
-        with request(method, url, body, headers, self.timeout) as response:
-            if response.status == 401:
+        for may_refresh in (not self.token, False):
+            if not re.fullmatch(r"[!-~]+", token := self.bearer()):
+                raise signed_out("The token holds a space or a character that no token has.")
+            headers = {"Authorization": f"Bearer {token}"} | ({"Content-Type": kind} if kind else {})
+            if body is not None and not isinstance(body, bytes):  # A file is sent as it is read.
+                headers["Content-Length"] = str(body.seek(0, os.SEEK_END))
+                body.seek(0)
+            with request(method, url, body, headers, self.timeout) as response:
+                if response.status < 300:
+                    yield response
+                    return
+                if response.status != 401:
+                    reply = read_json(response)
+                    raise Refused(reply) if "code" in reply else unreachable(url, f"HTTP {response.status}")
+            if not (may_refresh and expire_saved_token(self.url, token)):
                 raise signed_out(f"{self.url} does not accept this token.")
-            if response.status >= 300:
-                reply = read_json(response)
-                raise Refused(reply) if "code" in reply else unreachable(url, f"HTTP {response.status}")
-            yield response
 
 
 def _given(arguments: Json | None) -> Json:

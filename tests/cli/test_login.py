@@ -81,3 +81,9 @@ def test_a_damaged_login_counts_as_none(terminal, saved, nowhere, monkeypatch):
 @pytest.mark.parametrize("url", ["http://localhost:99999", f"http://{'a' * 64}.localhost"])
 def test_an_address_that_cannot_be_one_is_never_tried(terminal, url):
     assert "is not a URL" in terminal("connect", "claude", "--url", url, code=1)
+
+
+def test_a_token_that_the_server_finds_expired_is_refreshed(consent, terminal, clock):
+    terminal.finish(consent("Allow"))
+    clock.advance(hours=9)
+    assert terminal("list") == "No tasks.\n"

@@ -12,7 +12,7 @@ from app.cli.hooks.fence import unfence
 from app.cli.lease import GIVEN_UP, release
 from app.cli.runner.cleanup import remove_if_saved
 from app.cli.runner.context import Run, Runner, RunnerFault
-from app.cli.runner.faults import QUICK_SECONDS, Faults
+from app.cli.runner.faults import QUICK_SECONDS, Faults, names_an_outage
 from app.cli.runner.files import attach_artifacts, files_on_disk
 from app.cli.runner.finishing import Finish
 from app.cli.runner.heartbeat import Heartbeat
@@ -120,13 +120,17 @@ class Attempt:
             run.say(f"lease lost ({heartbeat.lost}); the command is stopped")
         elif lease.get("openQuestions") or lease.get("unreadAnswers"):
             self._release("The command asked a question, and will be run again with the answer.", tail)
-        elif failure and failure.startswith(ENDED_BY_ITSELF) and time.monotonic() - self._began < QUICK_SECONDS:
+        elif failure and self._may_be_runners_fault(failure, tail):
             self.faults.failed(run, failure, tail, lambda: self._release(failure, tail))
         elif failure:
             self._release(failure, tail)
         else:
             return True
         return False
+
+    def _may_be_runners_fault(self, failure: str, tail: str) -> bool:
+        is_quick = time.monotonic() - self._began < QUICK_SECONDS
+        return failure.startswith(ENDED_BY_ITSELF) and (is_quick or names_an_outage(tail))
 
     def _complete(self, tail: str, finish: Finish | None) -> None:
         commits = finish.patch.commits[-LISTED_COMMITS:] if finish else []

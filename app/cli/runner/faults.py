@@ -1,5 +1,6 @@
 """Telling a fault of the runner's own, such as a spent quota, from a task that fails."""
 
+import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,11 +17,26 @@ QUICK_SECONDS = 240
 FAILURES_IN_A_ROW = 3
 FIRST_WAIT, LONGEST_WAIT = 5, 15 * 60
 MOST_AVOIDED = 20
+_QUICK_FAILURES = "Its runs fail quickly, on different tasks."
 _ADVICE = "No task is blamed. It tries again by itself, less and less often, and this goes away when a run succeeds."
+_OUTAGE = re.compile(
+    r"quota|(usage|rate|session|weekly)[ _-]?limit|hit your limit|too many requests|credit balance|overloaded"
+    r"|resource[ _]exhausted|service unavailable|api error|stream disconnected|invalid api key",
+    re.IGNORECASE,
+)
+_LAST_WORDS = 500
+
+
+def names_an_outage(output: str) -> bool:
+    """Whether a failed command's last words blame its model's API."""
+    return bool(_OUTAGE.search(output[-_LAST_WORDS:]))
 
 
 class Faults:
-    """Three quick failures in a row, on at least two tasks, are the runner's fault. So is a worktree it cannot make."""
+    """Three quick failures in a row, on at least two tasks, are the runner's fault. So is a worktree it cannot make.
+
+    Where only one task is ready, no other can show whose fault it is, and the command's own words decide.
+    """
 
     def __init__(self, registration: Registration) -> None:
         self._registration, self._lock = registration, Lock()
@@ -64,8 +80,11 @@ class Faults:
             if is_ours or run.task not in self._blamed:
                 self._streak.append(run)
                 is_streak = len(self._streak) >= FAILURES_IN_A_ROW and len({each.task for each in self._streak}) > 1
-                is_ours = is_ours or is_own or is_streak
-            message = why if is_own else f"Its runs fail quickly, on different tasks. {why}"
+                # Other runners may have had the task's earlier runs, so this one's streak can be short.
+                is_outage = run.started["fencingToken"] >= FAILURES_IN_A_ROW and names_an_outage(output)
+                is_ours = is_ours or is_own or is_streak or is_outage
+            cause = "Its agent's API seems to be down or spent." if names_an_outage(output) else _QUICK_FAILURES
+            message = why if is_own else f"{cause} {why}"
             if not (is_ours and self._report(run, message, output)):
                 release()
 

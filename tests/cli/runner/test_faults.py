@@ -30,6 +30,13 @@ def test_a_spent_quota_blames_no_task_and_files_one_item_until_a_run_succeeds(di
     assert [item["kind"] for item in team.inbox()] == ["review"]
 
 
+def test_a_spent_quota_does_not_make_the_only_ready_task_stuck(dibs, team, tmp_path):
+    task, script = team.task(), OUT_OF_QUOTA.format(tmp_path / "quota")
+    dibs.finish(dibs.start("run", "--drain", "--", "sh", "-c", script), code=1)
+    (alert,) = team.inbox()
+    assert "API" in alert["message"] and team.state(task) == "todo" and counted(team) == 0
+
+
 def test_tasks_that_fail_while_others_succeed_are_still_blamed(dibs, team):
     bad, worse, good = team.task("bad"), team.task("bad"), team.task()
     run(dibs, "! grep -q bad", "--drain")
@@ -38,7 +45,7 @@ def test_tasks_that_fail_while_others_succeed_are_still_blamed(dibs, team):
 
 def test_a_fault_frees_a_task_that_it_had_made_stuck_and_the_runner_waits_it_out(dibs, team, owner, tmp_path):
     first = team.task()
-    runner = dibs.start("run", "--", "sh", "-c", OUT_OF_QUOTA.format(tmp_path / "quota"))
+    runner = dibs.start("run", "--", "test", "-e", str(tmp_path / "quota"))
     eventually(lambda: team.state(first) == "waiting")
     second = team.task()
     line_with(runner, "not counted")
