@@ -71,7 +71,7 @@ def _briefing(r: Reading, task: Task, run: Run) -> Reply:
         dependencies=dependencies(r, task) if task.depends_on else None,
         lastCopy=last_copy(r, task) if task.copy_of else None,
         **(subtasks(r, task) if task.has_subtasks else {}),
-        **(files_for_briefing(r, task.number) if task.has_files else {}),
+        **(files_for_briefing(r, task.number) if task.has_files or task.copy_of else {}),
         memory=memory,
     )
 

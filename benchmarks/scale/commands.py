@@ -40,6 +40,10 @@ def planning(dibs: Shell) -> None:
     dibs("add", "A task from the terminal", shows="T-")
     dibs("list", shows="T-")
     dibs("show", "T-11", shows="T-11")
+    dibs("list", "--since", "1h", shows="T-", case=Case("Command", "dibs list", "since", Growth.WITH_WORK, COMMAND_MS))
+    for option in (("--not-before", "2090-01-31"), ("--repeat", "@yearly")):
+        case = Case("Command", "dibs add", option[0], limit_ms=COMMAND_MS)
+        dibs("add", "A task for later", *option, shows="T-", by=dibs.v.owner, case=case)
     dibs("call", "whoami", shows="Agent 1")
     watch = [DIBS, "watch", "--after", "0"]
     with dibs.v.measure(Case("Command", "dibs watch", "to its first line", limit_ms=COMMAND_MS)):

@@ -171,3 +171,15 @@ def test_an_export_with_damaged_or_too_many_bytes_leaves_nothing(owner, files, c
     with pytest.raises(Refusal, match="no room"):
         imported(there.owner, json.dumps(export))
     assert (count(there, "files"), count(there, "tasks")) == (0, 0)
+
+
+def test_a_copy_shares_its_templates_files_and_not_an_earlier_copys(team, owner, agent):
+    template = owner.create_task(title="Report", repeat="@daily")["task"]["id"]
+    form = attach(owner, template, "form.md", b"Fill this in.")
+    for _ in range(2):
+        copy = owner.run_now(id=template)["task"]["id"]
+        started = agent.start_task(id=copy)
+        for listing in (started["briefing"], agent.fetch(id=copy), agent.list_files(id=copy)):
+            assert [file["id"] for file in listing["files"]] == [form]
+        attach(agent, copy, "report.md", b"Filled in.")
+        agent.complete_task(leaseToken=started["leaseToken"], outcome="Done.")

@@ -14,7 +14,11 @@ from app.inbox.rules.authors import AuthorKind, kind_of
 FILES = f"""SELECT f.*, coalesce({kind_of("f.author_id")}, 'imported') AS author_kind
     FROM files f WHERE f.workspace_id = %(ws)s"""
 OLDEST_FIRST = "ORDER BY f.created_at, f.name, f.id"
-FILES_OF_TASK = f"{FILES} AND f.task = %(task)s {OLDEST_FIRST}"
+_TEMPLATE = "(SELECT copy_of FROM tasks WHERE workspace_id = %(ws)s AND number = %(task)s)"
+# A copy shares what people put on its template. Storing those again each time would use up the quota.
+FILES_OF_TASK = f"""{FILES} AND f.task = ANY(ARRAY[%(task)s::int, {_TEMPLATE}])
+    AND (f.task = %(task)s OR f.attached_to = 'task' AND {kind_of("f.author_id")} IS DISTINCT FROM 'agent')
+    {OLDEST_FIRST}"""
 _IN_BRIEFING = 30
 
 

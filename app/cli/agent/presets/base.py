@@ -20,7 +20,8 @@ Do the Dibs task below. It is already started for you and its lease is kept, so 
 Read its briefing first. If it names a branch, commit your work there, if you are allowed to.
 If it has failedCheck, mend what that shows. If it has missingCode, that code is not in your worktree.
 If it has conflicts, the trunk was merged in and left them marked in those files: resolve them and commit.
-If it has files, each is on disk at its path. Hand in a long report with attach_file, or as a file artifact.
+If it has files, each is on disk at its path.
+Hand in a long report with attach_file, since a file that you leave in the worktree may be committed as code.
 Finish by calling complete_task with the leaseToken and an honest receipt.
 If only a person can decide something, call request_input and end your turn: you will be run again with the answer.
 If you cannot do it, call release_task with a note.
