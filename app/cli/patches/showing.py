@@ -91,6 +91,8 @@ def _coloured(line: str) -> str:
 
 def _checks(patch: Json) -> Iterator[str]:
     yield f"  Checks, run by {visible(patch['runner'])}:" if patch.get("checks") else "  No check was run on it."
+    if patch.get("trunkFailed"):
+        yield "    The trunk failed its check without this patch too. The patch is checked again before it lands."
     for check in patch.get("checks", ()):
         yield f"    {'passed' if check['passed'] else 'FAILED'}  {visible(check['command'])}"
         if output := printable(check.get("output", "")).strip().splitlines()[-_OUTPUT_LINES[check["passed"]] :]:
