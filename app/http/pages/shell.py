@@ -15,6 +15,7 @@ from app.http.pages import visitor
 from app.http.pages.agents.banner import NamedPause, named_pauses
 from app.inbox.rules.cap import Cap
 from app.notify import account_alerts
+from app.tasks.rules.teammates import ask_for_teammates
 
 routes = Blueprint("shell", __name__)
 
@@ -36,6 +37,8 @@ class Shell:
     cursor: int
     alerts: list[AccountAlert]
     pauses: list[NamedPause]
+    teammates: list[str]
+    """The names that `@` offers."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +53,7 @@ def page_reading() -> Iterator[Reading]:
     with reading(visitor.caller()) as r:
         g.now = r.now
         projects, cap = r.ahead(_Project, _PROJECTS), Cap(r)
+        people = ask_for_teammates(r)
         alerts = account_alerts.undismissed(r, visitor.visit().device_id)
         others = [each for each in memberships(r, visitor.visit().person_id) if each.workspace_id != r.workspace.id]
         g.shell = Shell(
@@ -65,6 +69,7 @@ def page_reading() -> Iterator[Reading]:
             cursor=r.workspace.last_event,
             alerts=alerts(),
             pauses=named_pauses(r, {project.id: project.name for project in projects()}),
+            teammates=[name for member, name in people().items() if member != r.actor.member_id],
         )
         yield r
 

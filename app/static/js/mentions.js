@@ -6,7 +6,8 @@ const TYPED = /(?:^|[\s(])@([^@\n]{0,40})$/;
 const MOST = 6;
 let field, start, chosen;
 
-const list = () => document.getElementById("mention-list");
+// A dialog has a list of its own, since the page behind it cannot be pressed.
+const list = () => field.closest("dialog")?.querySelector(".mention-list") ?? document.getElementById("mention-list");
 const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 
 function matching(typed) {
@@ -15,9 +16,11 @@ function matching(typed) {
 }
 
 function close() {
-  field?.removeAttribute("aria-activedescendant");
-  field = null;
+  if (!field) return;
+  field.removeAttribute("aria-activedescendant");
   list().hidden = true;
+  list().replaceChildren();
+  field = null;
 }
 
 function choose(index) {
@@ -30,7 +33,7 @@ function choose(index) {
 function offer(target) {
   const typed = TYPED.exec(target.value.slice(0, target.selectionStart))?.[1];
   const names = typed === undefined ? [] : matching(typed);
-  if (!names.length || target.closest("dialog")) return close();
+  if (!names.length) return close();
   [field, start] = [target, target.selectionStart - typed.length];
   const options = names.map((name, at) => element("div", { id: `mention-${at}`, className: "menu-item", role: "option" }, name));
   list().replaceChildren(...options);
@@ -40,7 +43,7 @@ function offer(target) {
   const height = list().offsetHeight;
   const fitsBelow = bottom + height < visualViewport.offsetTop + visualViewport.height - 64;
   Object.assign(list().style, { left: `${left}px`, top: `${fitsBelow ? bottom + 4 : Math.max(top - height - 4, 4)}px` });
-  field.setAttribute("aria-controls", "mention-list");
+  field.setAttribute("aria-controls", list().id);
   choose(0);
 }
 
@@ -55,8 +58,8 @@ on("input", FIELDS, offer);
 on("click", FIELDS, offer);
 on("focusout", FIELDS, close);
 // Pressing a name must not take the focus, which would close the list before the click.
-on("mousedown", "#mention-list", (_, event) => event.preventDefault());
-on("click", "#mention-list [role=option]", (option) => complete(option.textContent));
+on("mousedown", ".mention-list", (_, event) => event.preventDefault());
+on("click", ".mention-list [role=option]", (option) => complete(option.textContent));
 addEventListener("scroll", () => field && offer(field));
 visualViewport.addEventListener("resize", () => field && offer(field));
 document.addEventListener("dibs:render", () => field && offer(field));

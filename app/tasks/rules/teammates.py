@@ -3,6 +3,7 @@
 These are not Inbox items, so they take no place under the cap. `app.notify` applies each person's choices.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -66,7 +67,13 @@ def notify_of_comment(c: Change, task: Task, body: str) -> None:
 
 def teammates(r: Reading) -> dict[str, str]:
     """The names, by id, of those who can be told of things. Viewers are not."""
-    return {person.id: person.name for person in r.all(_Person, _PEOPLE)}
+    return ask_for_teammates(r)()
+
+
+def ask_for_teammates(r: Reading) -> Callable[[], dict[str, str]]:
+    """They are read with the next statement."""
+    people = r.ahead(_Person, _PEOPLE)
+    return lambda: {person.id: person.name for person in people()}
 
 
 def _notify(c: Change, task: Task, member_id: str, topic: PersonalTopic, text: str) -> None:

@@ -23,7 +23,6 @@ from app.http.pages.shell import page_reading
 from app.http.pages.tasks import editing
 from app.http.pages.tasks.history import history
 from app.tasks.rules.loading import load_task
-from app.tasks.rules.teammates import teammates
 from app.tasks.time_logs import ListTimeLogs, list_time_logs
 
 routes = Blueprint("task", __name__)
@@ -87,7 +86,6 @@ def page(id: str) -> str:
             "comments": _comments(r, task, rows),
             "time": list_time_logs(r, ListTimeLogs.parse({"id": task.number, "cursor": request.args.get("time")})),
             "schedule": schedule_of(r, task),
-            "teammates": [name for member, name in teammates(r).items() if member != r.actor.member_id],
             "questions": _questions(r, task),
             "history": history(r, task, request.args.get("actor"), rows),
             "most_linked": rows * _LINKED_PER_ROW,

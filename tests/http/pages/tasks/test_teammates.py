@@ -42,3 +42,14 @@ def test_a_reviewer_works_through_mine_without_meeting_others_items(team, owner,
         expect(item).to_contain_text(title)
         item.get_by_role("button", name="Accept").first.click()
     expect(page.locator("main")).to_contain_text("Nothing of yours waits")
+
+
+def test_a_name_completes_in_a_new_task_on_any_page(team, owner, server, new_page, shots):
+    team.person("Adam Bell")
+    page = opened(new_page, server, owner, "/inbox", phone=True)
+    page.get_by_role("navigation", name="Tabs").get_by_label("New task").tap()
+    box = page.locator("#new-task-description")
+    box.press_sequentially("Ask @ada")
+    shots(page, "mention-in-dialog")
+    page.get_by_role("option", name="Adam Bell").tap()
+    expect(box).to_have_value("Ask @Adam Bell ")
