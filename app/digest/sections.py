@@ -1,5 +1,6 @@
 """The lists in a digest. Each reads only its period, or a bounded number of rows."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,6 +13,8 @@ from app.db.transactions import Reading
 from app.inbox.rules.responsibility import IS_MINE
 
 LISTED = 20
+# An excerpt is plain text. Other Markdown reads well as it is, and may be a command's output, as in `__init__.py`.
+_BOLD = re.compile(r"(?<![\w*/])\*\*([^\s*/][^*]*)\*\*(?![\w*/])")
 _TEXT_CHARACTERS = 400
 
 _TASK_OF = "LATERAL (SELECT * FROM tasks WHERE workspace_id = %(ws)s AND number = {}.task LIMIT 1) t"
@@ -114,7 +117,7 @@ class Entry:
 
     @property
     def excerpt(self) -> str | None:
-        return clip(" ".join(self.text.split()), _TEXT_CHARACTERS) if self.text else None
+        return _BOLD.sub(r"\1", clip(" ".join(self.text.split()), _TEXT_CHARACTERS)) if self.text else None
 
     @property
     def path(self) -> str:
