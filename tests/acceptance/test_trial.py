@@ -13,7 +13,7 @@ from mcp.client.oauth import BrowserAuth
 from mcp.client.streamable_http import streamable_http_client
 from playwright.sync_api import expect
 
-from tests.http.pages.pages import button, saved, titles
+from tests.http.pages.pages import agree, button, saved, titles
 from tests.local.install import DIBS, Install
 from tests.sdk import use
 from tests.transfer.samples import LINEAR
@@ -210,8 +210,8 @@ class Trial:
 
         self.visit("/settings/connections").get_by_label("Manage Second agent").click()
         self.shots(self.desk, "trial-connection")
-        self.desk.once("dialog", lambda dialog: dialog.accept())
-        saved(self.desk, button(self.desk, "Disconnect").click)
+        button(self.desk, "Disconnect").click()
+        saved(self.desk, lambda: agree(self.desk))
         expect(titles(guest, "todo")).to_have_text(["Tidy shelf 3"])
         guest.close()
 

@@ -95,3 +95,9 @@ def test_whoever_uses_the_link_cannot_dismiss_the_alert_for_its_person(run, team
     assert ["account-alerts" in each.get("/inbox").text for each in (intruder, laptop)] == [False, True]
     run("reset-password", owner.email)
     assert "changes your password" in intruder.get("/inbox").text
+
+
+def test_a_reset_in_a_folder_without_data_makes_no_database(run, tmp_path, monkeypatch):
+    monkeypatch.delenv("DATABASE_URL")
+    assert "name its folder with --data" in run("reset-password", new_email(), "--data", str(tmp_path), ok=False)
+    assert list(tmp_path.iterdir()) == []

@@ -27,11 +27,3 @@ class Chromium:
 
     def hold(self, modifier, key):
         self.page.keyboard.press(f"{modifier}+{key}")
-
-    def accept_question(self, act):
-        asked = []
-        self.page.once("dialog", lambda dialog: (asked.append(dialog.message), dialog.accept()))
-        act()
-        if not asked:
-            self.page.wait_for_event("dialog")
-        return asked[0]

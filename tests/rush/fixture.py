@@ -77,7 +77,10 @@ class Rush:
 
     def confirm(self, act):
         """Does `act`, says yes to the question that follows, and returns the question."""
-        return self.browser.accept_question(act)
+        act()
+        question = self.browser.wait_for("() => document.querySelector('.question')?.innerText")
+        self.press("", ".question .primary")
+        return " ".join(question.split())
 
     def sees(self, text, selector="body"):
         self.browser.wait_for(f"(...given) => Boolean(({_FIND})(...given))", selector, text)

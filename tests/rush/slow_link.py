@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 ROUND_TRIP_SECONDS = 0.4
 GATEWAY_TIMEOUT = b"HTTP/1.1 504 Gateway Timeout\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
+UNAVAILABLE = GATEWAY_TIMEOUT.replace(b"504 Gateway Timeout", b"503 Service Unavailable")
 
 
 class SlowLink(socketserver.ThreadingTCPServer):
@@ -21,6 +22,8 @@ class SlowLink(socketserver.ThreadingTCPServer):
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self.losses = []
         """What to lose of the next posts: "request" or "reply" for each. The browser gets a 504."""
+        self.outage = None
+        """While it is "unavailable" every request gets a 503, and while it is "hanging" no reply."""
 
 
 class _Connection(socketserver.BaseRequestHandler):
@@ -30,6 +33,9 @@ class _Connection(socketserver.BaseRequestHandler):
         with suppress(OSError), socket.create_connection(("127.0.0.1", self.server.server_port)) as upstream:
             threading.Thread(target=self._pass_replies, args=[upstream], daemon=True).start()
             while data := self.request.recv(65536):
+                if self.server.outage:
+                    self.request.sendall(UNAVAILABLE if self.server.outage == "unavailable" else b"")
+                    continue
                 if data.startswith((b"GET /", b"POST /")):
                     self.delay = 0 if data.startswith(b"GET /assets/") else ROUND_TRIP_SECONDS / 2
                     self.losing = self.server.losses.pop(0) if data.startswith(b"POST") and self.server.losses else None

@@ -17,7 +17,7 @@ def test_a_move_is_made_once_though_its_reply_is_lost_and_can_be_undone(rush, te
     rush.press("Undo")
     rush.sees("First", "#cards-backlog")
     rush.type("jm")
-    assert "Lets agents start: T-1 “First”" in rush.confirm(lambda: rush.press("Todo", "#move-card button"))
+    assert "Lets agents start T-1 First" in rush.confirm(lambda: rush.press("Todo", "#move-card button"))
     rush.sees("Moved T-1 to Todo.", ".toast")
     rush.rest()
     assert moves(owner, "T-1") == ["Doing", "Backlog", "Todo"]
@@ -34,7 +34,7 @@ def test_a_bulk_edit_ends_only_the_runs_that_it_named(rush, team, owner, agent):
     rush.sees("Changed 2 tasks.", ".toast")
     rush.click("#pick-T-1")
     rush.click("#pick-T-2")
-    assert "Ends the run of Claude Code: T-1 “Held”" in rush.confirm(lambda: rush.press("Archive"))
+    assert "Ends the run of Claude Code T-1 Held" in rush.confirm(lambda: rush.press("Archive"))
     rush.sees("Archived 2 tasks.", ".toast")
     rush.rest()
     assert [team.history(task)[-2:] for task in ("T-1", "T-2")] == [["updated", "archived"]] * 2

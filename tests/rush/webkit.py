@@ -74,12 +74,6 @@ class WebKit:
         steps = [("keyDown", modifier), ("keyDown", key), ("keyUp", key), ("keyUp", modifier)]
         self._act("key", [{"type": kind, "value": KEYS.get(name, name)} for kind, name in steps])
 
-    def accept_question(self, act):
-        act()
-        question = _eventually(lambda: self.call("GET", "/alert/text"))
-        self.call("POST", "/alert/accept")
-        return question
-
     def save_screenshot(self, path):
         Path(path).write_bytes(base64.b64decode(self.call("GET", "/screenshot")))
 

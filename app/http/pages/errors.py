@@ -51,7 +51,7 @@ def _refused(refusal: Refusal) -> ResponseReturnValue:
     question = refusal.message if "confirmation" in refusal.fields else None
     confirmation = refusal.fields.get("confirmation", "on")
     if not question and refusal.code is Code.LOCKED_BY_OTHER and shell().is_owner:
-        question = f"{refusal.message} Override its run? History records it."
+        question = f"Override its run? {refusal.message} History records it."
     headers = {"Retry-After": str(refusal.fields["retryAfterSeconds"])} if refusal.status in (429, 503) else {}
     if by_script():
         return refusal_as_json(refusal, overrideQuestion=question, overrideValue=confirmation), refusal.status, headers

@@ -5,6 +5,7 @@ import "./forms/drafts.js";
 import "./forms/forms.js";
 import "./keys.js";
 import "./forms/limits.js";
+import "./forms/verdicts.js";
 import "./live.js";
 import "./palette.js";
 import "./times.js";

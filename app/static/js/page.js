@@ -41,6 +41,7 @@ export function render(fresh) {
   if (fresh.body.dataset.owner !== document.body.dataset.owner) return location.reload();
   const app = fresh.getElementById("app");
   const wasTyping = isTextField(document.activeElement);
+  document.dispatchEvent(new CustomEvent("dibs:morphing"));
   Idiomorph.morph(document.getElementById("app"), app, { callbacks });
   document.dispatchEvent(new CustomEvent("dibs:morphed"));
   if (wasTyping && !isTextField(document.activeElement)) document.dispatchEvent(new CustomEvent("dibs:field-lost"));

@@ -20,6 +20,14 @@ def button(scope, name):
     return scope.get_by_role("button", name=name, exact=True)
 
 
+def question(page):
+    return page.get_by_role("alertdialog")
+
+
+def agree(page):
+    question(page).get_by_role("button").last.click()
+
+
 def titles(page, column):
     return page.locator(f"#cards-{column} .card-title")
 

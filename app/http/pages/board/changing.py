@@ -28,7 +28,7 @@ from app.tasks.rules.references import find_column
 from app.tasks.undo import Snapshot
 
 _THESE = f"{TASK} WHERE t.workspace_id = %(ws)s AND t.number = ANY(%(numbers)s::int[])"
-_TITLES_UP_TO = 8  # Beyond this, a question names tasks by id alone.
+_LONGEST_TITLE = 80
 _REFUSALS_TOLD = 3
 _MOST_SUBTASKS = 200
 
@@ -138,14 +138,18 @@ def _ask_first(r: Reading, steps: Sequence[Step]) -> None:
     ]
     if all(_is_confirmed(task, each) for task, each in foreseen):
         return
-    named: defaultdict[str, list[str]] = defaultdict(list)
-    for task, each in foreseen:
-        title = f" “{clip(task.title, 60)}”" if len(foreseen) <= _TITLES_UP_TO else ""
-        named[each.text].append(task_id(task.number) + title)
-    lines = [f"{text}: {', '.join(dict.fromkeys(names))}" for text, names in named.items()]
+    titles: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for task, each in sorted(foreseen, key=lambda pair: pair[1].can_be_undone):  # What is final comes first.
+        titles[each.text][task_id(task.number)] = clip(task.title, _LONGEST_TITLE)
+    # The lines are for a browser without JavaScript, and the lists for static/js/forms/questions.js.
+    lines, lists = [], []
+    for text, named in titles.items():
+        lines.append(f"{text}: " + ", ".join(f"{id} “{title}”" for id, title in named.items()))
+        lists.append({"text": text, "tasks": [{"id": id, "title": title} for id, title in named.items()]})
     confirmation = ".".join(_fingerprint(task, each) for task, each in foreseen)
     question = "\n".join(["Go ahead with this change?", "", *lines])
-    raise Refusal(Code.VERSION_CONFLICT, question, "Nothing has changed yet.", confirmation=confirmation)
+    hint = "Nothing has changed yet."
+    raise Refusal(Code.VERSION_CONFLICT, question, hint, confirmation=confirmation, consequences=lists)
 
 
 def _tasks(r: Reading, steps: Sequence[Step]) -> dict[int, Task]:

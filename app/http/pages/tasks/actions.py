@@ -65,7 +65,8 @@ def edit(id: str) -> ResponseReturnValue:
         return with_clear(changed)
 
     if "assignee" in request.form:  # Taking a task in Todo from a person hands it to agents.
-        carry_out([Step(number_in(id), "update_task", Intent(assignee=request.form["assignee"]), edited)])
+        step = Step(number_in(id), "update_task", Intent(assignee=request.form["assignee"]), edited)
+        carry_out([step]).tell(f"{'Assigned' if request.form['assignee'] else 'Unassigned'} {id}.")
     else:
         update(id, edited)
     return _back(id)

@@ -151,16 +151,21 @@ function forget(form) {
 on("dibs:sent", "form:has([data-comments-of])", forget);
 on("click", "form:has([data-comments-of]) [type=reset]", (discard) => forget(discard.form));
 
-// Before the form's own handlers, which would send it.
+/** What an Accept would pass over, as a question. */
+function doubtAbout(patch) {
+  const comments = stored(patch.dataset.commentsFor);
+  if (comments.length) return `Accept without sending your ${counted(comments)}?`;
+  if (patch.querySelector(".patch-body > [data-at-once]")) return "Accept without seeing the diff? It has not loaded.";
+}
+
+// Before the form's own handlers, which ask the question and send it.
 document.body.addEventListener("submit", (event) => {
   const form = event.target;
-  const item = form.closest(".item")?.querySelector("[data-comments-for]")?.dataset.commentsFor;
-  if (event.defaultPrevented || !item || form.elements.verdict?.value !== "accept" || !stored(item).length) return;
-  if (confirm(`Accept without sending your ${counted(stored(item))}?`)) {
-    form.addEventListener("dibs:sent", () => localStorage.removeItem(keyOf(item)), { once: true });
-  } else {
-    event.preventDefault();
-  }
+  const patch = form.closest(".item")?.querySelector("[data-comments-for]");
+  if (!patch || form.elements.verdict?.value !== "accept") return;
+  const key = keyOf(patch.dataset.commentsFor);
+  form.dataset.confirm = doubtAbout(patch) ?? "";
+  form.addEventListener("dibs:sent", () => localStorage.removeItem(key), { once: true });
 });
 
 // Another tab changed them.

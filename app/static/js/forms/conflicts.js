@@ -1,6 +1,6 @@
 // When someone else has changed a field being edited, shows their text beside it until the person chooses between the two.
 import { all, element, on } from "../dom.js";
-import { keepDraft, readDraft } from "./drafts.js";
+import { draftName, keepDraft, readDraft } from "./drafts.js";
 import { refresh } from "../page.js";
 
 const fieldsNamed = (form, name) => all(`[name="${name}"]`, form);
@@ -53,6 +53,7 @@ on("dibs:refused", "form[data-editor]", (form, event) => {
 on("reset", "form[data-editor]", clearConflicts);
 on("dibs:sent", "form[data-editor]", clearConflicts);
 
-for (const form of all("form[data-editor][data-draft]")) {
-  for (const theirs of readDraft(form.dataset.draft).conflicts ?? []) showConflict(form, theirs);
+for (const form of all("form[data-editor]")) {
+  const notices = (readDraft(draftName(form)).conflicts ?? []).map((theirs) => showConflict(form, theirs));
+  if (notices.length) form.closest("dialog")?.showModal();
 }

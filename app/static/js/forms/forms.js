@@ -1,8 +1,10 @@
 // Owns every form from its press until it is saved. docs/forms.md lists the attributes that it reads.
 import { all, isTextField, on, valueOf } from "../dom.js";
 import { dropDraft, keepDraft } from "./drafts.js";
+import { nameOf } from "../keys.js";
 import { refresh, visit } from "../page.js";
 import { pressesOf, unsavedText } from "./presses.js";
+import { ask } from "./questions.js";
 import { clearErrors } from "./refusals.js";
 import { newKey, post } from "./sending.js";
 
@@ -91,7 +93,7 @@ async function save(form, url, fields, contents) {
   }
 }
 
-on("submit", "form", (form, event) => {
+on("submit", "form", async (form, event) => {
   const method = form.getAttribute("method");
   if (event.defaultPrevented || "native" in form.dataset || (method !== "post" && !("async" in form.dataset))) return;
   event.preventDefault();
@@ -104,7 +106,7 @@ on("submit", "form", (form, event) => {
   const contents = url + contentsOf(fields);
   if (pressesOf(form).at(-1)?.contents === contents) return;
   const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
-  if (question && !confirm(question)) return;
+  if (question && !(await ask(question, { yes: event.submitter ? nameOf(event.submitter) : undefined }))) return;
   clearErrors(form);
   save(form, new URL(url, location.href).href, fields, contents);
 });

@@ -1,5 +1,6 @@
 // Posts to the server, and shows what comes back: the page as it now is, another page, or a refusal.
 import { catchUp, hold, parse, render } from "../page.js";
+import { ask } from "./questions.js";
 import { showError } from "./refusals.js";
 import { request } from "../server.js";
 
@@ -37,7 +38,7 @@ async function send(url, body, { form, onSaved }) {
     const refusal = JSON.parse(text);
     if (!refusal.overrideQuestion) return showError(form, refusal);
     body.set("override", refusal.overrideValue);
-    return confirm(refusal.overrideQuestion) && send(url, body, { form, onSaved });
+    return (await ask(refusal.overrideQuestion, { consequences: refusal.consequences })) && send(url, body, { form, onSaved });
   }
   const elsewhere = response.headers.get("X-Dibs-Location");
   if (elsewhere) {

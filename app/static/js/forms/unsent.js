@@ -3,20 +3,23 @@ import { all, element, onRender } from "../dom.js";
 import { draftNames, readDraft, removeDraft } from "./drafts.js";
 import { inWorkspace } from "../server.js";
 
-function notice(name, text) {
-  const made = element("div", { id: `left-${name}`, className: "notice tone-warn", role: "status" });
+/** A note or an answer, or else the first comment on a line of its diff: see diff/comments.js. */
+const typedOn = (item) => readDraft(`item-${item}`).text?.trim() || readDraft(`lines-${item}`)[0]?.text;
+
+function notice(item) {
+  const made = element("div", { id: `left-${item}`, className: "notice tone-warn", role: "status" });
   const discard = () => {
-    removeDraft(name);
+    for (const kind of ["item", "lines"]) removeDraft(`${kind}-${item}`);
     made.remove();
   };
   const choices = element(
     "div",
     { className: "cluster" },
-    element("a", { className: "button small", href: inWorkspace(`/inbox/${name.slice("item-".length)}`) }, "Open the item"),
+    element("a", { className: "button small", href: inWorkspace(`/inbox/${item}`) }, "Open the item"),
     element("button", { className: "button small quiet", type: "button", onclick: discard }, "Discard"),
   );
   const news = "An item that you were writing on is no longer waiting.";
-  made.append(element("div", { className: "stack tight" }, news, element("p", { className: "truncate" }, `“${text}”`), choices));
+  made.append(element("div", { className: "stack tight" }, news, element("p", { className: "truncate" }, `“${typedOn(item)}”`), choices));
   return made;
 }
 
@@ -28,6 +31,7 @@ onRender(() => {
     if (text && `\n\n${form.dataset.saved}`.endsWith(`\n\n${text}`)) form.reset();
   }
   const place = document.getElementById("left-drafts");
-  const left = draftNames().filter((name) => name.startsWith("item-") && !document.getElementById(name) && readDraft(name).text?.trim());
-  place?.replaceChildren(...left.map((name) => document.getElementById(`left-${name}`) ?? notice(name, readDraft(name).text)));
+  const items = new Set(draftNames().map((name) => /^(?:item|lines)-(.+)/.exec(name)?.[1]));
+  const left = [...items].filter((item) => item && !document.getElementById(`item-${item}`) && typedOn(item));
+  place?.replaceChildren(...left.map((item) => document.getElementById(`left-${item}`) ?? notice(item)));
 });

@@ -8,6 +8,7 @@ from app.db.orm import orm_session
 from app.db.sql import transaction
 from tests.accounts.visiting import PASSWORD, new_email, path_of, rest, works
 from tests.http.oauth.client import OAuthClient
+from tests.http.pages.pages import agree
 from tests.steps import start
 
 
@@ -42,6 +43,7 @@ def test_first_run_then_an_invitation_then_a_password(server, new_page, accessib
     page.get_by_role("link", name="Done").click()
     page.get_by_label("Manage Guest").click()
     page.get_by_role("button", name="Make owner").click()
+    agree(page)
     expect(page.get_by_text("Guest is now an owner.")).to_be_visible()
     look(page, "people")
 
@@ -87,8 +89,8 @@ def test_a_client_is_allowed_seen_to_arrive_narrowed_and_disconnected(
     expect(page.get_by_role("heading", name="Reviewer")).to_be_visible()
     assert rest("GET", "/me", token).json["scope"] == "write"
     accessible(page), shots(page, "connection")
-    page.on("dialog", lambda question: question.accept())
     page.get_by_role("button", name="Disconnect").click()
+    agree(page)
     page.wait_for_url("**/settings/connections")
     assert not works(token)
 

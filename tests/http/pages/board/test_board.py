@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 from playwright.sync_api import expect
 
-from tests.http.pages.pages import button, opened, order, saved, titles, toast
+from tests.http.pages.pages import agree, button, opened, order, question, saved, titles, toast
 
 
 @pytest.fixture
@@ -87,15 +87,14 @@ def test_an_owner_is_asked_before_a_move_ends_a_run(team, owner, agent, visit):
     lease = agent.start_task(id=team.task("Held"))["leaseToken"]
     page = visit(owner, "/board")
     titles(page, "doing").focus()
-    with page.expect_event("dialog") as asked:
-        page.once("dialog", lambda dialog: dialog.dismiss())
-        page.keyboard.press("Shift+H")
-    assert "Ends the run of Claude Code: T-1 “Held”" in asked.value.message
+    page.keyboard.press("Shift+H")
+    expect(question(page).locator("h3, li")).to_contain_text(["Ends the run of Claude Code", "T-1 Held"])
+    page.keyboard.press("Escape")
     expect(titles(page, "doing")).to_be_focused()
     agent.report_progress(leaseToken=lease)
 
-    page.once("dialog", lambda dialog: dialog.accept())
     page.keyboard.press("Shift+H")
+    agree(page)
     expect(page.locator("#cards-todo #T-1")).not_to_contain_text("Working")
     assert agent.refused.report_progress(leaseToken=lease)["reason"] == "forced"
 

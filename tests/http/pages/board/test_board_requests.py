@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import posixpath
 import re
 
 import pytest
@@ -185,6 +186,14 @@ def test_the_stream_tells_of_changes_and_ends_with_the_membership(team, owner, s
         assert all(each["cursor"] == first + 1 for each in news)
 
 
+def with_imports(names):
+    found = set(names)
+    for name in names:
+        paths = re.findall(r'^import (?:.* from )?"(.+)";', files()[name].decode(), re.MULTILINE)
+        found |= with_imports([posixpath.normpath(f"{name}/../{path}") for path in paths])
+    return found
+
+
 def test_assets_are_compressed_cached_for_good_and_within_budget(browser):
     address = re.search(r'src="(/assets/\w+/js/app.js)"', browser.get("/board").text)[1]
     headers = browser.get(address).headers
@@ -194,6 +203,9 @@ def test_assets_are_compressed_cached_for_good_and_within_budget(browser):
     sizes = {name: len(gzip.compress(data)) for name, data in files().items() if name.endswith((".js", ".css"))}
     assert sizes.pop("vendor/highlightjs/highlight.min.js") < 50_000  # It is fetched only to colour a diff.
     assert sum(sizes.values()) < 100_000
+    # Nothing that only a diff, a log or the board needs is loaded by every page.
+    named = re.findall(r'"/assets/\w+/([^"]+\.(?:js|css))"', browser.get("/digest").text)
+    assert sum(sizes[name] for name in with_imports(named)) < 45_000
 
 
 def test_an_imported_card_shows_its_old_status_only_if_that_is_news(owner, browser):

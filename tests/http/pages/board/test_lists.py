@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 from playwright.sync_api import expect
 
-from tests.http.pages.pages import button, opened, toast
+from tests.http.pages.pages import agree, button, opened, toast
 
 
 @pytest.fixture
@@ -42,7 +42,6 @@ def test_tasks_go_to_the_trash_and_the_archive_and_come_back(team, owner, server
     team.task("Mistake")
     team.task("Finished", columnId="Done")
     page = visit(owner, "/list")
-    page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_label("Select T-1").check()
     button(page, "Move to trash").click()
     expect(rows(page)).to_have_count(1)
@@ -50,6 +49,7 @@ def test_tasks_go_to_the_trash_and_the_archive_and_come_back(team, owner, server
     page.goto(f"{server.url}/archive")
     shots(page, "archive-empty")
     button(page, "Archive finished tasks").click()
+    agree(page)
     for path, title in (("archive", "Finished"), ("trash", "Mistake")):
         expect(toast(page)).to_be_visible()
         page.goto(f"{server.url}/{path}")
@@ -82,7 +82,6 @@ def test_a_sprint_is_planned_started_and_completed(team, owner, visit, accessibl
     for title in ("Keep", "Not now"):
         team.task(title)
     page = visit(owner, "/sprints")
-    page.on("dialog", lambda dialog: dialog.accept())
     shots(page, "sprints-empty")
     button(page, "New sprint").click()
     page.keyboard.type("Sprint 1\n")

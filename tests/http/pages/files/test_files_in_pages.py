@@ -3,7 +3,7 @@ from base64 import b64encode
 from playwright.sync_api import expect
 
 from tests.files.samples import attach, bomb, image, photo
-from tests.http.pages.pages import Plain, button
+from tests.http.pages.pages import Plain, agree, button
 from tests.http.pages.test_port_keys import sign_in
 from tests.steps import item_of, start
 
@@ -54,8 +54,8 @@ def test_files_are_picked_dropped_and_pasted_on_a_task(new_page, server, team, o
     address = page.locator(".file-whole img").get_attribute("src")
     assert page.request.get(server.url + address).ok
     assert page.request.get(server.url + address.replace("/content", "")).status == 401
-    page.on("dialog", lambda dialog: dialog.accept())
     button(page, "Remove").click()
+    agree(page)
     expect(page.locator("#history")).to_contain_text("removed the file photo.jpg")
 
 

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from tests.accounts.visiting import Visitor
 from tests.http.pages.inbox_items import QUESTION, STEP, ask, check, get_stuck, hand_in
+from tests.http.pages.pages import agree
 from tests.team import Team
 
 
@@ -204,8 +205,8 @@ def test_a_full_inbox_is_emptied_from_the_keyboard(team, agent, rival, visit, ac
     page.get_by_role("link", name="Which time zone").click()
     expect(item(page)).to_contain_text("It comes back in 3 h")
     shots(page, "inbox-later")
-    page.once("dialog", lambda confirm: confirm.accept())
     button(page, "Drop").click()
+    agree(page)
     expect(item(page)).to_have_count(0)
     assert team.state("T-5") == "dropped"
 

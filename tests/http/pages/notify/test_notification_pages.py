@@ -6,6 +6,7 @@ from app.accounts.workspaces import add_member, person_by_email
 from app.change import change
 from app.notify.mail.reminders import unsubscribe_token
 from tests.gunicorn import running_server
+from tests.http.pages.pages import agree
 from tests.team import Team
 
 
@@ -100,8 +101,8 @@ def test_an_owner_tests_mail_and_a_webhook(worker, mailing_server, mailbox, owne
     page.get_by_role("link", name="Webhooks").click()
     shots(page, "webhooks")
     page.get_by_role("link", name="127.0.0.1/hook", exact=True).click()
-    page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Remove").click()
+    agree(page)
     expect(page.get_by_text("Get a buzz in Slack or ntfy")).to_be_visible()
 
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.http.pages.pages import Plain, button, opened
+from tests.http.pages.pages import Plain, agree, button, opened
 from tests.http.pages.patches.samples import HEAD, ORDINARY, UNUSUAL, hand_in, new_file
 from tests.patches.test_patches import Runner
 from tests.team import Team
@@ -29,8 +29,8 @@ def test_a_done_task_shows_its_patch_as_not_merged_until_a_person_says_so(
     accessible(page)
     shots(page, "patch-on-task")
 
-    page.once("dialog", lambda question: question.accept())
     button(page, "It is merged").click()
+    agree(page)
     expect(patch).to_contain_text("on a person’s word")
     expect(patch.get_by_text("vat_rate(country)")).to_be_visible()
     assert owner.fetch(id=task)["patch"]["merged"]

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.http.pages.inbox_items import ask
-from tests.http.pages.pages import button, opened
+from tests.http.pages.pages import button, opened, question
 from tests.http.pages.patches.samples import ORDINARY, UNUSUAL, file, hand_in, new_file
 from tests.patches.test_patches import Runner
 from tests.steps import item_of
@@ -42,8 +42,9 @@ def test_comments_on_lines_outlast_a_reload_and_reach_the_agent_whole(
 
     page.reload()
     expect(page.get_by_label("Comment on line 21", exact=True)).to_have_value("What if we do not ship there?")
-    page.once("dialog", lambda question: question.dismiss())
     button(page, "Accept").tap()
+    expect(question(page)).to_contain_text("Accept without sending your 3 comments?")
+    button(question(page), "Cancel").tap()
     button(page, "Send back with 3 comments…").tap()
     shots(page, "review-send-back")
     button(page, "Send back").tap()
@@ -90,3 +91,26 @@ def test_comments_are_offered_to_the_task_if_someone_else_settles_it_first(team,
     expect(page.get_by_role("heading", name="Nothing needs you")).to_be_visible()
     (added,) = owner.fetch(id=task)["comments"]
     assert added["body"] == "shop/checkout/basket.py:21\n> rate = vat_rate(country)\nToo late?"
+
+
+def test_accepting_a_diff_that_never_loaded_is_asked_first(team, owner, agent, runner, server, new_page):
+    ask(team, agent)
+    task = hand_in(runner, team.task(needsReview=True), ORDINARY)
+    page = opened(new_page, server, owner, "/inbox")
+    page.route("**/patches/**", lambda route: route.abort())
+    page.locator(".queue-row", has_text=task).click()
+    button(page, "Accept").click()
+    expect(question(page)).to_contain_text("Accept without seeing the diff?")
+    assert team.state(task) == "review"
+
+
+def test_line_comments_on_a_review_that_someone_else_settles_are_pointed_out(team, owner, runner, server, new_page):
+    task = hand_in(runner, team.task(needsReview=True), ORDINARY)
+    page = opened(new_page, server, owner, "/inbox", phone=True)
+    comment(page, "vat_rate(country)", "What if we do not ship there?")
+    team.person().resolve_item(itemId=item_of(team, task)["id"], verdict="accept")
+    page.goto(f"{server.url}/inbox")
+    expect(page.locator("#left-drafts")).to_contain_text("What if we do not ship there?")
+    page.get_by_role("link", name="Open the item").tap()
+    expect(page.locator(".item-unsent")).to_contain_text("What if we do not ship there?")
+    expect(button(page, "Add as a comment")).to_be_visible()

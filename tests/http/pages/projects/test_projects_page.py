@@ -1,11 +1,10 @@
 from playwright.sync_api import expect
 
-from tests.http.pages.pages import button, opened
+from tests.http.pages.pages import agree, button, opened
 
 
 def test_a_project_is_made_given_rules_and_a_memory(new_page, server, team, owner, agent, accessible):
     page = opened(new_page, server, owner, "/projects")
-    page.on("dialog", lambda question: question.accept())
     button(page, "New project").click()
     page.keyboard.type("Web")
     page.get_by_label("Review every task").check()
@@ -31,6 +30,7 @@ def test_a_project_is_made_given_rules_and_a_memory(new_page, server, team, owne
     page.goto(server.url + "/memory/" + agent.search(query="svg")["results"][0]["id"])
     page.get_by_label("Change this decision").click()
     button(page, "Forget").click()
+    agree(page)
     expect(page.locator("#memory")).to_contain_text("Nothing yet")
 
 
