@@ -14,7 +14,13 @@ _RUNS = f"""{PLAN_AFRESH} SELECT count(ended_at) AS ended, count(*) - count(ende
     FROM (SELECT * FROM runs WHERE workspace_id = %(ws)s AND ended_at > %(since)s
           UNION ALL SELECT * FROM runs WHERE workspace_id = %(ws)s AND ended_at IS NULL) r"""
 # For a headline, in this order.
-_COUNTED = {"landed": "landed", "done": "done", "failed": "failed", "waiting": "waiting for you"}
+_COUNTED = {
+    "landed": "landed",
+    "landing": "waiting to land",
+    "done": "done",
+    "failed": "failed",
+    "waiting": "waiting for you",
+}
 
 
 @dataclass(frozen=True, slots=True)

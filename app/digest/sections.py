@@ -11,6 +11,7 @@ from app.db.pipeline import PLAN_AFRESH
 from app.db.tables.patches import UNMERGED
 from app.db.transactions import Reading
 from app.inbox.rules.responsibility import IS_MINE
+from app.landing.rules.line import LANDING
 
 LISTED = 20
 # An excerpt is plain text. Other Markdown reads well as it is, and may be a command's output, as in `__init__.py`.
@@ -55,6 +56,10 @@ _LANDED = f"""
     FROM patches p JOIN runs r ON r.id = p.run_id, {_TASK_OF.format("p")}
     WHERE p.workspace_id = %(ws)s AND p.merged_at > %(since)s AND NOT p.superseded AND t.trashed_at IS NULL
     ORDER BY p.merged_at DESC"""
+_LANDING = f"""
+    SELECT p.task, t.title, p.runner AS by, coalesce(p.accepted_at, p.created_at) AS at, p.waits_for AS text,
+        p.added, p.removed
+    FROM {LANDING} ORDER BY p.accepted_at"""
 # This one is not limited to the period: code that was never merged does not stop mattering.
 _NOT_MERGED = f"""
     SELECT p.task, t.title, r.holder AS by, t.finished_at AS at, r.receipt->>'outcome' AS text, p.added, p.removed
@@ -78,6 +83,7 @@ _SECTIONS = (
     ("waiting", "Waiting for you", _WAITING),
     ("forYou", "From teammates", _FOR_YOU),
     ("failed", "Failed", _FAILED),
+    ("landing", "Waiting to land", _LANDING),
     ("landed", "Landed", _LANDED),
     ("done", "Done", _DONE),
     ("notMerged", "Done but not merged", _NOT_MERGED),

@@ -40,7 +40,10 @@ class Stop:
 def stops(r: Reading, since: datetime, *, working: int, worked: bool) -> list[Stop]:
     """`working` counts the live runs, and `worked` says whether any run ended in the period."""
     cap, alerts = Cap(r), r.ahead(Stop, _ALERTS, since=since)
-    found = [*(_pause(r, pause) for pause in r.workspace.pauses), *alerts()]
+    by_title: dict[str, Stop] = {}
+    for alert in alerts():  # One outage brings the same alert from each runner on a machine.
+        by_title.setdefault(alert.title, alert)
+    found = [*(_pause(r, pause) for pause in r.workspace.pauses), *by_title.values()]
     if cap.full:
         found.insert(0, Stop("The Inbox is full", "No new work starts until some of it is settled.", path="/inbox"))
     is_explained = any(stop.ended_at is None for stop in found)

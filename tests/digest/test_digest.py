@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from app.digest.morning import queue_morning_digests
 from tests.accounts.visiting import Visitor
 from tests.http.pages.pages import opened
+from tests.landing.test_line import Lander
 from tests.steps import ask, at_once, finish, review, start
 from tests.worker import deliver_all
 
@@ -153,3 +154,18 @@ def test_the_page_reads_on_a_phone(owner, night, server, new_page, accessible, s
     shots(page, "digest")
     page.locator("#digest-waiting li").first.tap()
     expect(page.locator("#inbox > .item:visible")).to_contain_text("Should a refund go back")
+
+
+def test_it_tells_what_landed_what_could_not_and_what_still_waits(team, owner, agent):
+    lander = Lander(agent)
+    lander.finish(landed := team.task())
+    lander.report_landed()
+    lander.finish(conflicted := team.task())
+    lander.say(conflicts=["menu"])
+    lander.finish(held_up := team.task())
+    lander.say(waitsFor="Uncommitted work is in the way.")
+    digest = owner.get_digest(since="1d")
+    assert digest["headline"] == "1 landed, 1 waiting to land, 1 failed"
+    for name, task in {"landed": landed, "failed": conflicted, "landing": held_up}.items():
+        assert task in str(digest[name])
+    assert "not_landed" in str(digest["failed"]) and "Uncommitted work" in str(digest["landing"])
