@@ -123,6 +123,7 @@ class Night:
         self.until(lambda: "budget" in self.alerts() and self.states()["verifying"] == 0)
         self.until(lambda: self.states()["doing"] == 1)
         assert self.states()["todo"] > 1
+        ((self.slow_run,),) = self.install.sql("SELECT id FROM runs WHERE task = 1 AND ended_at IS NULL")
 
     def sleep_for_two_hours(self):
         """Postgres alone stays awake, so that its clock can be moved."""
@@ -144,8 +145,7 @@ class Night:
         self.install.up(port=self.install.port)
         (self.folder / "finish").touch()
         self.until(lambda: not {"doing", "verifying"} & set(self.states()))
-        slow_runs = "SELECT ending FROM runs WHERE task = 1 AND NOT excused"
-        assert self.install.sql(slow_runs) == [("completed",)]
+        assert self.install.sql(f"SELECT ending FROM runs WHERE id = '{self.slow_run}'") == [("completed",)]
 
     def begin_a_new_day_on_a_red_trunk(self):
         """The day renews the budget, brings the recurring task, and outlasts the runners' access token."""
