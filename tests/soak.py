@@ -1,27 +1,34 @@
 """`python -m tests.soak [--minutes 20]`: a steady day's work against `dibs up`, watching for what leaks."""
 
 import argparse
+import io
 import json
+import os
 import statistics
+import tempfile
 import threading
 import time
 from collections import Counter
-from contextlib import closing
+from contextlib import ExitStack, closing
+from pathlib import Path
 
 import psutil
 import requests
+from PIL import Image
 
 from app.db import signals
 from app.db.sql import database
 from app.dispatch import OPERATIONS
 from benchmarks.stack import fresh_stack
 from tests.endpoint import running_endpoint
+from tests.faults.landing.checker import Checker
+from tests.faults.runners import LABEL, new_repository, new_runner
 from tests.push_service import Browser
 from tests.team import Team
 
-AGENTS, WAITERS, STREAMS = 4, 40, 10
+AGENTS, WAITERS, STREAMS, RUNNERS = 4, 40, 10, 2
 SAMPLE_SECONDS = 5
-PAGES = ("/board", "/inbox", "/list", "/tasks/T-1", "/search?q=parser", "/insights")
+PAGES = ("/board", "/inbox", "/list", "/tasks/T-1", "/search?q=parser", "/insights", "/agents")
 METRICS_TOKEN = "only-for-this-soak"
 # How far the last quarter's median may stand above the second's. The first is for warming up.
 ALLOWED = {
@@ -32,6 +39,10 @@ ALLOWED = {
     "descriptors": 15,
     "threads": 15,
     "outbox rows": 30,
+    "runner MB": 5,
+    "runner descriptors": 15,
+    "runner threads": 10,
+    "worktrees": 3,
 }
 
 
@@ -61,16 +72,20 @@ class Load:
         self.done["calls"] += 1
         return response.json()
 
-    def tool(self, http, client, name, **arguments):
+    def tool(self, http, client, name, /, **arguments):
         message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
         response = http.post(f"{self.url}/api/mcp", json=message, headers=client.headers, timeout=60)
         assert response.ok and not response.json()["result"]["isError"], response.text
         self.done["calls"] += 1
         return json.loads(response.json()["result"]["content"][0]["text"])
 
-    def tasks(self, http, agent):
-        task = self.post(http, agent, "/tasks", title="Mend the parser", columnId="Todo")["task"]["id"]
-        lease = {"leaseToken": self.tool(http, agent, "start_task", id=task)["leaseToken"]}
+    def tasks(self, http, agent, project):
+        """Two tasks: one started by its title, and one that comes with the first one's completion."""
+        self.post(http, agent, "/tasks", title="Mend the parser", columnId="Todo", projectId=project)
+        first = self.tool(http, agent, "start_task", title="Read the parser", projectId=project)
+        self.tool(http, agent, "attach_file", id=first["task"]["id"], name="notes.md", text="A finding.\n" * 500)
+        ended = self.tool(http, agent, "complete_task", outcome="Read.", next=True, leaseToken=first["leaseToken"])
+        lease = {"leaseToken": ended["next"]["leaseToken"]}
         question = self.tool(http, agent, "request_input", question="Which one?", options=["A", "B"], **lease)
         self.stop.wait(1)  # Time for the notifications to go out.
         self.post(
@@ -78,6 +93,34 @@ class Load:
         )
         self.tool(http, agent, "report_progress", note="Half way.", **lease)
         assert self.tool(http, agent, "complete_task", outcome="Mended.", **lease)["state"] == "done"
+
+    def patches(self, http):
+        """A task for the runners. The next waits until it has landed, and its log and diff have been read."""
+        title = "Break the parser" if self.done["patches"] % 10 == 9 else "Extend the parser"
+        task = self.post(http, self.team.owner, "/tasks", title=title, columnId="Todo", labels=[LABEL])["task"]["id"]
+        until = time.monotonic() + 180
+        while self.get(http, f"/api/v1/tasks/{task}").json()["state"] != "done":
+            assert time.monotonic() < until and not self.stop.wait(2), f"{task} did not land"
+        assert f"file-{task}" in self.get(http, f"/api/v1/tasks/{task}/diff").text
+        assert "line 39" in self.get(http, f"/tasks/{task}/log").text
+
+    def files(self, http):
+        """An image and a megabyte that is no image, each uploaded and read back."""
+        image = io.BytesIO()
+        Image.effect_noise((640, 480), 64).save(image, "PNG")
+        task = self.post(http, self.team.owner, "/tasks", title="Look at these")["task"]["id"]
+        for name, data in (("screen.png", image.getvalue()), ("core.bin", os.urandom(1_000_000))):
+            address = f"{self.url}/api/v1/files?name={name}&taskId={task}"
+            file = http.post(address, data=data, headers=self.team.owner.headers, timeout=60).json()["file"]["id"]
+            assert self.get(http, f"/api/v1/files/{file}").content == data
+            self.get(http, f"/files/{file}")
+
+    def get(self, http, path):
+        owner = self.team.owner
+        credential = {"headers": owner.headers} if path.startswith("/api") else {"cookies": owner.cookies(self.url)}
+        response = http.get(self.url + path, **credential, allow_redirects=False, timeout=60)
+        assert response.status_code == 200, path
+        return response
 
     def waits(self, http, agent):
         assert self.tool(http, agent, "start_task", labels=["never"], waitSeconds=20)["code"] == "nothing_ready"
@@ -104,10 +147,10 @@ class Load:
 
 
 def sample(supervisor):
-    family = psutil.Process(supervisor).children(recursive=True)
-    gunicorns = [each for each in family if runs(each, "wsgi:app")]
-    web = [each for each in gunicorns if any(port.status == "LISTEN" for port in each.net_connections("tcp"))]
-    worker = [each for each in gunicorns if each not in web]
+    (launcher,) = [each for each in psutil.Process(supervisor).children() if runs(each, "wsgi:app")]
+    # Both are forks of the launcher, with its command line. Only gunicorn has children.
+    worker, gunicorn = sorted(launcher.children(), key=lambda each: len(each.children()))
+    web, worker = [launcher, gunicorn, *gunicorn.children()], [worker]
     with database() as sql:
         connections = sql.count("SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend'")
         outbox = sql.count("SELECT count(*) FROM outbox WHERE run_at <= dibs_now()")
@@ -122,6 +165,24 @@ def sample(supervisor):
     }
 
 
+def sample_runners(runners, repository):
+    processes = [psutil.Process(runner.pid) for runner in runners]
+    return {
+        "runner MB": sum(each.memory_full_info().uss for each in processes) / 1e6,
+        "runner descriptors": sum(each.num_fds() for each in processes),
+        "runner threads": sum(each.num_threads() for each in processes),
+        "worktrees": len(list(repository.glob(".git/worktrees/*"))),
+    }
+
+
+def check_history(load, repository):
+    events = load.team.rows("SELECT type, task, data, at FROM events WHERE workspace_id = %(ws)s ORDER BY seq")
+    load.failed.update(f"Promise {each.promise}: {each.what}" for each in Checker(repository, events).found)
+    minutes = Counter(event.at.replace(second=0, microsecond=0) for event in events if event.type == "copied")
+    load.failed["A template made two copies for one time."] += len(minutes) < minutes.total()
+    load.done.update(copies=minutes.total(), landed=sum(event.type == "merged" for event in events))
+
+
 def runs(process, word):
     try:
         return word in process.cmdline()
@@ -131,14 +192,23 @@ def runs(process, word):
 
 def soak(minutes):
     own = {"DIBS_OUTBOUND_ALLOW": "127.0.0.1", "DIBS_METRICS_TOKEN": METRICS_TOKEN}
-    with running_endpoint() as endpoint, fresh_stack(**own) as stack:
+    with running_endpoint() as endpoint, fresh_stack(**own) as stack, ExitStack() as cleanup:
         team = Team()
         team.task("Mend the parser", columnId="Backlog")
         team.owner.create_webhook(url=endpoint.page("/hook"))
         phone = Browser(endpoint).subscribe(team.owner)
         load = Load(stack.url, team)
-        for _ in range(AGENTS):
-            load.repeat(3, load.tasks, team.agent())
+        team.task("Update the parser", labels=[LABEL], repeat="* * * * *")
+        repository = new_repository(Path(cleanup.enter_context(tempfile.TemporaryDirectory()), "repository"))
+        runners = [new_runner(f"runner-{n}", repository, stack.url, team.agent().token) for n in range(RUNNERS)]
+        for runner in runners:
+            cleanup.callback(runner.stop)
+            runner.spawn()
+            load.repeat(15, load.patches)
+        for number in range(AGENTS):
+            team.owner.create_project(name=f"Project {number}")
+            load.repeat(3, load.tasks, team.agent(), f"Project {number}")
+        load.repeat(10, load.files)
         for _ in range(WAITERS):
             load.repeat(1, load.waits, team.agent())
         for _ in range(STREAMS):
@@ -148,9 +218,12 @@ def soak(minutes):
         samples, until = [], time.monotonic() + minutes * 60
         while time.monotonic() < until:
             time.sleep(SAMPLE_SECONDS)
-            samples.append(sample(stack.pid))
+            samples.append(sample(stack.pid) | sample_runners(runners, repository))
             load.done.update(webhooks=len(endpoint.drain("/hook")), pushes=len(endpoint.drain(phone.path)))
         load.stop.set()
+        for runner in runners:
+            runner.stop()
+        check_history(load, repository)
     return samples, load
 
 
@@ -160,7 +233,7 @@ def main():
     samples, load = soak(parser.parse_args().minutes)
     quarters = [samples[len(samples) * n // 4 : len(samples) * (n + 1) // 4] for n in range(4)]
     problems = [f"{count} x {what}" for what, count in load.failed.items() if count]
-    problems += [f"No {what} arrived." for what in ("webhooks", "pushes") if not load.done[what]]
+    problems += [f"No {what} arrived." for what in ("webhooks", "pushes", "copies", "landed") if not load.done[what]]
     print("Medians of each quarter:")
     for name, allowed in ALLOWED.items():
         medians = [statistics.median(each[name] for each in quarter) for quarter in quarters]
