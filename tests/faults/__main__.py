@@ -4,6 +4,7 @@ import shutil
 import tempfile
 import time
 from collections import Counter
+from contextlib import ExitStack
 from pathlib import Path
 
 import click
@@ -11,8 +12,11 @@ import orjson
 
 from tests.faults.cluster import find_pgbouncer, running_cluster
 from tests.faults.crashes import every_crash
+from tests.faults.fleet import Fleet
 from tests.faults.trial import AGENTS, Trial
 from tests.faults.workload import Habits
+
+TEMPLATES = 20
 
 
 @click.command(context_settings={"show_default": True})
@@ -22,23 +26,27 @@ from tests.faults.workload import Habits
 @click.option("--every", default=3.0, help="Seconds between crashes, on average.")
 @click.option("--max-seconds", default=3600, help="Stop then, whatever has been reached.")
 @click.option("--pgbouncer", is_flag=True, help="Reach Postgres through the PgBouncer on PATH, in transaction mode.")
+@click.option("--runners", default=0, help="Also run this many `dibs run`, which land patches, and kill them too.")
 @click.option("--seed", default=1, help="Seeds what callers choose. Timing differs from run to run.")
-def main(seconds, operations, crashes, every, max_seconds, pgbouncer, seed):
+def main(seconds, operations, crashes, every, max_seconds, pgbouncer, runners, seed):
     """Crash a throwaway cluster on loopback while agents work on it, then check the history against the promises."""
     if pgbouncer and not find_pgbouncer():
         raise click.UsageError("pgbouncer is not installed.")
     folder = Path(tempfile.mkdtemp(prefix="dibs-faults-"))
     click.echo(f"Logs are in {folder}, and stay there if the run fails.")
-    with running_cluster(folder) as cluster:
+    with running_cluster(folder) as cluster, ExitStack() as stack:
         way = cluster.add_pgbouncer() if pgbouncer else "direct"
-        (crew,) = cluster.crews()
+        crew, runners_crew = cluster.crews(2)
         for _ in range(2):
             cluster.add_server()
             cluster.add_worker()
         cluster.wait_for_servers()
         click.echo(f"{AGENTS} agents and a person, 2 web servers, 2 workers, 1 Postgres ({way}).")
         kinds = every_crash(cluster)
-        with Trial(cluster, crew, Habits(), seed).set_up() as trial:
+        fleet = stack.enter_context(Fleet(cluster, runners_crew, runners, seed).working()) if runners else None
+        if fleet:
+            kinds.append(fleet.kill_runner)
+        with Trial(cluster, crew, Habits(templates=TEMPLATES), seed).set_up() as trial:
             began, said = time.monotonic(), set()
 
             def enough():
@@ -53,7 +61,10 @@ def main(seconds, operations, crashes, every, max_seconds, pgbouncer, seed):
 
             trial.work(enough, kinds, every)
             worked = time.monotonic() - began
-            violations = trial.violations()
+            violations = (fleet.violations() if fleet else []) + trial.violations()
+            trial.journal.errors += cluster.logged_errors()
+    if fleet:
+        click.echo(f"Runners' events: {_listed(Counter(event.type for event in fleet.events))}.")
     _report(trial, worked, violations)
     if violations or trial.journal.errors:
         _keep(folder / "calls.jsonl", trial.journal.calls)

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import urlencode
 
 import orjson
@@ -21,6 +21,7 @@ ROUTES = {
     "update_task": "PATCH /tasks/{id}",
     "move_task": "POST /tasks/{id}/move",
     "add_comment": "POST /tasks/{id}/comments",
+    "attach_file": "POST /tasks/{id}/files",
     "force_release": "POST /tasks/{id}/force-release",
     "list_inbox": "GET /inbox",
     "resolve_item": "POST /inbox/{itemId}/resolve",
@@ -63,6 +64,22 @@ class Call:
     @property
     def unknown(self):
         return any(attempt.reply is None for attempt in self.attempts)
+
+    def parts(self):
+        """A call that does two things is checked as the two calls that it stands for."""
+        if self.operation == "start_task" and "title" in self.args:
+            return [replace(self, operation="create_task", mark=self.args["title"]), self]
+        if not self.args.get("next"):
+            return [self]
+        completing = [replace(each, reply=each.reply and each.reply | {"next": None}) for each in self.attempts]
+        starting = [replace(each, reply=each.reply and each.reply.get("next", each.reply)) for each in self.attempts]
+        start = Call(self.who, "start_task", {"next": True}, next_mark(self.mark), attempts=starting)
+        return [replace(self, attempts=completing), start]
+
+
+def next_mark(mark):
+    """Of the start that comes with the completion that has this mark."""
+    return f"{mark}, then the next"
 
 
 class Journal:
@@ -153,4 +170,6 @@ def _checked(reply):
         kept["task"] = kept["task"]["id"]
     if "briefing" in kept:
         kept["briefing"] = kept["briefing"].get("approvedStep")
+    if "next" in kept:
+        kept["next"] = _checked(kept["next"])
     return kept

@@ -3,17 +3,21 @@
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from datetime import datetime
+from hashlib import md5
 from itertools import pairwise
 from math import inf
 from typing import NamedTuple
 
+from tests.faults.calls import next_mark
 from tests.faults.cluster import QUESTION_HOLD
 from tests.faults.replay import PERSON, VERDICTS, Replay
+from tests.faults.schedules import Schedules
 
 # Where each kind of event shows the mark of the call that caused it.
 _MARKED = dict.fromkeys([*VERDICTS, "progress", "released"], "note") | {
     "created": "title",
     "commented": "body",
+    "file_attached": "name",
     "asked": "question",
     "answered": "answer",
     "completed": "outcome",
@@ -34,7 +38,9 @@ class Violation(NamedTuple):
 class Checker:
     def __init__(self, calls, record, cap):
         self.violations = []
-        self._calls, self._record = calls, record
+        self._parts = [call.parts() for call in calls]
+        self._calls, self._record = [part for parts in self._parts for part in parts], record
+        self._runs = {run.id: run for run in record.runs}
         self._replay = Replay(cap, self._broken)
         self._events_of = defaultdict(list)
         self._times = [event.at for event in record.events]
@@ -51,7 +57,13 @@ class Checker:
         for call in self._calls:
             if call.operation == "start_task":
                 self._start(call, under_lease)
+        for first, second in (parts for parts in self._parts if len(parts) == 2):
+            if first.operation == "create_task" and len(self._events_of[first.mark]) != len(
+                self._events_of[second.mark]
+            ):
+                self._broken(5, "a start by title made its task without claiming it", second)
         self._tables()
+        self._files()
         return self.violations
 
     def check_at_rest(self, announced):
@@ -76,14 +88,16 @@ class Checker:
             if event.seq != before.seq + 1 or event.at < before.at:
                 self._broken(7, "history has a gap, or runs backwards", event)
         by_mark = {call.mark: call for call in self._calls if call.mark}
-        starts = {run.id: run.execution_id for run in self._record.runs}
+        schedules, mark = Schedules(self._replay.tasks, self._broken), None
         for event in filter(lambda event: event.task, events):
-            mark = _mark(event, starts)
+            mark = _mark(event, self._runs, mark)
             call = by_mark.get(mark)
             if mark and not (call and call.who == event.actor):
                 self._broken(7, "an event's actor made no such call", event)
             self._events_of[mark].append(event)
+            schedules.apply(event, call)
             self._replay.apply(event, call)
+        schedules.require_due_copies()
 
     def _outcome(self, call):
         """Granted means once, refused means never, and unknown means either."""
@@ -107,7 +121,12 @@ class Checker:
         if call.operation == "request_input":
             return  # Repeating it polls.
         later = [attempt.reply for attempt in call.attempts if attempt.sent > first.sent and attempt.reply]
-        if any(reply != first.reply for reply in later):
+        if call.operation == "start_task" and call.args.get("next"):
+            # This reply is not stored, since it has a lease token. A repeat finds the same run, unless that has ended.
+            is_same = all(each.get("runId") == first.reply["runId"] for each in later if each["ok"])
+        else:
+            is_same = all(reply == first.reply for reply in later)
+        if not is_same:
             self._broken(5, "a retry did not return the first result", call)
 
     def _permission(self, call):
@@ -133,7 +152,8 @@ class Checker:
 
     def _lease(self, run, start, calls):
         """The run's deadline lies between what its holder was `promised` and the `latest` it could have become."""
-        ttl, ending = start.args["ttlSeconds"], self._replay.endings.get(run)
+        ttl = start.args.get("ttlSeconds") or self._runs[run].ttl_seconds
+        ending = self._replay.endings.get(run)
         promised, latest = _seconds(start.granted.reply["expiresAt"]), start.granted.ended + ttl
         for call in calls:
             granted = call.granted
@@ -177,10 +197,22 @@ class Checker:
         if odd := said ^ {comment.body for comment in record.comments}:
             self._broken(7, "comments and their events differ", odd)
 
+    def _files(self):
+        sent = {call.mark: call.args["text"] for call in self._calls if call.operation == "attach_file"}
+        attached = [event.data["name"] for event in self._record.events if event.type == "file_attached"]
+        if sorted(attached) != sorted(file.name for file in self._record.files):
+            self._broken(7, "files and their events differ", set(attached) ^ {file.name for file in self._record.files})
+        for file in self._record.files:
+            if file.md5 != md5(sent.get(file.name, "").encode()).hexdigest():
+                self._broken(5, "a file does not hold what was sent", file)
 
-def _mark(event, starts):
+
+def _mark(event, runs, mark_before):
     if event.type == "started":
-        return starts.get(event.data["runId"])
+        run = runs.get(event.data["runId"])
+        return run and (run.execution_id or next_mark(mark_before))
+    if "copyOf" in event.data:
+        return None
     if event.type == "updated":
         return event.data["changes"]["scope"]["to"]
     return event.data.get(_MARKED.get(event.type))

@@ -114,6 +114,11 @@ class Cluster:
         for url in self.servers:
             eventually(partial(answers, url), 150)
 
+    def logged_errors(self):
+        """The servers' own word of a 500, which covers callers that keep no journal, such as runners."""
+        lines = [line for server in self.servers.values() for line in server.log.read_text().splitlines()]
+        return [line for line in lines if "Exception on " in line]
+
     def crews(self, count=1):
         command = [sys.executable, "-m", "tests.faults.crew", str(count)]
         return json.loads(subprocess.check_output(command, cwd=ROOT, env=self.env))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 PERSON = "Owner"
 VERDICTS = {"answered", "accepted", "rework", "retried", "marked_done", "dropped", "snoozed"}
-_UNDER_LEASE = {"progress", "asked", "completed", "released"}
+_UNDER_LEASE = {"progress", "asked", "completed", "released", "file_attached"}
 _REVIEW = "review"  # A review's event does not name its item, and a task has one at most.
 
 

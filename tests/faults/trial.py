@@ -80,6 +80,7 @@ class Trial:
             for number, name in zip(range(AGENTS), names, strict=False)
         ]
         parts += [(workload.person, self._caller(PERSON)) for _phone_and_laptop in range(2)]
+        parts += [(workload.planner, self._caller(PERSON))]
         parts += [(workload.trespasser, self._caller(name)) for name in ("Reader", "Outsider", "Agent 1")]
         async with asyncio.TaskGroup() as group:
             for part, *callers in parts:

@@ -10,12 +10,15 @@ CHECK = [{"type": "string_check", "absent": "broken"}]
 
 @dataclass(frozen=True)
 class Habits:
-    """Chances, apart from the first two."""
+    """Chances, apart from the first three."""
 
     leases: tuple[int, ...] = (1, 2, 3, 3)
     cap: int = 8
+    templates: int = 0
     needs_review: float = 0.08
     by_id: float = 0.3
+    by_title: float = 0.1
+    takes_next: float = 0.3
     pause: float = 0.05
     loss: float = 0.02
     waits_to_be_told: float = 0.05
@@ -37,11 +40,13 @@ class Workload:
             wish = {"ttlSeconds": me.random.choice(self.habits.leases), "executionId": mark}
             if self._tasks and me.random.random() < self.habits.by_id:
                 wish["id"] = me.random.choice(self._tasks)
+            elif me.random.random() < self.habits.by_title:
+                wish["title"] = self.journal.mark()
             lease = await me.call("start_task", mark, **wish, idempotencyKey=mark)
-            if lease.get("ok"):
+            while lease.get("ok"):
                 self._leases.append(lease)
-                await self._work(me, hook, lease, wish["ttlSeconds"])
-            elif lease.get("code") == "nothing_ready":
+                lease = (await self._work(me, hook, lease, wish["ttlSeconds"])).get("next", {})
+            if lease.get("code") == "nothing_ready":
                 await self._add_task(me)
             elif lease.get("code") == "attention_queue_full":
                 await (self._add_task(me) if lease["queueSize"] < lease["limit"] else asyncio.sleep(0.1))
@@ -58,6 +63,10 @@ class Workload:
             if self._leases and me.random.random() < 0.1:
                 await self._step_in(me, self._leases[-1])
             await asyncio.sleep(0.03)
+
+    async def planner(self, me):
+        for _ in range(self.habits.templates):
+            await self._write(me, "create_task", "title", None, columnId="Todo", repeat="* * * * *")
 
     async def trespasser(self, me):
         """Has seen live leases and item ids, and may use none of them."""
@@ -86,14 +95,14 @@ class Workload:
             self.journal.faults["pause an agent past its lease"] += 1
             await asyncio.sleep(ttl + 0.1)
             await self._write(me, "update_task", "scope", run, id=task, **under)
-            await self._finish(me, run, under)
-            return
+            return await self._finish(me, run, under)
         ended = asyncio.Event()
         beating = asyncio.create_task(_beat(hook, run, under, ended))
         await self._steps(me, run, task, under)
-        await self._finish(me, run, under)
+        reply = await self._finish(me, run, under)
         ended.set()
         await beating
+        return reply
 
     async def _steps(self, me, run, task, under):
         for step in range(me.random.randrange(16)):
@@ -108,6 +117,9 @@ class Workload:
                 await me.call("get_my_work")
             elif luck < 0.157:
                 await self._write(me, "request_input", "question", run, waitSeconds=step % 2, **under)
+            elif luck < 0.17:
+                text = f"{run} {step}\n" * me.random.choice([1, 100, 3000])
+                await self._write(me, "attach_file", "name", run, id=task, text=text, **under)
             elif not (await me.call("report_progress", None, run, **under)).get("ok") and luck < 0.6:
                 break
 
@@ -115,12 +127,14 @@ class Workload:
         """Neither ending carries a key: repeating the call must be enough."""
         mark, luck = self.journal.mark(), me.random.random()
         if luck < 0.1:
-            await me.call("release_task", mark, run, note=mark, **under)
-        elif luck < 0.99:
+            return await me.call("release_task", mark, run, note=mark, **under)
+        if luck < 0.99:
             receipt = {"claims": ["broken"]} if me.random.random() < 0.3 else {}
             if me.random.random() < 0.3:
                 receipt["nextStep"] = f"Deploy {mark}"
-            await me.call("complete_task", mark, run, outcome=mark, **receipt, **under)
+            more = {"next": True} if not self.over and me.random.random() < self.habits.takes_next else {}
+            return await me.call("complete_task", mark, run, outcome=mark, **receipt, **more, **under)
+        return {}
 
     async def _step_in(self, me, lease):
         mark, task = self.journal.mark(), lease["task"]["id"]

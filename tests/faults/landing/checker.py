@@ -115,7 +115,8 @@ class Checker:
         self._require((move, name, head) in self.confirmed, 11, f"{name} landed while it did not stand accepted")
         self._require((name, head) not in self.landed, 11, f"{name} landed twice")
         self.landed.append((name, head))
-        brought = set(self._git("log", "--format=%s", f"{onto}..{head}").split())
+        # A runner merges the trunk into a branch that was sent back, which brings nothing new.
+        brought = set(self._git("log", "--no-merges", "--format=%s", f"{onto}..{head}").split())
         self._require(brought <= task.runs or head in task.seen_whole, 11, f"{name} brought more than was accepted")
 
     def _check_records(self):
