@@ -69,6 +69,8 @@ def main(seconds, operations, crashes, every, max_seconds, pgbouncer, runners, s
     if violations or trial.journal.errors:
         _keep(folder / "calls.jsonl", trial.journal.calls)
         _keep(folder / "events.jsonl", (event._asdict() for event in trial.record.events))
+        if fleet:
+            _keep(folder / "runner-events.jsonl", (event._asdict() for event in fleet.events))
         raise SystemExit(1)
     shutil.rmtree(folder)
     if not is_far_enough():

@@ -69,7 +69,9 @@ class Checker:
                     self._require(has_it, 10, f"{name} started without the code of {task.needs}")
             case "landing_queued":
                 task.in_line = data["head"]
-            case "accepted":
+            case "not_checked":
+                task.head = None  # Its run left no patch, so accepting this review accepts no code.
+            case "accepted" if task.head:
                 task.accepted.add(task.head)
                 task.seen_whole |= {task.head} if task.is_being_widened else set()
             case "landing_started":
