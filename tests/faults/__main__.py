@@ -86,6 +86,7 @@ def _report(trial, seconds, violations):
     click.echo(f"Answers: {_listed(Counter(reply.get('code', 'ok') for reply in replies if reply))}.")
     click.echo(f"Events: {_listed(Counter(event.type for event in trial.record.events if event.task))}.")
     click.echo(f"Faults ({trial.crashes} crashes): {_listed(journal.faults)}.")
+    click.echo(f"{trial.cluster.failed_starts} servers ended by themselves, and were started again.")
     for each in [*violations[:20], *journal.errors[:20]]:
         click.echo(each)
     click.echo(f"{len(violations)} violations, {len(journal.errors)} server errors.")

@@ -67,6 +67,7 @@ class Cluster:
         self.postgres, self.redis = services.postgres, services.valkey
         self.pgbouncer = None
         self.servers, self.workers = {}, []
+        self.failed_starts = 0
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(("DIBS_", "PG"))}
         inherited.pop("PYTHONDONTWRITEBYTECODE", None)
         self.env = inherited | SETTINGS | {"DATABASE_URL": services.database_url, "REDIS_URL": services.redis_url}
@@ -104,6 +105,13 @@ class Cluster:
 
     def add_worker(self):
         self.workers.append(self._start(f"worker-{len(self.workers)}", [sys.executable, "-m", "workers"]))
+
+    def restart_ended_servers(self):
+        """As a service manager would. A server that finds Postgres down while it starts exits with an error."""
+        for server in self.servers.values():
+            if not server.pid:
+                self.failed_starts += 1
+                server.spawn()
 
     def wait_for_servers(self):
         def answers(url):

@@ -15,12 +15,15 @@ def kill_rq_worker(cluster, random):
 
 def kill_web_worker(cluster, random):
     def workers():
-        return [each for server in cluster.servers.values() for each in psutil.Process(server.pid).children()]
+        cluster.restart_ended_servers()
+        alive = filter(None, (server.pid for server in cluster.servers.values()))  # To psutil, no id means our own.
+        return [each for pid in alive for each in psutil.Process(pid).children()]
 
     random.choice(eventually(workers, 90)).kill()
 
 
 def kill_web_server(cluster, random):
+    cluster.restart_ended_servers()
     _restart(random.choice(list(cluster.servers.values())), 0)
 
 

@@ -56,6 +56,7 @@ class Fleet:
         """Call once the crashes are over. Every task must then reach the trunk."""
         self._is_adding, until = False, time.monotonic() + SETTLE_SECONDS
         while (unfinished := self._rows(_UNFINISHED)) and time.monotonic() < until:
+            self.cluster.restart_ended_servers()
             time.sleep(1)
         self._require_alive()
         self._over.set()
