@@ -11,6 +11,8 @@ from tests.faults.workload import Habits
 
 ROUNDS = 10
 CALLS_A_ROUND = 400
+# Agents race only for tasks that are in the queue, so these would make a race take longer to come up.
+RACING = {"by_title": 0, "takes_next": 0}
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +60,7 @@ def test_without_the_lease_check_a_lost_lease_writes(without):
 
 
 def test_without_the_lock_the_inbox_overfills(without):
-    with without("lock", cap=2, needs_review=1, by_id=0.9, waits_to_be_told=0) as trial:
+    with without("lock", **RACING, cap=2, needs_review=1, by_id=0.9, waits_to_be_told=0) as trial:
         assert catches(trial, 4, "places taken")
 
 
@@ -77,5 +79,5 @@ def test_without_the_lock_and_the_unique_indexes_two_hold_one_task(cluster, with
     """Last, since the indexes cannot be made again over what this leaves."""
     with cluster.connect() as connection:
         connection.execute("DROP INDEX runs_one_live, runs_fencing")
-    with without("lock", cap=100) as trial:
+    with without("lock", **RACING, cap=100) as trial:
         assert catches(trial, 1, "was live")
