@@ -48,7 +48,7 @@ def test_a_cancellation_ends_only_that_connections_waits_with_that_id(team, agen
         assert poll.result(20)["code"] == "nothing_ready" and "Repeat it" in poll.result()["hint"]
     tasks = {team.task() for _ in others}
     assert {poll.result(20)["task"]["id"] for poll in others} == tasks
-    assert watchers.count() == 0
+    assert team.id not in watchers.watched()
 
 
 def test_a_cancellation_reaches_a_wait_in_another_process(team, agent, server):

@@ -8,8 +8,8 @@ from app.local.reach import using_database
 
 COUNT = """
 import os, pathlib, sys, psycopg
-from app.local.reach import reach
-with reach(pathlib.Path(sys.argv[1])), psycopg.connect(os.environ["DATABASE_URL"]) as connection:
+from app.local.reach import using_database
+with using_database(pathlib.Path(sys.argv[1])), psycopg.connect(os.environ["DATABASE_URL"]) as connection:
     connection.execute("CREATE SEQUENCE IF NOT EXISTS visits")
     print(connection.execute("SELECT nextval('visits')").fetchone()[0])
 """

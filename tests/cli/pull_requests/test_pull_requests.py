@@ -187,8 +187,8 @@ def test_work_done_after_a_merge_gets_a_pull_request_of_its_own(github, clone, l
     github.merge(1)
     if is_seen_in_time:
         look()
-        assert (team.state(task), team.inbox()[0]["detail"]) == ("done", "Add soup.")
-        team.owner.send_back(id=task, note="Add soup.")
+        # A runner's word on the merge does not overrule the person who sent the task back.
+        assert (team.state(task), team.inbox()[0]["detail"]) == ("todo", "Add soup.")
     clone.patch(task, on=clone.heads[task], soup="1")
     look(2)
     assert (team.state(task), github.head(2)) == ("review", clone.heads[task])

@@ -98,7 +98,7 @@ def test_every_link_and_form_of_every_page_names_the_workspace(team, owner, agen
         if (path := waiting.pop()) not in seen:
             seen.add(path)
             page = browser.get(path, follow_redirects=True).text
-            for attribute, address in re.findall(r'<[^<>]*?(href|action)="(/[^"#?]*)', page):
+            for attribute, address in re.findall(r'<[^<>]*?\s(href|action|formaction)="(/[^"#?]*)', page):
                 if not address.startswith(prefix):
                     elsewhere.add(address.split("/")[1])
                 elif attribute == "href":
