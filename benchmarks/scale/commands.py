@@ -101,7 +101,10 @@ def setting_up(dibs: Shell) -> None:
     for arguments in (["init"], ["commit", "--allow-empty", "--message=Begin"]):
         subprocess.run([*git, *arguments], env=dibs.environment(), check=True, capture_output=True)
     dibs("init", "--project", "Billing", shows="dibs run")
+    idle = Case("Command", "dibs land", "with nothing waiting", limit_ms=COMMAND_MS)
+    dibs("land", "--drain", "--land", "local", case=idle)
     shutil.rmtree(dibs.home / ".git")
+    shutil.rmtree(dibs.home / ".dibs", ignore_errors=True)
     (dibs.home / "dibs.toml").unlink()
     dibs("connect", "cursor", "--remove")
     dibs("logout")
