@@ -21,6 +21,7 @@ def test_a_stuck_task_is_retried_with_another_connection(team, owner, agent, riv
     page = new_page(phone=True)
     owner.sign_in(page, server)
     page.goto(f"{server.url}/inbox")
+    expect(page.locator("body.arriving")).to_have_count(0)  # No verdict is taken on an item that has just appeared.
     page.locator(".item:visible").get_by_text("Retry with…").click()
     shots(page, "retry-with")
     page.get_by_role("button", name="Codex").click()
