@@ -6,6 +6,8 @@ from html.parser import HTMLParser
 import requests
 from playwright.sync_api import expect
 
+from tests.worker import eventually
+
 
 def opened(new_page, server, person, path, **options):
     """The page, once it is listening for changes."""
@@ -14,6 +16,11 @@ def opened(new_page, server, person, path, **options):
     if options.get("javascript", True):
         expect(page.locator("html")).to_have_attribute("data-link", "stream")
     return page
+
+
+def wait_with_clock(page, locator):
+    """For a page whose clock is paused. A refresh that follows another waits on a timer, so the clock creeps on."""
+    eventually(lambda: locator.is_visible() or page.clock.run_for(20))
 
 
 def button(scope, name):

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.http.pages.inbox_items import RECEIPT, STEP
-from tests.http.pages.pages import agree, button, opened, question, toast
+from tests.http.pages.pages import agree, button, opened, question, toast, wait_with_clock
 from tests.steps import start
 
 
@@ -71,7 +71,7 @@ def test_a_step_that_has_just_come_under_the_pointer_is_not_approved(new_page, s
     page.clock.install()
     page.clock.pause_at("2100-01-01")
     second = finish()
-    expect(button(page.locator(f"#{second}"), "Approve this step")).to_be_visible()
+    wait_with_clock(page, button(page.locator(f"#{second}"), "Approve this step"))
     point = {"x": box["x"] + 10, "y": box["y"] + 10}
     assert page.evaluate("({x, y}) => document.elementFromPoint(x, y).matches('button')", point) is False
     page.clock.run_for(700)

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.accounts.visiting import Visitor
 from tests.http.pages.inbox_items import QUESTION, STEP, ask, check, get_stuck, hand_in
-from tests.http.pages.pages import agree
+from tests.http.pages.pages import agree, wait_with_clock
 from tests.team import Team
 
 
@@ -82,7 +82,7 @@ def test_a_double_tap_settles_only_the_item_that_was_seen(team, agent, visit):
     option = button(page, "No").bounding_box()
     for _ in range(2):
         page.touchscreen.tap(option["x"] + 20, option["y"] + 20)
-        expect(item(page)).to_contain_text("Which currency?")
+        wait_with_clock(page, item(page).filter(has_text="Which currency?"))
     page.clock.resume()
     button(page, "Yes, always").tap()
     expect(item(page)).to_have_count(0)

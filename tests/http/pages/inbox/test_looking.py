@@ -3,8 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.http.pages.inbox_items import STEP, ask, hand_in
-from tests.http.pages.pages import button, opened, toast
-from tests.worker import eventually
+from tests.http.pages.pages import button, opened, toast, wait_with_clock
 
 
 def test_an_item_that_has_just_appeared_takes_no_key_and_no_focus(new_page, server, team, owner, agent):
@@ -13,8 +12,7 @@ def test_an_item_that_has_just_appeared_takes_no_key_and_no_focus(new_page, serv
     page.clock.install()
     page.clock.pause_at("2100-01-01")
     task = hand_in(team, agent, nextStep=STEP)
-    # A refresh that follows another waits on a timer, so the stopped clock must creep on until the item is there.
-    eventually(lambda: page.get_by_text(STEP).is_visible() or page.clock.run_for(20))
+    wait_with_clock(page, page.get_by_text(STEP))
     expect(page.get_by_role("link", name="Board", exact=True)).to_be_focused()
     for key in "a later ask":
         page.keyboard.press(key)
