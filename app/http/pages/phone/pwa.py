@@ -46,7 +46,10 @@ def manifest() -> Response:
 @routes.get("/sw.js")
 def service_worker() -> Response:
     """Served from the root, to control every page. It changes with the assets, which makes browsers update it."""
-    offline = [name for name in assets.files() if name.endswith((".css", ".js", "/icon.svg"))]
+    # No diff can be loaded offline, so the highlighter is left out.
+    offline = [
+        name for name in assets.files() if name.endswith((".css", ".js", "/icon.svg")) and "/highlightjs/" not in name
+    ]
     script = f"""const ASSETS = {json.dumps(asset(""))};
         const FILES = {json.dumps(offline)};
         importScripts(`${{ASSETS}}js/worker/offline.js`, `${{ASSETS}}js/worker/push.js`);"""

@@ -1,10 +1,10 @@
 // Syntax colours. Only spans are added around the server's text, so the highlighter can never change what a line says.
 import { all, element } from "../dom.js";
+import { highlighterFor } from "./languages.js";
 
 const LINES_AT_ONCE = 400;
 const LONGEST_LINE = 500;
 const DEEPEST_INDENT = 14;
-const OTHER_NAMES = { htm: "xml", vue: "xml", svelte: "xml", pyi: "python", cfg: "ini", lock: "ini", gemfile: "ruby", dockerfile: "bash" };
 const done = new WeakSet();
 
 function textNodes(root) {
@@ -14,8 +14,8 @@ function textNodes(root) {
 }
 
 /** For each line, its pieces in order: how long each is, and its class. */
-function tokens(highlighter, language, texts) {
-  const template = element("template", { innerHTML: highlighter.highlight(texts.join("\n"), { language }).value });
+function tokens(highlight, texts) {
+  const template = element("template", { innerHTML: highlight(texts.join("\n")) });
   const lines = [[]];
   for (const node of textNodes(template.content)) {
     node.data.split("\n").forEach((text, at) => {
@@ -65,16 +65,14 @@ export async function colour(file) {
     done.add(line);
     hang(line);
   }
-  const highlighter = (await import("../../vendor/highlightjs/highlight.min.js").catch(() => null))?.default;
-  const ending = file.dataset.path.split(/[./]/).at(-1).toLowerCase();
-  const language = Object.hasOwn(OTHER_NAMES, ending) ? OTHER_NAMES[ending] : ending;
-  if (!/^[a-z0-9+]{1,10}$/.test(language) || !highlighter?.getLanguage(language)) return;
+  const highlight = await highlighterFor(file.dataset.path);
+  if (!highlight) return;
   for (const stretch of stretches(lines.filter((line) => line.textContent.length <= LONGEST_LINE))) {
     // The old and the new text are each read as a whole, since a string or a comment may span lines.
     for (const [leftOut, painted] of [[".removed", ".line"], [".added", ".removed"]]) {
       const side = stretch.filter((line) => !line.matches(leftOut));
       if (!side.some((line) => line.matches(painted))) continue;
-      const pieces = tokens(highlighter, language, side.map((line) => line.textContent));
+      const pieces = tokens(highlight, side.map((line) => line.textContent));
       side.forEach((line, at) => line.matches(painted) && paint(line, pieces[at] ?? []));
     }
     await new Promise((resume) => setTimeout(resume));

@@ -201,11 +201,10 @@ def test_assets_are_compressed_cached_for_good_and_within_budget(browser):
     assert "Cookie" not in headers["Vary"]
     assert browser.get("/assets/older/js/app.js").headers["Cache-Control"] == "no-store"
     sizes = {name: len(gzip.compress(data)) for name, data in files().items() if name.endswith((".js", ".css"))}
-    assert sizes.pop("vendor/highlightjs/highlight.min.js") < 50_000  # It is fetched only to colour a diff.
-    assert sum(sizes.values()) < 100_000
     # Nothing that only a diff, a log or the board needs is loaded by every page.
-    named = re.findall(r'"/assets/\w+/([^"]+\.(?:js|css))"', browser.get("/digest").text)
-    assert sum(sizes[name] for name in with_imports(named)) < 45_000
+    for path, budget in (("/digest", 45_000), ("/board", 100_000)):
+        named = re.findall(r'"/assets/\w+/([^"]+\.(?:js|css))"', browser.get(path).text)
+        assert sum(sizes[name] for name in with_imports(named)) < budget
 
 
 def test_an_imported_card_shows_its_old_status_only_if_that_is_news(owner, browser):

@@ -1,8 +1,11 @@
 """A patch on its task's page, and on a page of its own."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
+from app.http.pages.assets import files
 from tests.http.pages.pages import Plain, agree, button, opened
 from tests.http.pages.patches.samples import HEAD, ORDINARY, UNUSUAL, hand_in, new_file
 from tests.patches.test_patches import Runner
@@ -63,3 +66,22 @@ def test_every_line_of_a_long_patch_can_be_reached_without_scripts(team, owner, 
     assert 'data-line="8001"><ins>line 8000<' in browser.get(f"{path}?file=0&row=8000").text
     assert "text 119<" in browser.get(f"{path}?first=100").text
     assert Plain(server, Team().owner).get(path).status_code == 404
+
+
+def test_a_review_with_its_diff_coloured_loads_under_100_kb(team, owner, runner, server, new_page):
+    """A web page takes the most, since it needs the grammars of CSS and JavaScript too."""
+    code = ["<style>p { color: red }</style>", "<script>const a = 1</script>"]
+    hand_in(runner, team.task(needsReview=True), [new_file("index.html", code)])
+    page = opened(new_page, server, owner, "/inbox")
+    expect(page.locator(".hljs-attribute")).to_have_text("color")
+    expect(page.locator(".hljs-keyword")).to_have_text("const")
+    loaded = page.evaluate("performance.getEntriesByType('resource').map((each) => [each.name, each.encodedBodySize])")
+    sizes = [size for name, size in loaded if name.endswith((".js", ".css"))]
+    assert all(sizes) and sum(sizes) < 100_000
+
+
+def test_each_language_that_is_listed_has_its_grammar():
+    listed = re.findall(r'^  (\w+): "', files()["js/diff/languages.js"].decode(), re.MULTILINE)
+    assert [name for name in files() if "/languages/" in name] == [
+        f"vendor/highlightjs/languages/{name}.min.js" for name in listed
+    ]
