@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from tests.http.pages.pages import pause_clock
 from tests.steps import finish, item_of, start
 
 
@@ -21,10 +22,13 @@ def test_a_stuck_task_is_retried_with_another_connection(team, owner, agent, riv
     page = new_page(phone=True)
     owner.sign_in(page, server)
     page.goto(f"{server.url}/inbox")
-    expect(page.locator("body.arriving")).to_have_count(0)  # No verdict is taken on an item that has just appeared.
+    pause_clock(page)
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")  # Which delays verdicts again.
+    expect(page.locator("body.arriving")).to_have_count(1)
     page.locator(".item:visible").get_by_text("Retry with…").click()
     shots(page, "retry-with")
     page.get_by_role("button", name="Codex").click()
+    page.clock.resume()
     page.get_by_text("Rework").click()
     expect(page.get_by_text("Retry with…")).to_be_visible()
     shots(page, "retry-with-review")

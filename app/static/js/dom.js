@@ -36,3 +36,6 @@ export function edited(field) {
   }
   return field.matches("input, textarea") && field.value !== field.defaultValue;
 }
+
+/** How long a control that has just appeared takes no press: longer than a double tap, or the gap between two letters. */
+export const GUARD_MS = 600;

@@ -1,17 +1,14 @@
 // Shows one item at a time, and keeps it in place until the person moves on.
-import { all, isTextField, on, onRender } from "./dom.js";
+import { all, GUARD_MS, isTextField, on, onRender } from "./dom.js";
 import { hold, refresh } from "./page.js";
 import { inWorkspace, pathParts } from "./server.js";
 import { toast } from "./toasts.js";
 import "./forms/unsent.js";
 
-// Longer than a double tap, and than the gap between the letters of a word.
-const LOOK_MS = 600;
-
 const shownItem = () => document.querySelector("#inbox > .item:not([hidden])");
 const isQueue = () => document.querySelector("#inbox[data-inbox-tab=waiting]");
 const isArriving = () => document.body.classList.contains("arriving");
-let shown, looking;
+let shown, guardTimer;
 // Whether the person asked for the next item. One that comes by itself takes neither focus nor scroll.
 let movingOn = false;
 
@@ -26,8 +23,8 @@ function show(id) {
 /** No verdict is taken until the item has been in view for a moment. */
 function delayVerdicts() {
   document.body.classList.add("arriving");
-  clearTimeout(looking);
-  looking = setTimeout(() => document.body.classList.remove("arriving"), LOOK_MS);
+  clearTimeout(guardTimer);
+  guardTimer = setTimeout(() => document.body.classList.remove("arriving"), GUARD_MS);
 }
 
 function arrive() {
@@ -47,7 +44,11 @@ document.addEventListener("keydown", (event) => isArriving() && !isTextField(eve
 document.addEventListener("visibilitychange", delayVerdicts);
 document.addEventListener(
   "submit",
-  (event) => isArriving() && event.target.closest(".item") && !isTextField(document.activeElement) && event.preventDefault(),
+  (event) => {
+    // Someone who is typing on the item, or has opened one of its menus, has seen it.
+    const hasSeenIt = isTextField(document.activeElement) || event.submitter?.closest("details.menu[open]");
+    if (isArriving() && event.target.closest(".item") && !hasSeenIt) event.preventDefault();
+  },
   true,
 );
 

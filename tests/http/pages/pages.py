@@ -18,6 +18,13 @@ def opened(new_page, server, person, path, **options):
     return page
 
 
+def pause_clock(page):
+    """A timer that began on the real clock would still fire, so this first waits until no press is being delayed."""
+    expect(page.locator(".arriving, .unread, .verdict-moved")).to_have_count(0)
+    page.clock.install()
+    page.clock.pause_at("2100-01-01")
+
+
 def wait_with_clock(page, locator):
     """For a page whose clock is paused. A refresh that follows another waits on a timer, so the clock creeps on."""
     eventually(lambda: locator.is_visible() or page.clock.run_for(20))

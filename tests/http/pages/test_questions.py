@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.http.pages.inbox_items import RECEIPT, STEP
-from tests.http.pages.pages import agree, button, opened, question, toast, wait_with_clock
+from tests.http.pages.pages import agree, button, opened, pause_clock, question, toast, wait_with_clock
 from tests.steps import start
 
 
@@ -20,8 +20,7 @@ def test_a_question_names_every_task_and_takes_no_stray_key(new_page, server, te
     accessible(page)
     shots(page, "question")
 
-    page.clock.install()
-    page.clock.pause_at("2100-01-01")
+    pause_clock(page)
     page.keyboard.type("the end\n")
     expect(question(page)).to_be_visible()
     page.clock.run_for(700)
@@ -68,8 +67,7 @@ def test_a_step_that_has_just_come_under_the_pointer_is_not_approved(new_page, s
     finish()
     page = opened(new_page, server, owner, "/board")
     box = button(page, "Approve this step").bounding_box()
-    page.clock.install()
-    page.clock.pause_at("2100-01-01")
+    pause_clock(page)
     second = finish()
     wait_with_clock(page, button(page.locator(f"#{second}"), "Approve this step"))
     point = {"x": box["x"] + 10, "y": box["y"] + 10}

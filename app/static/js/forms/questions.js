@@ -1,9 +1,6 @@
 // Asks before a change that cannot simply be undone.
-import { element } from "../dom.js";
+import { element, GUARD_MS } from "../dom.js";
 import { hold } from "../page.js";
-
-// The question may come late, in the middle of other taps and keys. This is longer than the gap between two of those.
-const LOOK_MS = 600;
 
 function consequence({ text, tasks }) {
   const row = ({ id, title }) => element("li", {}, element("span", { className: "task-id" }, id), " ", element("bdi", {}, title));
@@ -25,25 +22,26 @@ export function ask(question, { yes = "Go ahead", consequences = [] } = {}) {
   const choice = (text, kind, answer) => element("button", { type: "button", className: `button ${kind}`, onclick: () => dialog.close(answer) }, text);
   dialog.append(...wording(question, consequences), element("footer", {}, choice("Cancel", "", ""), choice(yes, "primary", "yes")));
 
-  let looking;
-  function waitForALook() {
+  let guardTimer;
+  // The question may come late, in the middle of other taps and keys.
+  function delayAnswers() {
     dialog.classList.add("unread");
-    clearTimeout(looking);
-    looking = setTimeout(() => dialog.classList.remove("unread"), LOOK_MS);
+    clearTimeout(guardTimer);
+    guardTimer = setTimeout(() => dialog.classList.remove("unread"), GUARD_MS);
   }
 
   dialog.addEventListener("keydown", (event) => {
     if (event.target !== dialog) return;
     if (event.key === "Enter") event.preventDefault(); // Else it also presses the control that focus goes back to.
     if (event.key === "Enter" && !dialog.matches(".unread")) dialog.close("yes");
-    else if (event.key !== "Tab") waitForALook();
+    else if (event.key !== "Tab") delayAnswers();
   });
 
   const release = hold();
   document.body.append(dialog);
   dialog.showModal();
   dialog.focus();
-  waitForALook();
+  delayAnswers();
   return new Promise((resolve) => {
     dialog.addEventListener("close", () => {
       dialog.remove();

@@ -1,8 +1,7 @@
 // Outside the Inbox, a button[data-verdict] takes no tap for a moment after an update has added or moved one.
-import { all } from "../dom.js";
+import { all, GUARD_MS } from "../dom.js";
 
-const LOOK_MS = 600;
-let before, looking;
+let before, guardTimer;
 
 function placeOf(button) {
   const { x, y } = button.getBoundingClientRect();
@@ -15,6 +14,6 @@ document.addEventListener("dibs:morphing", () => (before = new Set(places())));
 document.addEventListener("dibs:morphed", () => {
   if (places().every((place) => before.has(place))) return;
   document.body.classList.add("verdict-moved");
-  clearTimeout(looking);
-  looking = setTimeout(() => document.body.classList.remove("verdict-moved"), LOOK_MS);
+  clearTimeout(guardTimer);
+  guardTimer = setTimeout(() => document.body.classList.remove("verdict-moved"), GUARD_MS);
 });

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.accounts.visiting import Visitor
 from tests.http.pages.inbox_items import QUESTION, STEP, ask, check, get_stuck, hand_in
-from tests.http.pages.pages import agree, wait_with_clock
+from tests.http.pages.pages import agree, pause_clock, wait_with_clock
 from tests.team import Team
 
 
@@ -76,9 +76,7 @@ def test_a_double_tap_settles_only_the_item_that_was_seen(team, agent, visit):
     ask(team, agent)
     ask(team, agent, "Which currency?")
     page = visit(phone=True)
-    look(page)
-    page.clock.install()
-    page.clock.pause_at("2100-01-01")
+    pause_clock(page)
     option = button(page, "No").bounding_box()
     for _ in range(2):
         page.touchscreen.tap(option["x"] + 20, option["y"] + 20)

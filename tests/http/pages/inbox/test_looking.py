@@ -3,14 +3,13 @@
 from playwright.sync_api import expect
 
 from tests.http.pages.inbox_items import STEP, ask, hand_in
-from tests.http.pages.pages import button, opened, toast, wait_with_clock
+from tests.http.pages.pages import button, opened, pause_clock, toast, wait_with_clock
 
 
 def test_an_item_that_has_just_appeared_takes_no_key_and_no_focus(new_page, server, team, owner, agent):
     page = opened(new_page, server, owner, "/inbox")
     page.get_by_role("link", name="Board", exact=True).focus()
-    page.clock.install()
-    page.clock.pause_at("2100-01-01")
+    pause_clock(page)
     task = hand_in(team, agent, nextStep=STEP)
     wait_with_clock(page, page.get_by_text(STEP))
     expect(page.get_by_role("link", name="Board", exact=True)).to_be_focused()
