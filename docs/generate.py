@@ -6,7 +6,11 @@ from app.core.actors import Scope
 from app.core.catalogue import Operation
 from app.core.settings import Settings
 from app.dispatch import OPERATIONS
+from app.http.mcp.prompts import PROMPTS
 from app.http.schemas import Schema, full_schema
+from app.notify.webhooks.events import HISTORY, NOTICES
+from docs.commands import commands
+from docs.limits import limits
 
 DOCS = Path(__file__).parent
 MARK = "<!-- The rest is written by `uv run python -m docs.generate`. -->"
@@ -19,7 +23,18 @@ def reference() -> str:
         lines += [f"## Scope `{scope.label}`" if scope is not Scope.OWNER else "## Scope `person`, owners only", ""]
         for operation in sorted(OPERATIONS.values(), key=lambda each: (not each.tool, each.name)):
             lines += _operation(operation) if operation.scope is scope else []
-    return "\n".join(lines)
+    return "\n".join([*lines, *_prompts(), *_webhook_events()])
+
+
+def _prompts() -> list[str]:
+    rows = [f"| `{name}` | `{each.argument}` | {each.description} |" for name, each in PROMPTS.items()]
+    return ["## Prompts", "", "| Prompt | Argument | Does |", "|---|---|---|", *rows, ""]
+
+
+def _webhook_events() -> list[str]:
+    rows = [f"| `{name}` | {meaning} |" for name, meaning in NOTICES.items()]
+    history = ", ".join(f"`{name}`" for name in HISTORY)
+    return ["## Webhook events", "", "| Event | When |", "|---|---|", *rows, "", f"From history: {history}.", ""]
 
 
 def _operation(operation: Operation) -> list[str]:
@@ -61,7 +76,8 @@ def settings() -> str:
 
 def pages() -> dict[Path, str]:
     """Each page's own introduction, followed by what is generated."""
-    generated = {DOCS / "reference.md": reference(), DOCS / "settings.md": settings()}
+    writers = {"reference.md": reference, "settings.md": settings, "commands.md": commands, "limits.md": limits}
+    generated = {DOCS / name: write() for name, write in writers.items()}
     return {path: f"{path.read_text().partition(MARK)[0]}{MARK}\n\n{text}" for path, text in generated.items()}
 
 

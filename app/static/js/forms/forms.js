@@ -1,4 +1,13 @@
-// Owns every form from its press until it is saved. docs/forms.md lists the attributes that it reads.
+// Owns every form from its press until it is saved, and then fires `dibs:sent` on it. These attributes change what it does:
+//   data-draft="NAME"        Typed text survives a reload, until it is saved.
+//   data-repeats             The form adds one thing after another, and is emptied at each press.
+//   data-editor              Live updates leave it alone while it is in use. With `ui.was` and `edits`, it detects conflicts.
+//   data-autosubmit          It is sent when it changes.
+//   data-confirm="QUESTION"  It asks first, with the text up to the question mark as the heading. Also works on a button.
+//   data-verdict="ID"        On a button: it takes no tap for 0.6 seconds after an update adds or moves it.
+//   data-async               A GET form updates the page in place.
+//   data-native              The browser sends it itself, as a redirect to another site needs.
+//   data-shown-once          On any element: the page holds a secret, and is never refreshed.
 import { all, isTextField, on, valueOf } from "../dom.js";
 import { dropDraft, keepDraft } from "./drafts.js";
 import { nameOf } from "../keys.js";
