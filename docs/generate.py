@@ -6,6 +6,7 @@ from app.core.actors import Scope
 from app.core.catalogue import Operation
 from app.core.settings import Settings
 from app.dispatch import OPERATIONS
+from app.http.field_docstrings import field_docstring
 from app.http.mcp.prompts import PROMPTS
 from app.http.schemas import Schema, full_schema
 from app.notify.webhooks.events import HISTORY, NOTICES
@@ -69,7 +70,7 @@ def settings() -> str:
     lines = ["| Variable | Default | Meaning |", "|---|---|---|"]
     for name, field in Settings.model_fields.items():
         default = "" if field.is_required() or field.default in (None, []) else f"`{str(field.default).lower()}`"
-        meaning = " ".join((field.description or "").split())
+        meaning = " ".join((field_docstring(Settings, name) or "").split())
         lines.append(f"| `{field.validation_alias or 'DIBS_' + name.upper()}` | {default} | {meaning} |")
     return "\n".join([*lines, ""])
 

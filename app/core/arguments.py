@@ -56,7 +56,7 @@ class Args(BaseModel):
         extra="forbid",
         coerce_numbers_to_str=True,
         allow_inf_nan=False,
-        use_attribute_docstrings=True,
+        defer_build=True,  # A validator is built at its first use, so that a server starts sooner.
     )
     unlisted: ClassVar[frozenset[str]] = frozenset()
     """Accepted, but left out of the MCP schema. `tasks.labels` names a field of each entry in `tasks`."""

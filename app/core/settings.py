@@ -24,7 +24,7 @@ Seconds = Annotated[int, Field(ge=1, le=10**8)]
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="DIBS_", env_ignore_empty=True, use_attribute_docstrings=True)
+    model_config = SettingsConfigDict(env_prefix="DIBS_", env_ignore_empty=True)
 
     database_url: str = Field(validation_alias="DATABASE_URL")
     """Postgres, as a libpq URL."""

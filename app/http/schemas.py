@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from app.core.arguments import Args
+from app.http.field_docstrings import DescribedSchema
 
 Schema = dict[str, Any]
 
@@ -21,7 +22,7 @@ _NOT_FOR_MODELS = {
 
 
 def full_schema(model: type[Args]) -> Schema:
-    schema = model.model_json_schema()
+    schema = model.model_json_schema(schema_generator=DescribedSchema)
     flat = _flatten(schema, schema.get("$defs", {}), _NOISE)
     flat.pop("description", None)
     return flat

@@ -16,7 +16,7 @@ _Text = Annotated[str, Field(max_length=MAX_CHARACTERS), AfterValidator(without_
 
 # Not `Args`, which would take a line that says "null" for a missing value.
 class LogEntry(BaseModel):
-    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+    model_config = ConfigDict(extra="forbid")
 
     kind: Literal["output", "message", "tool", "result", "note", "delivered"]
     """A command's output, the agent's words, a tool call, its result, the runner's words, or a person's."""
