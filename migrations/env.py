@@ -1,12 +1,10 @@
-"""Alembic's entry point. `app.db.migrate` supplies the connection."""
+"""Alembic's entry point. `app.db.migrate.with_alembic` supplies the connection."""
 
 from alembic import context
 
-from app.db.orm import db
-
 context.configure(
     connection=context.config.attributes["connection"],
-    target_metadata=db.metadata,
+    target_metadata=context.config.attributes.get("tables"),  # Only to compare them with the database.
     compare_server_default=True,
 )
 with context.begin_transaction():
