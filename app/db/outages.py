@@ -6,8 +6,6 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from psycopg import errors
-
 from app.core.refusals import Code, Refusal, unavailable
 
 # `dibs up` sets these, since its Postgres may be too far gone to say what is wrong.
@@ -16,6 +14,7 @@ PROGRAMS_VARIABLE = "EMBEDDED_POSTGRES_PROGRAMS"
 LEAST_FREE_BYTES = 16 * 2**20
 """One segment of the write-ahead log. Postgres stops when it cannot make the next."""
 _REMEMBERED_SECONDS = 10
+_DISK_FULL = "53100"  # By its code, since the supervisor in `dibs up` imports this file and has no use for psycopg.
 
 _disk_full_at = float("-inf")
 
@@ -33,7 +32,7 @@ def lasting_fault() -> Refusal | None:
 
 def refusal_for(error: BaseException | None, otherwise: str) -> Refusal:
     global _disk_full_at
-    if isinstance(error, errors.DiskFull):
+    if getattr(error, "sqlstate", None) == _DISK_FULL:
         _disk_full_at = time.monotonic()
     return lasting_fault() or unavailable(otherwise)
 

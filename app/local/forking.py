@@ -18,6 +18,7 @@ import click
 def run_forked(*, web: Callable[[], None], worker: Callable[[], None]) -> None:
     """Run until SIGTERM, or until the web server ends. A worker that dies is started again."""
     gc.freeze()  # The collector would otherwise write to the shared pages, and each fork would get its own copy.
+    gc.enable()
     web_pid, worker_pid = _fork(web), _fork(worker)
     stopping = False
 

@@ -56,16 +56,20 @@ def running_instance(
         # In a user's shell DIBS_URL tells client commands where to go, which need not be here.
         address = {"DIBS_URL": url or "", "DIBS_PORT": str(port)}
 
-        stores, ours = _stores(folder)
+        makers, ours = _stores(folder)
+        stores: list[Child] = []
         running.callback(stop_together, stores)
-        for store in stores:
-            store.start()
+
+        def start_stores() -> None:
+            stores.extend(make(folder) for make in makers)
+            for store in stores:
+                store.start()
 
         ours |= address
         env = {name: value for name, value in {**os.environ, **ours, **NOT_FOR_CHILDREN}.items() if value}
         web = web_server(folder, listener, env)
         running.callback(web.stop)
-        welcome = first_start(folder, web)
+        welcome = first_start(folder, web, meanwhile=start_stores)
         web.wait_ready()
         folder.keep_address(address)
         running.enter_context(folder.serving(ours))
@@ -90,13 +94,17 @@ def until_stopped() -> Iterator[None]:
         yield
 
 
-def _stores(folder: DataFolder) -> tuple[list[Child], dict[str, str]]:
-    """The servers that the environment does not supply, and the addresses of both."""
-    stores, addresses = [], {name: os.environ.get(name, "") for name in ("DATABASE_URL", "REDIS_URL")}
-    if not addresses["DATABASE_URL"]:
-        stores.append(postgres(folder))
-        addresses |= postgres_environment(folder)
+def _stores(folder: DataFolder) -> tuple[list[Callable[[DataFolder], Child]], dict[str, str]]:
+    """What makes each server that the environment does not supply, and the addresses of both.
+
+    Postgres comes last, because the web server goes ahead as soon as Postgres is ready.
+    """
+    makers: list[Callable[[DataFolder], Child]] = []
+    addresses = {name: os.environ.get(name, "") for name in ("DATABASE_URL", "REDIS_URL")}
     if not addresses["REDIS_URL"]:
-        stores.append(valkey(folder))
+        makers.append(valkey)
         addresses["REDIS_URL"] = redis_url(folder)
-    return stores, addresses
+    if not addresses["DATABASE_URL"]:
+        makers.append(postgres)
+        addresses |= postgres_environment(folder)
+    return makers, addresses

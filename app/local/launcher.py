@@ -1,10 +1,16 @@
-"""What `dibs up` starts once Postgres is ready: it backs up and migrates if need be, then runs gunicorn and the worker.
+"""What `dibs up` starts beside Postgres: it backs up and migrates if need be, then runs gunicorn and the worker.
 
 Doing that here keeps the server's libraries out of the supervisor, and also covers a restart after the code was
 upgraded underneath. Its arguments are gunicorn's.
 """
 
+# ruff: noqa: E402
+import gc
+
+gc.disable()  # What is imported stays for good, so collecting would only cost time. `run_forked` turns it on again.
+
 import json
+import math
 import os
 
 import redis
@@ -17,15 +23,20 @@ from app.core.settings import BadSetting, settings
 from app.local.failure import Failure
 from app.local.folder import DataFolder
 from app.local.forking import run_forked
+from app.local.locks import wait_until
+from app.local.postgres import is_embedded, postgres_is_ready
 from app.local.upgrade import upgrade
 from app.local.web_server import PAIRING_VARIABLE
 
 
 def main() -> None:
-    report = DataFolder.at(None).report
+    folder = DataFolder.at(None)
+    report = folder.report
     first_start = report.exists()  # Only at the first start: a new link would void the one on the screen.
     try:
         _check_settings()
+        if is_embedded(folder, settings().database_url):
+            wait_until(lambda: postgres_is_ready(folder), math.inf)
         upgrade(None)
     except Failure as failure:
         if first_start:

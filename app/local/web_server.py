@@ -6,7 +6,7 @@ import json
 import math
 import os
 import socket
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from typing import Any
 
@@ -50,12 +50,16 @@ def web_server(folder: DataFolder, listener: socket.socket, env: Mapping[str, st
     )
 
 
-def first_start(folder: DataFolder, web: Child) -> dict[str, Any]:
-    """Start it, and return what it reports once the database is up to date, however long that takes."""
+def first_start(folder: DataFolder, web: Child, meanwhile: Callable[[], None]) -> dict[str, Any]:
+    """Start it, and return what it reports once the database is up to date, however long that takes.
+
+    `meanwhile` runs while it loads its code.
+    """
     report = folder.report
     report.write_text("")
     try:
         web.spawn()
+        meanwhile()
         wait_until(lambda: web.pid is None or report.read_text().endswith("\n"), math.inf)
         found: dict[str, Any] = json.loads(report.read_text() or "{}")
     finally:
