@@ -26,7 +26,7 @@ class _Write:
     called: threading.Lock = field(default_factory=threading.Lock)
     """Released when it is first in line, or when its group has ended."""
     taken: bool = False
-    shared: bool = False
+    done: bool = False
     error: BaseException | None = None
 
 
@@ -36,7 +36,7 @@ os.register_at_fork(after_in_child=_queues.clear)
 
 
 def run_grouped(caller: Caller, work: Callable[[Change], T], alone: Callable[[], T]) -> T:
-    """Run `work` in a shared transaction. Calls `alone` instead if no other write waits or the group fails."""
+    """Run `work` in a shared transaction. Calls `alone` instead if a deadline has passed or the group fails."""
     results: list[T] = []
     write = _Write(caller, lambda c: results.append(work(c)))
     write.called.acquire()
@@ -47,16 +47,10 @@ def run_grouped(caller: Caller, work: Callable[[Change], T], alone: Callable[[],
     if not first:
         _wait(write, line)
     if not write.taken:
-        group = _take_group(line)
-        try:
-            if len(group) == 1:
-                return alone()
-            _run_together(group)
-        finally:
-            _release_group(group, line)
+        _lead(line)
     if write.error:
         raise write.error
-    return results[0] if write.shared else alone()
+    return results[0] if write.done else alone()
 
 
 def _wait(write: _Write, line: list[_Write]) -> None:
@@ -65,6 +59,28 @@ def _wait(write: _Write, line: list[_Write]) -> None:
             if not write.taken and line[0] is not write:
                 line.remove(write)
                 raise busy()
+
+
+def _lead(line: list[_Write]) -> None:
+    """The group is formed once the lock is held, so that it has all who came while another process was writing."""
+    c, group = None, line[:1]
+    try:
+        with locked(group[0].caller) as c:
+            group = _take_group(line)
+            if c.is_past_deadline:
+                return
+            refusals = _run_all(c, group)
+    except Exception as error:
+        if len(group) > 1 and _is_one_writes_fault(error) and not (c and c.committed):
+            log.warning("A group of writes failed, so each is tried alone: %s", type(error).__name__)
+            return
+        for write in group:  # The commit may have gone through, so none may run again.
+            write.error = error
+    else:
+        for write, refusal in zip(group, refusals, strict=True):
+            write.done, write.error = True, refusal
+    finally:
+        _release_group(group, line)
 
 
 def _take_group(line: list[_Write]) -> list[_Write]:
@@ -84,27 +100,17 @@ def _release_group(group: list[_Write], line: list[_Write]) -> None:
             write.called.release()
 
 
-def _run_together(group: list[_Write]) -> None:
-    c = None
-    try:
-        with locked(Caller(group[0].caller.workspace_id), [write.caller for write in group]) as c:
-            if c.is_past_deadline:
-                return
-            refusals = [_run_one(c, write) for write in group]
-    except Exception as error:
-        if _is_one_writes_fault(error) and not (c and c.committed):
-            log.warning("A group of writes failed, so each is tried alone: %s", type(error).__name__)
-            return
-        for write in group:  # The commit may have gone through, so none may run again.
-            write.error = error
-        return
-    for write, refusal in zip(group, refusals, strict=True):
-        write.shared, write.error = True, refusal
-
-
 def _is_one_writes_fault(error: Exception) -> bool:
     """False if the database is down or busy. SQLSTATE classes 40 and 54 are deadlocks and statements past a limit."""
     return not isinstance(error, Refusal) or str(getattr(error.__cause__, "sqlstate", "")).startswith(("40", "54"))
+
+
+def _run_all(c: Change, group: list[_Write]) -> list[Refusal | None]:
+    if len(group) == 1:  # It needs no savepoint: a refusal ends the whole transaction.
+        group[0].work(c)
+        return [None]
+    c.share_with([write.caller for write in group[1:]])
+    return [_run_one(c, write) for write in group]
 
 
 def _run_one(c: Change, write: _Write) -> Refusal | None:

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
@@ -136,14 +136,10 @@ class _Snapshot(Reading):
 class Change(Reading, Transaction):
     """A transaction under the workspace's lock. Its writes, events and outbox rows commit together."""
 
-    def __init__(self, pipeline: Pipeline, caller: Caller, group: Sequence[Caller] = ()) -> None:
+    def __init__(self, pipeline: Pipeline, caller: Caller) -> None:
         super().__init__(pipeline)
         self.known["ws"] = caller.workspace_id
         self.defer(_LOCK)  # A statement of its own: the next one then sees all that committed before it.
-        self._group = group
-        if group:
-            actors, tokens = [each.actor_id for each in group], [each.token_hash for each in group]
-            self._group_actors = self.ahead(_GroupCaller, _CALLERS, actors=actors, tokens=tokens)
         self._open(caller)
         self.kept: Refusal | None = None
         self.committed = False
@@ -153,10 +149,16 @@ class Change(Reading, Transaction):
         self._jobs: list[str] = []
         self._counters = self._read_counters()
 
+    def share_with(self, others: list[Caller]) -> None:
+        """Let `acting_as` take these callers too. Whether they are still allowed is read with the next statement."""
+        actors, tokens = [each.actor_id for each in others], [each.token_hash for each in others]
+        self._others, self._read_others = others, self.ahead(_GroupCaller, _CALLERS, actors=actors, tokens=tokens)
+
     @contextmanager
     def acting_as(self, caller: Caller) -> Iterator[None]:
         """Act as one caller of a group commit. A refusal undoes only what is written in this block."""
-        self._act_as(caller, self._group_actors()[self._group.index(caller)].actor)
+        if caller is not self.caller:
+            self._act_as(caller, self._read_others()[self._others.index(caller)].actor)
         workspace, events, jobs = dict(vars(self.workspace)), len(self._events), len(self._jobs)
         undo = self.savepoint()
         try:
@@ -242,7 +244,7 @@ os.register_at_fork(after_in_child=_turns.clear)
 
 
 @contextmanager
-def locked(caller: Caller, group: Sequence[Caller] = ()) -> Iterator[Change]:
+def locked(caller: Caller) -> Iterator[Change]:
     turn = _turns[caller.workspace_id]
     if not turn.acquire(timeout=LOCK_SECONDS):
         raise busy()
@@ -250,7 +252,7 @@ def locked(caller: Caller, group: Sequence[Caller] = ()) -> Iterator[Change]:
         with borrowed() as pipeline:
             c = None
             try:
-                c = Change(pipeline, caller, group)
+                c = Change(pipeline, caller)
                 yield c
             except BaseException as error:
                 if c and error is c.kept:

@@ -4,6 +4,7 @@ import random
 import re
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import permutations
 
 import psycopg
 import pytest
@@ -17,14 +18,13 @@ from tests.worker import eventually
 
 
 def as_one_group(team, *calls):
-    """Each call's future. They line up behind a write that waits for the lock, which is held until all are there."""
-    with ThreadPoolExecutor(len(calls) + 1) as threads, change(team.dibs):
+    """Each call's future. They line up for the lock, which is held until all are there."""
+    with ThreadPoolExecutor(len(calls)) as threads, change(team.dibs):
         futures = []
-        lines = group_commit._queues
-        for call in (partial(grouped_change, team.dibs, id), *calls):
+        for call in calls:
             futures.append(threads.submit(call))
-            eventually(lambda: len(lines.get(team.id, ())) == len(futures) and lines[team.id][0].taken)
-    return futures[1:]
+            eventually(lambda: len(group_commit._queues.get(team.id, ())) == len(futures))
+    return futures
 
 
 def replies(team, *calls):
@@ -46,11 +46,12 @@ def test_they_commit_once_each_under_its_own_name(team, agent, rival):
     assert events[0].xmin == events[1].xmin
 
 
-def test_each_caller_is_checked_for_itself(team, owner, agent, rival):
-    reader = team.agent(scope="read")
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_each_caller_is_checked_for_itself(team, owner, agent, rival, order):
+    callers, codes = (rival, agent, team.agent(scope="read")), ("unauthorized", None, "forbidden")
     owner.disconnect(id=rival.id)
-    told = replies(team, *(attempt(each, "create_task", title=each.name) for each in (rival, agent, reader)))
-    assert [reply.get("code") for reply in told] == ["unauthorized", None, "forbidden"]
+    told = replies(team, *(attempt(callers[each], "create_task", title=callers[each].name) for each in order))
+    assert [reply.get("code") for reply in told] == [codes[each] for each in order]
     assert titles(team) == [("T-1", agent.name)]
 
 
@@ -70,16 +71,11 @@ def test_a_late_receipt_and_a_logged_refusal_are_kept(team, agent, rival):
 def test_a_deadline_that_has_passed_is_applied_first(team, agent, rival, clock):
     task = team.task()
     token = agent.start_task(id=task, ttlSeconds=60)["leaseToken"]
-
-    def later(c):
-        clock.advance(seconds=61)
-
     with ThreadPoolExecutor() as threads, change(team.dibs):
-        threads.submit(grouped_change, team.dibs, later)
-        eventually(lambda: team.id in group_commit._queues and group_commit._queues[team.id][0].taken)
         done = threads.submit(attempt(agent, "complete_task", leaseToken=token, outcome="Done."))
         started = threads.submit(attempt(rival, "start_task", id=task))
-        eventually(lambda: len(group_commit._queues[team.id]) == 3)
+        eventually(lambda: len(group_commit._queues.get(team.id, ())) == 2)
+        clock.advance(seconds=61)
     assert (done.result()["code"], started.result()["fencingToken"]) == ("lease_lost", 2)
 
 
@@ -107,7 +103,7 @@ def test_a_commit_whose_answer_is_lost_is_neither_acknowledged_nor_repeated(team
 
     def unanswered(sql):
         commit(sql)
-        if getattr(sql, "_group", None):
+        if getattr(sql, "_others", None):
             raise psycopg.OperationalError
 
     monkeypatch.setattr(Transaction, "commit", unanswered)
@@ -120,7 +116,7 @@ def test_a_write_that_waits_too_long_in_line_gives_up_and_does_nothing(team, age
     monkeypatch.setattr(group_commit, "LOCK_SECONDS", 0.01)
     with ThreadPoolExecutor() as threads, change(team.dibs):
         threads.submit(grouped_change, team.dibs, id)
-        eventually(lambda: team.id in group_commit._queues and group_commit._queues[team.id][0].taken)
+        eventually(lambda: team.id in group_commit._queues)
         with pytest.raises(Refusal, match="busy"):
             grouped_change(team.dibs, lambda c: pytest.fail("It ran."))
     assert team.id not in group_commit._queues
