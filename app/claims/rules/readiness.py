@@ -147,10 +147,14 @@ def _pick(queues: tuple[tuple[str, str], ...], full: bool, limit: int) -> str:
     # The best of the caller's own queue and of nobody's, so that what is assigned to others is never read.
     heads = " UNION ALL ".join(
         f"""SELECT t.* FROM {each} (VALUES (''), ((%(may_take)s::text[])[1])) queues(whose),
-            LATERAL (SELECT * FROM tasks t WHERE {QUEUE_OF} = whose AND {where} AND {ready} {best}) t"""
+            LATERAL (SELECT number, follow_up, priority, due_at, position FROM tasks t
+                WHERE {QUEUE_OF} = whose AND {where} AND {ready} {best}) t"""
         for each, where in queues
     )
-    return f"SELECT {_COLUMNS} FROM ({heads}) t {best}"
+    # Whole rows are read last: carrying them through the sort takes Postgres longer than finding them again.
+    chosen = f"SELECT number FROM ({heads}) t {best}"
+    found = f"number = ({chosen})" if limit == 1 else f"number = ANY(ARRAY({chosen})) {best}"
+    return f"SELECT {_COLUMNS} FROM tasks t WHERE workspace_id = %(ws)s AND {found}"
 
 
 def why_nothing(r: Reading, wanted: TaskFilter) -> dict[str, int | str]:
