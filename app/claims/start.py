@@ -28,7 +28,7 @@ from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.inbox.rules.cap import Cap
 from app.runners.keys import runner_of
-from app.tasks.create import CreateTask, create_task
+from app.tasks.create import CreateTask, add_one_task
 from app.tasks.fields import Title
 from app.tasks.rules.placing import NO_FOLLOW_UP, first_column
 from app.tasks.rules.writing import change_task
@@ -125,11 +125,11 @@ def _new(c: Change, args: StartTask, title: str, cap: Cap, limits: Limits) -> Ta
         raise invalid("title", "title makes a new task, so it cannot go with id.", "Send one or the other.")
     if refusal := limits.refusal():
         return refusal
-    if cap.full:
+    if args.wait_seconds and cap.full:  # Otherwise the cap is read with the new task, which saves a round trip.
         return cap.refusal()
     fields = lean(title=title, projectId=args.project_id, labels=args.labels)
-    create_task(c, CreateTask.parse(fields | {"columnId": first_column(c, ColumnKind.TODO)["id"]}))
-    task = _by_id(c, c.workspace.last_task, cap, limits, take_over=False)
+    new = add_one_task(c, CreateTask.parse(fields | {"columnId": first_column(c, ColumnKind.TODO)["id"]}))
+    task = _by_id(c, new.number, cap, limits, take_over=False)
     if isinstance(task, Refusal):
         raise task  # Raised, so that the new task is discarded too.
     return task

@@ -70,12 +70,19 @@ class BulkCreateTasks(LeasedWrite):
 @operation(Scope.WRITE, "POST /tasks", grouped=True)
 def create_task(c: Change, args: CreateTask) -> Reply:
     """Add a task, to Backlog unless columnId says otherwise."""
+    task = add_one_task(c, args)
+    # Postgres works out whether a linked task is blocked, and holds the assignee's name.
+    is_whole = not (task.parent or task.depends_on or task.assignee_id)
+    return write_reply(task if is_whole else load_task(c, task.number))
+
+
+def add_one_task(c: Change, args: CreateTask) -> Task:
     run = carried_lease(c, args, None)
     require_tasks(c, args.depends_on or [], "dependsOn")
     require_tasks(c, [args.parent_id] if args.parent_id is not None else [], "parentId")
     [project_id] = _projects(c, [args], [args.parent_id], run)
     [task] = _add(c, [_new_task(c, args, args.parent_id, args.depends_on or [], project_id)])
-    return write_reply(load_task(c, task.number))
+    return task
 
 
 @operation(Scope.WRITE, "POST /tasks/bulk")

@@ -77,7 +77,7 @@ def test_no_call_reads_more_of_a_large_board_than_it_needs(survey):
 @pytest.mark.parametrize(
     ("name", "round_trips", "statements"),
     [
-        ("create_task", 3, 8),
+        ("create_task", 2, 7),
         ("start_task, next door", 3, 10),
         ("start_task, in a project", 5, 13),
         ("get_my_work", 5, 10),

@@ -1,5 +1,10 @@
+import random
+
 import pytest
 
+from app.change import reading
+from app.core.replies import to_json
+from app.tasks.rules.loading import describe, load_task
 from tests.steps import ask, start
 from tests.team import Team
 
@@ -161,3 +166,22 @@ def test_nothing_crosses_workspaces(team, agent, owner):
         ("create_task", {"title": "T", "dependsOn": [task]}),
     ]
     assert {stranger.attempt(name, **arguments)["code"] for name, arguments in calls} == {"not_found"}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_new_task_is_shown_as_it_was_stored(team, owner, seed):
+    chance, earlier = random.Random(seed), team.task()
+    fields = {
+        "columnId": chance.choice(["Todo", "Doing", "Done"]),
+        "description": "Words.",
+        "priority": "low",
+        "labels": ["UI", "ui"],
+        "dueAt": chance.choice(["2031-05-01", "2031-05-01T10:00:00.123456+02:00"]),
+        "notBefore": "2031-04-01",
+        "resources": ["src/"],
+        "reviewMinutes": 9,
+    }
+    links = [{}, {}, {}, {"assignee": owner.name}, {"parentId": earlier}, {"dependsOn": [earlier]}][seed]
+    made = owner.create_task(title="New", **dict(chance.sample(sorted(fields.items()), 6)), **links)["task"]
+    with reading(team.dibs) as r:
+        assert to_json(made) == to_json(describe(load_task(r, 2)))

@@ -186,6 +186,8 @@ def _insert(c: Change, fields: TaskChanges, seq: int) -> Task:
     identity = {"workspace_id": c.workspace.id, "number": c.workspace.last_task}
     task = c.insert(Task, **identity, created_at=c.now, updated_at=c.now, **(values | _columns(fields)))
     rows.assign(task, {"depends_on": sorted(set(fields.get("depends_on", [])))})
+    if not task.assignee_id:
+        rows.assign(task, {"assignee": None})
     if fields.get("not_before") or fields.get("repeat"):
         update_timing(c, task)
     # Those whom a template mentions were told when it was written.
