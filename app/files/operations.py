@@ -24,6 +24,7 @@ from app.files.rules.listing import files_of, load_file, show_file
 from app.files.rules.names import FileName
 from app.files.uploading import uploaded
 from app.inbox.rules.commenting import tell_run_of_change
+from app.inbox.rules.landing_review import review_if_landing
 from app.patches.senders import run_of_runner
 from app.runners.keys import AsRunner, runner_of
 from app.tasks.rules.loading import load_task
@@ -82,7 +83,8 @@ def _attach(c: Change, number: int | None, file_id: str, lease_token: str | None
     is_own = run and (run.id == leased.id if leased else run.actor_id == c.actor.id)
     file = attaching.attach_upload(c, number, file_id, task.run_id if is_own else None)
     if file.id == file_id and not is_own:  # Otherwise it was there already.
-        tell_run_of_change(c, task, f"Attached the file {file.name} during this run. Its id is {file.id}.")
+        tell_run_of_change(c, task, f"Attached the file {file.name}. Its id is {file.id}.")
+        review_if_landing(c, task)
     return _attached(file)
 
 

@@ -11,14 +11,18 @@ from app.core.replies import Reply
 from app.db.enums import Ending, FileOwner, FollowUp, State
 from app.db.events import EventType
 from app.db.tables.runs import Run
+from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.files.rules.attaching import FileIds, attach_uploads
 from app.inbox.approvals import approval
+from app.inbox.rules.objections import objections
 from app.tasks.rules.loading import load_task
 from app.tasks.rules.writing import change_task
 
 
 class EndRun(WriteArgs):
+    unlisted = frozenset({"runId"})
+
     id: TaskId
     reason: Note
     run_id: Name | None = None
@@ -33,7 +37,7 @@ def force_release(c: Change, args: EndRun) -> Reply:
 
 @operation(Scope.PERSON, "POST /tasks/{id}/stop", destructive=True)
 def stop_task(c: Change, args: EndRun) -> Reply:
-    """End a task's live run and put the task in Backlog, so that no agent starts it again."""
+    """End a task's run, check or landing, and put the task in Backlog."""
     return _end_live_run(c, args, State.BACKLOG)
 
 
@@ -48,18 +52,35 @@ def _end_live_run(c: Change, args: EndRun, then: State) -> Reply:
     )
     if run and run.result and (run.ending, run.end_note) == (Ending.FORCED, args.reason):
         return run.result
+    if run and run.receipt and run.fencing == task.fencing and then == State.BACKLOG:
+        return _stop_after_receipt(c, task, run, args.reason)
     if not run or run.ended_at:
         raise invalid("id", f"That run on {task_id(task.number)} is not live.", "Look at the task again.")
     if then == State.BACKLOG:
-        stop = {"runId": run.id, "holder": run.holder, "reason": args.reason, "stop": True, "toBacklog": True}
-        c.event(EventType.FORCE_RELEASED, task.number, **stop)
-        withdraw(c, task, args.reason)
-        change_task(c, task, state=State.BACKLOG)
+        _stop(c, task, run, args.reason)
     else:
         force_end(c, task, run, args.reason, stop=True)
     result = {"id": task_id(task.number), "state": task.state, "runId": run.id}
     c.update(Run, run, result=result)
     return result
+
+
+def _stop_after_receipt(c: Change, task: Task, run: Run, reason: str) -> Reply:
+    """The agent may have completed a moment before the person pressed Stop. Its work must not go on to the trunk."""
+    name = task_id(task.number)
+    stops = objections(c, task, ended_runs=task.fencing).stops
+    if task.state in (State.VERIFYING, State.LANDING):
+        _stop(c, task, run, reason)
+    elif not any((stop["runId"], stop["reason"]) == (run.id, reason) for stop in stops):  # Otherwise it is a retry.
+        raise invalid("id", f"That run on {name} is not live, and the task is in {task.state}.", "Look at it again.")
+    return {"id": name, "state": task.state, "runId": run.id}
+
+
+def _stop(c: Change, task: Task, run: Run, reason: str) -> None:
+    stop = {"runId": run.id, "holder": run.holder, "reason": reason, "stop": True, "toBacklog": True}
+    c.event(EventType.FORCE_RELEASED, task.number, **stop)
+    withdraw(c, task, reason)
+    change_task(c, task, state=State.BACKLOG)
 
 
 class SendBack(WriteArgs):
@@ -73,7 +94,7 @@ class SendBack(WriteArgs):
 
 @operation(Scope.PERSON, "POST /tasks/{id}/send-back")
 def send_back(c: Change, args: SendBack) -> Reply:
-    """Reopen a Done task with a note."""
+    """Reopen a Done or landing task with a note."""
     task = load_task(c, args.id)
     refuse_trashed(task)
     name = task_id(task.number)

@@ -18,17 +18,20 @@ from app.db.enums import ActorKind, Role
 from app.db.events import EventType, differences
 from app.db.tables.base import Budget
 from app.db.tables.history import MEMORY_OF
-from app.db.tables.tasks import Project, Task
+from app.db.tables.tasks import ON_BOARD, Project, Task
 from app.db.transactions import Change, Reading
 from app.inbox.rules.commenting import as_reworded, tell_run_of_change
+from app.inbox.rules.landing_review import review_if_landing
 from app.runners.rules.pauses import remove_pause
 from app.spending.rules.budgets import put_budget
+from app.tasks.rules.loading import TASK
 from app.tasks.rules.project_twins import refuse_twins
 from app.tasks.rules.references import find_assignee, find_project, project_named, repo_columns
 from app.tasks.rules.repositories import repo_setter
 from app.tasks.rules.writing import change_tasks
 
 _BEING_WORKED_ON = "SELECT * FROM tasks WHERE project_id = %(id)s AND state IN ('doing', 'waiting', 'verifying')"
+_LANDING = f"{TASK} WHERE t.project_id = %(id)s AND t.state = 'landing' AND {ON_BOARD}"
 _FIELDS = ("name", "description", "repo", "needs_review", "instructions", "reviewer_id")
 
 
@@ -122,6 +125,9 @@ def update_project(c: Change, args: UpdateProject) -> Reply:
     if "instructions" in changed and c.actor.is_person:
         for task in c.all(Task, _BEING_WORKED_ON, id=project.id):
             tell_run_of_change(c, task, as_reworded("the project's instructions", instructions))
+    if "needs_review" in changed:
+        for task in c.all(Task, _LANDING, id=project.id):
+            review_if_landing(c, task)
     return {"project": show_project(project)}
 
 

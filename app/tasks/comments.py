@@ -14,6 +14,7 @@ from app.db.events import EventType
 from app.db.transactions import Change
 from app.files.rules.attaching import FileIds, attach_uploads
 from app.inbox.rules.commenting import write_comment
+from app.inbox.rules.landing_review import review_if_landing
 from app.tasks.rules.loading import load_task
 from app.tasks.rules.teammates import notify_of_comment
 
@@ -39,4 +40,5 @@ def add_comment(c: Change, args: AddComment) -> Reply:
     notify_of_comment(c, task, args.body)
     c.event(EventType.COMMENTED, task.number, commentId=comment.id, body=clip(args.body, 300))
     attach_uploads(c, task.number, args.file_ids, FileOwner.COMMENT, comment_id=comment.id)
+    review_if_landing(c, task)
     return {"id": task_id(task.number), "commentId": comment.id}

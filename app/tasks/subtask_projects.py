@@ -1,8 +1,10 @@
 """Subtasks follow their parent into another project, so that its instructions and review rule cover them too."""
 
+from app.db.enums import State
 from app.db.events import EventType, differences
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
+from app.inbox.rules.landing_review import review_if_landing
 from app.tasks.rules.loading import TASK, describe, load_task
 from app.tasks.rules.placing import AWAITING
 from app.tasks.rules.resources import resource_conflict
@@ -32,6 +34,8 @@ def take_subtasks_along(c: Change, parent: Task, old_project: str | None) -> Non
             raise conflict
         changes = differences({name: describe(task).get(name) for name in names}, moved)
         c.event(EventType.UPDATED, task.number, changes=changes)
+        if task.state == State.LANDING:
+            review_if_landing(c, load_task(c, task.number))
 
 
 def _is_free(task: Task) -> bool:

@@ -16,6 +16,7 @@ from app.db.tables.task_changes import TaskChanges
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.inbox.rules.commenting import as_reworded, tell_run_of_change
+from app.inbox.rules.landing_review import review_if_landing
 from app.schedules.rules.templates import refuse_unfit_template
 from app.tasks.fields import TaskFields, to_changes, write_reply
 from app.tasks.links import refuse_cycles, refuse_own_dependency, require_tasks
@@ -33,7 +34,7 @@ _EDITABLE = set(TaskFields.model_fields) - {"column_id"}
 
 
 class UpdateTask(TaskFields, TaskWrite):
-    unlisted = TaskWrite.unlisted | TaskFields.unlisted
+    unlisted = TaskWrite.unlisted | TaskFields.unlisted | {"verification", "reviewMinutes"}
 
     id: TaskId
     clear: Annotated[list[Name], Field(max_length=50), BeforeValidator(comma_separated)] | None = None
@@ -42,7 +43,7 @@ class UpdateTask(TaskFields, TaskWrite):
 
 @operation(Scope.WRITE, "PATCH /tasks/{id}", grouped=True)
 def update_task(c: Change, args: UpdateTask) -> Reply:
-    """Change only the fields given; a list replaces the old one. Send leaseToken if you hold the task."""
+    """Change any of create_task's fields; a list replaces the old one. Send leaseToken if you hold the task."""
     if args.column_id and (first := repeated_ending(c, args)):
         return first
     task = load_task(c, args.id)
@@ -73,6 +74,7 @@ def update_task(c: Change, args: UpdateTask) -> Reply:
         task = load_task(c, task.number)
     if task.repeat and "repeat" in differing:
         refuse_unfit_template(c, task.number)
+    review_if_landing(c, task)
     return keep_if_ending(c, allowed, args, write_reply(task))
 
 

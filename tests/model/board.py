@@ -131,7 +131,7 @@ class Board(Loop):
         self._permit(who, task, lease, gets_round=task.is_accepted or (task.needs_review and needs_review is False))
         task.needs_review = task.needs_review if needs_review is None else needs_review
         if who == OWNER and (task.run or task.state == "verifying"):
-            task.unread_comments += [f"Changed the title during this run, to:\n\n{title}"]
+            task.unread_comments += [f"Changed the title to:\n\n{title}"]
         self.log(who, "updated", task)
 
     def refile(self, who, task, lease, project):

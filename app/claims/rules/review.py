@@ -106,15 +106,20 @@ def final_review(r: Reading, task: Task, run: Run) -> Review:
     # Done would let this task's dependents start ahead of that person.
     waited_for = holding_up(r, task)
     review.add(Reason.WAITS_FOR_PERSON, waited_for, waitsFor=waited_for and task_id(waited_for))
-    unread = unread_comments(r, run, _COMMENTS_SHOWN + 1) if run.has_news or run.checks or run.runner_id else []
+    if run.has_news or run.checks or run.runner_id:  # Otherwise no comment can be unread.
+        add_unread_comments(r, run, review)
+    review.add(Reason.FAILED_CHECK, not all(check["passed"] for check in run.checks or []))
+    return review
+
+
+def add_unread_comments(r: Reading, run: Run, review: Review) -> None:
+    unread = unread_comments(r, run, _COMMENTS_SHOWN + 1)
     review.add(
         Reason.UNREAD_COMMENT,
         unread,
         unreadComments=[show_comment(comment) for comment in unread[:_COMMENTS_SHOWN]],
         moreUnreadComments=len(unread) > _COMMENTS_SHOWN or None,
     )
-    review.add(Reason.FAILED_CHECK, not all(check["passed"] for check in run.checks or []))
-    return review
 
 
 def item_body(r: Reading, task: Task, run: Run, review: Review) -> Json:

@@ -30,9 +30,9 @@ def write_comment(c: Change, task: Task, body: str, run_id: str | None = None) -
 
 def tell_run_of_change(c: Change, task: Task, change: str) -> None:
     """A run has only the briefing that it started with, so what a person changes meanwhile reaches it as a comment."""
-    if c.actor.is_person and (task.run_id or task.state == State.VERIFYING):
+    if c.actor.is_person and (task.run_id or task.state in (State.VERIFYING, State.LANDING)):
         write_comment(c, task, change)
 
 
 def as_reworded(name: str, text: str | None) -> str:
-    return f"Changed {name} during this run, to:\n\n{text}" if text else f"Removed {name} during this run."
+    return f"Changed {name} to:\n\n{text}" if text else f"Removed {name}."

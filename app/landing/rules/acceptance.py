@@ -31,13 +31,21 @@ def accept_without_review(c: Change, task: Task, run: Run) -> None:
 
 def accept_after_review(c: Change, task: Task, run: Run, step: str | None, note: str | None) -> None:
     """`step` is a next step that the person approved too, and `note` is then for the run that takes it."""
-    approved = lean(step=step, note=note) if step else None
+    approved = _approved_step(c, task, step, note) if step else None
     change_task(c, task, rework_note=None)  # Acceptance clears the earlier rework notes.
     if patch := _patch_to_land(c, task, run.id):
         c.update(Patch, patch, accepted_by_person=True, approved_step=approved)
         join_line(c, task, patch)
     else:
         go_on_as_accepted(c, task, run, approved)
+
+
+def _approved_step(r: Reading, task: Task, step: str, note: str | None) -> Json:
+    """A step is approved again when its code comes back for review. No run has had the first approval's note yet."""
+    patch = r.one(Patch, _LAST_ACCEPTED, task=task.number)
+    earlier = patch.approved_step if patch and patch.approved_step and patch.approved_step["step"] == step else {}
+    notes = dict.fromkeys(filter(None, (earlier.get("note"), note)))
+    return earlier | lean(step=step, note="\n\n".join(notes))
 
 
 def go_on_as_accepted(c: Change, task: Task, run: Run, approved: Json | None) -> None:

@@ -16,17 +16,16 @@ from app.inbox.rules.waiting import holding_up
 def needs_verdict_here(r: Reading, task: Task, patch: Patch) -> bool:
     if r.actor.is_person:
         return False
-    if objections(r, task, ended_runs=task.fencing).made_here:
+    run = latest_run(r, task)
+    if objections(r, task, ended_runs=task.fencing).made_here or unread_comments(r, run, 1):
         return True
     if patch.accepted_by_person:
         return False
-    run = latest_run(r, task)
     return bool(
         task.needs_review
         or task.project_needs_review
         or any(check["type"] == "human_checklist" for check in task.verification or [])
         or not all(check.get("passed") for check in run.checks or [])
         or any(item.id not in run.collected for item in answered_questions(r, task))
-        or unread_comments(r, run, 1)
         or holding_up(r, task)
     )
