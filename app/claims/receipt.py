@@ -6,6 +6,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from app.core.arguments import Args, Note, text
 from app.core.lookalikes import with_nothing_hidden
+from app.core.own_tokens import without_own_tokens
 from app.core.replies import Reply, clip, to_json
 
 _URI_CHARACTERS = 2000
@@ -13,10 +14,11 @@ _ENTRIES = 200
 
 
 def _as_text(value: object) -> str:
+    """An object that becomes text here has not yet had tokens removed, as texts and `Args` have."""
     try:
-        return value if isinstance(value, str) else to_json(value).decode()
+        return value if isinstance(value, str) else without_own_tokens(to_json(value).decode())
     except TypeError:  # A number too large for JSON.
-        return str(value)
+        return without_own_tokens(str(value))
 
 
 def _texts(values: list[object]) -> list[str]:

@@ -41,3 +41,11 @@ def test_no_argument_form_or_import_stores_a_token(team, owner, agent):
     stored = json.dumps(exported(owner))
     assert [token for token in (agent.token, owner.token, lease, LEASE) if token in stored] == []
     assert all(f"{words} {REMOVED}" in stored for words in ("Use", "Calling with", "Mine is", "Bearer"))
+
+
+def test_a_token_inside_an_object_that_a_receipt_turns_into_text_is_removed(team, agent):
+    token = agent.start_task(id=(task := team.task()))["leaseToken"]
+    odd = [{"sent": token}, {token: 2**70}, [{"sent": token}]]
+    agent.complete_task(leaseToken=token, outcome="Done.", claims=odd, notDone=odd, unknowns=odd, artifacts=odd)
+    receipt = str(agent.fetch(id=task)["receipt"])
+    assert (token in receipt, receipt.count("[secret removed]")) == (False, 12)
