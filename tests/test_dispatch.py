@@ -53,6 +53,13 @@ def test_a_waiting_agent_gets_the_task_that_arrives(team, agent, waiting):
     assert poll.result(20)["task"]["id"] == task
 
 
+def test_a_start_with_a_title_waits_for_its_project_to_resume(agent, owner, waiting):
+    owner.create_project(name="Api"), owner.pause(projectId="Api")
+    poll = waiting(agent, "start_task", title="Fix the menu", projectId="Api")
+    owner.resume(projectId="Api")
+    assert poll.result(20)["task"]["id"] == "T-1"
+
+
 def test_a_waiting_agent_hears_its_answer(team, agent, owner, waiting):
     token = start(agent, team.task())
     poll = waiting(agent, "request_input", leaseToken=token, question="Which?", idempotencyKey="k")

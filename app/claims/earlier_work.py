@@ -85,7 +85,7 @@ def subtasks(r: Reading, task: Task) -> Reply:
     found = r.all(_Result, _OF_SUBTASKS, task=task.number)
     return lean(
         subtasks=[_show(result) | {"state": result.state} for result in found[:_SUBTASKS]],
-        moreSubtasks="list_tasks with parentId pages them." if len(found) > _SUBTASKS else None,
+        moreSubtasks="fetch the task for all of them." if len(found) > _SUBTASKS else None,
     )
 
 

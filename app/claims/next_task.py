@@ -5,7 +5,7 @@ from app.claims.rules.leases import lease_lost
 from app.claims.rules.readiness import TaskFilter, asked_for
 from app.claims.start import StartTask, start_task
 from app.core.catalogue import NotYet
-from app.core.refusals import Refusal, forbidden
+from app.core.refusals import Refusal, forbidden, not_found
 from app.core.replies import Reply
 from app.db.tables.runs import Run
 from app.db.transactions import Change
@@ -36,7 +36,9 @@ def _start(c: Change, finished: Run) -> Reply:
 
 
 def _same_run(c: Change, run_id: str) -> Reply:
-    run = c.only(Run, "SELECT * FROM runs WHERE id = %(id)s FOR NO KEY UPDATE", id=run_id)
+    run = c.one(Run, "SELECT * FROM runs WHERE id = %(id)s FOR NO KEY UPDATE", id=run_id)
+    if run is None:
+        return not_found("next", "The next task has been deleted since.", "Call start_task for more work.").reply()
     task, _ = asked_for(c, run.task, TaskFilter())
     if run.ended_at:
         return lease_lost(run, task).reply()

@@ -49,7 +49,7 @@ def not_startable(task: Task, why: str | None = None) -> Refusal:
 
 
 def nothing_ready(r: Reading, wanted: TaskFilter) -> Refusal:
-    hint = "Wait with waitSeconds, or tell your user. Only tasks in Todo are handed out."
+    hint = "Call start_task with waitSeconds to wait, or tell your user. Only tasks in Todo are handed out."
     if None in wanted.projects:
         hint += " Another repository's tasks need its projectId."
     return Refusal(Code.NOTHING_READY, "No task is ready for you.", hint, **why_nothing(r, wanted))

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 from datetime import timedelta
+from typing import Annotated
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from app.claims import refusals
 from app.claims.briefing import start_reply
@@ -31,6 +32,7 @@ from app.runners.keys import runner_of
 from app.tasks.create import CreateTask, add_one_task
 from app.tasks.fields import Title
 from app.tasks.rules.placing import NO_FOLLOW_UP, first_column
+from app.tasks.rules.references import find_project
 from app.tasks.rules.writing import change_task
 
 MOST_AVOIDED = 20
@@ -42,7 +44,8 @@ class StartTask(WriteArgs):
 
     id: TaskId | None = None
     """Omit to get the best ready task."""
-    title: Title | None = None
+    # Some models send "null" for each argument that they mean to leave out, which must not make a task of that name.
+    title: Annotated[Title | None, BeforeValidator(lambda title: None if title == "null" else title)] = None
     """Make a new task and claim it."""
     project_id: Reference | None = None
     """Id, name or repository URL."""
@@ -123,9 +126,11 @@ def _by_id(c: Change, number: int, cap: Cap, limits: Limits, *, take_over: bool)
 def _new(c: Change, args: StartTask, title: str, cap: Cap, limits: Limits) -> Task | Refusal:
     if args.id is not None:
         raise invalid("title", "title makes a new task, so it cannot go with id.", "Send one or the other.")
-    if refusal := limits.refusal():
+    # A call that waits must meet its refusal before the task is made. Any other saves round trips by meeting it after.
+    project = find_project(c, args.project_id) if args.wait_seconds and args.project_id else None
+    if refusal := limits.refusal(project.id if project else None):
         return refusal
-    if args.wait_seconds and cap.full:  # Otherwise the cap is read with the new task, which saves a round trip.
+    if args.wait_seconds and (cap.full or (project and project.needs_review and not cap.has_room)):
         return cap.refusal()
     fields = lean(title=title, projectId=args.project_id, labels=args.labels)
     new = add_one_task(c, CreateTask.parse(fields | {"columnId": first_column(c, ColumnKind.TODO)["id"]}))

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from app.core.arguments import cursor_parts
+from app.core.ids import task_number
 from app.core.lookalikes import could_pass_for, look_key, with_nothing_hidden
 from app.core.replies import Reply, size_of, start_that_fits, to_json
 from app.db.tables.tasks import Task
 from app.db.transactions import Reading
 from app.inbox.rules.authors import COMMENTS_OF_TASK, AuthorKind, SignedComment
+from app.tasks.rules.loading import SUMMARY_COLUMNS, TaskSummary, summary
 
 # The fields that can be long, and their headings. Those that change most come last, so that a cursor stays true.
 _PEOPLES_SECTIONS = {
@@ -27,6 +29,12 @@ _WRITERS = {AuthorKind.PERSON: "a person", AuthorKind.AGENT: "an agent", AuthorK
 _BATCH = 50
 _COMMENTS_FROM = f"""{COMMENTS_OF_TASK} AND c.seq >= %(seq)s AND (c.seq, c.id) > (%(seq)s, %(id)s)
     ORDER BY c.seq, c.id LIMIT {_BATCH}"""
+LISTED_SUBTASKS = 50
+_SUBTASKS = "FROM tasks t WHERE parent = %(task)s AND workspace_id = %(ws)s AND trashed_at IS NULL"
+_FIRST_UNLISTED = f"SELECT number {_SUBTASKS} ORDER BY number OFFSET {LISTED_SUBTASKS} LIMIT 1"
+_SUBTASKS_FROM = f"SELECT {SUMMARY_COLUMNS} {_SUBTASKS} AND number >= %(number)s ORDER BY number LIMIT {_BATCH}"
+# As a place's `comment_id`, this says that its `seq` is a subtask's number.
+_AT_SUBTASK = "subtask"
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,12 +65,19 @@ def page_of(parts: Iterator[tuple[Place, str]], room: int) -> Reply:
     return {"text": "".join(taken)}
 
 
+def cursor_after_subtask(listed: Reply) -> str:
+    return f"{(task_number(listed['id']) or 0) + 1},{_AT_SUBTASK},0"
+
+
 def description_of(task: Task) -> str:
     return _without_headings(task.description or task.title)
 
 
 def everything(r: Reading, task: Task, fields: Callable[[], Reply], start: Place) -> Iterator[tuple[Place, str]]:
-    """The description, the long fields and every comment, from `start` on."""
+    """The description, the long fields, every comment, and the subtasks that `fields` left out, from `start` on."""
+    if start.comment_id == _AT_SUBTASK:
+        yield from _subtasks(r, task, start)
+        return
     if start.comment_id:
         first = r.one(SignedComment, f"{COMMENTS_OF_TASK} AND c.id = %(id)s", task=task.number, id=start.comment_id)
         yield start, _comment(first) if first else ""
@@ -73,6 +88,17 @@ def everything(r: Reading, task: Task, fields: Callable[[], Reply], start: Place
         for comment in comments:
             yield Place(comment.seq, comment.id), _comment(comment)
         seq, comment_id = comments[-1].seq, comments[-1].id
+    if number := r.value(int, _FIRST_UNLISTED, task=task.number):
+        yield from _subtasks(r, task, Place(number, _AT_SUBTASK))
+
+
+def _subtasks(r: Reading, task: Task, start: Place) -> Iterator[tuple[Place, str]]:
+    number = min(start.seq, 2**31 - 1)
+    while subtasks := r.all(TaskSummary, _SUBTASKS_FROM, task=task.number, number=number):
+        for subtask in subtasks:
+            place = start if subtask.number == start.seq else Place(subtask.number, _AT_SUBTASK)
+            yield place, f"\n\n## Subtask\n\n{_without_headings(to_json(summary(subtask)).decode())}"
+        number = subtasks[-1].number + 1
 
 
 def _sections(fields: Reply) -> str:

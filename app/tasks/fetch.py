@@ -28,7 +28,7 @@ from app.inbox.rules.objections import objections
 from app.memory.operations import fetch_memory
 from app.patches.rules.reading import show_latest_patch
 from app.spending.rules.ledger import usage_of
-from app.tasks.document import Place, description_of, everything, page_of
+from app.tasks.document import LISTED_SUBTASKS, Place, cursor_after_subtask, description_of, everything, page_of
 from app.tasks.history import whole_event
 from app.tasks.rules.loading import SUMMARY_COLUMNS, TaskSummary, describe, load_task, summary
 from app.tasks.rules.references import find_project
@@ -37,7 +37,6 @@ _FIELDS_BUDGET = 13_000
 _ENVELOPE = 200
 _LEAST_TEXT = 1000
 _RECENT = 10
-_SUBTASKS = 50
 _NOT_A_TASK = re.compile(r"[fmi]_.*|e_[0-9]{1,18}")
 
 
@@ -73,7 +72,10 @@ def fetch(r: Reading, args: Fetch) -> Reply:
     # `text` is the description, unless something had to be left out: then it is everything, in pages.
     partial = shown is not fields or "earlierComments" in fields
     parts = everything(r, task, lambda: fields, start) if partial else iter([(start, description_of(task))])
-    return reply | page_of(parts, _room_beside(reply))
+    page = page_of(parts, _room_beside(reply))
+    if "moreSubtasks" in fields and not partial:
+        page.setdefault("nextCursor", cursor_after_subtask(fields["subtasks"][-1]))
+    return reply | page
 
 
 def _fetch_other(r: Reading, other_id: str, start: Place) -> Reply:
@@ -103,7 +105,7 @@ def _fields(r: Reading, task: Task) -> Reply:
     subtasks = r.all(
         TaskSummary,
         f"""SELECT {SUMMARY_COLUMNS} FROM tasks t WHERE parent = %(task)s AND workspace_id = %(ws)s
-            AND trashed_at IS NULL ORDER BY number LIMIT {_SUBTASKS + 1}""",
+            AND trashed_at IS NULL ORDER BY number LIMIT {LISTED_SUBTASKS + 1}""",
         task=task.number,
     )
     project = find_project(r, task.project_id) if task.project_id else None
@@ -114,8 +116,8 @@ def _fields(r: Reading, task: Task) -> Reply:
         project=project and project.name,
         projectInstructions=project and project.instructions,
         blockedBy=blockers(r, task) if task.blockers or task.blocked_by_ancestor else None,
-        subtasks=[summary(each) for each in subtasks[:_SUBTASKS]],
-        moreSubtasks="list_tasks with parentId pages them." if len(subtasks) > _SUBTASKS else None,
+        subtasks=[summary(each) for each in subtasks[:LISTED_SUBTASKS]],
+        moreSubtasks="Follow nextCursor: text ends with the others." if len(subtasks) > LISTED_SUBTASKS else None,
         holder=runs[0].holder if task.run_id else None,
         runs=[_run(r, run) for run in runs],
         waitingOn=[lean(itemId=item.id, kind=item.kind, question=item.body.get("question")) for item in waiting],

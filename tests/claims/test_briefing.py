@@ -1,3 +1,7 @@
+import re
+
+import pytest
+
 from app.core.replies import MAX_CHARACTERS, size_of
 from tests.steps import finish
 
@@ -40,3 +44,16 @@ def test_what_people_wrote_is_cut_last(team, agent, owner):
     assert [each["id"] for each in briefing["dependencies"]] == earlier
     assert agent.fetch(id=task)["projectInstructions"] == instructions
     assert agent.complete_task(leaseToken=run["leaseToken"], outcome="Done.")["state"] == "done"
+
+
+@pytest.mark.parametrize("title", ["Short", "Long " * 100])
+def test_fetch_alone_reaches_every_subtask_that_a_briefing_leaves_out(team, owner, agent, title):
+    parent = team.task()
+    made = owner.bulk_create_tasks(tasks=[{"title": title, "parentId": parent}] * 130)["tasks"]
+    assert "fetch" in agent.start_task(id=parent)["briefing"]["moreSubtasks"]
+    pages = [agent.fetch(id=parent)]
+    while cursor := pages[-1].get("nextCursor"):
+        pages.append(agent.fetch(id=parent, cursor=cursor))
+    in_text = re.findall(r'"id":"(T-\d+)"', "".join(page["text"] for page in pages))
+    listed = [] if "cut" in pages[0] else [each["id"] for each in pages[0]["subtasks"]]
+    assert listed + in_text == [task["id"] for task in made]

@@ -85,3 +85,15 @@ def test_a_title_makes_nothing_when_it_cannot_be_claimed(team, owner, agent):
     agent.complete_task(leaseToken=held["leaseToken"], outcome="Done.")
     assert agent.refused.start_task(title="Full")["code"] == "attention_queue_full"
     assert [task["title"] for task in owner.list_tasks()["tasks"]] == ["First"]
+
+
+def test_a_repeat_is_answered_even_after_the_next_task_was_purged(team, owner, agent):
+    _, second = team.task(), team.task()
+    complete(agent, run := agent.start_task())
+    owner.trash_task(id=second), owner.purge_task(id=second)
+    assert [(each["state"], each["next"]["code"]) for each in [complete(agent, run)]] == [("done", "not_found")]
+
+
+def test_the_word_null_is_no_title(team, agent):
+    task = team.task()
+    assert agent.start_task(id="null", title="null")["task"]["id"] == task

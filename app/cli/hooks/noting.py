@@ -33,7 +33,8 @@ def new_lease(url: str, task: Event, event: Event, *, borrowed: bool) -> Lease:
 
 def note_reply(session: Session, url: str, event: Event, reply: Event) -> None:
     leases = session["leases"]
-    if token := reply.get("leaseToken"):
+    token = reply.get("leaseToken")
+    if token and token not in leases:  # A repeated call must not move the commit from which its patch is read.
         for earlier in [held for held in leases if leases[held]["id"] == reply["task"]["id"]]:
             del leases[earlier]
         leases[token] = new_lease(url, reply["task"], event, borrowed=False)

@@ -65,9 +65,9 @@ def _run_other_method(caller: Caller, method: str, params: Result, loop: bool) -
         case "tools/list":
             return {"tools": listed(actor.scope, loop)}
         case "prompts/list":
-            return {"prompts": [] if loop else listed_prompts(actor.scope)}  # They call for the other tools.
+            return {"prompts": listed_prompts(actor.scope, loop)}
         case "prompts/get":
-            return get_prompt(actor.scope, params["name"], params.get("arguments") or {})
+            return get_prompt(actor.scope, params["name"], params.get("arguments") or {}, loop)
         case "resources/list":
             return {"resources": []}
         case "resources/templates/list":

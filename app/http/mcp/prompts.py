@@ -96,15 +96,16 @@ detail, or duplicate.""",
         """Work through the Dibs queue. Project: {}.
 
 Call get_my_work, and then repeat:
-1. Call start_task without an id, and keep its leaseToken. Read the task and its briefing. If there is an \
-approvedStep, do exactly that.
+1. Call start_task without an id, unless complete_task has just returned one as next. Keep its leaseToken. Read the \
+task and its briefing. If there is an approvedStep, do exactly that.
 2. Do the work, within the task's scope. Call report_progress at least every renewEverySeconds. On lease_lost, stop \
 working on that task at once.
 3. When unsure, or at the task's stopAt, call request_input with options and waitSeconds 50. If a few repeats bring \
 no answer, call release_task and go on.
 4. Run the doneCheck. Call complete_task with an honest receipt: artifacts as evidence, notDone, unknowns and \
 learnings. If the work did not succeed, add failed: true. \
-Put anything that needs approval (deploy, send, merge, delete) in nextStep, with needsReview. Do not do it.
+Put anything that needs approval (deploy, send, merge, delete) in nextStep, with needsReview. Do not do it. \
+Add next: true, which starts the next task in the same call.
 
 Stop at nothing_ready, attention_queue_full, paused or budget_spent. \
 Then tell me what you finished and what waits for me.""",
@@ -113,7 +114,7 @@ Then tell me what you finished and what waits for me.""",
 }
 
 
-def listed_prompts(scope: Scope) -> list[Reply]:
+def listed_prompts(scope: Scope, loop: bool = False) -> list[Reply]:
     return [
         {
             "name": name,
@@ -123,12 +124,12 @@ def listed_prompts(scope: Scope) -> list[Reply]:
                 {"name": prompt.argument, "description": prompt.about_argument, "required": prompt.default is None}
             ],
         }
-        for name, prompt in _offered(scope).items()
+        for name, prompt in _offered(scope, loop).items()
     ]
 
 
-def get_prompt(scope: Scope, name: str, arguments: dict[str, str]) -> Reply:
-    prompt = _offered(scope).get(name)
+def get_prompt(scope: Scope, name: str, arguments: dict[str, str], loop: bool = False) -> Reply:
+    prompt = _offered(scope, loop).get(name)
     if prompt is None:
         raise MCPError(INVALID_PARAMS, f"Unknown prompt {name[:64]!a}. prompts/list shows those that you may use.")
     if unknown := arguments.keys() - {prompt.argument}:
@@ -142,6 +143,6 @@ def get_prompt(scope: Scope, name: str, arguments: dict[str, str]) -> Reply:
     return {"description": prompt.description, "messages": [message]}
 
 
-def _offered(scope: Scope) -> dict[str, Prompt]:
-    """Every one of them ends in a write."""
-    return PROMPTS if scope >= Scope.WRITE else {}
+def _offered(scope: Scope, loop: bool) -> dict[str, Prompt]:
+    """Every one of them ends in a write, and calls for a tool that the loop's address lacks."""
+    return PROMPTS if scope >= Scope.WRITE and not loop else {}

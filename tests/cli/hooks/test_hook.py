@@ -87,6 +87,15 @@ def test_the_hooks_follow_the_lease_that_completing_a_task_starts(open_client, t
     eventually(lambda: team.state(second) == "todo")
 
 
+def test_a_repeated_reply_leaves_its_lease_as_it_was_first_noted(open_client, team, agent, home):
+    client, started = open_client(), agent.start_task(id=team.task())
+    noted = []
+    for _ in range(2):
+        client.used("mcp__dibs__start_task", started)
+        noted.append(json.loads(sessions(home)[0].read_text())["leases"][started["leaseToken"]]["takenAt"])
+    assert noted[0] == noted[1]
+
+
 def test_a_stop_is_questioned_once_and_then_the_lease_runs_out(open_client, team, agent):
     client, task = open_client(), team.task()
     lease = client.start(agent, task, seconds=3)
