@@ -16,8 +16,10 @@ from app.inbox.rules.responsibility import IS_MINE
 
 
 class ListInbox(PageArgs):
+    unlisted = frozenset({"limit"})
+
     snoozed: bool = False
-    """List what was put off until later instead."""
+    """List what was put off instead."""
     mine: bool = False
 
 

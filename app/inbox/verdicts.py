@@ -40,24 +40,24 @@ VERDICTS = {
 
 
 class ResolveItem(WriteArgs):
-    unlisted = frozenset({"fileIds"})
+    unlisted = frozenset({"fileIds", "comments"})  # No tool uploads a file or shows a diff.
 
     item_id: Name
     verdict: Literal["answer", "accept", "rework", "retry", "done", "later", "drop"] | None = None
     """Omit it when answering a question."""
     answer: Answer | None = None
     note: Note | None = None
-    """Rework needs this or comments."""
+    """Rework needs one."""
     comments: LineComments | None = None
-    """On lines of the patch. They are added to the note."""
+    """On lines of the patch. They are added to the note, or stand in for it."""
     assignee: Reference | None = None
-    """With retry or rework: the connection to try next."""
+    """Who gets the retry or rework."""
     file_ids: FileIds | None = None
     """Of files that you have uploaded, to go with the note."""
     until: Moment | None = None
     """For later. Default: in 4 hours."""
     approve_next_step: bool = True
-    """With accept, false takes the work without approving its next step."""
+    """False accepts the work but not its next step."""
 
 
 @operation(Scope.PERSON, "POST /inbox/{itemId}/resolve")

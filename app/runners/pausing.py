@@ -44,7 +44,7 @@ def pause(c: Change, args: PauseTarget) -> Reply:
 
 @operation(Scope.PERSON, "POST /resume")
 def resume(c: Change, args: PauseTarget) -> Reply:
-    """Lift the pause of a project, a runner or, with neither, the workspace. Returns the pauses that remain."""
+    """Lift the pause of a project, a runner or, with neither, the workspace."""
     project_id, runner = _target(c, args)
     runner_id = runner.id if runner else None
     if runner and runner.retry_at:  # A resumed runner tries again at once, even after a fault of its own.

@@ -73,7 +73,7 @@ class SetBudget(WriteArgs):
 
 @operation(Scope.OWNER, "POST /budgets")
 def set_budget(c: Change, args: SetBudget) -> Reply:
-    """Set what the workspace, or a project, may spend in a day. With neither costUsd nor tokens, it has no budget."""
+    """Set the daily budget of the workspace or a project. With no amount, remove it."""
     project_id = find_project(c, args.project_id).id if args.project_id else None
     budget = Budget(projectId=project_id, costUsd=args.cost_usd, tokens=args.tokens)
     if budget != (budget_of(c, project_id) or Budget(projectId=project_id, costUsd=None, tokens=None)):

@@ -37,7 +37,6 @@ class CompleteSprint(WriteArgs):
     sprint_id: Reference | None = None
     """Default: the active sprint."""
     carry_to: Reference | None = None
-    """A planned sprint."""
     carry_to_new: Name | None = None
     """The name of a sprint to plan for the unfinished tasks."""
     carry_to_none: bool = False

@@ -49,7 +49,7 @@ class CreateTask(TaskFields, LeasedWrite):
 class NewTask(TaskFields):
     title: Title
     ref: Ref | None = None
-    """A name by which other tasks in this call give it in dependsOn or parentId."""
+    """Its name in this call's dependsOn and parentId."""
     parent_id: Ref | None = None  # type: ignore[assignment]
     depends_on: Annotated[list[Ref], Field(max_length=MAX_DEPENDENCIES), BeforeValidator(comma_separated)] | None = None  # type: ignore[assignment]
 

@@ -35,7 +35,7 @@ class TaskFields(Args):
     description: Annotated[str, StringConstraints(max_length=100_000)] | None = None
     """Markdown."""
     column_id: Reference | None = None
-    """Id or name. Agents are handed only what is in Todo."""
+    """Id or name. Agents take only from Todo."""
     project_id: Reference | None = None
     """Id, name or repository URL."""
     sprint_id: Reference | None = None

@@ -25,6 +25,8 @@ class SignedEvent:
 
 
 class GetTaskHistory(PageArgs):
+    unlisted = frozenset({"limit"})
+
     id: TaskId
 
 

@@ -31,7 +31,7 @@ class MoveTask(TaskWrite):
 
     id: TaskId
     column_id: Reference
-    """Id or name. Agents are handed only what is in Todo."""
+    """Id or name. Agents take only from Todo."""
     before_id: TaskId | None = None
     """The card to put it above. Without one, it goes last, or in Done first."""
     after_id: TaskId | None = None
@@ -40,7 +40,7 @@ class MoveTask(TaskWrite):
 
 @operation(Scope.WRITE, "POST /tasks/{id}/move", grouped=True)
 def move_task(c: Change, args: MoveTask) -> Reply:
-    """Move a task to another column. To work on it or finish it, use start_task and complete_task instead."""
+    """Move a task to another column. To work on it, use start_task and complete_task instead."""
     if first := repeated_ending(c, args):
         return first
     task = load_task(c, args.id)

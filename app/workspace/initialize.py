@@ -31,7 +31,13 @@ class _Existing:
 
 
 class InitializeBoard(WriteArgs):
-    unlisted = UNLISTED_IN_TASKS | {"projects.reviewer"}
+    unlisted = UNLISTED_IN_TASKS | {
+        "projects.reviewer",
+        "tasks.parentId",
+        "tasks.dependsOn",
+        "tasks.doneCheck",
+        "tasks.ref",
+    }
 
     projects: list[ProjectFields] = Field([], max_length=50)
     tasks: list[NewTask] = Field([], max_length=MAX_AT_ONCE)
@@ -39,8 +45,8 @@ class InitializeBoard(WriteArgs):
 
 @operation(Scope.WRITE, "POST /board/initialize")
 def initialize_board(c: Change, args: InitializeBoard) -> Reply:
-    """Set up projects and first tasks (as in bulk_create_tasks). Safe to repeat: names and titles that exist are
-    left alone. With one project, the tasks go in it."""
+    """Add projects and tasks (as in bulk_create_tasks), skipping those that exist. With one project, the tasks
+    go in it."""
     projects = []
     for fields in args.projects:
         existing = project_named(c, fields.name)

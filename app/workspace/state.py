@@ -74,7 +74,7 @@ class _Count:
 
 @operation(Scope.READ, "GET /board")
 def get_board_state(r: Reading, args: Args) -> Reply:
-    """The board at a glance: columns, projects, people, connections, live runs and what waits for people."""
+    """Columns, projects, people, connections, live runs and what waits for people."""
     in_column = _counts(r, "column_id", "position", [column["id"] for column in r.workspace.columns])
     lists: dict[str, list[Reply]] = {
         "projects": [{"id": project.id, "name": clip(project.name, 60)} for project in r.all(_Project, _PROJECTS)],

@@ -25,9 +25,9 @@ def text_of(rpc, agent):
     return call
 
 
-@pytest.mark.parametrize(("path", "tools", "limit"), [("/api/mcp", 34, 17_500), ("/api/mcp/loop", 12, 6700)])
-def test_what_a_model_reads_of_the_tools_fits_its_budget(rpc, agent, path, tools, limit):
-    listed = rpc(agent, "tools/list", path).json()["result"]["tools"]
+@pytest.mark.parametrize(("path", "tools", "limit"), [("/api/mcp", 43, 17_500), ("/api/mcp/loop", 12, 6700)])
+def test_the_longest_list_of_tools_an_owners_fits_its_budget(rpc, owner, path, tools, limit):
+    listed = rpc(owner, "tools/list", path).json()["result"]["tools"]
     read = [{name: tool[name] for name in ("name", "description", "inputSchema")} for tool in listed]
     assert len(read) >= tools
     assert len(json.dumps(read, separators=(",", ":"))) <= limit

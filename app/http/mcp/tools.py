@@ -24,21 +24,15 @@ TOOLS = {name: operation for name, operation in OPERATIONS.items() if operation.
 _STRUCTURED = {"search", "fetch"}
 # Some clients load one tool at a time, so these repeat what an earlier tool has said of an argument.
 _SELF_CONTAINED = {"get_my_work", "start_task", "report_progress", "request_input", "complete_task", "release_task"}
-# Every write accepts `idempotencyKey`, but only these spend bytes of the tool list on it.
+# Every write accepts `idempotencyKey`. The tool list spends bytes on it only where a plain repeat could act twice.
 _LIST_IDEMPOTENCY_KEY = {
     "create_task",
     "bulk_create_tasks",
     "update_task",
     "move_task",
     "add_comment",
-    "submit_answer",
-    "resolve_item",
     "force_release",
     "stop_task",
-    "send_back",
-    "pause",
-    "resume",
-    "set_budget",
 }
 LOOP_TOOLS = {name: TOOLS[name] for name in TOOLS if name in CLAIMING_TOOLS + WORKING_TOOLS}
 # A working agent only files what it comes across, so the loop's address lists few of a new task's fields.
