@@ -24,7 +24,7 @@ from app.files.rules.listing import files_of, load_file, show_file
 from app.files.rules.names import FileName
 from app.files.uploading import uploaded
 from app.inbox.rules.commenting import tell_run_of_change
-from app.inbox.rules.landing_review import review_if_landing
+from app.landing.rules.late_review import review_if_landing
 from app.patches.senders import run_of_runner
 from app.runners.keys import AsRunner, runner_of
 from app.tasks.rules.loading import load_task

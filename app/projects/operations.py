@@ -21,7 +21,7 @@ from app.db.tables.history import MEMORY_OF
 from app.db.tables.tasks import ON_BOARD, Project, Task
 from app.db.transactions import Change, Reading
 from app.inbox.rules.commenting import as_reworded, tell_run_of_change
-from app.inbox.rules.landing_review import review_if_landing
+from app.landing.rules.late_review import review_if_landing
 from app.runners.rules.pauses import remove_pause
 from app.spending.rules.budgets import put_budget
 from app.tasks.rules.loading import TASK

@@ -14,7 +14,7 @@ from app.db.events import EventType
 from app.db.transactions import Change
 from app.files.rules.attaching import FileIds, attach_uploads
 from app.inbox.rules.commenting import write_comment
-from app.inbox.rules.landing_review import review_if_landing
+from app.landing.rules.late_review import review_if_landing
 from app.tasks.rules.loading import load_task
 from app.tasks.rules.teammates import notify_of_comment
 

@@ -4,7 +4,7 @@ from app.db.enums import State
 from app.db.events import EventType, differences
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
-from app.inbox.rules.landing_review import review_if_landing
+from app.landing.rules.late_review import review_if_landing
 from app.tasks.rules.loading import TASK, describe, load_task
 from app.tasks.rules.placing import AWAITING
 from app.tasks.rules.resources import resource_conflict

@@ -16,7 +16,7 @@ from app.db.tables.task_changes import TaskChanges
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
 from app.inbox.rules.commenting import as_reworded, tell_run_of_change
-from app.inbox.rules.landing_review import review_if_landing
+from app.landing.rules.late_review import review_if_landing
 from app.schedules.rules.templates import refuse_unfit_template
 from app.tasks.fields import TaskFields, to_changes, write_reply
 from app.tasks.links import refuse_cycles, refuse_own_dependency, require_tasks
