@@ -66,7 +66,7 @@ def to_json(value: object) -> bytes:
 
 def lean(**fields: object) -> Reply:
     """The fields that are not empty. Zero and false are values."""
-    return {name: value for name, value in fields.items() if value or isinstance(value, int | float)}
+    return {name: value for name, value in fields.items() if value or (value is not None and value == 0)}
 
 
 def clip(text: str, limit: int) -> str:

@@ -36,20 +36,23 @@ def search(r: Reading, args: Search) -> Reply:
     terms = terms_of(r, args.query)
     results = Ranking(r, args.query, terms, project).results(Position(*cursor) if cursor else START, args.limit + 1)
     where = excerpts(r, [position.number for position, _ in results if position.tier == Tier.ELSEWHERE], terms)
+    tasks_url = r.link(workspace_path(r.workspace.id, "/tasks"))
 
     def show(result: Result) -> Reply:
         _, found = result
-        return _task(r, found, where.get(found.number)) if isinstance(found, Match) else _memory(r, found, terms)
+        return (
+            _task(found, tasks_url, where.get(found.number)) if isinstance(found, Match) else _memory(r, found, terms)
+        )
 
     reply = page("results", results, args.limit, show, lambda result: result[0])
     return reply | {"lastPage": True} if cursor and "nextCursor" not in reply else reply
 
 
-def _task(r: Reading, task: Match, excerpt: Excerpt | None) -> Reply:
+def _task(task: Match, tasks_url: str, excerpt: Excerpt | None) -> Reply:
     return lean(
         id=task_id(task.number),
         title=task.title,
-        url=r.link(workspace_path(r.workspace.id, f"/tasks/{task_id(task.number)}")),
+        url=f"{tasks_url}/{task_id(task.number)}",
         state=task.state,
         sourceKey=task.source_key,
         archived=bool(task.archived_at) or None,

@@ -1,9 +1,10 @@
 """The order of results, and how a page resumes it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from enum import IntEnum
-from itertools import islice
+from itertools import chain, islice
+from typing import NamedTuple
 
 from app.core.ids import task_number
 from app.db.search_index import Place, whole_title
@@ -38,8 +39,7 @@ class Tier(IntEnum):
     ELSEWHERE = 4
 
 
-@dataclass(frozen=True, slots=True)
-class Position:
+class Position(NamedTuple):
     """A result's place in the order, which is its cursor. New tasks do not shift it.
 
     A tier's tasks are taken newest first in batches, and each batch is ranked by itself. So every match is reached,
@@ -80,18 +80,27 @@ class Ranking:
             return
         whole, in_title = whole_title(r, self.query), query_for_all(r, self.terms, Place.TITLE)
         anywhere = [query_for(r, term, Place.TITLE, Place.BODY) for term in self.terms]
-        yield from self._tasks(Tier.WHOLE_TITLE, Wanted([whole], None, self.project), after)
-        yield from self._tasks(Tier.TITLE, Wanted([in_title], whole, self.project), after)
+        # Tiers are set up two at a time, so that each pair's first reads share a round trip.
+        shown: set[int] = set()
+        for position, task in chain(
+            self._tasks(Tier.WHOLE_TITLE, Wanted([whole], None, self.project), after, shown),
+            self._tasks(Tier.TITLE, Wanted([in_title], whole, self.project), after, shown),
+        ):
+            shown.add(position.number)
+            yield position, task
+        elsewhere = self._tasks(Tier.ELSEWHERE, Wanted(anywhere, f"{whole} | {in_title}", self.project), after, shown)
         yield from self._memories(after, limit)
-        yield from self._tasks(Tier.ELSEWHERE, Wanted(anywhere, f"{whole} | {in_title}", self.project), after)
+        yield from elsewhere
 
-    def _tasks(self, tier: Tier, wanted: Wanted, after: Position) -> Iterator[Result]:
+    def _tasks(self, tier: Tier, wanted: Wanted, after: Position, shown: set[int]) -> Iterable[Result]:
         if after.tier > tier:
-            return
+            return ()
         below = self.r.workspace.last_task + 1
         if after.tier == tier:
             below = max(0, min(below, after.newest + 1))
-        found = matches(self.r, wanted, below)
+        return self._in_batches(tier, matches(self.r, wanted, below, shown), after)
+
+    def _in_batches(self, tier: Tier, found: Iterator[Match], after: Position) -> Iterator[Result]:
         batch: list[Match] = []
         if after.tier == tier:
             shown_in_part = []
@@ -110,9 +119,9 @@ class Ranking:
     def _ranked(self, batch: Position, tasks: list[Match]) -> Iterator[tuple[Position, Match]]:
         phrase, given_by_id = " ".join(fold(self.query).split()), task_number(self.query)
         ranked = sorted(((_rank(task, phrase), task) for task in tasks), key=lambda each: each[0])
-        return (
-            (replace(batch, rank=rank, number=task.number), task) for rank, task in ranked if task.number != given_by_id
-        )
+        for rank, task in ranked:
+            if task.number != given_by_id:
+                yield Position(batch.tier, batch.newest, batch.oldest, rank, task.number), task
 
     def _memories(self, after: Position, limit: int) -> Iterator[Result]:
         if after.tier <= Tier.MEMORY:

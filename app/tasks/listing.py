@@ -114,6 +114,8 @@ def _columns(args: ListTasks) -> str:
 
 
 def _show(task: _Listed) -> Reply:
+    if task.updated_at is None:
+        return summary(task)
     return summary(task) | lean(updatedAt=task.updated_at, outcome=task.outcome and clip(task.outcome, 200))
 
 
