@@ -132,6 +132,5 @@ def _unfinished(running: set[Future[None]]) -> set[Future[None]]:
 
 
 def _wait_for_a_place(running: set[Future[None]], places: int) -> None:
-    # Wait briefly each time: a signal may reach another thread, and Python acts on it only once this one wakes.
     while len(busy := [attempt for attempt in running if not attempt.done()]) >= places:
-        wait(busy, 0.2, FIRST_COMPLETED)
+        wait(busy, return_when=FIRST_COMPLETED)

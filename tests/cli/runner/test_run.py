@@ -20,6 +20,12 @@ COMMIT = "cat > $DIBS_TASK_ID.json && git add . && git commit -qm $DIBS_TASK_ID"
 STUBBORN = """trap '' TERM; sleep 600 & near=$!
 python3 -c 'import os, time; os.setsid(); time.sleep(600)' &
 echo pids $$ $near $!; wait"""
+IMPATIENT = """
+import sys
+if "run" in sys.orig_argv:
+    from app.cli.processes import stop_signals
+    stop_signals.SECONDS_TO_STOP = 0.5
+"""
 
 
 def run(dibs, script, *options):
@@ -116,6 +122,14 @@ def test_the_runner_stops_whichever_of_its_threads_the_signal_reaches(dibs, team
     assert owner.fetch(id="T-1")["runs"][0]["note"].startswith("The runner was stopped.")
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux takes a thread's id for a process's.")
+def test_a_signal_to_another_thread_cuts_short_the_wait_for_a_task(dibs, team):
+    runner = dibs.start("run", "--", "true")
+    assert runner.stdout.readline().startswith("Waiting")
+    os.kill(max(thread.id for thread in psutil.Process(runner.pid).threads()), signal.SIGTERM)
+    assert "Stopping" in dibs.finish(runner)  # The long poll lasts past the time that the runner gives itself.
+
+
 def test_a_process_that_leaves_the_group_while_the_command_is_being_stopped_ends_too(dibs, team):
     team.task()
     parting = "python3 -c 'import os, time; os.setsid(); print(0, os.getpid(), flush=True); time.sleep(600)'"
@@ -177,19 +191,37 @@ class Cable(socketserver.ThreadingTCPServer):
                 sink.sendall(data)
 
 
-def test_a_command_is_stopped_when_its_lease_cannot_be_renewed(dibs, team, server):
-    team.task()
+@pytest.fixture
+def cable(server):
     with Cable(("127.0.0.1", 0), None) as cable:
         cable.port, cable.mended = urlsplit(server.url).port, threading.Event()
+        cable.url = f"http://127.0.0.1:{cable.server_address[1]}"
         threading.Thread(target=cable.serve_forever, args=[0.05], daemon=True).start()
-        url = f"http://127.0.0.1:{cable.server_address[1]}"
-        runner = dibs.start("run", "--once", "--ttl", "3", "--", "sh", "-c", STUBBORN, DIBS_URL=url)
-        watched = processes(runner)
-        cable.pulled = True
-        eventually(lambda: are_gone(watched))
+        yield cable
         cable.mended.set()
-        assert "could not be renewed in time" in dibs.finish(runner)
         cable.shutdown()
+
+
+def test_a_command_is_stopped_when_its_lease_cannot_be_renewed(dibs, team, cable):
+    team.task()
+    runner = dibs.start("run", "--once", "--ttl", "3", "--", "sh", "-c", STUBBORN, DIBS_URL=cable.url)
+    watched = processes(runner)
+    cable.pulled = True
+    eventually(lambda: are_gone(watched))
+    cable.mended.set()
+    assert "could not be renewed in time" in dibs.finish(runner)
+
+
+def test_a_server_that_never_answers_does_not_keep_a_stopped_runner_or_its_command_alive(dibs, team, cable, tmp_path):
+    team.task()
+    (tmp_path / "sitecustomize.py").write_text(IMPATIENT)
+    script = "echo pids $$; exec sleep 600"
+    runner = dibs.start("run", "--", "sh", "-c", script, DIBS_URL=cable.url, PYTHONPATH=str(tmp_path))
+    watched = processes(runner)
+    cable.pulled = True
+    runner.terminate()
+    assert "Gave up waiting" in dibs.finish(runner, code=1)
+    eventually(lambda: are_gone(watched))
 
 
 def test_a_command_is_stopped_at_its_time_limit(dibs, team, owner):
