@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from threading import Condition, Thread
+from threading import Condition, Event, Thread
 from typing import IO, NamedTuple
 
 from app.cli.redaction.redactor import Redactor
@@ -18,6 +18,7 @@ LONGEST_EVENT = 8 * MEGABYTE
 _AFTER_A_GAP = 16 * 1024
 _LAST_BYTES = MEGABYTE + 4 * _AFTER_A_GAP
 _SECONDS_TO_FINISH = 30
+_FLOOD_PAUSE_SECONDS = 0.25
 
 
 class Output(NamedTuple):
@@ -44,7 +45,7 @@ class OutputReader:
         self._changed = Condition()
         self._waiting: deque[bytes] = deque()
         self._waiting_bytes = self._taken_bytes = self._skipped = self._to_discard = 0
-        self._is_flooding = self._has_ended = False
+        self._is_flooding, self._has_ended = False, Event()
         self._unfinished_line, self._tail = bytearray(), ""
         self._threads = Thread(target=self._read, args=[pipe], daemon=True), Thread(target=self._work, daemon=True)
         for thread in self._threads:
@@ -54,7 +55,7 @@ class OutputReader:
         """Call it once the command has ended. Returns the last lines."""
         self._threads[0].join(timeout=5)  # A daemon that escaped may still hold the pipe.
         with self._changed:
-            self._has_ended = True
+            self._has_ended.set()
             self._changed.notify_all()
         self._threads[1].join(_SECONDS_TO_FINISH)
         return "".join(self._tail.splitlines(keepends=True)[-TAIL_LINES:])
@@ -82,8 +83,11 @@ class OutputReader:
 
     def _work(self) -> None:
         while True:
+            # In a flood this work is thrown away, and it would make the reader wait for Python's lock after each read.
+            if self._skipped:
+                self._has_ended.wait(_FLOOD_PAUSE_SECONDS)
             with self._changed:
-                self._changed.wait_for(lambda: self._waiting or self._has_ended)
+                self._changed.wait_for(lambda: self._waiting or self._has_ended.is_set())
                 if not self._waiting:
                     break
                 chunk, skipped, self._skipped = self._take(), self._skipped, 0
