@@ -35,19 +35,32 @@ def logs(task_id: str, follow: bool, run_id: str | None, details: bool, as_json:
 
 
 def _entries(server: Server, task_id: str, run_id: str | None, *, follow: bool) -> Iterator[Json]:
-    after, may_wait = 0, follow and not run_id
+    task, after, has_answered = f"/tasks/{quote(task_id, safe='')}", 0, False
     while True:
         try:
-            reply = server.call("GET", f"/tasks/{quote(task_id, safe='')}/log", {"runId": run_id, "after": after})
+            reply = _next_page(server, task, run_id, after, may_wait=follow and not run_id)
         except Refused as refusal:
-            is_restarting = follow and after and refusal.kind in (Exit.UNREACHABLE, Exit.TRY_LATER)
-            if not (is_restarting or (may_wait and not after and refusal.reply.get("field") == "runId")):
+            is_restarting = has_answered and refusal.kind in (Exit.UNREACHABLE, Exit.TRY_LATER)
+            if not (follow and is_restarting):
                 raise
         else:
-            yield from reply["entries"]
-            run_id, after = reply["runId"], reply["next"]
-            if reply["entries"]:
-                continue
-            if not (follow and reply["live"]):
-                return
+            has_answered = True
+            if reply:
+                yield from reply["entries"]
+                run_id, after = reply["runId"], reply["next"]
+                if reply["entries"]:
+                    continue
+                if not (follow and reply["live"]):
+                    return
         time.sleep(POLL_EVERY)
+
+
+def _next_page(server: Server, task: str, run_id: str | None, after: int, *, may_wait: bool) -> Json | None:
+    """None while the task has no log and may yet get one."""
+    is_finished = may_wait and server.call("GET", task)["state"] in ("done", "dropped")
+    try:
+        return server.call("GET", f"{task}/log", {"runId": run_id, "after": after})
+    except Refused as refusal:
+        if may_wait and not is_finished and refusal.reply.get("field") == "runId":
+            return None
+        raise
