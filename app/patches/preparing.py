@@ -16,6 +16,7 @@ from app.db.transactions import Change
 from app.patches.rules.reading import latest_patch
 from app.patches.senders import run_of_runner
 from app.runners.keys import AsRunner, runner_of
+from app.runners.naming import name_on_board
 
 _PAGE = 200
 _LISTED_UNCOMMITTED = 20
@@ -81,7 +82,8 @@ def prepare_run(c: Change, args: PrepareRun) -> Reply:
     runner, run = runner_of(c, args.runner_key), run_under_lease(c, args.lease_token, args.run_id)
     if run.runner_id not in (None, runner.id) or run.actor_id != runner.actor_id:
         raise forbidden("This run belongs to another runner or connection.", "Start a task of your own.")
-    c.update(Run, run, runner_id=runner.id, awaits_patch=runner.clone_id is not None)
+    holder = name_on_board(c, runner.command)
+    c.update(Run, run, runner_id=runner.id, holder=holder, awaits_patch=runner.clone_id is not None)
     if runner.clone_id is None:
         return {}
     (after,) = cursor_parts(args.cursor, int) or (0,)

@@ -23,6 +23,7 @@ from app.inbox.rules.alerts import withdraw_alert
 from app.patches.rules.outcomes import go_on_unchecked
 from app.patches.rules.waiting import is_waiting_for_patch, keep_waiting
 from app.runners.keys import AsRunner, runner_key, runner_of
+from app.runners.naming import name_on_board
 from app.runners.rules.pauses import add_pause, own_pause, remove_pause
 from app.runners.rules.presence import fault_key, instance_ids, is_online, offline_key
 from app.tasks.rules.loading import load_task
@@ -69,7 +70,7 @@ def register_runner(c: Change, args: RegisterRunner) -> Reply:
         instance=hashed(f"{c.actor.id} {args.instance}").hex()[:24] if args.instance else runner_id,
         workspace_id=c.workspace.id,
         actor_id=str(c.actor.id),
-        name=c.actor.name,
+        name=name_on_board(c, args.command),
         machine=args.machine,
         command=args.command,
         slots=args.slots,

@@ -1,5 +1,6 @@
 import json
 import sys
+from pathlib import Path
 
 import pytest
 import requests
@@ -42,6 +43,8 @@ def test_a_browser_login_is_an_agents_outlasts_its_token_and_is_revoked_at_logou
     task = team.task()
     terminal.finish(terminal.start("run", "--once", "--", sys.executable, "-c", OVER_MCP))
     assert terminal.json("show", task)["receipt"]["outcome"] == "Over MCP."
+    name = f"{Path(sys.executable).name} (Dibs CLI)"
+    assert terminal.json("show", task)["runs"][0]["holder"] == terminal.json("runners")["runners"][0]["name"] == name
     token = json.loads(saved.read_text())["token"]
     terminal("logout")
     assert not saved.exists()

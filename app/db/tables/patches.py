@@ -23,7 +23,7 @@ class Runner(Base):
     workspace_id: Mapped[WorkspaceId]
     actor_id: Mapped[Ref]
     instance: Mapped[str]  # Stays the same when the runner is started again, unlike its id.
-    name: Mapped[str]  # Its connection's.
+    name: Mapped[str]  # Its connection's, after the command's where that is a browser login.
     machine: Mapped[str]
     command: Mapped[str]  # The program's name, without its arguments.
     slots: Mapped[int]
