@@ -16,8 +16,17 @@ F = TypeVar("F", bound=Callable[..., object])
 
 
 def _target_options(command: F) -> F:
-    command = click.option("--runner", metavar="ID", help="Only this runner, by its id from `dibs runners`.")(command)
-    return click.option("--project", help="Only this project: its name or id.")(command)
+    runner = click.option(
+        "--runner", metavar="ID", callback=_not_blank, help="Only this runner, by its id from `dibs runners`."
+    )
+    return click.option("--project", callback=_not_blank, help="Only this project: its name or id.")(runner(command))
+
+
+def _not_blank(_context: click.Context, _option: click.Parameter, value: str | None) -> str | None:
+    """A script's unset variable must not pause or resume the whole workspace."""
+    if value is not None and not value.strip():
+        raise click.BadParameter("it is empty. Leave it out to mean the whole workspace.")
+    return value
 
 
 @click.command()
@@ -74,11 +83,14 @@ def _describe(runner: Json) -> str:
     doing = ", ".join(runner.get("tasks", [])) or f"seen {relative(runner['lastSeenAt'])}"
     cost = f"  ${runner['today']['costUsd']:.2f} today" if runner["today"]["costUsd"] else ""
     fault = f"\n  {one_line(runner['fault'])}" if "fault" in runner else ""
-    return f"{runner['id']}  {runner['state']:<7}  {runner['command']} on {runner['machine']}  {doing}{cost}{fault}"
+    filters = runner["filters"]
+    takes = filter(None, [runner.get("repository"), filters.get("projectId"), *filters.get("labels", [])])
+    who = one_line(" · ".join([f"{runner['command']} on {runner['machine']}", *takes]))
+    return f"{runner['id']}  {runner['state']:<7}  {who}  {doing}{cost}{fault}"
 
 
 def _describe_pause(entry: Json) -> str:
-    what = f"project {entry['projectId']}" if "projectId" in entry else "the workspace"
+    what = f"the project {one_line(entry['project'])}" if "project" in entry else "the workspace"
     what = f"runner {entry['runnerId']}" if "runnerId" in entry else what
     because = f": {one_line(entry['reason'])}" if "reason" in entry else "."
     return f"{entry['by']} paused {what} {relative(entry['at'])}{because}"

@@ -10,9 +10,10 @@ from app.core.replies import Reply, iso, lean
 from app.db.events import EventType
 from app.db.tables.base import Pause
 from app.db.tables.patches import Runner
+from app.db.tables.tasks import Project
 from app.db.transactions import Change, Reading
 from app.landing.rules.stalls import restart_stall_clocks
-from app.runners.rules.pauses import add_pause, own_pause, remove_pause
+from app.runners.rules.pauses import add_pause, own_pause, paused_projects, remove_pause
 from app.runners.rules.presence import REPLACED, instance_ids
 from app.tasks.rules.references import find_project
 
@@ -58,7 +59,10 @@ def resume(c: Change, args: PauseTarget) -> Reply:
 
 
 def show_pauses(r: Reading) -> Reply:
-    return {"pauses": [lean(**each) for each in r.workspace.pauses]}
+    ids = paused_projects(r)
+    projects = r.all(Project, "SELECT * FROM projects WHERE id = ANY(%(ids)s::text[])", ids=ids) if ids else []
+    names = {project.id: project.name for project in projects}
+    return {"pauses": [lean(**each, project=names.get(each["projectId"] or "")) for each in r.workspace.pauses]}
 
 
 def _target(c: Change, args: PauseTarget) -> tuple[str | None, Runner | None]:

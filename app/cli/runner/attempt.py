@@ -116,6 +116,11 @@ class Attempt:
             self.faults.succeeded(run)
         if heartbeat.lost in GIVEN_UP:
             run.say(f"{heartbeat.lost} by the command")
+            # A script may release its task on any error, such as a spent quota.
+            if heartbeat.lost == "released" and failure and self._may_be_runners_fault(failure, tail):
+                self.faults.failed(run, failure, tail, release=lambda: None)
+        elif heartbeat.lost == "forced":
+            run.say("was stopped from the board")
         elif heartbeat.lost:
             run.say(f"lease lost ({heartbeat.lost}); the command is stopped")
         elif lease.get("openQuestions") or lease.get("unreadAnswers"):

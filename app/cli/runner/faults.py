@@ -67,7 +67,7 @@ class Faults:
             self._streak, self._failed, self._wait, self.is_faulty = [], [], 0, False
             if self._may_have_alert:
                 with suppress(Refused):
-                    self._registration.call("/runners/recovered", {})
+                    run.with_retries(lambda: self._registration.call("/runners/recovered", {}))
                     self._may_have_alert = False
 
     def failed(self, run: Run, why: str, output: str, release: Callable[[], None], *, is_own: bool = False) -> None:

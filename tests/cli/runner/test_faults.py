@@ -2,6 +2,7 @@
 
 from app.runners.offline import alert_offline_runners
 from tests.cli.runner.test_run import run
+from tests.cli.terminal import DIBS
 from tests.worker import eventually
 
 OUT_OF_QUOTA = "test -e {} || {{ echo out of quota; exit 1; }}"
@@ -35,6 +36,22 @@ def test_a_spent_quota_does_not_make_the_only_ready_task_stuck(dibs, team, tmp_p
     dibs.finish(dibs.start("run", "--drain", "--", "sh", "-c", script), code=1)
     (alert,) = team.inbox()
     assert "API" in alert["message"] and team.state(task) == "todo" and counted(team) == 0
+
+
+def test_a_script_that_releases_its_task_before_it_fails_blames_no_task_either(dibs, team):
+    for _ in range(3):
+        team.task()
+    dibs.finish(dibs.start("run", "--drain", "--", "sh", "-c", f"{DIBS} release 'No quota'; exit 1"), code=1)
+    assert [item["kind"] for item in team.inbox()] == ["alert"] and counted(team) == 0
+
+
+def test_a_pause_names_its_project_and_an_empty_name_does_not_mean_the_workspace(dibs, owner):
+    owner.create_project(name="Shop")
+    assert "paused the project Shop" in dibs("pause", "--project=shop", by=owner)
+    owner.pause()
+    for option in ("--project=", "--runner= "):
+        assert "it is empty" in dibs("resume", option, by=owner, code=2)
+    assert len(owner.list_runners()["pauses"]) == 2
 
 
 def test_tasks_that_fail_while_others_succeed_are_still_blamed(dibs, team):
