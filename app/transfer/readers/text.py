@@ -2,6 +2,7 @@
 
 import re
 
+import click
 import webencodings
 
 from app.core.own_tokens import without_own_tokens
@@ -27,5 +28,6 @@ def decode(data: bytes, encoding: str | None, what: str = "The file") -> str:
     if "\x00" in text[:4]:
         raise unreadable(f"{what} is not {encoding or 'UTF-8'} text: it begins with zero bytes.", _FIX, "encoding")
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")  # Joined files keep their marks.
+    text = click.unstyle(text)  # Saved from a terminal, a line may begin with a colour code.
     fenced = _CODE_FENCE.match(text)
     return without_own_tokens(fenced[1] if fenced else text)

@@ -5,6 +5,8 @@ import unicodedata
 from collections import Counter
 from dataclasses import replace
 
+import click
+
 from app.core.names import name_key
 from app.transfer.backlog import Backlog, Item, quoted
 from app.transfer.limits import MAX_NAME
@@ -13,8 +15,8 @@ MAX_TITLE = 500
 MAX_LABEL = 80
 MAX_LABELS = 50
 
-# Control characters, with the terminal colours that they begin, and halves of surrogate pairs.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff](?:(?<=\x1b)\\[[0-9;]{0,30}m)?")
+# Control characters, and halves of surrogate pairs.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 
 
 def tidy(backlog: Backlog) -> Backlog:
@@ -49,7 +51,7 @@ def tidy(backlog: Backlog) -> Backlog:
 
 
 def _text(text: str) -> str:
-    return text and unicodedata.normalize("NFC", _UNPRINTABLE.sub("", text.replace("\r\n", "\n"))).strip()
+    return text and unicodedata.normalize("NFC", _UNPRINTABLE.sub("", click.unstyle(text))).strip()
 
 
 def _line(text: str) -> str:

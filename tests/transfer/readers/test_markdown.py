@@ -108,6 +108,7 @@ def test_unfinished_tasks_get_the_context_that_fits_and_the_rest_is_reported():
         "<!-- - [ ] Hidden -->\r\nTo do\r\n=====\r\n- [ ] **Paint**\r\n  - [ ] Sand\r\n- [ ] Rest\r\n",
         "---\ndescription: a, b\n---\n## [ ] Paint\n### [ ] Sand\n## [ ] Rest\n",
         "```markdown\n- [ ] Paint\n  - [ ] Sand\n- [ ] Rest\n```",
+        "\x1b[1m# Shed\x1b[0m\n\x1b[32m- [ ] Paint\x1b[0m\n\x1b[K  - \x1b[31m[ ]\x1b[m Sand\n- [ ] Rest\n",
         zipped({"001-shed/spec.md": "# Spec", "001-shed/tasks.md": "- [ ] Paint\n  - [ ] Sand\n- [ ] Rest\n"}),
     ],
     ids=lambda plan: plan[:20] if isinstance(plan, str) else "zip",
@@ -200,6 +201,40 @@ def test_lists_in_a_tables_cells_do_not_make_it_a_plan():
 )
 def test_a_document_that_is_not_a_plan_is_refused(document):
     assert "has no checklist" in refusal_of(document).message
+
+
+STEPS = "## Step 1: Sand\nUse your block.\n\n## Step 2: Paint\nYou need a brush.\nMind your shoes.\n"
+
+
+@pytest.mark.parametrize(
+    "guide",
+    [
+        "# How to paint a shed\n\n1. Sand\n2. Paint\n",
+        "# Shed painting guide\n\n## Steps\n1. Sand\n2. Paint\n",
+        "# Shed\n\n## Installation\n1. Sand\n2. Paint\n",
+        f"# A green shed\n\n{STEPS}",
+    ],
+    ids=["how to", "guide", "readme", "addresses its reader"],
+)
+def test_a_how_to_is_refused_until_it_is_called_a_plan(guide):
+    assert "how-to" in refusal_of(guide).message
+    assert [item.title for item in items_of("# Plan\n" + guide.partition("\n")[2])] == ["Sand", "Paint"]
+
+
+@pytest.mark.parametrize(
+    "plan",
+    [
+        f"# A green shed\n\n## Context\nIt is grey.\n\n{STEPS}",
+        f"# A green shed\n\n{STEPS.replace('Step', 'Phase')}",
+        "# A green shed\n\n## Step 1: Sand\nBy hand.\n\n## Step 2: Paint\nTwice.\nIn green.\n",
+        "# How to paint a shed\n\n- [ ] Sand\n- [ ] Paint\n",
+        "# Update the shed's manual\n\n## Steps\n1. Sand\n2. Paint\n",
+        "# Shed\n1. Sand\n   Mind your hands, your eyes and your shoes.\n2. Paint\n",
+    ],
+    ids=["context", "phases", "plain steps", "checkboxes", "work on a guide", "bare list"],
+)
+def test_a_plan_is_not_taken_for_a_how_to(plan):
+    assert [item.title for item in items_of(plan)] == ["Sand", "Paint"]
 
 
 def test_a_backlog_md_folder_gives_tasks_links_and_milestones():

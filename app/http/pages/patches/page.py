@@ -2,6 +2,7 @@
 
 import re
 
+import click
 from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup
@@ -20,8 +21,6 @@ from app.tasks.rules.loading import load_task
 routes = Blueprint("patches", __name__)
 routes.add_app_template_filter(revealed)
 routes.add_app_template_global(forge_of)
-
-_COLOUR_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 @routes.get("/patches/<run_id>")
@@ -49,7 +48,7 @@ def mark_merged(id: str) -> ResponseReturnValue:
 
 @routes.app_template_filter()
 def command_output(output: str) -> Markup:
-    return Markup("\n").join(map(revealed, re.split(r"\r\n|[\r\n]", _COLOUR_CODES.sub("", output).rstrip())))
+    return Markup("\n").join(map(revealed, re.split(r"\r\n|[\r\n]", click.unstyle(output).rstrip())))
 
 
 def _position(name: str) -> int:

@@ -17,6 +17,7 @@ _BOX = re.compile(r"\[([ xX✓✔~/>-]?)\](?:\\?(\*)(?!\*))?(?![(\[:])\s*")
 _FENCE = re.compile(r"(`{3,}+|~{3,}+)([^`]*)$")
 _RULE = re.compile(r"[-*_](?: ?[-*_]){2,}")
 _MAX_DEPTH = 50
+_MAX_INTRODUCTION_LINES = 2
 _MAX_LINES = 10 * MAX_TASKS
 
 
@@ -60,6 +61,11 @@ class Outline:
             self._read_line(at)
         for node in self._open:
             node.end = len(self.lines)
+
+    @property
+    def is_bare_list(self) -> bool:
+        """Whether it has little besides headings and lists."""
+        return len(self.prose) <= _MAX_INTRODUCTION_LINES and not self.code
 
     def _read_line(self, at: int) -> None:
         line = self.lines[at]

@@ -35,6 +35,11 @@ def read(text: str, backlog: Backlog, options: Options) -> None:
         _Plan(outline, selection, backlog).read(options.in_order)
     elif table := _task_table(outline):
         any_table.read(table, backlog, options)
+    elif selection.is_guide:
+        raise unreadable(
+            "The file reads as a how-to or a manual, and has no checklist.",
+            'If it is a plan, make its first heading "# Plan", or write each task as "- [ ] Title".',
+        )
     else:
         raise unreadable(
             "The file is Markdown, but has no checklist, and no steps under a heading such as Plan or Tasks.",

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 
 from app.transfer.readers.markdown import titles
+from app.transfer.readers.markdown.guides import is_guide
 from app.transfer.readers.markdown.outline import Node, Outline
 
-_MAX_INTRODUCTION_LINES = 2
 _LINK = re.compile(r"\[[^\]]+\]\(")  # A list of links is for reading, and is not work.
 
 
@@ -18,7 +18,9 @@ class Selection:
         is_title = all(other.level > first.level for other in others) and not self.titles[first].key
         self.title = first if is_title and first.box is None else outline.root
         self._criteria = set(self._criteria_in(outline.root))
-        self.tasks = self._select()
+        has_boxes = any(node.box is not None for node in self.titles)
+        self.is_guide = not has_boxes and is_guide(outline, self.title, self.titles)
+        self.tasks = set() if self.is_guide else self._select()
 
     def _select(self) -> set[Node]:
         """Only the clearest kind of task that the text has, such as checkboxes, counts. Its other lists stay text."""
@@ -40,7 +42,7 @@ class Selection:
         if self._is_record():
             return set()
         # Any document has headings and lists. Only in a plan, or where there is little else, are they tasks.
-        is_list = len(self._outline.prose) <= _MAX_INTRODUCTION_LINES and not self._outline.code
+        is_list = self._outline.is_bare_list
         planned = list(self._planned(root, set(work), inside=False))
         if not (is_list or self._is_plan(work) or any(child.number for node in planned for child in node.children)):
             planned = [node for node in planned if self.titles[node].key]
@@ -60,7 +62,9 @@ class Selection:
         """A changelog or a list of authors is all bullets, and none of them is work."""
         title = self.titles[self.title]
         has_releases = any(node.level > 0 and titles.is_release(node.text) for node in self.titles)
-        return (has_releases or title.opens("records")) and not title.is_plainly_about_work
+        return (
+            has_releases or title.opens("records") or title.text.lower().endswith(" changelog")
+        ) and not title.is_plainly_about_work
 
     def _is_plan(self, work: list[Node]) -> bool:
         """A heading such as "Changes" announces work only in a plan, or above numbers."""

@@ -26,12 +26,13 @@ _TICK = re.compile(
 _WORK = r"plan|tasks|task list|to[- ]?dos?|steps|checklist|backlog|roadmap|implementation|action items|phases"
 # "Implementation steps" and "Plan: the shed" announce work. "How to write tasks" does not.
 _ABOUT_WORK = re.compile(
-    rf"^\W*(?:(?:\w+ )?(?:{_WORK}|changes|approach|solution|files to (?:modify|change))\W*(?:$|[:(—–-]|for )"
+    rf"^\W*(?:(?:\w+ )?(?:{_WORK}|changes|approach|solution|files to (?:modify|change))\W*(?:$|[(—–]|[:-] |for )"
     r"|implementation \w+$)|\b(?:plan|checklist|roadmap)\W*$",
     re.IGNORECASE,
 )
 # Manuals have these headings too.
 _VAGUE_WORK = re.compile(r"\b(?:changes|approach|solution|implementation|next steps)\W*$", re.IGNORECASE)
+_PLAN_NAME = re.compile(r"\b(?:plan|tasks|task list|to[- ]?dos?|backlog|roadmap|action items|phases)\b", re.IGNORECASE)
 _RELEASE = re.compile(r"\W{0,3}v?\d{1,4}\.\d{1,4}\.\d{1,4}(?:\W*$|\]|.{0,12}\d{4}-\d\d-\d\d)")
 _LONG_TITLE = 200
 _FIRST_CLAUSE = re.compile(rf"(?:[^`(]|`[^`]{{0,200}}`|\([^()]{{0,200}}\)){{20,{_LONG_TITLE}}}?(?=[:.;] | [—–-] )")
@@ -65,6 +66,14 @@ class Title(NamedTuple):
     @property
     def is_plainly_about_work(self) -> bool:
         return self.is_about_work and not _VAGUE_WORK.search(self.text)
+
+    @property
+    def names_a_plan(self) -> bool:
+        """ "Tasks" does. "Steps" does not, since a how-to has steps too."""
+        return self.is_about_work and bool(_PLAN_NAME.search(self.text))
+
+    def is_exactly(self, kind: str) -> bool:
+        return fold(self.text) in PLAN_WORDS[kind]
 
     def opens(self, kind: str) -> bool:
         """`kind` is a key of [plans] in words.toml."""
