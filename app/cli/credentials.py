@@ -2,9 +2,12 @@
 
 import os
 import re
+import sys
 import time
 from pathlib import Path
 from urllib.parse import urlencode
+
+import click
 
 from app.cli import private
 from app.cli.exchange import TIMEOUT, read_json, request
@@ -12,6 +15,7 @@ from app.cli.failures import Json, Refused
 from app.core.mcp_addresses import server_of
 
 DEFAULT_URL = "http://localhost:7420"
+TOKEN = re.compile(r"[!-~]+")
 
 
 def login_path() -> Path:
@@ -34,6 +38,15 @@ def server_url(given: str | None = None) -> str:
             "invalid_input", f"The server's address, {url!r}, is not a URL.", f"Write it like {DEFAULT_URL}."
         )
     return server_of(url)
+
+
+def given_token(option: str) -> str:
+    """The token that a `--token` option names. Standard input keeps it out of the shell's history."""
+    token = (sys.stdin.readline() if option == "-" else option).strip()
+    if not TOKEN.fullmatch(token):
+        problem = "holds a space or a character that no token has" if token else "is empty"
+        raise click.BadParameter(f"it {problem}. Copy it again from the Connections page.", param_hint="--token")
+    return token
 
 
 def grant(url: str, endpoint: str, form: dict[str, str]) -> Json:

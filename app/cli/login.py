@@ -4,7 +4,6 @@ import base64
 import hashlib
 import json
 import secrets
-import sys
 import webbrowser
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -14,7 +13,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import click
 
-from app.cli.credentials import grant, login_path, save_login, saved_login, server_url
+from app.cli.credentials import given_token, grant, login_path, save_login, saved_login, server_url
 from app.cli.exchange import read_json, request
 from app.cli.failures import Json, Refused
 from app.cli.output import json_option, report
@@ -34,14 +33,11 @@ def login(url: str | None, token: str | None, person: bool, no_browser: bool) ->
     url = server_url(url)
     if person and not token:
         click.echo("Make a token with the `person` scope on the Connections page.", err=True)
-    if token == "-":
-        token = sys.stdin.readline()
-    elif person and not token:
         token = click.prompt("Token", hide_input=True, err=True)
     if token is None:
         _through_browser(url, open_it=not no_browser)
     else:
-        _with_token(url, token.strip(), person)
+        _with_token(url, given_token(token), person)
     me = Server(url).call("GET", "/me")
     report(me, f"Logged in to {me['workspace']} at {url} as {me['name']}, with the {me['scope']} scope.")
 
@@ -59,8 +55,6 @@ def logout() -> None:
 
 
 def _with_token(url: str, token: str, person: bool) -> None:
-    if not token:
-        raise click.BadParameter("it is empty.", param_hint="--token")
     scope = Server(url, token).call("GET", "/me")["scope"]
     if scope == "person" and not person:
         raise Refused.because(

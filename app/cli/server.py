@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from http.client import HTTPResponse
 from typing import IO
 from urllib.parse import urlencode
 
-from app.cli.credentials import expire_saved_token, saved_token, server_url, signed_out
+from app.cli.credentials import TOKEN, expire_saved_token, saved_token, server_url, signed_out
 from app.cli.exchange import TIMEOUT, read_json, request, unreachable
 from app.cli.failures import Json, Refused
 
@@ -78,7 +77,7 @@ class Server:
         if pairs := {name: _as_text(value) for name, value in _given(query).items()}:
             url += "?" + urlencode(pairs)
         for may_refresh in (not self.token, False):
-            if not re.fullmatch(r"[!-~]+", token := self.bearer()):
+            if not TOKEN.fullmatch(token := self.bearer()):
                 raise signed_out("The token holds a space or a character that no token has.")
             headers = {"Authorization": f"Bearer {token}"} | ({"Content-Type": kind} if kind else {})
             if body is not None and not isinstance(body, bytes):  # A file is sent as it is read.

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 import requests
+from playwright.sync_api import expect
 
 OVER_MCP = """
 import json, os, pathlib, requests
@@ -29,6 +30,8 @@ def consent(terminal, server, owner, new_page):
         page = owner.sign_in(new_page(), server)
         page.goto(next(line for line in process.stdout if line.startswith("http")))
         page.get_by_role("button", name=button).click()
+        # Closing the browser in the middle of this navigation can hang.
+        expect(page.get_by_text("You can close this tab")).to_be_visible()
         return process
 
     return consent

@@ -3,8 +3,6 @@
 import os
 import re
 import shlex
-import shutil
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +11,7 @@ from app.cli.connect.json_settings import JsonSettings, Route
 from app.cli.connect.toml_settings import server_entry, with_server_entry
 from app.cli.failures import Json
 from app.cli.hooks.events import EVENTS, MATCHERS
+from app.cli.own_path import own_path
 from app.core.mcp_addresses import LOOP_PATH, MCP_PATH, server_of
 
 # From a file's text to its new text. An absent file is empty.
@@ -57,12 +56,6 @@ def known_clients() -> dict[str, Client]:
     return {row[0]: Client(*row, sign_in[row[0]]) for row in rows}
 
 
-def own_path() -> str:
-    """In full, since a client started from a dock or a launcher has another PATH."""
-    installed = shutil.which("dibs", path=f"{Path(sys.argv[0]).parent}:{Path(sys.executable).parent}")
-    return str(Path(installed).absolute()) if installed else "dibs"
-
-
 def adding(client: Client, url: str, token: str | None, *, loop: bool) -> list[tuple[Path, Edit]]:
     command = shlex.join([own_path(), "hook", client.name, "--url", url])
     skill = Path(__file__).with_name("SKILL.md").read_text(encoding="utf-8")
@@ -102,14 +95,19 @@ def configured_url(client: Client) -> str | None:
         return None
     text = client.servers.read_bytes().decode()
     entry = server_entry(text) if client.name == "codex" else JsonSettings(text).get(("mcpServers", "dibs"), {})
-    url: str | None = entry.get("url") or entry.get("httpUrl")
-    return url
+    return _address(entry) or None
+
+
+def _address(entry: Json) -> str:
+    """Gemini CLI also takes `httpUrl`, and prefers it."""
+    return str(entry.get("httpUrl") or entry.get("url") or "")
 
 
 def _with_server(client: Client, text: str, endpoint: str, token: str | None) -> str:
     def entry(present: Json) -> Json:
         # Options that the user added stay, unless they were meant for another server, as a token would be.
-        wanted = dict(present) if server_of(present.get("url", "")) == server_of(endpoint) else {}
+        wanted = dict(present) if server_of(_address(present)) == server_of(endpoint) else {}
+        wanted.pop("httpUrl", None)
         wanted |= {"type": "http", "url": endpoint} if client.name in ("claude", "gemini") else {"url": endpoint}
         if token:
             headers = "http_headers" if client.name == "codex" else "headers"

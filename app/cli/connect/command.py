@@ -5,14 +5,14 @@ import click
 from app.cli.connect import changes
 from app.cli.connect.clients import adding, known_clients, removing
 from app.cli.connect.pre_push import pre_push_edits
-from app.cli.credentials import server_url
+from app.cli.credentials import given_token, server_url
 from app.cli.hooks.events import EVENTS
 
 
 @click.command()
 @click.argument("name", type=click.Choice([*EVENTS, "git"], case_sensitive=False))
 @click.option("--url", help="The server's address.  [default: DIBS_URL, your login, or localhost]")
-@click.option("--token", help="Save this access token in the client's settings, in place of its own sign-in.")
+@click.option("--token", help="Save this access token in place of the client's own sign-in; `-` reads it from input.")
 @click.option("--loop", is_flag=True, help="Offer only the tools for working on tasks, to save context.")
 @click.option("--remove", is_flag=True, help="Take out what this command adds.")
 @click.option("--dry-run", is_flag=True, help="Show the changes without making them.")
@@ -23,6 +23,7 @@ def connect(name: str, url: str | None, token: str | None, loop: bool, remove: b
     whose lease is lost.
     """
     client = known_clients().get(name)
+    token = None if token is None else given_token(token)
     if client is None:
         edits = pre_push_edits(remove=remove)
     else:

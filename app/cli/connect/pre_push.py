@@ -9,8 +9,9 @@ from pathlib import Path
 import click
 
 from app.cli import private
-from app.cli.connect.clients import Edit, own_path
+from app.cli.connect.clients import Edit
 from app.cli.git import ask_git, git
+from app.cli.own_path import own_path
 
 _SHEBANG = "#!/bin/sh\n"
 _OURS = re.compile(r"^.*\bdibs'? hook git\b.*\n?", re.MULTILINE)

@@ -1,8 +1,5 @@
 """`dibs run --install` and `--uninstall`."""
 
-import os
-import shutil
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -10,17 +7,16 @@ from typing import TypeVar
 import click
 from click.core import ParameterSource
 
+from app.cli.own_path import own_path
 from app.cli.runner.identity import folder_name
 from app.cli.server import Server
 from app.cli.service.managers import Service, find_manager
+from app.cli.service.variables import kept_variables
 from app.cli.terminal import printable
 
 F = TypeVar("F", bound=Callable[..., object])
 
 PREFIX = "dibs-run-"
-# A service starts with almost no variables. These are what the runner, git and the agents' clients read.
-_KEPT = ("PATH", "LANG", "LC_ALL", "XDG_CONFIG_HOME", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "NODE_EXTRA_CA_CERTS")
-_KEPT_PREFIXES = ("SSL_CERT_", "ANTHROPIC_", "CLAUDE_", "OPENAI_", "CODEX_", "GEMINI_", "GOOGLE_")
 
 
 def service_options(command: F) -> F:
@@ -40,9 +36,8 @@ def install_service(name: str, server: Server) -> None:
     context = click.get_current_context()
     if ending := next((flag for flag in ("once", "drain") if context.params[flag]), None):
         raise click.UsageError(f"A service keeps running, so --install cannot go with --{ending}.")
-    kept = {key: value for key, value in os.environ.items() if key.upper() in _KEPT or key.startswith(_KEPT_PREFIXES)}
-    kept |= {"DIBS_URL": server.url} | ({"DIBS_TOKEN": server.token} if server.token else {})
-    service = Service(PREFIX + name, [_dibs(), "run", *_arguments(context)], Path.cwd(), kept)
+    kept = kept_variables() | {"DIBS_URL": server.url} | ({"DIBS_TOKEN": server.token} if server.token else {})
+    service = Service(PREFIX + name, [own_path(), "run", *_arguments(context)], Path.cwd(), kept)
     manager = find_manager()
     is_new = service.name not in manager.installed(service.name)
     try:
@@ -78,10 +73,3 @@ def _arguments(context: click.Context) -> list[str]:
                 [flag] if option.is_flag else [f"{flag}={each}" for each in (value if option.multiple else [value])]
             )
     return [*words, "--", *context.params["command"]]
-
-
-def _dibs() -> str:
-    """The one beside this Python stays where it is when Dibs is upgraded."""
-    if found := shutil.which("dibs", path=Path(sys.executable).parent) or shutil.which("dibs"):
-        return str(Path(found).absolute())
-    raise click.ClickException("The `dibs` command is not on PATH, so a service could not start it.")

@@ -5,6 +5,7 @@ import plistlib
 import re
 import shutil
 import subprocess
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -14,6 +15,7 @@ import click
 from app.cli import private
 
 RESTART_SECONDS = 15
+_STOP_SECONDS = 90  # For the runner to give its tasks back. It is also systemd's default.
 
 
 @dataclass(frozen=True)
@@ -110,6 +112,7 @@ class Launchd:
             "RunAtLoad": True,
             "KeepAlive": True,
             "ThrottleInterval": RESTART_SECONDS,
+            "ExitTimeOut": _STOP_SECONDS,
             "StandardOutPath": str(log),
             "StandardErrorPath": str(log),
         }
@@ -126,7 +129,11 @@ class Launchd:
         (self._folder / f"{name}.plist").unlink(missing_ok=True)
 
     def _stop(self, name: str) -> None:
-        _run("launchctl", "bootout", f"{self._domain}/{name}", check=False)  # It may not be running.
+        """`bootout` may return while the job is still stopping, and until it has gone, `bootstrap` fails."""
+        target, until = f"{self._domain}/{name}", time.monotonic() + _STOP_SECONDS + 5
+        _run("launchctl", "bootout", target, check=False)  # It may not be running.
+        while _run("launchctl", "print", target, check=False) and time.monotonic() < until:
+            time.sleep(0.2)
 
 
 def _escaped(text: str, also: str = "") -> str:
@@ -134,7 +141,9 @@ def _escaped(text: str, also: str = "") -> str:
     return "".join(f"\\{character}" if character in '\\"' + also else character for character in text)
 
 
-def _run(*argv: str, check: bool = True) -> None:
+def _run(*argv: str, check: bool = True) -> bool:
+    """Whether it succeeded."""
     ran = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
     if check and ran.returncode:
         raise click.ClickException(f"`{' '.join(argv)}` failed: {(ran.stderr or ran.stdout).strip()}")
+    return ran.returncode == 0

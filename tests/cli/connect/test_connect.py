@@ -173,3 +173,21 @@ def test_a_push_is_refused_only_from_a_worktree_whose_lease_is_lost(dibs, reposi
     assert push().returncode == 0
     dibs("connect", "git", "--remove")
     assert hook.read_text() == theirs
+
+
+def test_a_token_under_geminis_other_key_for_the_address_is_kept(terminal, home):
+    url, headers = "http://localhost:7420/api/mcp", {"Authorization": "Bearer dibs_secret"}
+    lay_out(home, {".gemini/settings.json": json.dumps({"mcpServers": {"dibs": {"httpUrl": url, "headers": headers}}})})
+    terminal("connect", "gemini", "--loop")
+    entry = json.loads(files(home)[".gemini/settings.json"])["mcpServers"]["dibs"]
+    assert entry == {"type": "http", "url": f"{url}/loop", "headers": headers}
+
+
+def test_a_token_is_saved_clean_and_private_or_not_at_all(terminal, home):
+    lay_out(home, before := {".cursor/mcp.json": "{}"})
+    (path := home / ".cursor/mcp.json").chmod(0o644)
+    for bad in ("", "Bearer dibs_secret"):
+        assert "--token" in terminal("connect", "cursor", "--token", bad, code=2) and files(home) == before
+    terminal("connect", "cursor", "--token", "dibs_secret\r")
+    assert json.loads(path.read_text())["mcpServers"]["dibs"]["headers"] == {"Authorization": "Bearer dibs_secret"}
+    assert path.stat().st_mode & 0o777 == 0o600
