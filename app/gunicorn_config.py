@@ -1,7 +1,9 @@
 """Gunicorn's settings. Flags on its command line win over these."""
 
+import ctypes
 import gc
 import os
+import platform
 import resource
 
 from gunicorn.arbiter import Arbiter
@@ -15,6 +17,7 @@ from app.http.serving import ensure_serving
 _SPARE_THREADS = 100
 _CONNECTIONS = 3 * (watchers.MAX_WATCHERS + _SPARE_THREADS)
 _OTHER_FILES = 56  # Besides clients and the pool: Redis, pipes, logs, templates being read.
+_M_ARENA_MAX = -8  # From glibc's malloc.h.
 
 
 def _room_for_clients() -> int:
@@ -40,6 +43,11 @@ preload_app = True
 control_socket_disable = True
 forwarded_allow_ips = ""  # Dibs reads forwarded headers itself, and only from DIBS_TRUSTED_PROXIES.
 loglevel = "warning"
+
+# glibc spreads threads over eight heaps for each core, and every heap keeps the room that its largest upload took.
+# Python runs one thread at a time, so one heap is enough.
+if platform.libc_ver()[0] == "glibc":
+    ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 # Python's recipe for sharing memory across a fork: collect nothing while loading, then freeze what was loaded.
 gc.disable()
