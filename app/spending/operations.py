@@ -19,7 +19,7 @@ from app.db.transactions import Change, Reading
 from app.inbox.rules.alerts import withdraw_alert
 from app.patches.senders import run_of_runner
 from app.runners.keys import AsRunner, runner_of
-from app.spending.rules.budgets import ALERT_PREFIX, Budgets, alert_spent_budgets, budget_of, put_budget
+from app.spending.rules.budgets import ALERT_PREFIX, Budgets, alert_key, alert_spent_budgets, budget_of, put_budget
 from app.spending.rules.ledger import COST, TOKENS, count_usage, usage_of
 from app.tasks.rules.references import find_project
 
@@ -61,8 +61,11 @@ def report_usage(c: Change, args: ReportUsage) -> Reply:
     if args.cost_usd is not None:
         c.update(Run, run, cost_usd=max(args.cost_usd, run.cost_usd or 0.0))
     count_usage(c, run, counted)
-    alert_spent_budgets(c)
-    return {"usage": usage_of(run).show()}
+    used, spent = usage_of(run), alert_spent_budgets(c)
+    if used.tokens < counted.tokens or used.cost_usd < counted.cost_usd:  # The receipt had claimed too much.
+        for project_id in {budget["projectId"] for budget in c.workspace.budgets} - spent.keys():
+            withdraw_alert(c, alert_key(c.today, project_id))
+    return {"usage": used.show()}
 
 
 class SetBudget(WriteArgs):

@@ -30,6 +30,18 @@ def test_a_run_is_counted_once_and_the_clients_figures_win(team, owner, agent):
     assert agent.refused.report_usage(**own | {"runnerKey": register(agent)[1]})["code"] == "not_found"
 
 
+def test_an_alert_that_a_receipts_guess_raised_goes_when_the_client_gives_its_figure(team, owner, agent):
+    owner.set_budget(costUsd=5)
+    team.task()
+    _, key = register(agent)
+    run = agent.start_task(runnerKey=key)
+    agent.complete_task(leaseToken=run["leaseToken"], outcome="Done.", usage={"costUsd": 9})
+    agent.report_usage(runnerKey=key, runId=run["runId"], costUsd=0.5)
+    assert not team.inbox()
+    spend(agent, team.task(), costUsd=5)
+    assert ["$5.50" in item["message"] for item in team.inbox()] == [True]
+
+
 def test_a_spent_budget_refuses_until_tomorrow_and_people_are_told_once(team, owner, agent, clock):
     assert agent.refused.set_budget(costUsd=100)["code"] == "forbidden"
     owner.set_budget(costUsd=0.8)
