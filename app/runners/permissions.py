@@ -22,6 +22,7 @@ from app.tasks.rules.loading import load_task
 from app.tasks.rules.writing import change_task
 
 ALLOW, DENY = "Allow once", "Deny"
+_CHOICES = {each.casefold(): each for each in (ALLOW, DENY)}
 MAX_ACTION_CHARACTERS = 100_000
 _QUESTION_CHARACTERS = 500
 
@@ -70,10 +71,11 @@ def _ask(c: Change, run: Run, tool: str, action: str) -> str:
 
 def _use_answer(c: Change, run: Run, item: Item, request_id: str) -> Reply:
     is_persons_own = item.verdict == Verdict.ANSWER and not item.relayed_by and bool(item.settled_by_id)
-    choice, _, note = (item.answer or "").partition("\n\n")
+    typed, _, note = (item.answer or "").partition("\n\n")
+    choice = _CHOICES.get(typed.strip().casefold())
     c.update(Item, item, result=(item.result or {"call": None}) | {"usedBy": request_id})
     # Any other text is an ordinary answer, which must still be delivered to the agent.
-    if choice in (ALLOW, DENY) and not note:
+    if choice and not note:
         mark_collected(c, run, [item.id])
         c.update(Item, item, retired_at=item.retired_at or c.now)
     return lean(

@@ -198,6 +198,24 @@ def test_a_run_is_stopped_when_it_passes_its_cost(run, team, owner):
     assert used(team)[0][1] >= 0.01
 
 
+def test_a_resumed_run_may_cost_as_much_as_a_first_one(run, team, owner):
+    task = team.task()
+
+    def script():
+        lease = lease_token((yield Shell("true")))
+        yield Tool("request_input", leaseToken=lease, question="Which region?")
+        yield "I asked."
+        yield Shell("true")
+        yield "Frankfurt it is."
+
+    with Model(script()) as model:
+        finished(run("claude", model, "--once"))
+        owner.resolve_item(itemId=team.inbox()[0]["id"], answer="Frankfurt")
+        three_replies = used(team)[0][1]
+        finished(run("claude", model, "--once", "--max-cost", str(three_replies)))
+    assert owner.fetch(id=task)["receipt"]["outcome"] == "Frankfurt it is."
+
+
 def test_gemini_in_an_untrusted_folder_stops_with_the_fix(run, team):
     task = team.task()
     with Model(iter(())) as model:

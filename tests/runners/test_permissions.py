@@ -26,6 +26,11 @@ def test_a_persons_answer_allows_one_request_once(team, owner, runner):
     assert not request(runner, "second")["answered"]
 
 
+def test_a_typed_answer_allows_it_in_any_letter_case(owner, runner):
+    owner.resolve_item(itemId=request(runner)["questionId"], answer="allow once")
+    assert request(runner)["allowed"]
+
+
 def test_a_plain_answer_is_not_left_for_the_agent_to_read(team, owner, runner):
     owner.resolve_item(itemId=request(runner)["questionId"], answer="Deny")
     assert request(runner)["allowed"] is False
