@@ -4,12 +4,14 @@ import argparse
 import io
 import json
 import os
+import shutil
 import statistics
 import tempfile
 import threading
 import time
 from collections import Counter
 from contextlib import ExitStack, closing
+from itertools import count
 from pathlib import Path
 
 import psutil
@@ -28,6 +30,9 @@ from tests.team import Team
 
 AGENTS, WAITERS, STREAMS, RUNNERS = 4, 40, 10, 2
 SAMPLE_SECONDS = 5
+# Threads, connections and the allocator's heaps grow for the first few minutes.
+MINUTES_TO_JUDGE_GROWTH = 15
+MUST_HAPPEN = ("tasks", "patches", "files", "webhooks", "pushes", "copies", "landed", "failed checks")
 PAGES = ("/board", "/inbox", "/list", "/tasks/T-1", "/search?q=parser", "/insights", "/agents")
 METRICS_TOKEN = "only-for-this-soak"
 # How far the last quarter's median may stand above the second's. The first is for warming up.
@@ -50,7 +55,7 @@ class Load:
     def __init__(self, url, team):
         self.url, self.team = url, team
         self.done, self.failed = Counter(), Counter()
-        self.stop = threading.Event()
+        self.stop, self.patch_numbers = threading.Event(), count()
 
     def repeat(self, every, step, *arguments):
         def loop():
@@ -96,7 +101,7 @@ class Load:
 
     def patches(self, http):
         """A task for the runners. The next waits until it has landed, and its log and diff have been read."""
-        title = "Break the parser" if self.done["patches"] % 10 == 9 else "Extend the parser"
+        title = "Break the parser" if next(self.patch_numbers) % 10 == 0 else "Extend the parser"
         task = self.post(http, self.team.owner, "/tasks", title=title, columnId="Todo", labels=[LABEL])["task"]["id"]
         until = time.monotonic() + 180
         while self.get(http, f"/api/v1/tasks/{task}").json()["state"] != "done":
@@ -166,6 +171,8 @@ def sample(supervisor):
 
 
 def sample_runners(runners, repository):
+    if ended := [runner for runner in runners if not runner.pid]:
+        raise SystemExit(f"A runner ended by itself. Its output is in {ended[0].log}.")
     processes = [psutil.Process(runner.pid) for runner in runners]
     return {
         "runner MB": sum(each.memory_full_info().uss for each in processes) / 1e6,
@@ -180,7 +187,10 @@ def check_history(load, repository):
     load.failed.update(f"Promise {each.promise}: {each.what}" for each in Checker(repository, events).found)
     minutes = Counter(event.at.replace(second=0, microsecond=0) for event in events if event.type == "copied")
     load.failed["A template made two copies for one time."] += len(minutes) < minutes.total()
-    load.done.update(copies=minutes.total(), landed=sum(event.type == "merged" for event in events))
+    types = Counter(event.type for event in events)
+    load.done.update({"copies": types["copied"], "landed": types["merged"], "failed checks": types["check_failed"]})
+    with (repository.parent / "events.jsonl").open("w") as kept:
+        kept.writelines(json.dumps(vars(event), default=str) + "\n" for event in events)
 
 
 def runs(process, word):
@@ -190,7 +200,7 @@ def runs(process, word):
         return False
 
 
-def soak(minutes):
+def soak(minutes, folder):
     own = {"DIBS_OUTBOUND_ALLOW": "127.0.0.1", "DIBS_METRICS_TOKEN": METRICS_TOKEN}
     with running_endpoint() as endpoint, fresh_stack(**own) as stack, ExitStack() as cleanup:
         team = Team()
@@ -199,7 +209,7 @@ def soak(minutes):
         phone = Browser(endpoint).subscribe(team.owner)
         load = Load(stack.url, team)
         team.task("Update the parser", labels=[LABEL], repeat="* * * * *")
-        repository = new_repository(Path(cleanup.enter_context(tempfile.TemporaryDirectory()), "repository"))
+        repository = new_repository(folder / "repository")
         runners = [new_runner(f"runner-{n}", repository, stack.url, team.agent().token) for n in range(RUNNERS)]
         for runner in runners:
             cleanup.callback(runner.stop)
@@ -230,17 +240,25 @@ def soak(minutes):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=20)
-    samples, load = soak(parser.parse_args().minutes)
+    minutes, folder = parser.parse_args().minutes, Path(tempfile.mkdtemp(prefix="dibs-soak-"))
+    print(f"The runners' repository, output and history are in {folder}, and stay there if the soak fails.", flush=True)
+    samples, load = soak(minutes, folder)
     quarters = [samples[len(samples) * n // 4 : len(samples) * (n + 1) // 4] for n in range(4)]
-    problems = [f"{count} x {what}" for what, count in load.failed.items() if count]
-    problems += [f"No {what} arrived." for what in ("webhooks", "pushes", "copies", "landed") if not load.done[what]]
+    problems = [f"{times} x {what}" for what, times in load.failed.items() if times]
+    problems += [f"The work had no {what}." for what in MUST_HAPPEN if not load.done[what]]
     print("Medians of each quarter:")
     for name, allowed in ALLOWED.items():
         medians = [statistics.median(each[name] for each in quarter) for quarter in quarters]
         print(f"  {name:22}" + "".join(f"{median:8.0f}" for median in medians))
-        problems += [f"{name} grew."] * (medians[3] - medians[1] > allowed)
-    print(", ".join(f"{count:,} {what}" for what, count in load.done.most_common()))
-    raise SystemExit("\n".join(problems) or None)
+        if minutes >= MINUTES_TO_JUDGE_GROWTH and medians[3] - medians[1] > allowed:
+            problems.append(f"{name} grew.")
+    if minutes < MINUTES_TO_JUDGE_GROWTH:
+        print(f"Growth is not judged in a soak of under {MINUTES_TO_JUDGE_GROWTH} minutes.")
+    print(", ".join(f"{times:,} {what}" for what, times in load.done.most_common()))
+    print("\n".join([*problems, f"{len(problems)} problems."]))
+    if problems:
+        raise SystemExit(1)
+    shutil.rmtree(folder)
 
 
 if __name__ == "__main__":

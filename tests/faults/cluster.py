@@ -52,7 +52,9 @@ def find_pgbouncer():
 
 def crash(child):
     """SIGKILL for the process and all that it forked, so that none of them can tidy up."""
-    parent = psutil.Process(child.pid)
+    pid = child.pid
+    assert pid, f"{child.name} had ended by itself. See {child.log}."  # To psutil, no id means our own.
+    parent = psutil.Process(pid)
     parent.suspend()  # Or it could fork one more, which nothing would end.
     eventually(lambda: parent.status() == psutil.STATUS_STOPPED)
     for process in [*parent.children(recursive=True), parent]:

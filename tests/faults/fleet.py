@@ -13,9 +13,11 @@ from tests.faults.checker import Violation
 from tests.faults.landing.checker import Checker
 from tests.faults.replay import PERSON
 from tests.faults.runners import LABEL, LOG_LINES, new_repository, new_runner
+from tests.worker import eventually
 
 OPEN_TASKS = 6
 SETTLE_SECONDS = 180
+_STARTED = "land: local"  # Printed once the server has accepted its token.
 _EVENTS = "SELECT type, task, data FROM events WHERE workspace_id = %s ORDER BY seq"
 _UNFINISHED = "SELECT 'T-' || number AS id, state FROM tasks WHERE workspace_id = %s AND state <> 'done'"
 _LOGS = """SELECT run_id, finished, string_agg(entries::text, '' ORDER BY ends_at) AS text
@@ -50,7 +52,19 @@ class Fleet:
         self._require_alive()
         runner = random.choice(self.runners)
         runner.kill()
-        runner.spawn()
+        self._start(runner)
+
+    def _start(self, runner):
+        """A runner that finds no server as it starts exits with an error, and a service manager would try again."""
+        starts = runner.log.read_text().count(_STARTED)
+
+        def has_started():
+            self.cluster.restart_ended_servers()
+            if not runner.pid:
+                runner.spawn()
+            return runner.log.read_text().count(_STARTED) > starts
+
+        eventually(has_started, SETTLE_SECONDS)
 
     def violations(self):
         """Call once the crashes are over. Every task must then reach the trunk."""
@@ -65,6 +79,8 @@ class Fleet:
         self.events = self._rows(_EVENTS)
         self._found += [Violation(3, "a runner's task never landed", task) for task in unfinished]
         self._found += [Violation(*each, self.repository) for each in Checker(self.repository, self.events).found]
+        if not any(event.type == "merged" for event in self.events):
+            self._found.append(Violation(3, "nothing landed", self.repository))
         self._check_logs()
         return self._found
 
