@@ -18,6 +18,7 @@ from app.db.sql import transaction
 from app.db.tables.files import File
 from app.files import storage
 from app.files.images import prepare_image
+from app.files.locations import remove_location
 from app.files.text import copy_without_tokens, encoding_of
 from app.tasks.rules.loading import load_task
 
@@ -37,6 +38,8 @@ def upload(caller: Caller, name: str, stream: IO[bytes], size: int | None, task:
         original = Path(folder, FileVariant.ORIGINAL)
         _receive(stream, original, name, size)
         picture = prepare_image(original, name)
+        if not picture:
+            remove_location(original)
         encoding, marks = (None, 0) if picture else _remove_tokens(original)
         with original.open("rb") as content:
             digest = file_digest(content, "sha256").hexdigest()
