@@ -11,8 +11,6 @@ from tests.faults.workload import Habits
 
 ROUNDS = 10
 CALLS_A_ROUND = 400
-# Agents race only for tasks that are in the queue, so these would make a race take longer to come up.
-RACING = {"by_title": 0, "takes_next": 0}
 
 
 @pytest.fixture(scope="module")
@@ -43,13 +41,16 @@ def without(cluster, crews):
     return trial
 
 
+def names(violations, promise, words):
+    return any(each.promise == promise and words in each.what for each in violations)
+
+
 def catches(trial, promise, words, crashes=()):
     """A race may not come up at once, so it gets a few short rounds."""
     for _ in range(ROUNDS):
         goal = trial.journal.answered + CALLS_A_ROUND
         trial.work(lambda goal=goal: trial.journal.answered >= goal, crashes, every=0.1)
-        violations = trial.violations(at_rest=bool(crashes))
-        if any(each.promise == promise and words in each.what for each in violations):
+        if names(trial.violations(at_rest=bool(crashes)), promise, words):
             return True
     return False
 
@@ -60,8 +61,9 @@ def test_without_the_lease_check_a_lost_lease_writes(without):
 
 
 def test_without_the_lock_the_inbox_overfills(without):
-    with without("lock", **RACING, cap=2, needs_review=1, by_id=0.9, waits_to_be_told=0) as trial:
-        assert catches(trial, 4, "places taken")
+    with without("lock", cap=1, loss=0) as trial:
+        trial.start_at_once(["one", "another"], needsReview=True)
+        assert names(trial.violations(at_rest=False), 4, "1 of 1 places taken")
 
 
 def test_without_the_outbox_a_notification_is_lost(cluster, without):
@@ -79,5 +81,6 @@ def test_without_the_lock_and_the_unique_indexes_two_hold_one_task(cluster, with
     """Last, since the indexes cannot be made again over what this leaves."""
     with cluster.connect() as connection:
         connection.execute("DROP INDEX runs_one_live, runs_fencing")
-    with without("lock", **RACING, cap=100) as trial:
-        assert catches(trial, 1, "was live")
+    with without("lock", loss=0) as trial:
+        trial.start_at_once(["same", "same"])
+        assert names(trial.violations(at_rest=False), 1, "was live")

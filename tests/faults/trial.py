@@ -17,9 +17,11 @@ from tests.faults.checker import Checker
 from tests.faults.record import is_at_rest, read_record
 from tests.faults.replay import PERSON
 from tests.faults.workload import Workload
+from tests.worker import eventually
 
 AGENTS = 32
 REST_SECONDS = 90
+_HELD_AT_RUNS = "SELECT FROM pg_locks WHERE relation = 'runs'::regclass AND NOT granted"
 
 
 class Trial:
@@ -61,6 +63,10 @@ class Trial:
         finally:
             gc.enable()
 
+    def start_at_once(self, tasks, **fields):
+        """Makes a task for each distinct entry, and has an agent start each entry before any start commits."""
+        asyncio.run(self._start_at_once(tasks, fields))
+
     def violations(self, *, at_rest=True):
         if at_rest:
             self._wait_for_rest()
@@ -92,6 +98,26 @@ class Trial:
         for _, *callers in parts:
             for caller in callers:
                 caller.close()
+
+    async def _start_at_once(self, tasks, fields):
+        agents, ids = [self._caller(f"Agent {number + 1}") for number in range(len(tasks))], {}
+        for task in dict.fromkeys(tasks):
+            mark = self.journal.mark()
+            created = await agents[0].call("create_task", mark, title=mark, columnId="Todo", **fields)
+            ids[task] = created["task"]["id"]
+
+        def start(agent, task):
+            mark = self.journal.mark()
+            return agent.call("start_task", mark, id=ids[task], executionId=mark)
+
+        with self.cluster.connect() as connection, connection.transaction():
+            # A start has made all its checks by the time that it inserts its run, and this holds it there.
+            connection.execute("LOCK TABLE runs IN SHARE MODE")
+            starts = asyncio.gather(*map(start, agents, tasks))
+            await asyncio.to_thread(eventually, lambda: connection.execute(_HELD_AT_RUNS).rowcount == len(tasks))
+        await starts
+        for agent in agents:
+            agent.close()
 
     def _crash_until(self, enough, crashes, every):
         random, deck = Random(self.random.random()), list(crashes)

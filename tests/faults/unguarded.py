@@ -7,6 +7,8 @@ from collections import defaultdict
 import orjson
 from rq import Queue
 
+from app import dispatch
+from app.change import change
 from app.claims.rules import fencing, leases, runs
 from app.db import idempotency, outbox, transactions
 from app.db.sql import transaction
@@ -28,6 +30,12 @@ def _lock():
     transactions._LOCK = "SELECT 1"
     transactions._turns = defaultdict(lambda: threading.Semaphore(1000))
     transactions._RECORD = _RECORD_AT_COMMIT
+    dispatch.grouped_change = _ungrouped  # The writes of a group take turns, as they would under the lock.
+
+
+def _ungrouped(caller, work):
+    with change(caller) as c:
+        return work(c)
 
 
 def _lease_check():
