@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 from urllib.request import HTTPHandler, HTTPSHandler, OpenerDirector, ProxyHandler, Request
 
 from app.cli.failures import Json, Refused
+from app.core.loopback import LOOPBACK_HOSTS
 
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
 LONGEST_WAIT = 50
 TIMEOUT = LONGEST_WAIT + 20.0
 
@@ -23,7 +23,7 @@ def request(
     address = urlsplit(url)
     opener = OpenerDirector()
     opener.add_handler(HTTPSHandler() if address.scheme == "https" else HTTPHandler())
-    if address.hostname not in LOOPBACK:
+    if address.hostname not in LOOPBACK_HOSTS:
         opener.add_handler(ProxyHandler())
     try:
         asked = Request(url, body, {"User-Agent": "dibs-cli", **headers}, method=method)

@@ -4,7 +4,7 @@ import re
 
 REMOVED = "[secret removed]"
 
-# `result_` before a commit's hash is no lease token. The `n` of `\n`, the `D` of `%3D` and a colour's `m` are no word.
+# A lease token's `lt_` must begin a word, unlike that of `result_`. It may follow `\n`, `%3D` or a colour code.
 _NOT_IN_A_WORD = r"(?:(?<![A-Za-z]lt)|(?<=\\[nrt]lt)|(?<=%[0-9A-F]{2}lt)|(?<=[\[;][0-9]mlt)|(?<=[\[;][0-9]{2}mlt))"
 # Markdown writes an underscore as `\_`.
 OWN_TOKEN = re.compile(

@@ -20,7 +20,7 @@ MAX_DEPTH = 8
 MAX_VALUES = 100_000
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _LONGEST_PYTHON_LITERAL = 20_000  # Parsing one takes hundreds of times its length in memory.
-# The limits of fields for which a file is the way out. Lower ones are for names, and higher ones for files.
+# A text that passes one of these limits can be attached as a file instead. Names have lower ones, and files higher.
 _PROSE_LIMITS = range(2000, 200_000)
 
 

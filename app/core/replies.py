@@ -30,7 +30,7 @@ _NEVER_CUT = frozenset(
     {"nextStep", "approvedStep", "step", "question", "options", "instructions", "projectInstructions"}
     | {"branch", "leaseToken", "nextCursor", "hint", "cut"}
 )
-# The outermost name decides for all that is inside it. A person's comment is people's words wherever it is.
+# A field's rank applies to all that is inside it, but a person's comment always ranks as people's words.
 _RANKS = {
     **dict.fromkeys(("artifacts", "claims", "learnings"), _Rank.BULK),
     **dict.fromkeys(("brief", "briefChanges"), _Rank.OTHER),

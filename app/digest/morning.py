@@ -13,7 +13,7 @@ from app.db.sql import Transaction, database, transaction
 from app.db.tables.notifications import Subscription
 from app.digest.gathering import Digest, gather
 from app.notify.mail import reminders
-from app.notify.preferences import Listener, listener, morning_listeners
+from app.notify.preferences import Recipient, load_recipient, morning_recipients
 from app.notify.push import messages, service
 from app.notify.push.subscriptions import OF_PERSON
 
@@ -29,14 +29,14 @@ _LINES_IN_PUSH = 4
 def queue_morning_digests() -> None:
     jobs = []
     with transaction() as sql:
-        for who in morning_listeners(sql):
+        for who in morning_recipients(sql):
             if who.morning_is_due and sql.exists(_TAKE_TODAY, member=who.id, today=who.local_now.date()):
                 jobs += _queue(sql, who)
     if jobs:
         signals.announce(None, jobs=jobs)
 
 
-def _queue(sql: Transaction, who: Listener) -> list[str]:
+def _queue(sql: Transaction, who: Recipient) -> list[str]:
     """It covers the time since the last one, or since the person last looked if that is later."""
     last_day = who.morning_sent_on or who.local_now.date() - timedelta(days=1)
     last_sent = datetime.combine(last_day, who.morning_at, who.local_now.tzinfo)
@@ -74,10 +74,10 @@ def mail_digest(job: Job) -> None:
         reminders.send_to(who, digest.headline, "morning", {"digest": digest, "home": home})
 
 
-def _news(job: Job, way: str) -> tuple[Listener, Digest] | None:
+def _news(job: Job, way: str) -> tuple[Recipient, Digest] | None:
     """None if they no longer want it, or there is nothing to say."""
     with database() as sql:
-        who = listener(sql, job.payload["member"])
+        who = load_recipient(sql, job.payload["member"])
     if not who or who.morning not in (way, "both"):
         return None
     if until := who.quiet_ends():

@@ -8,9 +8,8 @@ from urllib.parse import urlsplit
 import click
 import segno
 
+from app.core.loopback import LOOPBACK_HOSTS
 from app.local.instance import Instance
-
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 def banner(instance: Instance, host: str) -> str:
@@ -64,16 +63,16 @@ def _qr_code(address: str) -> list[str]:
 
 def _reach(instance: Instance, host: str) -> Iterator[str]:
     public, in_shell = urlsplit(instance.url), os.environ.get("DIBS_URL", "")
-    if public.hostname in LOOPBACK:
+    if public.hostname in LOOPBACK_HOSTS:
         yield "A phone cannot reach this server. For that, and for push, start it with --tailscale, or put"
         yield f"an HTTPS tunnel or proxy in front of port {instance.port} and give its address with --url."
-        if host not in LOOPBACK:
+        if host not in LOOPBACK_HOSTS:
             yield f"Dibs listens on {host}, but without --url it answers only to the name localhost."
-        if in_shell and not any(name in in_shell for name in LOOPBACK):
+        if in_shell and not any(name in in_shell for name in LOOPBACK_HOSTS):
             yield "DIBS_URL in this shell is for client commands; the public address comes only from --url."
     elif public.scheme == "https":
         yield f"Phones can sign in and get push at that address, once it leads to port {instance.port} here."
-    elif host in LOOPBACK:
+    elif host in LOOPBACK_HOSTS:
         yield "Other devices reach that address only through a proxy, or with --host 0.0.0.0. Push needs HTTPS."
     else:
         yield "Phones on this network can sign in at that address, unencrypted. Push needs HTTPS."

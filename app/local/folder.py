@@ -60,9 +60,7 @@ class DataFolder:
         return json.loads(path.read_bytes()) if path.exists() else {"DIBS_URL": ""}
 
     def keep_address(self, address: dict[str, str]) -> None:
-        draft = self.subfolder("run") / "address.draft"
-        draft.write_text(json.dumps(address))
-        draft.replace(draft.with_suffix(""))
+        save_json(self.subfolder("run") / "address", address)
 
     @property
     def report(self) -> Path:
@@ -108,6 +106,13 @@ class DataFolder:
                 raise InUse(f"Dibs is already running on {self.path}: stop it, or choose another --data.")
             with _socket_folder(run / "sockets"):
                 yield
+
+
+def save_json(path: Path, value: object) -> None:
+    """A file that a power cut left empty would stop every later start."""
+    draft = path.with_suffix(".draft")
+    draft.write_text(json.dumps(value))
+    rename_durably(draft, path)
 
 
 def rename_durably(draft: Path, target: Path) -> None:

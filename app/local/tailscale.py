@@ -9,7 +9,7 @@ from pathlib import Path
 import orjson
 
 from app.local.failure import Failure
-from app.local.folder import DataFolder
+from app.local.folder import DataFolder, save_json
 
 PROXY = "127.0.0.1"
 """Where Tailscale's requests come from, and go to."""
@@ -55,7 +55,7 @@ def machine_name() -> str:
 
 
 def serve(folder: DataFolder, name: str, port: int) -> None:
-    """Lead https://name to the port, and remember that. Tailscale keeps it across its own restarts."""
+    """Forward https://name to the port, and remember that. Tailscale keeps it across its own restarts."""
     served, earlier = _served(), remembered(folder)
     ours = _targets(port) | (_targets(earlier.port) if earlier else set())
     if other := next((target for target in served.values() if target not in ours), None):
@@ -66,9 +66,7 @@ def serve(folder: DataFolder, name: str, port: int) -> None:
     # Serving again would need the operator's rights, and would turn off a Funnel that the user added.
     if served.get(f"{name}:443/") not in _targets(port):
         _tailscale("serve", "--bg", "--https=443", f"http://{PROXY}:{port}")
-    draft = _path(folder).with_suffix(".draft")
-    draft.write_bytes(orjson.dumps(asdict(Choice(name, port))))
-    draft.replace(_path(folder))
+    save_json(_path(folder), asdict(Choice(name, port)))
 
 
 def stop_serving(folder: DataFolder) -> None:

@@ -9,7 +9,7 @@ from app.inbox.rules.responsibility import WHOSE, person_behind
 from app.notify import notices
 from app.notify.channels import CHANNELS, Announcement
 from app.notify.notices import Notice
-from app.notify.preferences import Listener, listeners
+from app.notify.preferences import Recipient, recipients
 
 FALSE_ALARMS = 3
 FALSE_ALARMS_WITHIN = timedelta(minutes=10)
@@ -53,13 +53,13 @@ def _not_before(sql: Sql, workspace_id: int, notice: Notice, now: datetime) -> d
     return now if count < FALSE_ALARMS else max(now, notice.at + MUST_WAIT)
 
 
-def _audience(sql: Sql, workspace_id: int, notice: Notice, returned: bool) -> list[Listener]:
-    everyone = listeners(sql, workspace_id)
+def _audience(sql: Sql, workspace_id: int, notice: Notice, returned: bool) -> list[Recipient]:
+    everyone = recipients(sql, workspace_id)
     if notice.item_id:
         whose = sql.value(str, f"SELECT {WHOSE} FROM items i WHERE i.id = %(id)s", id=notice.item_id)
     else:
         whose = sql.value(str, f"SELECT {person_behind('%(id)s')}", id=notice.raised_by_id)
-    # What a departed person's agent raised must not fall to nobody.
+    # If the agent's person has left, someone else must still be told.
     own = {who.id for who in everyone if who.id == whose} or {who.id for who in everyone if who.role == "owner"}
     if returned and (snoozer := _snoozer(sql, notice)):
         own.add(snoozer)

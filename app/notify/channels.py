@@ -10,14 +10,14 @@ from typing import Protocol
 
 from app.db.sql import Transaction
 from app.notify.notices import Notice
-from app.notify.preferences import Listener
+from app.notify.preferences import Recipient
 
 
 @dataclass(frozen=True, slots=True)
 class Announcement:
     workspace_id: int
     notice: Notice
-    audience: list[Listener]
+    audience: list[Recipient]
     """The people who chose to hear of it."""
     returned: bool
     """It is back from a snooze."""

@@ -8,7 +8,7 @@ from app.db.outbox import Job
 from app.db.sql import Sql, transaction
 from app.db.tables.base import Json
 from app.notify import notices
-from app.notify.preferences import Listener
+from app.notify.preferences import Recipient
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +27,7 @@ def _subjects(*rows: Job | Queued) -> list[str]:
     return list(dict.fromkeys(subject for row in rows for subject in row.payload["about"]))
 
 
-def still_news(sql: Sql, who: Listener, *rows: Job | Queued) -> list[notices.Notice]:
+def still_news(sql: Sql, who: Recipient, *rows: Job | Queued) -> list[notices.Notice]:
     """What these rows are about, less what has been settled, snoozed or switched off since."""
     found = notices.load(sql, _subjects(*rows))
     return [notice for notice in found if notice.waits and who.audience(notice.topic) != "off"]

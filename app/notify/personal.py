@@ -7,7 +7,7 @@ from app.db.outbox import Job, chore, handles
 from app.db.sql import database, transaction
 from app.notify import notices
 from app.notify.channels import CHANNELS, Announcement
-from app.notify.preferences import listener
+from app.notify.preferences import load_recipient
 
 KEPT_FOR = timedelta(days=30)
 
@@ -16,7 +16,7 @@ KEPT_FOR = timedelta(days=30)
 def notify_person(job: Job) -> None:
     jobs = []
     with transaction() as sql:
-        if not job.finish(sql) or not (who := listener(sql, job.payload["member"])):
+        if not job.finish(sql) or not (who := load_recipient(sql, job.payload["member"])):
             return
         not_before = max(who.now, datetime.fromisoformat(job.payload["notBefore"]))
         for notice in notices.load(sql, [job.payload["notice"]]):

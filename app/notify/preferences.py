@@ -33,7 +33,7 @@ _MEMBERS = """
 
 
 @dataclass(frozen=True, slots=True)
-class Listener:
+class Recipient:
     """A member who can be told of things, as of `now`."""
 
     id: str
@@ -79,20 +79,20 @@ class Listener:
         return datetime.combine(day, end.replace(fold=local.fold), local.tzinfo).astimezone(UTC)
 
 
-def listeners(sql: Sql, workspace_id: int) -> list[Listener]:
-    return sql.all(Listener, f"{_MEMBERS} AND m.workspace_id = %(id)s", id=workspace_id)
+def recipients(sql: Sql, workspace_id: int) -> list[Recipient]:
+    return sql.all(Recipient, f"{_MEMBERS} AND m.workspace_id = %(id)s", id=workspace_id)
 
 
-def listener(sql: Sql, member_id: str | None) -> Listener | None:
-    return sql.one(Listener, f"{_MEMBERS} AND m.id = %(id)s", id=member_id)
+def load_recipient(sql: Sql, member_id: str | None) -> Recipient | None:
+    return sql.one(Recipient, f"{_MEMBERS} AND m.id = %(id)s", id=member_id)
 
 
-def morning_listeners(sql: Sql) -> list[Listener]:
+def morning_recipients(sql: Sql) -> list[Recipient]:
     """In every workspace. The order keeps two workers from locking their rows against each other."""
-    return sql.all(Listener, f"{_MEMBERS} AND p.morning <> 'off' ORDER BY m.id")
+    return sql.all(Recipient, f"{_MEMBERS} AND p.morning <> 'off' ORDER BY m.id")
 
 
-def save(sql: Transaction, who: Listener) -> None:
+def save(sql: Transaction, who: Recipient) -> None:
     sql.defer(
         """INSERT INTO notification_preferences AS p
                (member_id, topics, push, mail, quiet_from, quiet_until, time_zone, morning, morning_at, morning_sent_on)
@@ -114,7 +114,7 @@ def save(sql: Transaction, who: Listener) -> None:
         morning_at=who.morning_at,
         sent_on=who.morning_sent_on,
     )
-    # What waits for the end of the old quiet hours is judged again by the new.
+    # Notifications that the old quiet hours held back are checked against the new ones.
     sql.defer(
         """UPDATE outbox SET run_at = dibs_now() WHERE kind IN ('push', 'reminder', 'morning_push', 'morning_mail')
            AND payload->>'member' = %(id)s AND run_at > dibs_now()""",
@@ -185,13 +185,13 @@ def set_notifications(c: Change, args: SetNotifications) -> Reply:
     return _show(who)
 
 
-def _own(r: Reading) -> Listener:
-    who = listener(r, r.actor.member_id)
+def _own(r: Reading) -> Recipient:
+    who = load_recipient(r, r.actor.member_id)
     assert who, "The person scope is a present member's."
     return who
 
 
-def _show(who: Listener) -> Reply:
+def _show(who: Recipient) -> Reply:
     return {topic: who.audience(topic) for topic in TOPICS | PERSONAL_TOPICS} | lean(
         push=who.push,
         mail=who.mail,

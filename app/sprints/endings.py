@@ -123,7 +123,7 @@ def free_name_after(r: Reading, name: str) -> str:
 
 
 def _reassign(c: Change, tasks: list[int], sprint: Sprint, target: Sprint | None) -> None:
-    """It ends no run and changes no brief, so it is no override."""
+    """This ends no run and changes no brief, so it is not logged as an override."""
     to = target.id if target else None
     change_tasks(c, tasks, sprint_id=to)
     for number in tasks:

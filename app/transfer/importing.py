@@ -66,7 +66,7 @@ def import_file(
 
 
 def _allowed(r: Reading, plan: Plan | Arrival) -> Plan | Arrival:
-    """An agent may bring work that was finished elsewhere, but not round a review.
+    """An agent may bring work that was finished elsewhere, but may not use that to skip a review.
 
     A task that is being verified or landed reaches Done by itself.
     """

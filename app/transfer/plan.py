@@ -12,7 +12,7 @@ from app.tasks.rules.loading import TASK
 from app.transfer import links, origins
 from app.transfer.backlog import PLAIN_TABLES, Backlog, Comment
 from app.transfer.drafts import Draft
-from app.transfer.fence import Fence
+from app.transfer.edit_rights import EditRights
 from app.transfer.groups import Groups
 from app.transfer.links import Kind, Link
 from app.transfer.mapping import SKIP, Mapping
@@ -53,7 +53,7 @@ class Plan:
         self._r, self.backlog = r, backlog
         self.mapping = Mapping(r, backlog, options)
         self.groups = Groups(r, backlog)
-        self.fence = Fence(r)
+        self.rights = EditRights(r)
         earlier = origins.load(r, origins.family(backlog))
         own = own_tasks(r, drafts, earlier) if backlog.source in PLAIN_TABLES else {}
         drafts = [draft for draft in drafts if draft.item.ref not in own]
@@ -158,7 +158,7 @@ class Plan:
             ]
             entry.columns = {column: entry.columns[column] for group in kept for column in group}
             entry.links = [link for link in entry.links if _is_missing(link, task)]
-            why_not = self.fence.why_not(task, entry.columns, relinks=bool(entry.links)) if entry.changes else None
+            why_not = self.rights.why_not(task, entry.columns, relinks=bool(entry.links)) if entry.changes else None
             if why_not:
                 self.backlog.warn(entry.draft.item.where, f"{task_id(task.number)} is left as it is. {why_not}")
             else:

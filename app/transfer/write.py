@@ -25,7 +25,7 @@ from app.transfer.plan import Entry, Plan
 def write(c: Change, plan: Plan) -> list[int]:
     """The numbers of the tasks that were made or changed."""
     entries, source = [*plan.new, *plan.known], plan.backlog.source
-    plan.fence.log(c)
+    plan.rights.log(c)
     _add_groups(c, plan)
     copy_tasks(c, [_new_task(c, entry, source) for entry in plan.new])
     for entry in plan.known:

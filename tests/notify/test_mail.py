@@ -90,10 +90,10 @@ def test_the_unsubscribe_header_is_plain_and_its_token_stops_the_mail(owner, ask
     (digest,) = after(21)
     token = re.search(rb"\r\nList-Unsubscribe: <https://[^>]+/unsubscribe/([\w.]+)>\r\n", digest.raw)[1].decode()
     assert digest["From"] == "Dibs <dibs@a-rather-long-machine-name.tail-network.example.org>"
-    assert reminders.recipient(token[:-1]) is None
+    assert reminders.unsubscriber(token[:-1]) is None
     ask()
     after(1)
-    reminders.stop_mailing(reminders.recipient(token))
+    reminders.stop_mailing(reminders.unsubscriber(token))
     assert not after(30)
     assert owner.get_notifications()["push"]
 
@@ -134,7 +134,7 @@ def test_it_signs_in_over_tls(configure, certificate):
 
 
 def test_mail_leaves_the_machine_only_encrypted_unless_the_operator_says(configure, mailbox, certificate, monkeypatch):
-    monkeypatch.setattr(smtp, "THIS_MACHINE", ())
+    monkeypatch.setattr(smtp, "LOOPBACK_HOSTS", ())
     letter = smtp.letter("a@example.com", "Hello", "Text")
     with pytest.raises(Failed, match="STARTTLS"):
         smtp.send(letter)

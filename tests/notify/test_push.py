@@ -11,7 +11,7 @@ from app.claims.rules.deadlines import catch_up
 from app.core.refusals import Refusal
 from app.db.sql import transaction
 from app.notify.account_alerts import raise_alert
-from app.notify.preferences import Listener
+from app.notify.preferences import Recipient
 from app.notify.push import subscriptions
 from tests.accounts.visiting import Visitor
 from tests.worker import deliver_all
@@ -225,7 +225,7 @@ def test_ending_quiet_hours_releases_what_they_held(team, owner, browser, ask, c
 )
 def test_quiet_hours_end_in_the_future_and_within_a_day_across_clock_changes(change, offset, ends):
     def at(now):
-        return Listener("", "", "", 0, "", "America/St_Johns", "", now, quiet_from=ends[0], quiet_until=ends[1])
+        return Recipient("", "", "", 0, "", "America/St_Johns", "", now, quiet_from=ends[0], quiet_until=ends[1])
 
     now = change + timedelta(minutes=offset)
     if until := at(now).quiet_ends():

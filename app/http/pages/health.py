@@ -62,7 +62,7 @@ class _Everything:
         if metrics.meters:
             yield from metrics.meters.collect()
         state = {}
-        with suppress(Refusal), database() as sql:  # An outage is when the rest matters most.
+        with suppress(Refusal), database() as sql:  # The other metrics are still wanted during an outage.
             (state,) = sql.records(_STATE, silence=worker_pulse.SILENCE)
         yield GaugeMetricFamily("dibs_postgres_up", "Whether Postgres answers.", bool(state))
         yield GaugeMetricFamily("dibs_redis_up", "Whether Redis answers.", signals.redis_is_up())

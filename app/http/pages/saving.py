@@ -38,7 +38,7 @@ def save(
 
 
 def is_resend(c: Change) -> bool:
-    """For what is no operation, such as making a token. Its reply is not kept, so it cannot be given again."""
+    """For a form that calls no operation, such as making a token. Its reply is not kept for a resend."""
     once = WriteArgs.parse({"idempotencyKey": _key()})
     used = idempotency.was_used(c, once)
     if once.idempotency_key and not used:

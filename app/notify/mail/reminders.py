@@ -15,14 +15,14 @@ from app.db.sql import Transaction, database, transaction
 from app.notify import merging, notices
 from app.notify.mail import smtp
 from app.notify.notices import Notice
-from app.notify.preferences import Listener, listener, save
+from app.notify.preferences import Recipient, load_recipient, save
 
 GATHER_SECONDS = 120
 """A digest waits this long for items that are nearly due, rather than be followed by another."""
 _LISTED = 30
 
 
-def queue(sql: Transaction, who: Listener, notice: Notice, since: datetime) -> None:
+def queue(sql: Transaction, who: Recipient, notice: Notice, since: datetime) -> None:
     if not (settings().smtp_url and who.mail and (notice.item_id or notice.is_personal)):
         return
     due, lane = since + timedelta(seconds=settings().reminder_after_seconds), f"reminder:{who.id}"
@@ -39,7 +39,7 @@ def queue(sql: Transaction, who: Listener, notice: Notice, since: datetime) -> N
 @handles("reminder")
 def remind(job: Job) -> None:
     with database() as sql:
-        who = listener(sql, job.payload["member"])
+        who = load_recipient(sql, job.payload["member"])
         if not (who and who.mail and settings().smtp_url):
             return
         if _due(job) <= who.now and not merging.still_news(sql, who, job):
@@ -60,7 +60,7 @@ def _due(row: Job | merging.Queued) -> datetime:
     return datetime.fromisoformat(row.payload["due"])
 
 
-def _send_digest(who: Listener, waiting: list[Notice]) -> None:
+def _send_digest(who: Recipient, waiting: list[Notice]) -> None:
     base = settings().base_url
     about = waiting[0].headline if len(waiting) == 1 else f"{notices.summary(waiting)} wait for you"
     values = {
@@ -72,7 +72,7 @@ def _send_digest(who: Listener, waiting: list[Notice]) -> None:
     send_to(who, about, "digest", values)
 
 
-def send_to(who: Listener, subject: str, template: str, values: Mapping[str, object]) -> None:
+def send_to(who: Recipient, subject: str, template: str, values: Mapping[str, object]) -> None:
     """A mail that the person can unsubscribe from."""
     base = settings().base_url
     unsubscribe = f"{base}/unsubscribe/{unsubscribe_token(who.id)}"
@@ -93,14 +93,14 @@ def unsubscribe_token(member_id: str) -> str:
     return f"{member_id}.{signed(f'unsubscribe:{member_id}')}"
 
 
-def recipient(token: str) -> Listener | None:
+def unsubscriber(token: str) -> Recipient | None:
     member_id = token.partition(".")[0]
     if not hmac.compare_digest(token.encode(), unsubscribe_token(member_id).encode()):
         return None
     with database() as sql:
-        return listener(sql, member_id)
+        return load_recipient(sql, member_id)
 
 
-def stop_mailing(who: Listener) -> None:
+def stop_mailing(who: Recipient) -> None:
     with transaction() as sql:
         save(sql, replace(who, mail=False, morning="push" if who.morning in ("push", "both") else "off"))

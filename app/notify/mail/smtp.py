@@ -11,12 +11,12 @@ from urllib.parse import unquote, urlsplit
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
+from app.core.loopback import LOOPBACK_HOSTS
 from app.core.outbound.client import tls
 from app.core.settings import settings
 from app.db.outbox import Failed, Job, handles
 
 SECONDS = 20
-THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 # Folding would encode a long List-Unsubscribe address, and mail programs could not read it.
 _POLICY = policy.SMTP.clone(refold_source="none")
 _LOCAL_ENDINGS = ("localhost", "local", "internal", "lan", "home", "arpa", "test", "invalid", "example")
@@ -61,7 +61,7 @@ def send(message: EmailMessage) -> None:
             server = smtplib.SMTP(host, url.port or 587, greeting, timeout=SECONDS)
         try:
             # Mail carries sign-in links, so it leaves the machine unencrypted only on the operator's word.
-            if url.scheme == "smtp" and host not in THIS_MACHINE:
+            if url.scheme == "smtp" and host not in LOOPBACK_HOSTS:
                 server.starttls(context=tls())
             if url.username:
                 server.login(unquote(url.username), unquote(url.password or ""))

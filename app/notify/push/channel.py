@@ -8,7 +8,7 @@ from app.db.sql import Transaction, database
 from app.db.tables.notifications import Subscription
 from app.notify import merging, notices
 from app.notify.channels import Announcement, channel
-from app.notify.preferences import listener
+from app.notify.preferences import load_recipient
 from app.notify.push import messages, service
 from app.notify.push.subscriptions import OF_PERSON
 
@@ -37,7 +37,7 @@ def queue_pushes(sql: Transaction, announcement: Announcement) -> list[str]:
 @handles("push", retry_seconds=(2, 10, 30, 120, 600, 1800, 3600, 6 * 3600))
 def push(job: Job) -> None:
     with database() as sql:
-        who = listener(sql, job.payload["member"])
+        who = load_recipient(sql, job.payload["member"])
         subscription = sql.one(
             Subscription, "SELECT * FROM push_subscriptions WHERE id = %(id)s", id=job.payload["subscription"]
         )

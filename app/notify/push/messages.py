@@ -19,7 +19,7 @@ def about(workspace_id: int, news: list[Notice], waiting: int) -> Reply:
     return _fitted(shared | (_single(news[0]) if len(news) == 1 else _summary(workspace_id, news)))
 
 
-def trial() -> Reply:
+def test_message() -> Reply:
     body = "Your agents’ questions will arrive like this."
     return _fitted({"kind": "test", "title": "Dibs can reach you", "body": body, "url": "/inbox", "tag": "test"})
 

@@ -83,4 +83,4 @@ def of_person(person_id: str) -> list[Subscription]:
 def send_test(person_id: str) -> list[Outcome]:
     """At once, whatever the person's choices. It waits for the push services, so call it outside any transaction."""
     with ThreadPoolExecutor() as pool:
-        return list(pool.map(lambda each: service.send(each, messages.trial()), of_person(person_id)))
+        return list(pool.map(lambda each: service.send(each, messages.test_message()), of_person(person_id)))

@@ -10,7 +10,7 @@ from app.notify.webhooks import events
 @channel
 def queue_posts(sql: Transaction, announcement: Announcement) -> list[str]:
     notice = announcement.notice
-    if notice.is_personal:  # It is one person's, and the event behind it is posted anyway.
+    if notice.is_personal:  # This notice is for one person, and webhooks get the event behind it anyway.
         return []
     kind = "inbox.returned" if announcement.returned else f"inbox.{notice.topic}" if notice.item_id else "run.expired"
     data = lean(

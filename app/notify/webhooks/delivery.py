@@ -12,7 +12,7 @@ from app.db.outbox import Failed, Job, chore, handles
 from app.db.sql import Sql, database
 from app.db.tables.notifications import Delivery, Webhook
 from app.notify import notices
-from app.notify.preferences import listeners
+from app.notify.preferences import recipients
 from app.notify.webhooks import formats
 from app.notify.webhooks.events import TEST
 from app.notify.webhooks.operations import host, set_paused
@@ -98,7 +98,7 @@ def _give_up_on(workspace_id: int, hook_id: str, why: str) -> None:
             return
         set_paused(c, hook, why)
         c.event(EventType.WEBHOOK_CHANGED, webhookId=hook.id, host=host(hook), paused=True, reason=why)
-        for owner in listeners(c, workspace_id):
+        for owner in recipients(c, workspace_id):
             if owner.role == "owner" and owner.mail:
                 c.send(
                     "mail",

@@ -13,7 +13,7 @@ const registering = navigator.serviceWorker?.register("/sw.js").catch(() => {});
 /** Resolves to the active worker's registration, or to nothing where there can be none. */
 export const registration = Promise.resolve(registering).then((registered) => registered && navigator.serviceWorker.ready);
 
-async function keepUp() {
+async function updateBadgeAndCopy() {
   const count = Number(document.querySelector("[data-inbox-count]")?.textContent ?? 0);
   navigator.setAppBadge?.(count).catch(() => {});
 
@@ -50,6 +50,6 @@ async function repairPush() {
 
 repairPush();
 document.addEventListener("visibilitychange", repairPush);
-onRender(keepUp);
-document.addEventListener("dibs:change", keepUp);
+onRender(updateBadgeAndCopy);
+document.addEventListener("dibs:change", updateBadgeAndCopy);
 if (location.hash === "#new-task") document.getElementById("new-task")?.showModal();

@@ -28,7 +28,7 @@ def import_export(caller: Caller, file: Path, progress: Callable[[float], None])
     """All or nothing, and safe to repeat."""
     document = _read(file)
     with stored_files(caller.workspace_id, document, _chunks(file)), change(caller) as c:
-        # That limit frees the lock of a frozen server. Here a long silence is only a long history.
+        # That timeout frees the lock of a frozen server. Here, a long history can keep the transaction idle as long.
         c.run("SELECT set_config('idle_in_transaction_session_timeout', '0', true)")
         authorize(c.actor)
         c.silent = True

@@ -8,7 +8,7 @@ from app.db.tables.tasks import Task
 from app.db.transactions import Change, Reading
 from app.tasks.rules.loading import TASK
 from app.tasks.rules.writing import change_task
-from app.transfer.fence import Fence
+from app.transfer.edit_rights import EditRights
 from app.transfer.workspace.document import Document
 from app.transfer.workspace.renaming import Renaming
 from app.transfer.workspace.sections import SOURCE
@@ -23,7 +23,7 @@ _NOTE = """UPDATE origins SET fields = %(fields)s
 
 class LateAssignments:
     def __init__(self, r: Reading, document: Document, names: Renaming) -> None:
-        self._fence = Fence(r)
+        self._rights = EditRights(r)
         self._assignees = {
             names.numbers[task["number"]]: names.actors[task["assignee_id"]]
             for task in document.rows["tasks"]
@@ -32,11 +32,11 @@ class LateAssignments:
         self.tasks = [
             task
             for task in r.all(Task, _NEVER_ASSIGNED, source=SOURCE, numbers=list(self._assignees))
-            if not self._fence.why_not(task, {"assignee_id": self._assignees[task.number]}, relinks=False)
+            if not self._rights.why_not(task, {"assignee_id": self._assignees[task.number]}, relinks=False)
         ]
 
     def write(self, c: Change) -> None:
-        self._fence.log(c)
+        self._rights.log(c)
         by = AssignedBy.AGENT if c.actor.is_agent else AssignedBy.PERSON
         for task in self.tasks:
             assignee = self._assignees[task.number]

@@ -139,7 +139,8 @@ def _ask_first(r: Reading, steps: Sequence[Step]) -> None:
     if all(_is_confirmed(task, each) for task, each in foreseen):
         return
     titles: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    for task, each in sorted(foreseen, key=lambda pair: pair[1].can_be_undone):  # What is final comes first.
+    # Consequences that cannot be undone come first.
+    for task, each in sorted(foreseen, key=lambda pair: pair[1].can_be_undone):
         titles[each.text][task_id(task.number)] = clip(task.title, _LONGEST_TITLE)
     # The lines are for a browser without JavaScript, and the lists for static/js/forms/questions.js.
     lines, lists = [], []

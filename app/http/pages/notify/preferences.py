@@ -17,7 +17,7 @@ from app.http.pages.shell import page_reading
 from app.notify import status
 from app.notify.mail import reminders, smtp
 from app.notify.notices import PERSONAL_TOPICS, TOPICS
-from app.notify.preferences import listener
+from app.notify.preferences import load_recipient
 from app.notify.push import subscriptions
 
 routes = Blueprint("notification_settings", __name__)
@@ -30,7 +30,7 @@ TEST_MAILS = Limit("test mails", 10, timedelta(hours=1))
 @routes.get(PAGE)
 def show() -> str:
     with page_reading() as r:
-        who = listener(r, r.actor.member_id)
+        who = load_recipient(r, r.actor.member_id)
     return render_template(
         "notify/choices.html",
         who=who,
@@ -50,7 +50,7 @@ def choose() -> ResponseReturnValue:
     typed = sent(*TOPICS, *PERSONAL_TOPICS, "morning", "morningAt", "quietFrom", "quietUntil", "timeZone")
     ticked = {name: name in request.form for name in ("push", "mail", "quiet")}
     with page_reading() as r:
-        before = listener(r, r.actor.member_id)
+        before = load_recipient(r, r.actor.member_id)
     # Whoever types hours wants them kept, even if they missed the box.
     hours = (typed["quietFrom"], typed["quietUntil"])
     if before and before.quiet_from is None and all(hours) and hours != SUGGESTED_QUIET_HOURS:
@@ -64,7 +64,7 @@ def choose() -> ResponseReturnValue:
 def send_test_mail() -> ResponseReturnValue:
     """Sent here and now, so that the page can say what the mail server answered."""
     with page_reading() as r:
-        who = listener(r, r.actor.member_id)
+        who = load_recipient(r, r.actor.member_id)
     if not (who and settings().smtp_url):
         abort(404)
     with change(visitor.caller()) as c:
@@ -82,7 +82,7 @@ def send_test_mail() -> ResponseReturnValue:
 @routes.route("/unsubscribe/<token>", methods=["GET", "POST"])
 def unsubscribe(token: str) -> ResponseReturnValue:
     """Opening the link changes nothing, since mail scanners open links."""
-    who = reminders.recipient(token)
+    who = reminders.unsubscriber(token)
     if who and request.method == "POST":
         reminders.stop_mailing(who)
     stopped = who is not None and (request.method == "POST" or not (who.mail or who.morning in ("mail", "both")))

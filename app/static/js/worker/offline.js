@@ -13,11 +13,11 @@ function queue() {
 }
 
 // A copy begun before a sign-out must not land after it.
-const amongCopies = queue();
-const inTurn = (work) => amongCopies(work).catch(() => {});
+const copyQueue = queue();
+const queueCopyWork = (work) => copyQueue(work).catch(() => {});
 // Chromium can lose a notification that is being shown at the moment when they are listed.
-const amongNotifications = queue();
-const notifications = () => amongNotifications(() => registration.getNotifications());
+const notificationQueue = queue();
+const notifications = () => notificationQueue(() => registration.getNotifications());
 
 async function closeNotifications(matching) {
   for (const shown of await notifications()) if (matching(shown.data ?? {})) shown.close();
@@ -82,18 +82,18 @@ addEventListener("activate", (event) => {
     for (const name of await caches.keys()) if (name !== CACHE && name.startsWith("dibs:")) await caches.delete(name);
     await registration.navigationPreload?.enable();
     await clients.claim();
-    inTurn(copy);
+    queueCopyWork(copy);
   };
   event.waitUntil(tidy());
 });
 
-addEventListener("message", (event) => event.waitUntil(inTurn(() => copy(event.data.inbox))));
+addEventListener("message", (event) => event.waitUntil(queueCopyWork(() => copy(event.data.inbox))));
 
 addEventListener("fetch", (event) => {
   const asked = event.request;
   const { pathname } = new URL(asked.url);
   if (asked.method !== "GET") {
-    if (pathname === "/sign-out") event.waitUntil(inTurn(forget));
+    if (pathname === "/sign-out") event.waitUntil(queueCopyWork(forget));
   } else if (asked.mode === "navigate") {
     event.respondWith(navigate(event));
   } else if (pathname.startsWith(ASSETS)) {

@@ -15,7 +15,7 @@ function buttonsFor({ kind, options = [], moreOptions }) {
 function notify(push, actions = []) {
   const [icon, badge] = ["icon-192", "badge-96"].map((name) => `${ASSETS}icons/${name}.png`);
   const options = { body: push.body, tag: push.tag, renotify: Boolean(push.tag), icon, badge, actions, data: push };
-  return amongNotifications(() => registration.showNotification(push.title, options));
+  return notificationQueue(() => registration.showNotification(push.title, options));
 }
 
 const setBadge = (count) => count !== undefined && navigator.setAppBadge?.(count).catch(() => {});
@@ -28,7 +28,7 @@ async function send(path, body, headers = {}) {
 async function answer(push, text) {
   const fields = new URLSearchParams({ itemId: push.itemId, workspace: push.workspace, answer: text });
   const reply = await send("/sw/answer", fields).then((sent) => sent.json()).catch(() => null);
-  if (reply?.ok) return Promise.all([setBadge(reply.count), inTurn(copy)]);
+  if (reply?.ok) return Promise.all([setBadge(reply.count), queueCopyWork(copy)]);
   const why = reply?.by ? `${reply.by} settled it first.` : (reply?.message ?? "Dibs could not be reached. Tap to check.");
   return notify({ ...push, tag: `unsent-${push.itemId}`, title: reply ? "Your answer was not sent" : "Your answer may not have been sent", body: `${why}\n“${text}”` });
 }
@@ -43,7 +43,7 @@ async function openPage(url) {
 addEventListener("push", (event) => {
   // Browsers cancel the subscription of a site that lets a push go by unshown.
   const push = event.data?.json() ?? { title: "Something waits in your Inbox", url: INBOX };
-  event.waitUntil(Promise.all([notify(push, buttonsFor(push)), setBadge(push.count)]).then(() => inTurn(copy)));
+  event.waitUntil(Promise.all([notify(push, buttonsFor(push)), setBadge(push.count)]).then(() => queueCopyWork(copy)));
 });
 
 addEventListener("notificationclick", (event) => {

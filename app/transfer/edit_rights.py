@@ -1,4 +1,4 @@
-"""Which of the board's tasks an import may change. It carries no lease, and meets the rules of any such edit."""
+"""Which of the board's tasks an import may change. It follows the rules for an edit without a lease."""
 
 from collections.abc import Mapping
 
@@ -13,8 +13,8 @@ from app.tasks.safeguards import against_edit, against_move
 _NO_LEASE = "An agent needs a lease for that change, so a person must import it."
 
 
-class Fence:
-    """A preview only reads, so what history must say waits for `log`."""
+class EditRights:
+    """A preview cannot write, so refusals are collected here, and `log` adds them to the history."""
 
     def __init__(self, r: Reading) -> None:
         self._r = r
