@@ -38,11 +38,13 @@ def _ranked(scopes: str, most: str, page: str) -> str:
     """A shared word counts for more in a trigger, and for less the more memories have it."""
     best_first = "ORDER BY rank DESC, at DESC, memory_id"
     # The subselect hides the words from the planner, which would otherwise plan this anew for every start.
+    # OFFSET 0 has `most` worked out once for a word, and not again for each memory.
     return f"""SELECT m.*, cut FROM (
         SELECT memory_id, max(created_at) AS at, bool_or(bool_or(having_it >= most)) OVER () AS cut,
             sum((1 + 1.5::float * in_trigger::int)
                 / ln(2 + CASE WHEN having_it >= most THEN {_FOR_A_LEADING_WORD} ELSE having_it END)) AS rank
-        FROM unnest((SELECT {STEMS.format("about")})) word, LATERAL (SELECT {most} AS most) allowed, LATERAL (
+        FROM unnest((SELECT {STEMS.format("about")})) word, LATERAL (SELECT {most} AS most OFFSET 0) allowed,
+        LATERAL (
             SELECT memory_id, created_at, in_trigger, count(*) OVER () AS having_it FROM {scopes}, LATERAL (
                 SELECT * FROM memory_stems WHERE workspace_id = %(ws)s AND stem = word AND scope = name
                 ORDER BY in_trigger DESC, created_at DESC LIMIT most) s) weighed

@@ -13,10 +13,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from pi_heif import register_heif_opener
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, WebPImagePlugin
 
 _MAX_MEMORY = 2 * 1024**3
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "AVIF", "HEIF")
+# With its plugin imported here, Pillow need not load all the others to find it.
+_SMALLER_COPY = WebPImagePlugin.WebPImageFile.format
 _PREVIEW_SIDE = 640
 # Models refuse larger images, or scale them down themselves.
 _MODEL_SIDE, _MODEL_BYTES = 2000, 1024 * 1024
@@ -56,7 +58,9 @@ def _write_smaller_copies(image: Image.Image, folder: Path, *, for_model: bool) 
         image = image.convert("RGBA" if image.has_transparency_data else "RGB")
     for name, side, quality in [("model", _MODEL_SIDE, 85)] * for_model + [("preview", _PREVIEW_SIDE, 75)]:
         image.thumbnail((side, side))
-        ImageOps.exif_transpose(image).save(folder / name, "WEBP", quality=quality, method=2, icc_profile=colours)
+        ImageOps.exif_transpose(image).save(
+            folder / name, _SMALLER_COPY, quality=quality, method=2, icc_profile=colours
+        )
 
 
 def _prepare(path: Path, max_pixels: int) -> dict[str, object] | str | None:

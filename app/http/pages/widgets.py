@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Mapping
 from functools import cache
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from app.http.pages.assets import files
 
@@ -21,11 +21,13 @@ def icon(name: str) -> Markup:
 
 def attrs(values: Mapping[str, object]) -> Markup:
     """HTML attributes: True gives a bare one, and None or False leaves it out."""
-    return Markup().join(
-        Markup(' {}="{}"').format(name.replace("_", "-"), "" if value is True else value)
+    # Not `Markup.format`, which takes several times as long, and a page has hundreds of these.
+    pairs = [
+        f' {escape(name.replace("_", "-"))}="{"" if value is True else escape(value)}"'
         for name, value in values.items()
         if value is not None and value is not False
-    )
+    ]
+    return Markup("".join(pairs))
 
 
 def hue(name: str) -> int:
