@@ -15,9 +15,9 @@ from app.db.events import EventType
 from app.db.tables.landing import Trunk
 from app.db.tables.patches import Patch, Runner
 from app.db.transactions import Change, Reading
-from app.inbox.rules.alerts import active_alert
+from app.landing.rules.failing_trunks import alert_about
 from app.landing.rules.line import TRUNK_FAILS, Waiting, line_of
-from app.landing.rules.trunks import alert_key, find_trunk, landing_lost, leased_trunk, trunk_key, trunk_of
+from app.landing.rules.trunks import find_trunk, landing_lost, leased_trunk, trunk_key, trunk_of
 from app.patches.submitting import Commit
 from app.runners.keys import AsRunner, runner_of
 from app.runners.rules.pauses import pause_on
@@ -88,7 +88,7 @@ def start_landing(c: Change, args: StartLanding) -> Reply:
 
 def _is_to_check_again(c: Change, trunk: Trunk) -> bool:
     """Once, after a person has dismissed the alert: the check may have failed by chance, or for want of a service."""
-    alert = active_alert(c, alert_key(trunk.key)) if trunk.failing_commit and not trunk.checked_again else None
+    alert = alert_about(c, trunk) if trunk.failing_commit and not trunk.checked_again else None
     if is_dismissed := bool(alert and alert.settled_at):
         c.update(Trunk, trunk, checked_again=True)
     return is_dismissed

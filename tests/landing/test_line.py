@@ -150,6 +150,27 @@ def test_a_failing_trunk_stays_one_item_and_is_checked_again_once_dismissed(team
     assert team.state(task) == "landing"
 
 
+def test_the_one_item_names_the_tasks_that_have_waited_thirty_minutes_for_the_trunk(team, owner, agent, lander, clock):
+    agent.report_trunk(runnerKey=lander.key, commit=BASE, failedCheck=FAILED[0])
+    tasks = [team.task() for _ in range(2)]
+    for task in tasks:
+        lander.finish(task)
+        lander.say(trunkFails=True)
+
+    def item_after(minutes):
+        clock.advance(minutes=minutes)
+        (item,) = team.inbox()
+        return item
+
+    first, named = item_after(29), item_after(2)
+    assert named["message"].startswith(first["message"]) and named["message"].endswith("waiting to land: T-1, T-2.")
+    assert item_after(31)["id"] == named["id"] != first["id"]
+    owner.resolve_item(itemId=named["id"], verdict="done")
+    assert (item_after(31)["message"], lander.take()) == (named["message"], tasks)
+    agent.report_trunk(runnerKey=lander.key, commit=HEAD)
+    assert team.inbox() == []
+
+
 def test_after_a_restore_no_lease_is_live_and_a_waiting_step_is_asked_about(team, lander):
     lander.complete(task := team.task(), nextStep="Deploy.", needsReview=True)
     lander.submit(), settle(team, task), lander.take()

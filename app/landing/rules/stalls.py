@@ -2,14 +2,15 @@
 
 from app.claims.rules.runs import latest_run
 from app.db import uptime
+from app.db.tables.landing import Trunk
 from app.db.tables.patches import Patch
 from app.db.tables.runs import Item
 from app.db.tables.tasks import Task
 from app.db.transactions import Change, Reading
-from app.inbox.rules.alerts import active_alert
 from app.inbox.rules.items import Stuck, open_stuck_item
+from app.landing.rules.failing_trunks import alert_about, report_stalled_tasks
 from app.landing.rules.line import LANDING, PLACES, TRUNK_FAILS, Place, is_paused, is_to_land, stall_deadline
-from app.landing.rules.trunks import alert_key, expire_landings
+from app.landing.rules.trunks import expire_landings, find_trunk
 from app.patches.rules.reading import latest_patch
 from app.tasks.rules.loading import load_task
 
@@ -23,6 +24,7 @@ def open_stalled_items(c: Change) -> None:
     if not late:
         return
     places = {each.task: each for each in c.all(Place, PLACES, these=[patch.task for patch in late])}
+    failing: dict[str, Trunk] = {}
     for patch in late:
         assert patch.stalls_at
         if (served := uptime.served_from(c, patch.stalls_at)) is None:
@@ -31,19 +33,24 @@ def open_stalled_items(c: Change) -> None:
             c.update(Patch, patch, stalls_at=stall_deadline(c))
         elif served > patch.stalls_at:  # Nothing could land while no server was serving.
             c.update(Patch, patch, stalls_at=stall_deadline(c, served))
+        elif trunk := _failing_trunk(c, places[patch.task]):
+            failing[trunk.key] = trunk
         else:
             task = load_task(c, patch.task)
             open_stuck_item(c, task, latest_run(c, task), Stuck.LANDING_STALLED, because=patch.waits_for or _NO_LANDER)
+    for trunk in failing.values():
+        report_stalled_tasks(c, trunk)
 
 
 def _is_excused(c: Change, place: Place) -> bool:
-    """A running check is no stall. Nor is a failing trunk: it has its own item, and its patches wait for the fix."""
-    if is_paused(c, place):
-        return True
-    if place.waits_for == TRUNK_FAILS:
-        alert = active_alert(c, alert_key(place.key))
-        return bool(alert and not alert.settled_at)
-    return bool(place.holder) and not place.waits_for
+    """A pause is no stall, and nor is a running check."""
+    return is_paused(c, place) or (bool(place.holder) and not place.waits_for)
+
+
+def _failing_trunk(r: Reading, place: Place) -> Trunk | None:
+    """The trunk, if the patch waits for it to be mended and an item says so."""
+    trunk = find_trunk(r, place.key) if place.waits_for == TRUNK_FAILS else None
+    return trunk if trunk and alert_about(r, trunk) else None
 
 
 def stalled_patch(r: Reading, task: Task, item: Item) -> Patch | None:

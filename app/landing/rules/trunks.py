@@ -20,11 +20,6 @@ def trunk_key(of: Patch | Runner) -> str:
     return " ".join(filter(None, (of.land, place, of.trunk)))
 
 
-def alert_key(key: str) -> str:
-    """Of the alert that says that this trunk fails its check."""
-    return f"trunk {key}"
-
-
 def find_trunk(r: Reading, key: str) -> Trunk | None:
     return r.one(Trunk, f"{_TRUNKS} AND key = %(key)s", key=key)
 
