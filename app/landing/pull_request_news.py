@@ -16,13 +16,11 @@ from app.db.events import EventType
 from app.db.tables.patches import Patch, Runner
 from app.db.tables.tasks import Task
 from app.db.transactions import Change
-from app.inbox.rules.alerts import raise_alert
 from app.inbox.rules.items import Stuck, open_stuck_item, withdraw_items
 from app.inbox.rules.objections import with_note
 from app.landing.leases import lander_of
-from app.landing.rules.landed import record_merged
-from app.landing.rules.line import stall_deadline
-from app.landing.rules.merges_elsewhere import needs_verdict_here
+from app.landing.pull_request_merges import record_merge_on_github
+from app.landing.rules.line import is_current, stall_deadline
 from app.landing.rules.trunks import trunk_key
 from app.patches.rules.outcomes import must_be_seen_now, send_back_to_queue
 from app.patches.submitting import CheckResult, Commit, Paths
@@ -31,8 +29,6 @@ from app.tasks.rules.loading import load_task
 from app.tasks.rules.writing import change_task
 
 _PATCH = "SELECT * FROM patches WHERE run_id = %(run)s AND workspace_id = %(ws)s"
-_LAST_PUBLISHED = """SELECT * FROM patches WHERE task = %(task)s AND workspace_id = %(ws)s AND published_at IS NOT NULL
-                     AND merged_at IS NULL ORDER BY fencing DESC LIMIT 1"""
 _OFFERED = (State.REVIEW, State.LANDING)
 
 
@@ -91,20 +87,15 @@ def _apply(c: Change, runner: Runner, task: Task, patch: Patch, news: ReportPull
     if news.published:
         _record_published(c, patch, news.published)
     elif news.merged and patch.pull_request:
-        _record_merge(c, task, patch, news.merged)
+        record_merge_on_github(c, task, patch, news.merged.head, news.merged.commit)
     elif news.closed:
         _record_closed(c, task, patch)
-    elif not (_is_current(task, patch) and task.state in _OFFERED):
+    elif not (is_current(task, patch) and task.state in _OFFERED):
         return
     elif news.changes_requested or news.failed_check or news.conflicts:
         _send_back(c, runner, task, patch, news)
     else:
         _record_wait(c, patch, news.problem or news.waits_for, is_for_github=not news.problem)
-
-
-def _is_current(task: Task, patch: Patch) -> bool:
-    """No run has started since the patch, and the task is on the board."""
-    return task.fencing == patch.fencing and not (task.trashed_at or task.archived_at)
 
 
 def _record_published(c: Change, patch: Patch, published: Published) -> None:
@@ -123,42 +114,6 @@ def _record_wait(c: Change, patch: Patch, reason: str | None, *, is_for_github: 
         c.update(Patch, patch, stalls_at=stall_deadline(c))
     c.update(Patch, patch, waits_for=reason, waits_for_github=is_for_github)
     c.event(EventType.PULL_REQUEST_CHECKED, patch.task, runId=patch.run_id, reason=reason)
-
-
-def _record_merge(c: Change, task: Task, patch: Patch, merged: MergedOnGitHub) -> None:
-    if not patch.published_at and merged.head != patch.head:
-        # What was merged is the work from before this patch, which needs a pull request of its own.
-        c.update(Patch, patch, pull_request=None, pull_request_url=None, pull_request_open=False, waits_for=None)
-        if earlier := c.one(Patch, _LAST_PUBLISHED, task=task.number):
-            _record_merge(c, task, earlier, merged)
-        return
-    name, differs = task_id(task.number), merged.head != patch.head
-    c.update(Patch, patch, pull_request_open=False, merged_head=merged.head if differs else None)
-    remarks = []
-    if differs:
-        # A step was approved for the head that the person saw. It stays on the card as a proposal.
-        c.update(Patch, patch, approved_step=None)
-        c.event(EventType.OTHER_HEAD_MERGED, task.number, runId=patch.run_id, head=merged.head)
-        remarks.append(f"It was merged at commit {merged.head[:12]}, but the patch in Dibs ends at {patch.head[:12]}.")
-    is_finished_by_it = _is_current(task, patch) and task.state in (*_OFFERED, State.TODO, State.WAITING)
-    if is_finished_by_it and task.state != State.LANDING and needs_verdict_here(c, task, patch):
-        is_finished_by_it = False
-        remarks.append(f"Only {c.actor.name} says so, and this task needs a person's verdict in Dibs.")
-    unmet_notes = task.rework_note if task.state == State.TODO else None
-    if is_finished_by_it and unmet_notes:
-        remarks.append("It had been sent back, and no agent has acted on the notes below.")
-    is_told_as_withdrawn = patch.accepted_at and not patch.landing_failure  # By `record_merged`.
-    if not (is_finished_by_it or is_told_as_withdrawn or task.state == State.DONE):
-        remarks.append(f"The task stays in {task.state}, and any later work gets a new pull request.")
-    if is_finished_by_it and task.state != State.LANDING:
-        withdraw_items(c, task)
-        c.update(Patch, patch, accepted_at=c.now, approved_step=None)
-        change_task(c, task, state=State.LANDING, rework_note=None)
-    record_merged(c, patch, merged.commit)
-    if remarks:
-        title = f"{name} was merged on GitHub" + (" with other code than its patch" if differs else "")
-        message = " ".join([f"Pull request #{patch.pull_request} of {name} ({task.title}) is merged.", *remarks])
-        raise_alert(c, key=f"merged {patch.run_id}", title=title, message=message, detail=unmet_notes)
 
 
 def _record_closed(c: Change, task: Task, patch: Patch) -> None:

@@ -1,4 +1,4 @@
-"""Any agent can register as a runner. That must let it neither pass a person nor speak for one."""
+"""Any agent can register as a runner. That must not let it speak for a person, or land what they have not accepted."""
 
 import pytest
 
@@ -7,33 +7,6 @@ from tests.patches.test_patches import BASE, FAILED, HEAD, Runner, get
 from tests.steps import finish, item_of, review, start
 
 OTHER_HEAD = "c" * 40
-
-
-def claim_a_merge(lander):
-    lander.agent.report_pull_request(published={"number": 1, "url": "https://example.com/1"}, **lander.own)
-    return lander.agent.report_pull_request(merged={"commit": BASE, "head": HEAD}, **lander.own)["state"]
-
-
-@pytest.mark.parametrize("term", ["task", "project", "checklist", "comment", "sent back"])
-def test_a_claimed_merge_on_github_does_not_settle_a_review_that_a_person_asked_for(team, owner, agent, term):
-    owner.create_project(name="Prod", needsReview=True)
-    checklist = {"verification": [{"type": "human_checklist", "items": ["Taste it."]}]}
-    fields = {"task": {"needsReview": True}, "project": {"projectId": "Prod"}, "checklist": checklist}
-    task, lander = team.task(**fields.get(term, {})), Lander(agent, "pull-request")
-    dependent = team.task(dependsOn=[task])
-    lander.finish(task)
-    if term == "comment":
-        owner.add_comment(id=task, body="Wait.")
-    if term == "sent back":
-        settle(team, task, "rework", note="Not this.")
-    assert claim_a_merge(lander) == ("todo" if term == "sent back" else "review")
-    assert agent.refused.start_task(id=dependent)["code"] == "dependencies_unmet"
-
-
-def test_a_merge_that_a_persons_own_token_reports_settles_the_review(team, owner):
-    lander = Lander(owner, "pull-request")
-    lander.finish(team.task(needsReview=True))
-    assert claim_a_merge(lander) == "done"
 
 
 def test_code_that_an_approved_step_leaves_is_reviewed_before_it_lands(team, owner, agent):

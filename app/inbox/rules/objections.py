@@ -39,8 +39,6 @@ class Objections:
     sent_back: bool = False
     stops: list[Reply] = field(default_factory=list)
     """Each time that a person ended a run, and why."""
-    made_here: bool = False
-    """Whether a person made any of them in Dibs. A runner relays others from a pull request."""
 
 
 def objections(r: Reading, task: Task, *, ended_runs: int) -> Objections:
@@ -52,7 +50,7 @@ def objections(r: Reading, task: Task, *, ended_runs: int) -> Objections:
         for each in found
         if each.is_stop
     ]
-    return Objections(len(stops) < len(found), stops, any(each.actor_kind != AuthorKind.AGENT for each in found))
+    return Objections(len(stops) < len(found), stops)
 
 
 def would_bypass_person(r: Reading, task: Task) -> bool:

@@ -10,6 +10,7 @@ from app.db.transactions import Change
 from app.inbox.rules.alerts import raise_alert
 from app.inbox.rules.items import Stuck, open_items, open_stuck_item, withdraw_items
 from app.landing.rules.acceptance import go_on_as_accepted
+from app.landing.rules.line import is_current
 from app.tasks.rules.loading import load_task
 
 _ACCEPTED_SINCE = """SELECT FROM patches WHERE task = %(task)s AND workspace_id = %(ws)s AND fencing > %(fencing)s
@@ -31,7 +32,7 @@ def record_merged(c: Change, patch: Patch, commit: str | None) -> None:
 
 def _waits_only_for(c: Change, task: Task, patch: Patch) -> bool:
     """It is landing, or landing itself sent it elsewhere and nobody has taken it up since."""
-    if task.fencing != patch.fencing or task.trashed_at or task.archived_at:
+    if not is_current(task, patch):
         return False
     if task.state == State.TODO:
         return bool(patch.landing_failure) and task.follow_up in (FollowUp.CONFLICT, FollowUp.CHECK)

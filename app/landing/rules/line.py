@@ -61,6 +61,11 @@ def is_to_land(patch: Patch) -> bool:
     return patch.land != LandMode.OFF and patch.merged_at is None
 
 
+def is_current(task: Task, patch: Patch) -> bool:
+    """No run has started since the patch, and the task is on the board."""
+    return task.fencing == patch.fencing and not (task.trashed_at or task.archived_at)
+
+
 def join_line(c: Change, task: Task, patch: Patch) -> None:
     c.update(Patch, patch, accepted_at=c.now, stalls_at=stall_deadline(c), waits_for=None, landing_failure=None)
     change_task(c, task, state=State.LANDING)
