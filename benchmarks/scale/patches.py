@@ -35,9 +35,16 @@ def under_a_runner(v: Visit) -> None:
     v.call("report_merged", runnerKey=key, patches=[{"runId": each["runId"], "commit": HEAD} for each in unmerged])
 
 
-def landing(v: Visit) -> None:
+def _submitted_patch(v: Visit, land: str, origin: str | None = None) -> tuple[str, str]:
+    """A new runner's key, and the run whose patch it has sent."""
     key = v.arrange(
-        "register_runner", machine="laptop", command="claude", cloneId=uuid4().hex, trunk="main", land="local"
+        "register_runner",
+        machine="laptop",
+        command="claude",
+        cloneId=uuid4().hex,
+        repository=origin,
+        trunk="main",
+        land=land,
     )["runnerKey"]
     started = v.arrange("start_task", id=v.task())
     own = {"runnerKey": key, "runId": started["runId"]}
@@ -45,37 +52,32 @@ def landing(v: Visit) -> None:
     v.arrange("complete_task", leaseToken=started["leaseToken"], outcome="Done.")
     v.arrange("upload_diff", files=FILES, **own)
     v.arrange("submit_patch", branch="dibs/menu", base=BASE, head=HEAD, fileCount=1, **own)
+    return key, started["runId"]
+
+
+def landing(v: Visit) -> None:
+    key, run = _submitted_patch(v, "local")
     v.call("watch_line", has="waiting", runnerKey=key)
     lease = {"runnerKey": key, "landingId": v.call("start_landing", has="patches", runnerKey=key)["landingId"]}
     v.call("renew_landing", **lease)
-    v.call("replace_diff", runId=started["runId"], files=FILES, **lease)
+    v.call("replace_diff", runId=run, files=FILES, **lease)
     v.call("report_trunk", runnerKey=key, commit=BASE)
     v.call("confirm_landing", commit=BASE, heads=[HEAD], **lease)
-    v.arrange("report_merged", runnerKey=key, patches=[{"runId": started["runId"], "commit": BASE}])
+    v.arrange("report_merged", runnerKey=key, patches=[{"runId": run, "commit": BASE}])
     v.call("finish_landing", **lease)
     _pull_request(v)
 
 
 def _pull_request(v: Visit) -> None:
-    origin = f"https://example.com/us/{uuid4().hex}"
-    key = v.arrange(
-        "register_runner",
-        machine="laptop",
-        command="claude",
-        cloneId="clone",
-        repository=origin,
-        trunk="main",
-        land="pull-request",
-    )["runnerKey"]
-    started = v.arrange("start_task", id=v.task())
-    own = {"runnerKey": key, "runId": started["runId"]}
-    v.arrange("prepare_run", leaseToken=started["leaseToken"], **own)
-    v.arrange("complete_task", leaseToken=started["leaseToken"], outcome="Done.")
-    v.arrange("upload_diff", files=FILES, **own)
-    v.arrange("submit_patch", branch="dibs/menu", base=BASE, head=HEAD, fileCount=1, **own)
+    key, run = _submitted_patch(v, "pull-request", f"https://example.com/us/{uuid4().hex}")
     v.call("watch_pull_requests", has="patches", runnerKey=key)
-    v.arrange("report_pull_request", published={"number": 1, "url": "https://example.com/us/menu/pull/1"}, **own)
-    v.call("report_pull_request", merged={"commit": BASE, "head": HEAD}, **own)
+    v.arrange(
+        "report_pull_request",
+        published={"number": 1, "url": "https://example.com/us/menu/pull/1"},
+        runnerKey=key,
+        runId=run,
+    )
+    v.call("report_pull_request", merged={"commit": BASE, "head": HEAD}, runnerKey=key, runId=run)
 
 
 def patched_task(v: Visit) -> str:
