@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from app.core.platforms import flush_to_disk, lock_until_closed
 
@@ -43,6 +43,17 @@ def replace(path: Path, text: str, *, flush: bool = False) -> None:
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with path.open("a") as file:
-        lock_until_closed(file)
-        yield
+    while True:
+        with path.open("a") as file:
+            lock_until_closed(file)
+            if is_still_at(file, path):
+                yield
+                return
+
+
+def is_still_at(file: IO[str], path: Path) -> bool:
+    """The holder of a lock may delete its file. Whoever was waiting for it has then locked nothing."""
+    try:
+        return os.path.samestat(os.fstat(file.fileno()), path.stat())
+    except FileNotFoundError:
+        return False

@@ -1,4 +1,4 @@
-"""Telling the server which patches have reached the trunk, however they got there."""
+"""Telling the server which patches have reached the trunk, however they got there, and tidying up after them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -7,6 +7,7 @@ from threading import Event, Thread
 
 from app.cli.failures import Json, Refused
 from app.cli.git import GitFailed
+from app.cli.landing.tidying import Tidier
 from app.cli.lease import TIMEOUT
 from app.cli.patches.commits import merged_at, present
 from app.cli.runner.registration import Registration
@@ -27,6 +28,7 @@ class MergeWatch:
         self._repository, self._registration = repository, registration
         # For each patch's head, the tips of the trunk that are known to lack it.
         self._searched: dict[str, list[str]] = {}
+        self._tidier = Tidier(repository, registration.server)
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -39,6 +41,7 @@ class MergeWatch:
         finally:
             done.set()
         watcher.join()
+        self._tidy()
 
     def look(self, *, is_first: bool = False) -> None:
         root = self._repository.root
@@ -61,6 +64,13 @@ class MergeWatch:
         self.look(is_first=True)
         while not done.wait(LOOK_EVERY):
             self.look()
+            self._tidy()
+
+    def _tidy(self) -> None:
+        """With landing off, branches are the user's to merge and to delete."""
+        with suppress(Refused, GitFailed, OSError):
+            for tip in self._repository.trunk_tips() if self._repository.config.land != "off" else []:
+                self._tidier.tidy(tip, {patch["id"] for patch in unmerged_patches(self._registration)})
 
     def _find(self, head: str, tips: list[str]) -> str | None:
         searched = self._searched.get(head, [])

@@ -47,6 +47,10 @@ class Repository:
     def worktrees(self) -> Path:
         return self.root / ".dibs"
 
+    def task_lock(self, task: str) -> Path:
+        """It is held for as long as a run works in the task's worktree."""
+        return self.worktrees / f"{task}.lock"
+
     def remotes(self) -> list[str]:
         """Each address as it is written, and as `insteadOf` rewrites it."""
         written = (ask_git(self.root, "config", "--get-regexp", r"^remote\..*\.url$") or "").splitlines()

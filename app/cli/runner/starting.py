@@ -19,7 +19,7 @@ from app.cli.runner.preparing import check_out_submodules, copied_paths, copy_in
 from app.cli.runner.repository import Repository
 from app.cli.runner.supervising import supervise
 from app.cli.runner.trunk_merging import merge_trunk
-from app.cli.runner.worktrees import Worktree, is_task_branch, open_worktree
+from app.cli.runner.worktrees import Worktree, open_worktree, task_of_branch
 
 OUTPUT_CHARACTERS = 3000
 # In the worktree's git folder, once `setup` has succeeded there.
@@ -90,7 +90,7 @@ def open_for(run: Run, repository: Repository, prepared: Json) -> Start:
         excluded.append(earlier["head"])
     # The user's own branch is where the work is headed, unless they have a task's branch checked out to review it.
     users_branch = current_branch(repository.root)
-    if not is_task_branch(users_branch or "") and (
+    if not task_of_branch(users_branch or "") and (
         not worktree.continues or users_branch not in (None, earlier_branch)
     ):
         excluded.append(starting_point)

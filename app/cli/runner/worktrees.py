@@ -15,6 +15,7 @@ from app.cli.runner.repository import Repository
 
 _BRANCH_BYTES = 60
 _OWN_BRANCH = re.compile(r"dibs/(T-\d+)(-|$)")
+_OWN_WORKTREE = re.compile(r"(T-\d+)(\.\d+)?")
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ def open_worktree(
         listed = list_worktrees(root)
         earlier = branch_tip(root, earlier_branch) if earlier_branch and not earlier_branch.startswith("-") else None
         name, start = earlier_branch if earlier else None, earlier or next(iter(present(root, [earlier_head])), None)
-        for each in [each for each in listed if _belongs_to(repository, task, each.path)]:
+        for each in [each for each in listed if task_of_worktree(repository, each.path) == task]:
             # Its command may have switched or renamed the branch, and the runner been killed before it could say so.
             is_latest = not start or each.branch == name or is_ancestor(root, start, each.head)
             if (each.path / ".git").exists():
@@ -115,8 +116,14 @@ def put_on_branch(repository: Repository, task: str, title: str, path: Path) -> 
     return branch
 
 
-def is_task_branch(branch: str) -> bool:
-    return bool(_OWN_BRANCH.match(branch))
+def task_of_branch(branch: str) -> str | None:
+    named = _OWN_BRANCH.match(branch)
+    return named[1] if named else None
+
+
+def task_of_worktree(repository: Repository, path: Path) -> str | None:
+    named = _OWN_WORKTREE.fullmatch(path.name)
+    return named[1] if named and path.parent == repository.worktrees else None
 
 
 def _reopen(repository: Repository, task: str, title: str, path: Path) -> Worktree:
@@ -139,7 +146,8 @@ def _choose_branch(
     # Checked out by a person, say to review it, or by another task's run.
     taken = {each.branch for each in listed}
     branch = branch_name(task, title)
-    if earlier and earlier not in taken and not _is_trunk(repository, earlier) and not _is_anothers(earlier, task):
+    is_free = earlier not in taken and task_of_branch(earlier or "") in (None, task)
+    if earlier and is_free and not _is_trunk(repository, earlier):
         branch = earlier
     tip = _local_tip(repository.root, branch)
     if not tip:
@@ -154,15 +162,6 @@ def list_worktrees(folder: Path) -> list[Listed]:
     listing = git(folder, "worktree", "list", "--porcelain", "-z")
     found = re.findall(r"worktree ([^\0]+)\0HEAD (\w+)\0(?:branch refs/heads/([^\0]+))?", listing)
     return [Listed(Path(path), head, branch or None) for path, head, branch in found]
-
-
-def _belongs_to(repository: Repository, task: str, path: Path) -> bool:
-    return path.parent == repository.worktrees and path.name.partition(".")[0] == task
-
-
-def _is_anothers(branch: str, task: str) -> bool:
-    named = _OWN_BRANCH.match(branch)
-    return bool(named and named[1] != task)
 
 
 def _is_trunk(repository: Repository, branch: str) -> bool:
