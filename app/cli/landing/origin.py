@@ -10,7 +10,15 @@ from app.cli.patches.commits import not_contained, present
 
 # A remote that has stopped answering must not hold a trunk's lease for ever.
 _SECONDS = 900
+_SECONDS_AT_START = 20
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc", "origin")
+
+
+def ask_default_branch(root: Path) -> str | None:
+    """For a repository that was pushed to origin and not cloned from it, and so has no `origin/HEAD`."""
+    listed = git(root, "ls-remote", "--symref", "origin", "HEAD", seconds=_SECONDS_AT_START)
+    found = re.search(r"^ref: refs/heads/(.+)\tHEAD$", listed, re.MULTILINE)
+    return found[1] if found else None
 
 
 def fetch_branch(root: Path, branch: str) -> str:
@@ -65,12 +73,11 @@ def push(folder: Path, commit: str, branch: str) -> None:
 
 def push_task_branch(root: Path, task: str, branch: str, head: str) -> str:
     """Returns its name at origin, which is always one of the task's own, so no branch of a person's is moved."""
-    if re.match(rf"dibs/{task}(-|$)", branch):
-        try:
-            push(root, head, branch)
-            return branch
-        except GitFailed as error:  # Its agent may have rewritten commits that were pushed before.
-            if "[rejected]" not in str(error):
-                raise
+    try:
+        push(root, head, name := branch if re.match(rf"dibs/{task}(-|$)", branch) else f"dibs/{task}")
+        return name
+    except GitFailed as error:  # Its agent may have rewritten commits that were pushed before.
+        if "[rejected]" not in str(error):
+            raise
     push(root, head, fresh := f"dibs/{task}-{head[:12]}")
     return fresh

@@ -9,11 +9,13 @@ from typing import TypeVar
 
 import click
 
-from app.cli.git import ask_git
+from app.cli.git import GitFailed, ask_git
+from app.cli.landing.origin import ask_default_branch
 from app.cli.patches.commits import branch_tip, commit_of, current_branch, default_branch, origin_url
 
 FILE = "dibs.toml"
 LAND_MODES = ("off", "local", "push", "pull-request")
+_AT_ORIGIN = ("push", "pull-request")
 _EXAMPLES = {
     "trunk": '"main"',
     "setup": '"npm ci"',
@@ -52,7 +54,7 @@ class Config:
 
     @property
     def lands_at_origin(self) -> bool:
-        return self.land in ("push", "pull-request")
+        return self.land in _AT_ORIGIN
 
     def describe(self) -> list[str]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -77,8 +79,11 @@ def load_config(root: Path, flags: Flags) -> Config:
         lists[key] = tuple(given[key].inner_path(each) for each in lists.get(key, ()))
     for pattern in lists["copy"]:
         _require_ignored(root, given["copy"], pattern)
-    trunk = _trunk(root, given["trunk"]) if "trunk" in given else default_branch(root) or current_branch(root)
-    return Config(trunk=trunk, land=_land(root, given["land"], trunk) if "land" in given else "off", **lists)
+    land = _land_mode(given["land"]) if "land" in given else "off"
+    trunk = _trunk(root, given["trunk"]) if "trunk" in given else _default_trunk(root, land)
+    if land != "off":
+        _require_able_to_land(root, given["land"], trunk)
+    return Config(trunk=trunk, land=land, **lists)
 
 
 def _read(path: Path) -> dict[str, object]:
@@ -153,15 +158,31 @@ def _trunk(root: Path, value: _Value) -> str:
     return name
 
 
-def _land(root: Path, value: _Value, trunk: str | None) -> str:
+def _default_trunk(root: Path, land: str) -> str | None:
+    name = default_branch(root)
+    if name is None and land != "off" and origin_url(root):
+        try:
+            name = ask_default_branch(root)
+        except GitFailed as error:
+            if land in _AT_ORIGIN:  # A guess could push the work to whichever branch is checked out.
+                fix = f"Write trunk = {_EXAMPLES['trunk']} in {FILE}, or give --trunk."
+                raise click.ClickException(f"Origin did not say which is its default branch. {fix}\n{error}") from None
+    return name or current_branch(root)
+
+
+def _land_mode(value: _Value) -> str:
     if (mode := value.text()) not in LAND_MODES:
         raise value.error(f"is {mode}, which is none of {', '.join(LAND_MODES)}")
-    if mode != "off" and trunk is None:
+    return mode
+
+
+def _require_able_to_land(root: Path, value: _Value, trunk: str | None) -> None:
+    mode = value.text()
+    if trunk is None:
         raise value.error(f"is {mode}, but no branch is checked out to be the trunk", 'Write trunk = "main".')
-    if mode in ("push", "pull-request") and not origin_url(root):
+    if mode in _AT_ORIGIN and not origin_url(root):
         raise value.error(f"is {mode}, but there is no remote named origin", 'Add one, or write land = "local".')
     if mode == "local" and not commit_of(root, f"refs/heads/{trunk}"):
         raise value.error(
             f"is local, but this clone has no branch {trunk}", f"Run `git branch {trunk} origin/{trunk}`."
         )
-    return mode

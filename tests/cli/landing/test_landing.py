@@ -2,6 +2,7 @@
 
 import pytest
 
+from app.cli.runner.config import load_config
 from tests.cli.landing.clones import add_origin, commit_on, landed
 from tests.cli.runner.test_patches import COMMIT, Plan, commit_files
 from tests.cli.terminal import git
@@ -84,7 +85,7 @@ def test_a_secret_or_a_review_path_is_not_pushed_until_it_is_accepted(plan, team
     options = ("--land=push", "--review=ci/**")
     plan.drain(*options, PAYMENTS_SECRET="correct-horse-battery-9")
     branches = git("for-each-ref", "--format=%(refname:short)", cwd=origin).split()
-    assert branches == [f"dibs/{shared}-{plan.patch(shared)['head'][:12]}", "main"]
+    assert branches == [f"dibs/{shared}", "main"]
     assert (item_of(team, secret)["reasons"], accept(team, guarded)) == (["secret"], "landing")
     plan.drain(*options)
     assert landed(origin) == [guarded]
@@ -178,6 +179,15 @@ def test_a_head_that_is_on_the_trunk_already_is_recorded_and_not_merged_again(cl
     assert (land(), git("rev-parse", "main")) == (0, tip)
     assert [team.state(task) for task in (merged, squashed, dropped)] == ["done", "done", "backlog"]
     assert [item["title"] for item in team.inbox()] == [f"{dropped} landed after it was withdrawn"]
+
+
+def test_the_trunk_is_origins_default_branch_even_where_git_has_not_noted_that(repository, dibs):
+    origin = add_origin(repository)
+    git("update-ref", "--no-deref", "-d", "refs/remotes/origin/HEAD")
+    git("switch", "--create", "my-idea")
+    assert {load_config(repository, {"land": (land,)}).trunk for land in ("local", "push")} == {"main"}
+    origin.rename(origin.with_name("gone"))
+    assert 'Write trunk = "main"' in dibs("land", "--land=push", code=1)
 
 
 @pytest.mark.parametrize(
