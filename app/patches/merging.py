@@ -84,11 +84,15 @@ def report_merged(c: Change, args: ReportMerged) -> Reply:
     """A runner says that it has seen these patches on the trunk."""
     runner, commits = runner_of(c, args.runner_key), {each.run_id: each.commit for each in args.patches}
     patches = c.all(Patch, _REPORTED, runs=list(commits), clone=runner.clone_id, repo=runner.repo_key)
-    # Only GitHub can say at which head a pull request was merged, so that is left to `report_pull_request`.
-    patches = [patch for patch in patches if not patch.pull_request_open and _sees_its_trunk(c, runner, patch)]
+    patches = [patch for patch in patches if _sees_its_trunk(c, runner, patch) and not _is_followed(c, patch)]
     for patch in patches:
         record_merged(c, patch, commits[patch.run_id])
     return {"merged": [task_id(patch.task) for patch in patches]}
+
+
+def _is_followed(r: Reading, patch: Patch) -> bool:
+    """Only GitHub can say at which head a pull request was merged, so that is left to `report_pull_request`."""
+    return patch.pull_request_open or bool(patch.pull_request and load_task(r, patch.task).state == State.WAITING)
 
 
 def _sees_its_trunk(r: Reading, runner: Runner, patch: Patch) -> bool:

@@ -30,8 +30,19 @@ class Check:
 
 
 def checks_of(github: GitHub, commit: str) -> list[Check]:
-    runs = [_from_run(run) for run in github.check_runs(commit) or []]
-    return runs + [_from_status(status) for status in github.statuses(commit) or []]
+    """The latest of each name. A workflow that runs again, as when a title is edited, leaves its old run listed."""
+    latest = {run["name"]: run for run in _oldest_first(github, commit)}
+    return [*map(_from_run, latest.values()), *map(_from_status, github.statuses(commit) or [])]
+
+
+def failed_runs(github: GitHub, commit: str) -> list[Check]:
+    """Even those with a later run of the same name, which may belong to another workflow."""
+    return [check for check in map(_from_run, _oldest_first(github, commit)) if check.outcome == Outcome.FAILED]
+
+
+def _oldest_first(github: GitHub, commit: str) -> list[Json]:
+    """A run that has not ended counts as the latest."""
+    return sorted(github.check_runs(commit) or [], key=lambda run: (run["conclusion"] is None, run["id"]))
 
 
 def named(checks: list[Check], outcome: Outcome) -> list[str]:

@@ -13,6 +13,7 @@ from app.cli.git import GitFailed
 from app.cli.landing.context import LanderContext
 from app.cli.landing.lander import Lander
 from app.cli.landing.origin import fetch_commits
+from app.cli.patches.commits import merged_at
 from app.cli.pull_requests.gh import GitHubBusy, GitHubFailed
 from app.cli.pull_requests.github import GitHub
 from app.cli.pull_requests.merging import REFUSED, merge
@@ -120,7 +121,7 @@ class PullRequestLander(Lander):
             commit = pull.get("merge_commit_sha") or self.context.repository.starting_point()
             return {"merged": {"commit": commit, "head": pull["head"]["sha"]}}
         if pull and pull["state"] == "closed" and not ("text" in patch and is_replaced(pull)):
-            return {"closed": True}
+            return self._closed(patch)
         if "text" in patch:
             if not fetch_commits(self.context.repository.root, [patch["head"]]):
                 return None if patch.get("waitsFor") else NOT_HERE
@@ -133,7 +134,16 @@ class PullRequestLander(Lander):
             return news
         return merge(self.context, self._github, patch, patches, self._lease_seconds)
 
+    def _closed(self, patch: Json) -> Json:
+        """People who merge a branch with git, squashed or rebased, then close its pull request."""
+        root, head, tip = self.context.repository.root, patch["head"], self.context.repository.starting_point()
+        commit = merged_at(root, head, tip) if fetch_commits(root, [head]) else None
+        return {"merged": {"commit": commit, "head": head}} if commit else {"closed": True}
+
     def _report(self, patch: Json, news: Json) -> None:
+        if "merged" in news:
+            with suppress(GitFailed):  # The task's branch is removed once this clone has the merge.
+                self.context.repository.starting_point()
         reasons = {
             key: self.context.clean(news[key], _REASON_CHARACTERS) for key in news.keys() & {"waitsFor", "problem"}
         }

@@ -6,7 +6,7 @@ from app.cli.landing.context import LanderContext
 from app.cli.landing.origin import fetch_commits
 from app.cli.patches.commits import try_merge
 from app.cli.patches.sending import listed
-from app.cli.pull_requests.ci import Check, Outcome, checks_of, named
+from app.cli.pull_requests.ci import Check, Outcome, checks_of, failed_runs, named
 from app.cli.pull_requests.feedback import requested_changes
 from app.cli.pull_requests.github import GitHub
 from app.cli.runner.checking import OUTPUT_CHARACTERS, check_result
@@ -38,6 +38,8 @@ def status_of(context: LanderContext, github: GitHub, patch: Json, pull: Json) -
     checks = checks_of(github, head)
     if pull["mergeable"] is False:
         return _conflict(context, head)
+    if pull["mergeable_state"] == "unstable" and all(check.outcome == Outcome.PASSED for check in checks):
+        checks += failed_runs(github, head)  # GitHub counts a failure that seemed to have been replaced.
     if named(checks, Outcome.FAILED):
         return _failure(context, github, checks)
     if reason := _wait(pull, checks):

@@ -1,6 +1,5 @@
 """From a stopped command to a patch on the server: commit what is left, read the branch, check it, and send it."""
 
-from contextlib import suppress
 from pathlib import Path
 from threading import Event
 
@@ -9,7 +8,7 @@ from app.cli.git import GitFailed, git, git_entries, readable
 from app.cli.landing.origin import push_task_branch
 from app.cli.patches.reading import Patch, changes_since, commits_with_secrets, read_patch, touched_between
 from app.cli.patches.sending import diff_parts, listed, patch_arguments
-from app.cli.pull_requests.branch import rejoin
+from app.cli.pull_requests.branch import put_on_pull_request
 from app.cli.runner.checking import OUTPUT_CHARACTERS, CheckInterrupted, check_result, run_checks
 from app.cli.runner.cleanup import noting_generated
 from app.cli.runner.config import FILE
@@ -38,8 +37,7 @@ class Finish:
             if self.repository.config.commits_leftovers:
                 self._commit_leftovers()
             if start.pushed and not self.checks:
-                with suppress(GitFailed):  # Then a new pull request replaces the old one.
-                    rejoin(self.worktree.path, run.task, start.pushed)
+                put_on_pull_request(self.repository, self.worktree.path, run.task, start.pushed)
         self.uncommitted = self._uncommitted()
         self.patch = self._read(branch)
 

@@ -60,10 +60,12 @@ class GitHub:
         self.pulls[number][kind].append(entry)
         return entry["id"]
 
-    def run_check(self, commit, name, conclusion, summary=None):
+    def run_check(self, commit, name, conclusion, summary=None, again=True):
+        """Without `again`, it is a new workflow run, and GitHub goes on listing the older one."""
         run = {"name": name, "status": "completed" if conclusion else "in_progress", "conclusion": conclusion}
         run |= {"output": {"title": None, "summary": summary}, "html_url": f"{ADDRESS}/runs/1", "details_url": None}
-        self.check_runs[commit] = [*(each for each in self.check_runs[commit] if each["name"] != name), run]
+        others = [each for each in self.check_runs[commit] if not (again and each["name"] == name)]
+        self.check_runs[commit] = [*others, run | {"id": next(self._ids)}]
 
     # Its API.
 

@@ -5,13 +5,16 @@ import time
 import pytest
 
 from app.cli.landing.context import LanderContext
+from app.cli.pull_requests.branch import put_on_pull_request
 from app.cli.pull_requests.github import locate
 from app.cli.pull_requests.lander import lander_for
+from app.cli.runner.merge_watch import MergeWatch
 from app.cli.runner.registration import Registration
+from app.cli.runner.repository import Repository
 from app.cli.runner.secrets import redactor_of
 from app.cli.server import Server
 from tests.cli.landing.clones import Clone, commit_on, landed
-from tests.cli.runner.test_patches import COMMIT, Plan
+from tests.cli.runner.test_patches import COMMIT, Plan, commit_files
 from tests.cli.terminal import git
 from tests.patches.test_patches import FAILED
 from tests.steps import item_of
@@ -68,6 +71,29 @@ def test_a_plan_goes_through_squashed_pull_requests_with_rework_in_the_same_one(
     dibs.finish(dibs.start("land", "--drain", *options))
     assert (team.state(second), landed(github.origin), team.inbox()) == ("done", [first, second], [])
     assert git("diff", "--name-only", "main~", "main", cwd=github.origin) == "two"
+    assert git("branch", "--list", "dibs/*") == ""
+
+
+def test_a_commit_added_during_rework_stays_in_the_one_pull_request(github, dibs, team, tmp_path):
+    theirs = "git push -q origin $(cat ../../.git/theirs):refs/heads/dibs/$DIBS_TASK_ID"
+    plan = Plan(dibs, team, tmp_path)
+    task = plan.task(f"if test -f one; then {theirs}; else git switch -qc mine; fi; echo more >> one")
+    plan.drain("--land=pull-request")
+    (tmp_path / "work/.git/theirs").write_text(commit_on(".", github.head(1), theirs="A suggestion"))
+    settle(team, task, "rework", note="More.")
+    plan.drain("--land=pull-request")
+    assert (list(github.pulls), github.head(1), plan.paths(task)) == ([1], plan.patch(task)["head"], ["one", "theirs"])
+    assert git("branch", "--list", "dibs/*", cwd=github.origin) == f"dibs/{task}"
+
+
+def test_a_commit_that_the_command_pushed_and_then_undid_does_not_come_back(github, repository):
+    pushed = git("rev-parse", "HEAD")
+    git("switch", "--create", "dibs/T-1")
+    commit_files(repository, mistake="1")
+    git("push", "origin", "HEAD")
+    git("reset", "--hard", pushed)
+    put_on_pull_request(Repository.around(repository, {}), repository, "T-1", pushed)
+    assert git("rev-parse", "HEAD") == pushed
 
 
 def test_an_accepted_head_is_merged_only_once_github_allows_and_waiting_is_no_stall(github, clone, look, team, clock):
@@ -102,7 +128,7 @@ def test_an_accepted_head_is_merged_only_once_github_allows_and_waiting_is_no_st
 
 @pytest.mark.parametrize("differs", [False, True])
 def test_a_merge_on_github_makes_it_done_and_approves_no_step(github, clone, look, team, differs):
-    task = clone.patch(menu="1", receipt={"nextStep": "Deploy.", "needsReview": True})
+    task = clone.patch(menu="1", receipt={"nextStep": "Deploy."}, fields={"needsReview": True})
     look()
     if differs:
         other = commit_on(github.origin, github.head(1), menu="2")
@@ -187,9 +213,9 @@ def test_work_done_after_a_merge_gets_a_pull_request_of_its_own(github, clone, l
     github.merge(1)
     if is_seen_in_time:
         look()
-        # A runner's word on the merge does not overrule the person who sent the task back.
-        assert (team.state(task), team.inbox()[0]["detail"]) == ("todo", "Add soup.")
+        assert team.state(task) == "todo"
     clone.patch(task, on=clone.heads[task], soup="1")
+    assert clone.briefing["reworkNote"] == "Add soup."
     look(2)
     assert (team.state(task), github.head(2)) == ("review", clone.heads[task])
     assert f"{task} was merged on GitHub" in [item["title"] for item in team.inbox()]
@@ -214,15 +240,34 @@ def test_the_item_about_a_failing_trunk_is_withdrawn_once_it_is_mended(github, c
     assert team.inbox() == []
 
 
-def test_closed_unmerged_goes_to_the_inbox_and_is_done_if_merged_after_all(github, clone, look, team):
+@pytest.mark.parametrize("way", ["on GitHub", "squashed with git"])
+def test_closed_unmerged_goes_to_the_inbox_and_is_done_if_merged_after_all(github, clone, look, team, way):
     task = clone.patch(menu="1")
     look()
     github.pulls[1]["state"] = "closed"
     look(2)
     assert [item["reason"] for item in team.inbox()] == ["pull_request_closed"]
-    github.merge(1)
+    if way == "on GitHub":
+        github.merge(1)
+    else:
+        git("push", "origin", commit_on(".", "main", menu="1") + ":main")
+    MergeWatch(clone.repository, look.lander.context.registration).look(is_first=True)
     look()
     assert (team.state(task), team.inbox()) == ("done", [])
+
+
+@pytest.mark.parametrize(
+    ("older", "by_github", "state"),
+    [("cancelled", "clean", "done"), ("failure", "clean", "done"), ("failure", "unstable", "todo")],
+)
+def test_a_replaced_check_counts_only_if_github_counts_it(github, clone, look, team, older, by_github, state):
+    settle(team, task := clone.patch(menu="1"))
+    look()
+    for conclusion in (older, "success"):
+        github.run_check(clone.heads[task], "tests", conclusion, again=False)
+    github.pulls[1]["mergeable_state"] = by_github
+    look()
+    assert team.state(task) == state
 
 
 @pytest.mark.parametrize("script", ['echo "# x" > dibs.toml', f"echo ghp_{'a1B2' * 9} > key"])
