@@ -86,8 +86,15 @@ def test_at_a_terminal_the_proposal_can_be_changed(dibs, repository, owner, monk
     assert "dibs run --project 'Our menu' -- " in said and "need no review" in said
 
 
+def test_a_fork_is_told_to_name_the_project_whose_tasks_it_would_otherwise_skip(dibs, repository, owner):
+    owner.create_project(name="Menu", repo="https://example.com/them/menu")
+    git("remote", "add", "origin", "https://example.com/me/menu")
+    assert "dibs run --project Menu -- " in dibs("init", "--project", "Menu")
+
+
 def test_a_refusal_names_the_fix_and_writes_nothing(dibs, repository, owner, home, monkeypatch):
     assert "no such branch" in dibs("init", "--trunk", "develop", code=1)
+    assert "no remote named origin" in dibs("init", "--land", "push", code=1)
     owner.create_project(name="Work", repo="https://example.com/them/work")
     assert "--project" in dibs("init", code=1)
     assert not (repository / "dibs.toml").exists()

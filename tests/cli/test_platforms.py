@@ -59,6 +59,20 @@ def test_on_windows_client_commands_work_and_the_rest_say_why_not(team, agent, s
     ]
 
 
+def test_on_windows_a_title_goes_in_and_comes_out_as_typed(agent, server, tmp_path):
+    program = """
+import click.core, os, types
+click.core.os = types.SimpleNamespace(**vars(os) | {"name": "nt"})
+from app.cli.__main__ import main
+main()
+"""
+    env = {"HOME": str(tmp_path), "DIBS_URL": server.url, "DIBS_TOKEN": agent.token, "PYTHONIOENCODING": "cp1252"}
+    title = "Keep $HOME → 東京"
+    for arguments in (["add", title], ["show", "T-1"]):
+        printed = subprocess.check_output([sys.executable, "-c", program, *arguments], env=env, cwd=tmp_path)
+    assert title in printed.decode()
+
+
 def test_on_macos_commits_backups_and_logins_are_flushed_past_the_drives_cache(tmp_path, monkeypatch):
     flushed = []
     monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)

@@ -13,7 +13,7 @@ from app.cli.git import ask_git
 from app.cli.init import settings
 from app.cli.login import login
 from app.cli.patches.commits import origin_url
-from app.cli.runner.config import FILE, Config, config_options
+from app.cli.runner.config import FILE, Config, config_options, load_config
 from app.cli.server import Server
 from app.cli.terminal import printable
 from app.core.forges import repo_key
@@ -44,7 +44,7 @@ def init(name: str | None, needs_review: bool | None, yes: bool, no_browser: boo
     """
     root, ask = _root(), _has_terminal() and not yes
     chosen = settings.choose(root, flags, ask=ask)
-    config = settings.checked(root, chosen)
+    config = load_config(root, chosen)
     server = Server.configured()
     me = _signed_in(server, no_browser)
     projects = server.pages("/projects", "projects", {})["projects"]
@@ -66,7 +66,7 @@ def init(name: str | None, needs_review: bool | None, yes: bool, no_browser: boo
         f"{'Made' if is_new else 'Found'} the project {project['name']} in {me['workspace']}. {reviewed}",
         *_warnings(config, me),
         "",
-        *_next_steps(project, is_alone=not [each for each in projects if each["id"] != project["id"]]),
+        *_next_steps(project, projects, origin),
     ]
     click.echo(printable("\n".join(lines)))
 
@@ -93,14 +93,15 @@ def _signed_in(server: Server, no_browser: bool) -> Json:
     return server.call("GET", "/me")
 
 
-def _project_of(projects: list[Json], name: str | None, folder: str, origin: str | None) -> Json | None:
-    def is_of_origin(project: Json) -> bool:
-        return bool(origin and "repo" in project and repo_key(project["repo"]) == repo_key(origin))
+def _is_of(origin: str | None, project: Json) -> bool:
+    return bool(origin and "repo" in project and repo_key(project["repo"]) == repo_key(origin))
 
+
+def _project_of(projects: list[Json], name: str | None, folder: str, origin: str | None) -> Json | None:
     named = next((each for each in projects if same_name(each["name"], name or folder)), None)
-    if name or (named and is_of_origin(named)):
+    if name or (named and _is_of(origin, named)):
         return named
-    if found := next(filter(is_of_origin, projects), None):
+    if found := next((each for each in projects if _is_of(origin, each)), None):
         return found
     if named and "repo" in named:
         message = f"The project {named['name']} is for another repository, {named['repo']}."
@@ -119,12 +120,14 @@ def _warnings(config: Config, me: Json) -> Iterator[str]:
         yield "You are signed in as a person, which `dibs run` refuses. Run `dibs login` first."
 
 
-def _next_steps(project: Json, *, is_alone: bool) -> list[str]:
-    """A runner that names no project would also take the tasks of others that name no repository."""
+def _next_steps(project: Json, projects: list[Json], origin: str | None) -> list[str]:
+    """Without --project, a runner takes the tasks of projects that name its repository or none, and skips the rest."""
+    is_alone = all(each["id"] == project["id"] for each in projects)
+    is_implied = is_alone and ("repo" not in project or _is_of(origin, project))
     option = f"--project {shlex.quote(project['name'])}"
     agent = next((line for program, line in _AGENTS.items() if shutil.which(program)), _AGENTS["claude"])
     return [
         "Put a plan in the queue, and start an agent on it:",
         f"  dibs import plan.md {option} --column Todo",
-        f"  dibs run {'' if is_alone else f'{option} '}-- {agent}",
+        f"  dibs run {'' if is_implied else f'{option} '}-- {agent}",
     ]

@@ -7,7 +7,7 @@ import tomlkit
 
 from app.cli.init.proposal import propose
 from app.cli.patches.commits import origin_url
-from app.cli.runner.config import FILE, Config, Flags, load_config
+from app.cli.runner.config import FILE, Config, Flags
 from app.cli.terminal import printable
 
 _MEANINGS = {
@@ -38,14 +38,6 @@ def choose(root: Path, flags: Flags, *, ask: bool) -> dict[str, tuple[str, ...]]
     if "land" not in given:
         chosen["land"] = (_ask_how_to_land(root) if ask else "off",)
     return chosen
-
-
-def checked(root: Path, chosen: Flags) -> Config:
-    config = load_config(root, chosen)
-    if config.land in _NEED_ORIGIN and not origin_url(root):
-        problem = f"land is {config.land}, but this repository has no remote named origin."
-        raise click.ClickException(f"{problem} Add one, or use --land local.")
-    return config
 
 
 def write(root: Path, config: Config, chosen: Flags) -> bool:
