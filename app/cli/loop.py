@@ -13,7 +13,7 @@ from app.cli.hooks.fence import fence, move_fence, unfence
 from app.cli.lease import renew
 from app.cli.outline import one_line, outline
 from app.cli.output import json_option, report
-from app.cli.server import BREATH, Server
+from app.cli.server import POLL_GAP_SECONDS, Server
 from app.cli.show import whole_task
 from app.cli.tasks import given, or_input
 from app.cli.terminal import printable, relative
@@ -43,7 +43,7 @@ def _waiting(seconds: int, ask: Callable[[Json], Json]) -> Json:
         except Refused as refusal:
             if refusal.kind is not Exit.TRY_LATER or time.monotonic() >= deadline:
                 raise
-        time.sleep(BREATH)
+        time.sleep(POLL_GAP_SECONDS)
 
 
 @click.command()

@@ -14,7 +14,7 @@ from app.cli.exchange import TIMEOUT, read_json, request, unreachable
 from app.cli.failures import Json, Refused
 
 # Between long polls, since a server that is busy or stopping ends them at once.
-BREATH = 0.5
+POLL_GAP_SECONDS = 0.5
 LARGEST_PAGE = 200
 
 

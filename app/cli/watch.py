@@ -8,7 +8,7 @@ import click
 from app.cli.exchange import LONGEST_WAIT
 from app.cli.failures import Exit, Json, Refused
 from app.cli.output import json_option, report
-from app.cli.server import BREATH, Server
+from app.cli.server import POLL_GAP_SECONDS, Server
 
 _SAID = ("title", "question", "answer", "outcome", "note", "body", "reason", "name")
 
@@ -36,7 +36,7 @@ def watch(after: int | None) -> None:
             report(event, _line(event))
         cursor, connected = reply["cursor"], True
         if not reply["events"]:
-            time.sleep(BREATH)
+            time.sleep(POLL_GAP_SECONDS)
 
 
 def _line(event: Json) -> str:

@@ -7,7 +7,7 @@ from uuid import uuid4
 
 from app.cli.failures import Refused
 from app.cli.runner.context import Run
-from app.cli.server import BREATH
+from app.cli.server import POLL_GAP_SECONDS
 from app.cli.streams.events import Entry, Kind
 
 LONGEST_ACTION = 100_000
@@ -46,7 +46,7 @@ def _ask(run: Run, tool: str, action: str, is_wanted: Callable[[], bool]) -> Dec
                 return Decision(True, f"{reply['by']} allowed it once.")
             if reply["answered"]:
                 return Decision(False, f"{reply['by']} denied it." if "by" in reply else "No person allowed it.")
-            time.sleep(BREATH)
+            time.sleep(POLL_GAP_SECONDS)
     except Refused as refusal:
         return Decision(False, f"Not allowed. {refusal.message}")
     return Decision(False, "The agent stopped waiting for the answer.")

@@ -11,7 +11,7 @@ from app.cli.landing.lease import DEFAULT_SECONDS, Lease
 from app.cli.landing.round import Round
 from app.cli.patches.commits import fork_point
 from app.cli.runner.checking import CheckInterrupted
-from app.cli.server import BREATH
+from app.cli.server import POLL_GAP_SECONDS
 
 # Between tries of patches that wait for something, the pause doubles up to this.
 _LONGEST_PAUSE = {"local": 5.0, "push": 30.0}
@@ -153,7 +153,7 @@ class Lander:
         self._progress.set()
         if has_progressed:
             return 0.0
-        self.context.stopping.wait(BREATH if pause else 0)
+        self.context.stopping.wait(POLL_GAP_SECONDS if pause else 0)
         if not is_wanted:
             return float(LONGEST_WAIT)
         longest = _LONGEST_PAUSE[self.context.repository.config.land]

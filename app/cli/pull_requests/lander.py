@@ -20,7 +20,7 @@ from app.cli.pull_requests.merging import REFUSED, merge
 from app.cli.pull_requests.publishing import is_replaced, publish
 from app.cli.pull_requests.status import NOT_HERE, status_of
 from app.cli.runner.checking import CheckInterrupted
-from app.cli.server import BREATH
+from app.cli.server import POLL_GAP_SECONDS
 
 # While a pull request's task stays as it is, the pause between looks doubles from the first of these to the longest.
 _FIRST_PAUSE = 0.5
@@ -75,7 +75,7 @@ class PullRequestLander(Lander):
             watching = {"version": self._version, "waitSeconds": pause}
             reply = self.context.registration.call("/pull-requests/watch", watching)
             # A busy server answers at once instead of waiting.
-            self.context.stopping.wait(BREATH if pause and reply["version"] == self._version else 0)
+            self.context.stopping.wait(POLL_GAP_SECONDS if pause and reply["version"] == self._version else 0)
             self._version = reply["version"]
             self._look_at_those_due(reply["patches"])
             if "failingCommit" in reply:

@@ -10,7 +10,7 @@ from app.cli.exchange import LONGEST_WAIT
 from app.cli.failures import Exit, Json, Refused
 from app.cli.runner.context import Runner
 from app.cli.runner.faults import Faults
-from app.cli.server import BREATH
+from app.cli.server import POLL_GAP_SECONDS
 from app.cli.terminal import printable
 
 RETRY_SECONDS = 2
@@ -59,7 +59,7 @@ class Queue:
                 if refusal.code in ("unreachable", "rate_limited"):
                     time.sleep(refusal.reply.get("retryAfterSeconds", RETRY_SECONDS))
                 elif patience:
-                    time.sleep(BREATH)
+                    time.sleep(POLL_GAP_SECONDS)
                 said = refusal.code
         return None
 
