@@ -47,6 +47,7 @@ LIMITS: dict[str, list[tuple[str, Callable[..., str], str]]] = {
         ("Subtasks that follow a parent to Todo", count, "app.http.pages.board.changing:_MOST_SUBTASKS"),
         ("Subtasks drawn as a plan", count, "app.http.pages.plan.drawing:MAX_SUBTASKS"),
         ("Lines side by side in a plan", count, "app.http.pages.plan.layout:MAX_LANES"),
+        ("Search results ranked together", count, "app.search.matching:BATCH"),
         ("Tasks in each part of the digest", count, "app.digest.sections:LISTED"),
     ],
     "Files": [
@@ -123,6 +124,7 @@ LIMITS: dict[str, list[tuple[str, Callable[..., str], str]]] = {
         ("Runs' logs", duration, "app.logs.appending:KEPT_FOR"),
         ("Ids of conversations to resume", duration, "app.cli.agent.conversations:KEPT_SECONDS"),
         ("Offline runners, in the list", duration, "app.runners.listing:LISTED_FOR"),
+        ("Notices of `dibs admin` on a device", duration, "app.notify.account_alerts:SHOWN_FOR"),
         ("Webhook deliveries", duration, "app.notify.webhooks.delivery:LOG_KEPT"),
         ("Idempotency keys", duration, "app.db.idempotency:GOOD_FOR"),
         ("A form's reply, for a resend", duration, "app.http.pages.resends:KEPT_FOR"),
