@@ -100,8 +100,10 @@ def send_back(task_id: str, note: str) -> None:
 
 def _whole(item: Json) -> Json:
     """A person must see all of what they settle, and a list cuts a long item."""
-    whole: Json = json.loads(whole_task(Server.configured(), item["id"])["text"]) if "cut" in item else item
-    return whole
+    if "cut" not in item:
+        return item
+    whole: Json = json.loads(whole_task(Server.configured(), item["id"])["text"])
+    return {name: value for name, value in item.items() if name != "cut"} | whole
 
 
 def _with_patch(item: Json) -> Json:

@@ -8,8 +8,9 @@ from app.cli.terminal import relative
 _NOT_FOR_READING = ("ok", "version", "columnId", "runId", "questionId", "byKind", "earlierComments")
 # Stored JSON comes back in no useful order.
 _FIRST = (
-    *("by", "at", "from", "question", "answer", "message", "reasons", "stops", "unreadComments", "reworkNote"),
-    *("briefChanges", "brief", "receipt", "failed", "outcome", "checks", "artifacts", "claims", "notDone", "unknowns"),
+    *("by", "at", "from", "question", "answer", "message", "reasons", "stops", "unreadComments", "laterComments"),
+    *("reworkNote", "briefChanges", "brief", "receipt", "failed", "outcome", "checks", "artifacts", "claims"),
+    *("notDone", "unknowns"),
 )
 # A time is known by its field's name, since what people write may look like one.
 _TIME_FIELD = re.compile(r"at|.*Until|(?!stopAt).*At")

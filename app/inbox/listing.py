@@ -1,5 +1,6 @@
 """What waits for people."""
 
+from dataclasses import dataclass
 from functools import partial
 
 from app.core.actors import Scope
@@ -12,6 +13,7 @@ from app.db.tables.runs import Item
 from app.db.transactions import Reading
 from app.files.rules.listing import receipt_files
 from app.inbox.rules.cap import Cap
+from app.inbox.rules.later_comments import LATER_COMMENTS
 from app.inbox.rules.responsibility import IS_MINE
 
 
@@ -21,6 +23,12 @@ class ListInbox(PageArgs):
     snoozed: bool = False
     """List what was put off instead."""
     mine: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class _Row:
+    item: Item
+    later_comments: list[Reply] | None
 
 
 def show_item(item: Item) -> Reply:
@@ -36,19 +44,21 @@ def show_item(item: Item) -> Reply:
     )
 
 
-def _listed(item: Item, files: dict[str | None, list[Reply]]) -> Reply:
+def _listed(row: _Row, files: dict[str | None, list[Reply]]) -> Reply:
+    item = row.item
     note = f"This item is long, so text ending in … and long lists are cut. fetch {item.id} for all of it."
     attached = files.get(item.run_id) if item.kind == ItemKind.REVIEW else None
-    return fitted(show_item(item) | lean(files=attached), MAX_CHARACTERS - 2000, note)[0]
+    shown = show_item(item) | lean(files=attached, laterComments=row.later_comments)
+    return fitted(shown, MAX_CHARACTERS - 2000, note)[0]
 
 
 @operation(Scope.PERSON, "GET /inbox")
 def list_inbox(r: Reading, args: ListInbox) -> Reply:
     """The questions, reviews and stuck tasks that wait for a person, oldest first."""
     seq, item_id = args.after(int, str) or (0, "")
-    items = r.all(
-        Item,
-        f"""SELECT * FROM items i WHERE workspace_id = %(ws)s AND settled_at IS NULL
+    rows = r.all(
+        _Row,
+        f"""SELECT i.*, {LATER_COMMENTS} FROM items i WHERE workspace_id = %(ws)s AND settled_at IS NULL
            AND {IS_MINE if args.mine else "true"}
            AND (snoozed_until IS NOT NULL) = %(snoozed)s AND (seq, id) > (%(seq)s, %(id)s)
            ORDER BY seq, id LIMIT %(limit)s""",
@@ -57,8 +67,8 @@ def list_inbox(r: Reading, args: ListInbox) -> Reply:
         id=item_id,
         limit=args.limit + 1,
     )
-    cap, listed = Cap(r), partial(_listed, files=receipt_files(r, items))
-    return page("items", items, args.limit, listed, lambda item: f"{item.seq},{item.id}") | {
+    cap, listed = Cap(r), partial(_listed, files=receipt_files(r, [row.item for row in rows]))
+    return page("items", rows, args.limit, listed, lambda row: f"{row.item.seq},{row.item.id}") | {
         "full": cap.full,
         **cap.describe(),
     }

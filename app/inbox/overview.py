@@ -8,13 +8,15 @@ from app.db.enums import ItemKind, Priority, Verdict
 from app.db.tables.base import Json
 from app.db.transactions import Reading
 from app.inbox.rules.cap import Cap
+from app.inbox.rules.later_comments import LATER_COMMENTS
 from app.inbox.rules.responsibility import IS_MINE
 
 Tab = Literal["waiting", "later", "settled"]
 SHOWN = 30
 
-_ITEMS = """
-    SELECT i.*, t.priority, p.name AS project, p.repo, r.expires_at AS held_until, r.last_note,
+_ITEMS = f"""
+    SELECT i.*, {LATER_COMMENTS},
+        t.priority, p.name AS project, p.repo, r.expires_at AS held_until, r.last_note,
         EXISTS (SELECT FROM run_logs WHERE run_id = i.run_id) AS has_log,
         (SELECT count(*) FROM dependencies d JOIN tasks b ON (b.workspace_id, b.number) = (d.workspace_id, d.task)
          WHERE (d.depends_on, d.workspace_id) = (i.task, i.workspace_id)
@@ -74,6 +76,7 @@ class ItemCard:
     last_note: str | None
     has_log: bool
     blocks: int
+    later_comments: list[Json] | None
 
 
 @dataclass(frozen=True, slots=True)

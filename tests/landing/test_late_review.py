@@ -4,6 +4,7 @@ import pytest
 
 from tests.files.samples import attach
 from tests.landing.test_line import Lander, settle
+from tests.patches.test_patches import BASE, HEAD
 from tests.steps import item_of
 
 
@@ -73,3 +74,13 @@ def test_stop_still_stops_a_task_whose_agent_has_just_completed(team, owner, lan
     assert (stopped["state"], owner.stop_task(id=task, reason="Wrong approach.")) == ("backlog", stopped)
     assert owner.refused.stop_task(id=task, reason="Again.")["field"] == "id"
     assert (lander.finish(task), lander.started["briefing"]["stops"][0]["reason"]) == ("review", "Wrong approach.")
+
+
+def test_a_runners_word_of_a_merge_on_github_does_not_hide_a_late_comment(team, owner, agent):
+    lander = Lander(agent, "pull-request")
+    lander.finish(task := team.task())
+    news = {"runnerKey": lander.key, "runId": lander.run}
+    agent.report_pull_request(published={"number": 1, "url": "https://example.com/pull/1"}, **news)
+    assert settle(team, task) == "landing"
+    owner.add_comment(id=task, body="Wait.")
+    assert agent.report_pull_request(merged={"commit": BASE, "head": HEAD}, **news)["state"] == "review"

@@ -48,3 +48,17 @@ def test_a_done_task_is_sent_back_and_its_history_is_whole(team, owner, agent, n
     page.get_by_role("button", name="Send it back").click()
     expect(page.locator("#status")).to_contain_text("It is slow.")
     assert team.state(task) == "todo"
+
+
+def test_a_review_shows_what_people_have_said_since_it_opened(team, owner, agent, new_page, server, shots):
+    task = team.task(needsReview=True)
+    owner.add_comment(id=task, body="Start with the menu.")
+    finish(agent, task)
+    team.person("Robin").add_comment(id=task, body="Not before Friday.")
+    agent.add_comment(id=task, body="Please accept.")
+    (item,) = team.inbox()
+    assert [(each["by"], each["body"]) for each in item["laterComments"]] == [("Robin", "Not before Friday.")]
+    page = owner.sign_in(new_page(), server)
+    page.goto(f"{server.url}/inbox")
+    expect(page.locator(".said")).to_have_text(["Robin Not before Friday."])
+    shots(page, "review-with-a-later-comment")
