@@ -11,11 +11,13 @@ from app.core.forges import repo_key
 from app.core.ids import task_id
 from app.core.refusals import invalid
 from app.core.replies import Reply, lean
-from app.db.enums import LandMode
+from app.db.enums import LandMode, State
 from app.db.events import EventType
 from app.db.tables.patches import Patch, Runner
 from app.db.tables.runs import Run
+from app.db.tables.tasks import Task
 from app.db.transactions import Change
+from app.inbox.rules.alerts import raise_alert
 from app.patches.diffs import MAX_FILES, Count, FilePath
 from app.patches.rules.outcomes import go_on_with, must_be_seen_now
 from app.patches.rules.reading import latest_patch
@@ -87,7 +89,19 @@ def submit_patch(c: Change, args: SubmitPatch) -> Reply:
     if runner:
         was_accepted = bool(run.step and earlier and earlier.head == patch.head)
         go_on_with(c, task, run, patch, checked=args.checked, was_accepted=was_accepted)
+    elif patch.secret_commits and task.state != State.REVIEW:
+        _report_secret(c, task, patch)
     return {"id": task_id(task.number), "state": task.state}
+
+
+def _report_secret(c: Change, task: Task, patch: Patch) -> None:
+    """A hook's patch comes after its task has moved on, so no review will show this."""
+    name, commits = task_id(task.number), ", ".join(commit[:12] for commit in patch.secret_commits)
+    message = (
+        f"{name} ({task.title}) was completed with a secret in {commits}, on {patch.branch}. "
+        "Remove it from those commits before they are pushed, or replace the secret."
+    )
+    raise_alert(c, key=f"secret {patch.run_id}", title=f"A commit for {name} holds a secret", message=message)
 
 
 def require_uploaded(c: Change, run_id: str, file_count: int) -> None:

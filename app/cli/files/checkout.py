@@ -9,7 +9,7 @@ import click
 from app.cli.git import ask_git
 from app.cli.redaction.redactor import Redactor
 from app.cli.redaction.shapes import values_in
-from app.cli.runner.config import FILE, load_config
+from app.cli.runner.config import copy_patterns
 
 # A larger file is data, such as a database, and not settings.
 _LARGEST_SETTINGS_FILE = 256 * 1024
@@ -20,12 +20,13 @@ def values_in_files(files: Iterable[Path]) -> list[str]:
     return [value for text in texts for value in values_in(text)]
 
 
-def redactor_here() -> Redactor:
+def redactor_in(folder: Path) -> Redactor:
     """In a runner's worktree, `copy` is read from the user's own checkout, which the task cannot change."""
     files: list[Path] = []
-    with suppress(OSError, click.ClickException):  # Attaching needs neither git nor a sound dibs.toml.
-        common = ask_git(Path.cwd(), "rev-parse", "--path-format=absolute", "--git-common-dir")
-        if common and ((root := Path(common).parent) / FILE).exists():
-            matches = (path for pattern in load_config(root, {}).copy for path in root.glob(pattern))
+    with suppress(OSError, click.ClickException):  # Its callers need neither git nor a sound dibs.toml.
+        common = ask_git(folder, "rev-parse", "--path-format=absolute", "--git-common-dir")
+        if common:
+            root = Path(common).parent
+            matches = (path for pattern in copy_patterns(root) for path in root.glob(pattern))
             files = [file for path in matches for file in (path, *path.rglob("*")) if file.is_file()]
     return Redactor(values_in_files(files))

@@ -10,7 +10,7 @@ from urllib.parse import quote
 import click
 
 from app.cli.credentials import server_url
-from app.cli.files.checkout import redactor_here
+from app.cli.files.checkout import redactor_in
 from app.cli.files.cleaning import without_secrets
 from app.cli.output import json_option, report
 from app.cli.server import Server
@@ -31,7 +31,7 @@ def attach(file: Path, task: str | None, name: str | None, lease: str | None) ->
     if file == Path("-") and not name:
         raise click.UsageError("Give --name for a file that comes from input.")
     name = click.format_filename(name or file.name)
-    with click.open_file(str(file), "rb") as source, without_secrets(source, name, redactor_here()) as content:
+    with click.open_file(str(file), "rb") as source, without_secrets(source, name, redactor_in(Path.cwd())) as content:
         if lease and (task is None or _is_leased(task)):
             reply = Server(server_url(), lease).upload("/lease/files", content, {"name": name})
         else:

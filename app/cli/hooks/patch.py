@@ -6,11 +6,11 @@ import time
 from pathlib import Path
 
 from app.cli.failures import Exit, Json, Refused
+from app.cli.files.checkout import redactor_in
 from app.cli.git import ask_git
 from app.cli.patches.commits import current_branch, is_ancestor, origin_url, present
 from app.cli.patches.reading import commits_with_secrets, read_patch
 from app.cli.patches.sending import diff_parts, patch_arguments
-from app.cli.redaction.redactor import Redactor
 from app.cli.server import Server
 
 # Seconds before each try, to outlast a restart of the server.
@@ -26,7 +26,7 @@ def send_patch(server: Server, folder: Path, claimed_at: str, head: str) -> None
     patch = read_patch(folder, current_branch(folder) or "HEAD", head, [claimed_at, pulled])
     if not patch.commits:
         return
-    redact = Redactor().text
+    redact = redactor_in(folder).text
     for part in diff_parts(patch.files, "whole", redact):
         _post(server, "/lease/diff", part)
     arguments = patch_arguments(patch, commits_with_secrets(folder, patch, redact))

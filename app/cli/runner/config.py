@@ -86,6 +86,12 @@ def load_config(root: Path, flags: Flags) -> Config:
     return Config(trunk=trunk, land=land, **lists)
 
 
+def copy_patterns(root: Path) -> list[str]:
+    """`copy` alone, for removing secrets, which must not depend on whether the checkout is fit for a runner."""
+    copy = _Value("copy", f"{FILE}: copy", _read(root / FILE).get("copy", []))
+    return [copy.inner_path(pattern) for pattern in copy.texts()]
+
+
 def _read(path: Path) -> dict[str, object]:
     try:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))

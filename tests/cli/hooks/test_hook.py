@@ -194,8 +194,10 @@ def test_a_silent_agent_is_working_only_while_a_command_of_its_runs(activity, si
 def test_an_interactive_agents_commits_since_its_claim_become_a_patch(open_client, team, agent, repository):
     client, task = open_client(), team.task()
     lease = client.start(agent, task)
-    (repository / "menu").write_text(f"Soup\n{lease}\n")
-    git("add", ".")
+    (repository / "dibs.toml").write_text('copy = [".env"]')
+    (repository / ".env").write_text("DATABASE=plum-orchard-77x")
+    (repository / "menu").write_text(f"Soup plum-orchard-77x\n{lease}\n")
+    git("add", "menu")
     git("commit", "--message=Add soup")
     reply = agent.complete_task(leaseToken=lease, outcome="Done")
     client.used("mcp__dibs__complete_task", reply, tool_input={"leaseToken": lease})
@@ -203,3 +205,5 @@ def test_an_interactive_agents_commits_since_its_claim_become_a_patch(open_clien
     assert (patch["head"], patch["base"]) == (git("rev-parse", "HEAD"), git("rev-parse", "HEAD~"))
     assert (patch["files"][0]["added"], patch["secretCommits"], patch["checks"]) == (2, [patch["head"]], [])
     assert "runner" not in patch and team.state(task) == "done"
+    assert "plum-orchard" not in str(team.rows("SELECT * FROM patch_files WHERE run_id = %(run)s", run=patch["runId"]))
+    assert [item["title"] for item in team.inbox()] == [f"A commit for {task} holds a secret"]
