@@ -67,6 +67,8 @@ def _lead(line: list[_Write]) -> None:
     try:
         with locked(group[0].caller) as c:
             group = _take_group(line)
+            if len(group) > 1:
+                c.share_with([write.caller for write in group[1:]])
             if c.is_past_deadline:
                 return
             refusals = _run_all(c, group)
@@ -109,7 +111,6 @@ def _run_all(c: Change, group: list[_Write]) -> list[Refusal | None]:
     if len(group) == 1:  # It needs no savepoint: a refusal ends the whole transaction.
         group[0].work(c)
         return [None]
-    c.share_with([write.caller for write in group[1:]])
     return [_run_one(c, write) for write in group]
 
 

@@ -39,7 +39,8 @@ _OPEN = f"""
     SELECT w.*, dibs_now() AS now, to_json(a) AS actor
     FROM workspaces w LEFT JOIN ({STILL_ALLOWED}) a ON true WHERE w.id = %(ws)s
 """
-_CALLERS = f"""SELECT (SELECT to_json(a) FROM ({_ALLOWED.format(actor="one.actor", token="one.token")}) a) AS actor
+_CALLERS = f"""SELECT dibs_now() AS now,
+        (SELECT to_json(a) FROM ({_ALLOWED.format(actor="one.actor", token="one.token")}) a) AS actor
     FROM unnest((SELECT %(actors)b::text[]), (SELECT %(tokens)b::bytea[])) WITH ORDINALITY one(actor, token, place)
     ORDER BY place"""
 # The second time-out frees the workspace from a server that froze while holding it.
@@ -75,6 +76,7 @@ class _Opening:
 
 @dataclass(frozen=True, slots=True)
 class _GroupCaller:
+    now: datetime
     actor: _Allowed | None
 
 
@@ -150,15 +152,16 @@ class Change(Reading, Transaction):
         self._counters = self._read_counters()
 
     def share_with(self, others: list[Caller]) -> None:
-        """Let `acting_as` take these callers too. Whether they are still allowed is read with the next statement."""
+        """Let `acting_as` take these callers too. Some may have come since the clock was read, so it is read again."""
         actors, tokens = [each.actor_id for each in others], [each.token_hash for each in others]
-        self._others, self._read_others = others, self.ahead(_GroupCaller, _CALLERS, actors=actors, tokens=tokens)
+        self._others, self._other_facts = others, self.all(_GroupCaller, _CALLERS, actors=actors, tokens=tokens)
+        self.now = self.known["now"] = self._other_facts[0].now
 
     @contextmanager
     def acting_as(self, caller: Caller) -> Iterator[None]:
         """Act as one caller of a group commit. A refusal undoes only what is written in this block."""
         if caller is not self.caller:
-            self._act_as(caller, self._read_others()[self._others.index(caller)].actor)
+            self._act_as(caller, self._other_facts[self._others.index(caller)].actor)
         workspace, events, jobs = dict(vars(self.workspace)), len(self._events), len(self._jobs)
         undo = self.savepoint()
         try:

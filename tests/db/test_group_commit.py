@@ -79,6 +79,24 @@ def test_a_deadline_that_has_passed_is_applied_first(team, agent, rival, clock):
     assert (done.result()["code"], started.result()["fencingToken"]) == ("lease_lost", 2)
 
 
+def test_a_write_that_joins_after_the_lock_is_taken_is_judged_by_the_time_that_it_came(
+    team, agent, rival, clock, monkeypatch
+):
+    token = agent.start_task(id=team.task(), ttlSeconds=60)["leaseToken"]
+    take_group, late = group_commit._take_group, []
+
+    def take_after_a_stall(line):
+        clock.advance(seconds=61)
+        late.append(threads.submit(attempt(agent, "complete_task", leaseToken=token, outcome="Done.")))
+        eventually(lambda: len(line) == 2)
+        return take_group(line)
+
+    monkeypatch.setattr(group_commit, "_take_group", take_after_a_stall)
+    with ThreadPoolExecutor() as threads:
+        rival.create_task(title="First in line")
+    assert late[0].result().get("code") == "lease_lost"
+
+
 FAULTS = {
     "in SQL": lambda c: c.defer("SELECT 1 / 0"),
     "a deadlock": lambda c: c.defer("DO 'BEGIN RAISE deadlock_detected; END'"),
