@@ -55,8 +55,9 @@ class Finish:
         for view, files in (("whole", patch.files), ("since_review", since or [])):
             for part in diff_parts(files, view, run.redactor.text):
                 run.call_as_runner("/patches/diff", **part)
-        secret_commits = commits_with_secrets(root, patch, run.redactor.text, self._copies)
-        review_paths = touched_between(root, patch.base, patch.head, [FILE, *self.repository.config.review])
+        whole = self._all_that_a_push_sends()
+        secret_commits = commits_with_secrets(root, whole, run.redactor.text, self._copies)
+        review_paths = touched_between(root, whole.base, whole.head, [FILE, *self.repository.config.review])
         # Once pushed, a secret has left this machine, and a workflow file may run.
         if self.repository.config.lands_at_origin and patch.commits and not (secret_commits or review_paths):
             self._push()
@@ -80,6 +81,14 @@ class Finish:
             return runner.lander.fails_without(self.patch.head, [withdrawn, runner.stopping])
         except (CheckInterrupted, GitFailed, Refused):
             return False
+
+    def _all_that_a_push_sends(self) -> Patch:
+        """The patch, with any commits beneath it that origin lacks, as from a dependency that was forced to Done."""
+        root, patch = self.repository.root, self.patch
+        if not (self.repository.config.lands_at_origin and patch.commits):
+            return patch
+        unpushed = git(root, "rev-list", *patch.built_on, "--not", "--remotes=origin") if patch.built_on else ""
+        return read_patch(root, patch.branch, patch.head, self.repository.trunk_tips()) if unpushed else patch
 
     def _push(self) -> None:
         try:

@@ -91,6 +91,16 @@ def test_a_secret_or_a_review_path_is_not_pushed_until_it_is_accepted(plan, team
     assert landed(origin) == [guarded]
 
 
+def test_what_is_held_back_is_not_pushed_inside_a_dependent_either(plan, team, repository):
+    origin, options = add_origin(repository), ("--land=push", "--review=guarded")
+    inner = plan.task(f"touch guarded; echo ghp_{'a1B2' * 9} > key")
+    outer = plan.task("test -f key; touch outer", dependsOn=[inner])
+    plan.drain(*options)
+    team.owner.move_task(id=inner, columnId="Done")
+    plan.drain(*options)
+    assert (item_of(team, outer)["reasons"], git("branch", cwd=origin)) == (["review_path", "secret"], "* main")
+
+
 def test_two_that_pass_alone_and_fail_together_send_the_later_one_back(clone, land, team, repository):
     one, other, third = clone.patch(one="1"), clone.patch(other="1"), clone.patch(third="1")
     land("! test -e one -a -e other")
