@@ -42,7 +42,7 @@ class Attempt:
             with self.runner.registration.working_on(run.id, run.started["renewEverySeconds"] / 2) as withdrawn:
                 if repository:
                     # After a force-release this task's last command may still be on its way out of the worktree.
-                    with private.locked(repository.worktrees / f"{run.task}.lock"):
+                    with private.locked(repository.task_lock(run.task)):
                         self._in_worktree(repository, withdrawn)
                 else:
                     prepare_run(run)
@@ -157,7 +157,8 @@ class Attempt:
         if reply is None:
             self.run.say("was taken away by a person, so its patch was not sent")
         elif failed := next((check for check in finish.checks if not check["passed"]), None):
-            self.run.say(f"failed its check ({failed['command']}), and is now in {reply['state']}")
+            excuse = " as the trunk does" if finish.trunk_fails else ""
+            self.run.say(f"failed its check ({failed['command']}){excuse}, and is now in {reply['state']}")
         else:
             self.run.say(f"completed on {readable(finish.patch.branch)}, and now in {reply['state']}")
 

@@ -27,6 +27,7 @@ class Finish:
         self.run, self.start = run, start
         self.repository, self.worktree = start.repository, start.worktree
         self.checks: list[Json] = []
+        self.trunk_fails = False
         self._copies = copied_paths(self.repository)
         # Anything else would take the rebase's commits away from under it.
         if self.worktree.is_rebasing():
@@ -47,7 +48,7 @@ class Finish:
         self._look_for_conflict_markers()
         could_be_trunks_fault = not self.checks
         is_checked = self._check(withdrawn)
-        trunk_fails = could_be_trunks_fault and self._failed_as_trunk_does(withdrawn)
+        self.trunk_fails = could_be_trunks_fault and self._failed_as_trunk_does(withdrawn)
         if withdrawn.is_set():
             return None
         reviewed = self.start.reviewed
@@ -64,7 +65,7 @@ class Finish:
         return run.call_as_runner(
             "/patches",
             **patch_arguments(patch, secret_commits),
-            trunkFails=trunk_fails,
+            trunkFails=self.trunk_fails,
             checks=[self._cleaned(check) for check in self.checks],
             checked=is_checked,
             uncommitted=listed(self.uncommitted),
