@@ -76,6 +76,9 @@ def _maker(row_type: type, columns: tuple[str, ...]) -> Callable[[Values], objec
         for field in fields
         if field.name in columns or field.name not in optional
     }
+    if len(readers) == len(fields) and not any(field.kw_only for field in fields):
+        in_order = list(readers.values())  # Keywords would take twice as long for each row of a list.
+        return lambda values: row_type(*[read(values) for read in in_order])
     pairs = list(readers.items())
     return lambda values: row_type(**{name: read(values) for name, read in pairs})
 
