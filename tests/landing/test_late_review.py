@@ -76,11 +76,12 @@ def test_stop_still_stops_a_task_whose_agent_has_just_completed(team, owner, lan
     assert (lander.finish(task), lander.started["briefing"]["stops"][0]["reason"]) == ("review", "Wrong approach.")
 
 
-def test_a_runners_word_of_a_merge_on_github_does_not_hide_a_late_comment(team, owner, agent):
+def test_a_merge_on_github_that_passes_over_a_late_comment_is_reported(team, owner, agent):
     lander = Lander(agent, "pull-request")
     lander.finish(task := team.task())
     news = {"runnerKey": lander.key, "runId": lander.run}
     agent.report_pull_request(published={"number": 1, "url": "https://example.com/pull/1"}, **news)
     assert settle(team, task) == "landing"
     owner.add_comment(id=task, body="Wait.")
-    assert agent.report_pull_request(merged={"commit": BASE, "head": HEAD}, **news)["state"] == "review"
+    assert agent.report_pull_request(merged={"commit": BASE, "head": HEAD}, **news)["state"] == "done"
+    assert ["never read something that a person wrote" in item["message"] for item in team.inbox()] == [True]
