@@ -56,7 +56,7 @@ class OriginBranch:
 
     def move(self, tip: str, commit: str, worktree: Path) -> None:
         # From the worktree, so that a pre-push hook sees the code that is pushed.
-        push(worktree, commit, self._branch)
+        push(self._root, commit, self._branch, from_worktree=worktree)
 
     def tidy(self, tasks: list[str], tip: str) -> None:
         delete_landed_branches(self._root, tasks, self._branch, tip)

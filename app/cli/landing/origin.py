@@ -67,8 +67,12 @@ def delete_landed_branches(root: Path, tasks: list[str], trunk: str, trunk_tip: 
         git(root, "push", "--quiet", "--no-follow-tags", "--delete", *unmoved, "origin", *landed, seconds=_SECONDS)
 
 
-def push(folder: Path, commit: str, branch: str) -> None:
-    git(folder, "push", "--quiet", "--no-follow-tags", "origin", f"{commit}:refs/heads/{branch}", seconds=_SECONDS)
+def push(root: Path, commit: str, branch: str, *, from_worktree: Path | None = None) -> None:
+    # Git would look for an origin such as ../shop.git beside the worktree.
+    relative = [url for url in git(root, "remote", "get-url", "--push", "--all", "origin").split("\n") if url[0] == "."]
+    anchored = [word for url in relative for word in ("-c", f"url.{root / url}.insteadOf={url}")]
+    arguments = ("push", "--quiet", "--no-follow-tags", "origin", f"{commit}:refs/heads/{branch}")
+    git(from_worktree or root, *anchored, *arguments, seconds=_SECONDS)
 
 
 def push_task_branch(root: Path, task: str, branch: str, head: str) -> str:

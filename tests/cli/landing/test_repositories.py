@@ -1,5 +1,6 @@
 """Landing in repositories that have more than plain files: submodules, LFS, hooks, signing and build output."""
 
+import os
 import shutil
 import subprocess
 
@@ -34,6 +35,14 @@ def test_what_a_bad_patch_built_fails_no_other_check_and_caches_stay(dibs, team,
     drain(dibs, "--land=local", f"--setup={install}", "--check=mkdir -p dist; cp bad dist; test ! -e dist/bad")
     assert (landed(repository), team.state(bad), team.inbox()) == ([good], "todo", [])
     assert (tmp_path / "installs").read_text() == "\n"
+
+
+def test_origin_may_be_a_relative_path(dibs, team, agent, repository):
+    origin = add_origin(repository)
+    git("remote", "set-url", "origin", os.path.relpath(origin, repository))
+    task = Clone(team, agent, repository, "push").patch(one="1")
+    drain(dibs, "--land=push")
+    assert landed(origin) == [task]
 
 
 def test_a_landed_branch_is_deleted_at_origin_unless_it_has_more(dibs, team, agent, repository):
