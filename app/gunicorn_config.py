@@ -12,6 +12,7 @@ from gunicorn.workers.base import Worker
 from app.core.observe import metrics
 from app.core.settings import settings
 from app.db import watchers
+from app.http import balancing
 from app.http.serving import ensure_serving
 
 _SPARE_THREADS = 100
@@ -66,5 +67,6 @@ def post_worker_init(worker: Worker) -> None:
 
 
 def child_exit(_arbiter: Arbiter, worker: Worker) -> None:
+    balancing.forget(worker.age)
     if metrics.meters:
         metrics.meters.forget_process(worker.pid)

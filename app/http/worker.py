@@ -15,6 +15,7 @@ from gunicorn.http.message import Request
 from gunicorn.workers.gthread import TConn, ThreadWorker
 
 from app.db import watchers
+from app.http import balancing
 
 MAX_LAG_SECONDS = 30.0
 CROWDED_MAX_LAG_SECONDS = 1.0
@@ -91,6 +92,15 @@ class ClientSocket(socket.socket):
 
 
 class HttpWorker(ThreadWorker):  # type: ignore[misc]
+    def accept(self, listener: socket.socket) -> None:
+        balancing.give_way(self.nr_conns)
+        super().accept(listener)
+
+    def notify(self) -> None:
+        """Gunicorn calls this before each wait of its loop."""
+        balancing.record(self.age, self.nr_conns)
+        super().notify()
+
     def enqueue_req(self, conn: TConn) -> None:
         if conn.initialized or conn.data_ready:
             super().enqueue_req(conn)
