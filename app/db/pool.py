@@ -7,8 +7,8 @@ psycopg_pool connects in the background, and would keep every call waiting for i
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
+from contextlib import contextmanager, suppress
+from functools import cache, partial
 from typing import cast
 
 import orjson
@@ -62,17 +62,25 @@ def _new_pipeline() -> DBAPIConnection:
     return cast(DBAPIConnection, Pipeline(connection, prepares=settings().prepared_statements))
 
 
+class _Pools:
+    """One connection is kept for changes, so that the Postgres process which holds a workspace's lock is a warm one."""
+
+    def __init__(self) -> None:
+        pool = partial(QueuePool, _new_pipeline, max_overflow=0, use_lifo=True, reset_on_return=None)
+        self._for_changes = pool(pool_size=1, timeout=0)
+        self._for_all = pool(pool_size=settings().pool_size - 1, timeout=WAIT_SECONDS)
+
+    def checkout(self, *, for_change: bool) -> PoolProxiedConnection:
+        if for_change:
+            with suppress(PoolTimeout):  # Another workspace is being changed.
+                return _checkout(self._for_changes)
+        return _checkout(self._for_all)
+
+
 @cache
-def _pool(_process: int) -> QueuePool:
+def _pools(_process: int) -> _Pools:
     """A forked process gets its own."""
-    return QueuePool(
-        _new_pipeline,
-        pool_size=settings().pool_size,
-        max_overflow=0,
-        timeout=WAIT_SECONDS,
-        use_lifo=True,
-        reset_on_return=None,
-    )
+    return _Pools()
 
 
 def _checkout(pool: QueuePool) -> PoolProxiedConnection:
@@ -87,11 +95,11 @@ def _checkout(pool: QueuePool) -> PoolProxiedConnection:
 
 
 @contextmanager
-def borrowed() -> Iterator[Pipeline]:
+def borrowed(*, for_change: bool = False) -> Iterator[Pipeline]:
     """A connection in autocommit mode. Trouble with the database leaves as an `unavailable` refusal."""
     global _lost_at
     try:
-        lent = _checkout(_pool(os.getpid()))
+        lent = _pools(os.getpid()).checkout(for_change=for_change)
     except (psycopg.OperationalError, PoolTimeout) as error:
         raise refusal_for(error, "The database cannot be reached.") from error
     pipeline = cast(Pipeline, lent.dbapi_connection)

@@ -252,7 +252,7 @@ def locked(caller: Caller) -> Iterator[Change]:
     if not turn.acquire(timeout=LOCK_SECONDS):
         raise busy()
     try:
-        with borrowed() as pipeline:
+        with borrowed(for_change=True) as pipeline:
             c = None
             try:
                 c = Change(pipeline, caller)
