@@ -62,7 +62,7 @@ def complete_task(c: Change, args: CompleteTask) -> Reply:
     result = lean(id=task_id(task.number), state=task.state, hint=_hint(task, receipt, bool(open_questions)))
     c.update(Run, run, result=result)
 
-    search_index.index(c, "receipt", run.id, task.number, "", args.searched())
+    c.index_at_commit(("receipt", run.id, task.number, "", args.searched()))
     for learning in args.learnings or []:
         remember(
             c,

@@ -3,8 +3,9 @@
 from app.claims.briefing import start_reply
 from app.claims.rules.leases import lease_lost
 from app.claims.rules.readiness import TaskFilter, asked_for
-from app.claims.start import StartTask, start_task
+from app.claims.start import StartTask, start_run
 from app.core.catalogue import NotYet
+from app.core.ids import new_id
 from app.core.refusals import Refusal, forbidden, not_found
 from app.core.replies import Reply
 from app.db.tables.runs import Run
@@ -17,16 +18,19 @@ def with_next_task(c: Change, finished: Run, result: Reply) -> Reply:
         return result  # The runner gives each task a worktree and a command of its own.
     if earlier := result.get("next"):
         return result | {"next": _same_run(c, earlier["runId"]) if earlier["ok"] else earlier}
-    reply = _start(c, finished)
-    kept = {"ok": True, "runId": reply["runId"]} if reply["ok"] else reply  # A lease token is never stored.
-    c.update(Run, finished, result=result | {"next": kept})
+    # Stored first, it is written together with the run's end. A lease token is never stored.
+    run_id = new_id("r")
+    c.update(Run, finished, result=result | {"next": {"ok": True, "runId": run_id}})
+    reply = _start(c, finished, run_id)
+    if not reply["ok"]:
+        c.update(Run, finished, result=result | {"next": reply})
     return result | {"next": reply}
 
 
-def _start(c: Change, finished: Run) -> Reply:
+def _start(c: Change, finished: Run, run_id: str) -> Reply:
     """A start without an id refuses before it writes anything, so a refusal does not undo the receipt."""
     try:
-        outcome = start_task(c, StartTask.model_validate(finished.filters or {}))
+        outcome = start_run(c, StartTask.model_validate(finished.filters or {}), run_id)
     except Refusal as refusal:
         return refusal.reply()
     if not isinstance(outcome, NotYet):

@@ -69,6 +69,10 @@ class StartTask(WriteArgs):
 @operation(Scope.WRITE, "POST /runs", grouped=True)
 def start_task(c: Change, args: StartTask) -> Reply | NotYet:
     """Claim a task before working on it. Returns it with any briefing and the leaseToken that later calls need."""
+    return start_run(c, args, new_id("r"))
+
+
+def start_run(c: Change, args: StartTask, run_id: str) -> Reply | NotYet:
     ttl = _ttl(args)
     if resumed := _resume(c, args, ttl):
         return resumed
@@ -82,7 +86,7 @@ def start_task(c: Change, args: StartTask) -> Reply | NotYet:
         chosen = _by_id(c, args.id, cap, limits, take_over=args.take_over)
     if isinstance(chosen, Refusal):
         return NotYet(chosen, urgent=(str(c.actor.id),))
-    return _claim(c, chosen, ttl, args, runner_id)
+    return _claim(c, chosen, run_id, ttl, args, runner_id)
 
 
 def _ttl(args: StartTask) -> int:
@@ -176,11 +180,11 @@ def _cap_applies(cap: Cap, task: Task) -> bool:
     return cap.full or (task.review_foreseen and not cap.has_room)
 
 
-def _claim(c: Change, task: Task, ttl: int, args: StartTask, runner_id: str | None) -> Reply:
+def _claim(c: Change, task: Task, run_id: str, ttl: int, args: StartTask, runner_id: str | None) -> Reply:
     labels = None if args.title else args.labels  # With a title they describe the new task, and filter nothing.
     run = c.insert(  # The unique index on live runs guards this insert, whatever else fails.
         Run,
-        id=new_id("r"),
+        id=run_id,
         workspace_id=task.workspace_id,
         task=task.number,
         fencing=task.fencing + 1,

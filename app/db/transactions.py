@@ -147,6 +147,7 @@ class Change(Reading, Transaction):
         self.committed = False
         self.silent = False  # While set, no notification or webhook is queued.
         self._events: list[Json] = []
+        self._texts: list[search_index.Entry] = []
         self._topics: set[str] = set()
         self._jobs: list[str] = []
         self._counters = self._read_counters()
@@ -162,7 +163,8 @@ class Change(Reading, Transaction):
         """Act as one caller of a group commit. A refusal undoes only what is written in this block."""
         if caller is not self.caller:
             self._act_as(caller, self._other_facts[self._others.index(caller)].actor)
-        workspace, events, jobs = dict(vars(self.workspace)), len(self._events), len(self._jobs)
+        workspace = dict(vars(self.workspace))
+        events, texts, jobs = len(self._events), len(self._texts), len(self._jobs)
         undo = self.savepoint()
         try:
             yield
@@ -170,7 +172,7 @@ class Change(Reading, Transaction):
             if refusal is not self.kept:
                 undo()
                 vars(self.workspace).update(workspace)
-                del self._events[events:], self._jobs[jobs:]
+                del self._events[events:], self._texts[texts:], self._jobs[jobs:]
             raise
 
     @property
@@ -191,6 +193,11 @@ class Change(Reading, Transaction):
                 "data": lean(**data) or None,
             }
         )
+
+    def index_at_commit(self, entry: search_index.Entry) -> None:
+        """Make a text findable that never changes. All of a transaction's share one statement."""
+        self._require_open()
+        self._texts.append(entry)
 
     def due_at(self, deadline: datetime) -> datetime:
         """Every deadline passes through here, so that the first call after it applies it."""
@@ -217,7 +224,7 @@ class Change(Reading, Transaction):
         return {"last_event": w.last_event, "last_task": w.last_task, "next_due_at": w.next_due_at}
 
     def _commit(self) -> None:
-        search_index.index_many(self, search_index.entries_of_events(self._events))
+        search_index.index_many(self, [*self._texts, *search_index.entries_of_events(self._events)])
         counters = self._read_counters()
         if self._events and self.workspace.has_webhooks and not self.silent:
             # Left for the worker's schedule, which takes many at once. In RQ, questions would queue behind them.

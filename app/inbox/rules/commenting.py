@@ -1,7 +1,6 @@
 """Writing a comment. A person's must reach the task's run, or its receipt stops for review."""
 
 from app.core.ids import new_id
-from app.db import search_index
 from app.db.enums import State
 from app.db.tables.history import Comment
 from app.db.tables.tasks import Task
@@ -24,7 +23,7 @@ def write_comment(c: Change, task: Task, body: str, run_id: str | None = None) -
         created_at=c.now,
     )
     flag_news_for_run(c, task)
-    search_index.index(c, "comment", comment.id, task.number, "", body)
+    c.index_at_commit(("comment", comment.id, task.number, "", body))
     return comment
 
 
