@@ -11,6 +11,7 @@ from app.db.pipeline import Pipeline
 from app.db.sql import database, transaction
 from app.db.tables.tasks import Task
 from app.tasks.rules.loading import load_task
+from tests.team import Team
 
 
 def test_a_reading_sees_one_moment(owner):
@@ -78,3 +79,15 @@ def test_a_statement_must_give_what_its_row_type_promises(services):
             sql.one(Task, "SELECT 1 AS number")
         with pytest.raises(TypeError, match="gives int, not str"):
             sql.value(str, "SELECT 1")
+
+
+def test_changes_keep_to_one_connection_unless_another_workspace_has_it(team):
+    def backend(workspace):
+        with change(workspace.dibs) as c:
+            return c.count("SELECT pg_backend_pid()")
+
+    other, first = Team(), backend(team)
+    with database() as sql:
+        assert sql.count("SELECT pg_backend_pid()") != first == backend(other)
+    with change(team.dibs):
+        assert backend(other) != first
