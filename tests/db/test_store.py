@@ -91,3 +91,9 @@ def test_changes_keep_to_one_connection_unless_another_workspace_has_it(team):
         assert sql.count("SELECT pg_backend_pid()") != first == backend(other)
     with change(team.dibs):
         assert backend(other) != first
+
+
+def test_no_index_rivals_the_primary_key_for_finding_a_task():
+    """In a workspace that Postgres has not counted yet, it might choose that index and read every task."""
+    whole = [index for index in Task.__table__.indexes if index.dialect_options["postgresql"]["where"] is None]
+    assert [index.name for index in whole if index.expressions[0] is Task.__table__.c.workspace_id] == []

@@ -173,7 +173,9 @@ class Task(Base):
         partial("tasks_postponed", "workspace_id", "not_before", where="is_postponed"),
         partial("tasks_repeating", "workspace_id", "next_copy_at", where="next_copy_at IS NOT NULL"),
         partial("tasks_copies", "copy_of", "workspace_id", "number", where="copy_of IS NOT NULL"),
-        Index("tasks_by_update", "workspace_id", "updated_at"),
+        # Every task is in it, but only a query on `updated_at` may use it. Postgres takes a workspace that it has not
+        # counted yet for empty, and would then as soon look for a task here as in the primary key.
+        partial("tasks_by_update", "workspace_id", "updated_at", where="updated_at > '-infinity'"),
         partial("tasks_done", "workspace_id", "finished_at", where="state = 'done'"),
         partial("tasks_trashed", "workspace_id", "trashed_at", where="trashed_at IS NOT NULL"),
         partial("tasks_archived", "workspace_id", "number", where="archived_at IS NOT NULL"),
