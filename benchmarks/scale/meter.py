@@ -14,6 +14,7 @@ from psycopg.errors import Diagnostic
 from psycopg.pq.abc import PGresult
 
 from app.db.pipeline import Pipeline, Statement
+from app.db.sql import database
 from app.db.tables.base import Json
 from benchmarks.scale.visit import Case, Send
 
@@ -65,6 +66,8 @@ class Meter:
     @contextmanager
     def __call__(self, case: Case) -> Iterator[None]:
         exchange, roll_back = Pipeline.exchange, Pipeline.roll_back
+        with database():  # Borrowing reads what is left of the last call, whose plans are not this one's.
+            pass
         work = self._now = Work()
 
         def counted(pipeline: Pipeline, statements: Sequence[Statement]) -> list[PGresult]:
