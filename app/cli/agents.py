@@ -57,7 +57,7 @@ def pause(words: str | None, reason: str | None, project: str | None, runner: st
 def resume(project: str | None, runner: str | None) -> None:
     """Lift a pause. With no option, that of the workspace."""
     reply = _as_person("/resume", projectId=project, runnerId=runner)
-    report(reply, "\n".join(map(_describe_pause, reply["pauses"])) or "Nothing is paused.")
+    report(reply, "\n".join(map(_describe_pause, reply["pauses"])) or "Nothing is paused now.")
 
 
 @click.command()

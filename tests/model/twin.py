@@ -102,6 +102,7 @@ class Twin:
             shown = found[item.task.id, item.kind, item.question]
             assert bool(shown.pop("snoozedUntil", None)) == bool(item.snoozed_until)
             assert item.step == (shown["receipt"].get("nextStep") if item.kind == "review" else shown.get("step"))
+            shown.pop("laterComments", None)  # These are listed beside the item, and are no part of it.
             self.seen.update(shown.get("reasons", []) if not item.shown else [])
             item.shown = item.shown or shown
             assert shown == item.shown, "What an item shows never changes."

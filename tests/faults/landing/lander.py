@@ -42,7 +42,7 @@ def _check_of_merge():
 
 def _compare_and_swap():
     rounds.Round._has_moved = lambda _: False
-    destinations.push = lambda folder, commit, branch: git(folder, "push", "--force", "origin", f"{commit}:{branch}")
+    destinations.push = lambda root, commit, branch, **_: git(root, "push", "-f", "origin", f"{commit}:{branch}")
 
 
 def _uncommitted_work():
