@@ -12,9 +12,10 @@ from app.runners.rules.presence import ONLINE
 
 # Spent budgets, runners' faults, runners that went away and a failing trunk are all alerts.
 _ALERTS = f"""
-    SELECT body->>'title' AS title, body->>'message' AS text, retired_at AS ended_at, seq FROM items
+    SELECT body->>'title' AS title, body->>'message' AS text, retired_at AS ended_at, seq,
+        CASE WHEN settled_at IS NULL THEN '/inbox' END AS path FROM items
     WHERE workspace_id = %(ws)s AND {ACTIVE_ALERT} AND (settled_at IS NULL OR created_at > %(since)s)
-    UNION ALL SELECT body->>'title', NULL, retired_at, seq FROM items
+    UNION ALL SELECT body->>'title', NULL, retired_at, seq, NULL FROM items
     WHERE workspace_id = %(ws)s AND settled_at > %(since)s AND alert_key IS NOT NULL AND retired_at IS NOT NULL
     ORDER BY ended_at DESC, seq DESC LIMIT 10"""
 _HAS_READY_WORK = "SELECT FROM tasks WHERE workspace_id = %(ws)s AND queued LIMIT 1"
@@ -22,6 +23,7 @@ _HAS_RUNNER = f"SELECT FROM runners WHERE workspace_id = %(ws)s AND {ONLINE} LIM
 _NOT_READY = {
     Unready.BLOCKED: "blocked by other tasks",
     Unready.WAITING: "waiting for a person, a check or a landing",
+    Unready.ASSIGNED: "assigned to someone",
     Unready.POSTPONED: "scheduled for later",
     Unready.BACKLOG: "in Backlog",
 }

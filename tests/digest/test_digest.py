@@ -86,6 +86,20 @@ def test_it_says_why_work_stopped(team, owner, agent):
     assert why() == ["The Inbox is full", "Owner paused all work", "Today's budget for this workspace is spent"]
 
 
+def test_what_is_left_counts_a_persons_work_but_no_repeating_template(team, owner, agent):
+    finish(agent, team.task())
+    owner.create_task(title="Update the dependencies", repeat="@daily")
+    assert owner.get_digest()["stops"][0]["text"] == "Nothing is left to do."
+    owner.move_task(id=team.task(), columnId="Doing")
+    assert owner.get_digest()["stops"][0]["text"] == "Left: 1 assigned to someone."
+
+
+def test_an_alert_that_still_waits_links_to_the_inbox(team, owner, agent):
+    agent.complete_task(leaseToken=start(agent, team.task()), outcome="Done.", usage={"costUsd": 3})
+    owner.set_budget(costUsd=2)
+    assert """/inbox">Today&#39;s budget for this workspace is spent</a>""" in Visitor(owner).get("/digest").text
+
+
 def test_a_visit_starts_where_the_last_ended_but_coming_straight_back_is_the_same_visit(team, owner, agent, clock):
     browser = Visitor(owner)
     finish(agent, team.task("First thing"))

@@ -160,12 +160,13 @@ def _pick(queues: tuple[tuple[str, str], ...], full: bool, limit: int) -> str:
 def why_nothing(r: Reading, wanted: TaskFilter) -> dict[str, int | str]:
     """Counts of unfinished tasks by reason, from a bounded sample of each part of the board."""
     parts = ["t.queued", "t.state = 'todo' AND NOT t.queued", "t.state = 'doing'", _AWAITING]
+    backlog = f"CASE WHEN t.repeat IS NULL THEN '{Unready.BACKLOG}' ELSE '{Unready.TEMPLATE}' END"
     sample = " UNION ALL ".join(
         f"(SELECT {reason} AS reason FROM tasks t WHERE {wanted.where()} AND {part} AND {ON_BOARD}"
         f" LIMIT {COUNT_CAP + 1})"
         for reason, part in [
             *((_WHY_NOT_NEXT, part) for part in parts),
-            (f"'{Unready.BACKLOG}'", "t.state = 'backlog'"),
+            (backlog, "t.state = 'backlog'"),
         ]
     )
     counts = Counter(r.values(str, sample, **wanted.params(r)))

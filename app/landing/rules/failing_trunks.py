@@ -20,7 +20,8 @@ def alert_about(r: Reading, trunk: Trunk) -> Item | None:
 def record_failing(c: Change, trunk: Trunk, branch: str, commit: str, output: str) -> None:
     message = (
         f"The check fails on {branch} at commit {commit[:12]}, with no patch merged in. Nothing lands until a "
-        "commit or a patch mends it, and no task is blamed meanwhile. Dismissing this runs the check once more."
+        "commit or a patch mends it, and no task is blamed meanwhile. "
+        "Dismissing this in the Inbox runs the check once more."
     )
     raise_alert(c, key=_alert_key(trunk), title=f"{branch} fails its check", message=message, detail=output)
     c.update(Trunk, trunk, failing_commit=commit)
