@@ -67,6 +67,11 @@ class DataFolder:
         """Where a starting web server tells `dibs up` the sign-in link, or why it cannot start."""
         return self.subfolder("run") / "report"
 
+    @property
+    def stores_starting(self) -> Path:
+        """Exists until `dibs up` has started Postgres and Valkey. The web server loads meanwhile, and then waits."""
+        return self.subfolder("run") / "stores-starting"
+
     def pid_file(self, name: str) -> Path:
         return self.subfolder("run") / f"{name}.pid"
 

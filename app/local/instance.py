@@ -69,7 +69,7 @@ def running_instance(
         env = {name: value for name, value in {**os.environ, **ours, **NOT_FOR_CHILDREN}.items() if value}
         web = web_server(folder, listener, env)
         running.callback(web.stop)
-        welcome = first_start(folder, web, meanwhile=start_stores)
+        welcome = first_start(folder, web, start_stores)
         web.wait_ready()
         folder.keep_address(address)
         running.enter_context(folder.serving(ours))
@@ -95,10 +95,7 @@ def until_stopped() -> Iterator[None]:
 
 
 def _stores(folder: DataFolder) -> tuple[list[Callable[[DataFolder], Child]], dict[str, str]]:
-    """What makes each server that the environment does not supply, and the addresses of both.
-
-    Postgres comes last, because the web server goes ahead as soon as Postgres is ready.
-    """
+    """What makes each server that the environment does not supply, and the addresses of both."""
     makers: list[Callable[[DataFolder], Child]] = []
     addresses = {name: os.environ.get(name, "") for name in ("DATABASE_URL", "REDIS_URL")}
     if not addresses["REDIS_URL"]:

@@ -24,7 +24,6 @@ from app.local.failure import Failure
 from app.local.folder import DataFolder
 from app.local.forking import run_forked
 from app.local.locks import wait_until
-from app.local.postgres import is_embedded, postgres_is_ready
 from app.local.upgrade import upgrade
 from app.local.web_server import PAIRING_VARIABLE
 
@@ -35,8 +34,7 @@ def main() -> None:
     first_start = report.exists()  # Only at the first start: a new link would void the one on the screen.
     try:
         _check_settings()
-        if is_embedded(folder, settings().database_url):
-            wait_until(lambda: postgres_is_ready(folder), math.inf)
+        wait_until(lambda: not folder.stores_starting.exists(), math.inf)
         upgrade(None)
     except Failure as failure:
         if first_start:

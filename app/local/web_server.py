@@ -50,16 +50,19 @@ def web_server(folder: DataFolder, listener: socket.socket, env: Mapping[str, st
     )
 
 
-def first_start(folder: DataFolder, web: Child, meanwhile: Callable[[], None]) -> dict[str, Any]:
+def first_start(folder: DataFolder, web: Child, start_stores: Callable[[], None]) -> dict[str, Any]:
     """Start it, and return what it reports once the database is up to date, however long that takes.
 
-    `meanwhile` runs while it loads its code.
+    `start_stores` runs while it loads its code. Postgres's own files cannot tell it when to go on, because after a
+    crash they still say "ready".
     """
     report = folder.report
     report.write_text("")
+    folder.stores_starting.touch()
     try:
         web.spawn()
-        meanwhile()
+        start_stores()
+        folder.stores_starting.unlink()
         wait_until(lambda: web.pid is None or report.read_text().endswith("\n"), math.inf)
         found: dict[str, Any] = json.loads(report.read_text() or "{}")
     finally:
