@@ -20,6 +20,8 @@ _TIFF_HEADER = re.compile(rb"II|MM")
 _EXIF = re.compile(rb"Exif\x00\x00(?=II\*\x00|MM\x00\*)")  # Of a preview inside the file.
 _CANON_GPS = re.compile(rb"CMT4(?=II\*\x00|MM\x00\*)")  # In CR3, a TIFF that holds nothing else.
 _GPS_TAG = 0x8825
+_LAST_TAG_IN_GPS = 0x1F
+_TYPES = range(1, 14)
 _BYTES_OF_TYPE = {3: 2, 4: 4, 5: 8, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8}
 _ENTRY = "HHII"  # Tag, type, count, and the value or its offset.
 _ENTRY_BYTES = 12
@@ -28,7 +30,7 @@ _MOST_FOUND, _MOST_PAGES, _MOST_ENTRIES, _LONGEST_VALUE = 16, 64, 500, 1000
 
 _PLACES = (
     # Phones give a video's place in ISO 6709, such as +51.5007-000.1246+012.000/.
-    re.compile(rb"([+-]\d\d\.\d{2,15}[+-]\d{2,3}\.\d{2,15}[\w.+-]{0,40}/)"),
+    re.compile(rb"([+-]\d\d\.\d{2,15}+[+-]\d{2,3}\.\d{2,15}+[\w.+-]{0,40}+/)"),
     # XMP, as an attribute or an element.
     re.compile(rb""":G(?:PS|ps)(?:Dest)?(?:Latitude|Longitude|Altitude|Coordinates)(?:=["']|>)([^"'<]{1,100})"""),
 )
@@ -44,7 +46,7 @@ def remove_location(path: Path) -> None:
             _blank_gps_directories(data)
             _blank_3gpp_boxes(data)
             for pattern in _PLACES:
-                for start, end in [match.span(1) for match in pattern.finditer(data)]:
+                for start, end in (match.span(1) for match in pattern.finditer(data)):
                     data[start:end] = b" " * (end - start)
 
 
@@ -55,12 +57,12 @@ def _blank_gps_directories(data: mmap) -> None:
             tiff = _Tiff(data, header)
             for page in islice(tiff.pages(), _MOST_PAGES):
                 if gps := next((value for tag, _, _, value in tiff.entries(page) if tag == _GPS_TAG), None):
-                    tiff.blank(gps)
+                    tiff.blank_gps(gps)
     for header in _ends_of(_CANON_GPS, data):
         with suppress(struct.error):
             tiff = _Tiff(data, header)
             for page in islice(tiff.pages(), 1):
-                tiff.blank(page)
+                tiff.blank_gps(page)
 
 
 def _blank_3gpp_boxes(data: mmap) -> None:
@@ -74,6 +76,12 @@ def _blank_3gpp_boxes(data: mmap) -> None:
 
 def _ends_of(pattern: re.Pattern[bytes], data: mmap) -> list[int]:
     return [match.end() for match in islice(pattern.finditer(data), _MOST_FOUND)]
+
+
+def _is_gps_directory(entries: list[tuple[int, ...]]) -> bool:
+    """An editor may copy a directory's offset and not the directory, so that the offset leads into the pixels."""
+    sound = {tag for tag, kind, count, _ in entries if kind in _TYPES and count <= _LONGEST_VALUE}
+    return sum(tag <= _LAST_TAG_IN_GPS for tag in sound) > len(entries) / 2  # Some cameras add entries of their own.
 
 
 class _Tiff:
@@ -95,9 +103,11 @@ class _Tiff:
         (count,) = self._read("H", directory)
         return [self._read(_ENTRY, directory + 2 + at * _ENTRY_BYTES) for at in range(min(count, _MOST_ENTRIES))]
 
-    def blank(self, directory: int) -> None:
+    def blank_gps(self, directory: int) -> None:
         """It becomes a directory with no entries."""
         entries = self.entries(directory)
+        if not _is_gps_directory(entries):
+            return
         for _, kind, count, offset in entries:
             if 4 < (size := count * _BYTES_OF_TYPE.get(kind, 1)) <= _LONGEST_VALUE:  # A shorter one is in its entry.
                 self._zero(offset, size)

@@ -1,5 +1,6 @@
 """Videos, TIFF and raw photos lose their location, and nothing else."""
 
+import struct
 from io import BytesIO
 
 import pytest
@@ -62,6 +63,14 @@ def test_a_tiff_loses_its_location_and_keeps_its_pixels(team, owner):
 @pytest.mark.parametrize("original", [b"MMORPG meet-up at " + PLACE, image("TIFF"), video(b"")], ids=range(3))
 def test_other_files_keep_every_byte(team, owner, original):
     assert stored(attach(owner, team.task(), "file", original)) == original
+
+
+@pytest.mark.parametrize("pixels", [b"\1\0", b"\x80", bytes(range(2, 256))], ids=["dark", "grey", "mixed"])
+def test_a_gps_offset_that_an_editor_left_pointing_at_the_pixels_is_not_followed(tmp_path, pixels):
+    header = b"II*\0" + struct.pack("<IH HHII I", 8, 1, ExifTags.IFD.GPSInfo, 4, 1, 26, 0)
+    (path := tmp_path / "scan").write_bytes(original := header + pixels * 7000)
+    remove_location(path)
+    assert path.read_bytes() == original
 
 
 @settings(max_examples=100)
