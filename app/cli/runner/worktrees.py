@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from app.cli.patches.commits import branch_tip, current_branch, default_branch, 
 from app.cli.runner.repository import Repository
 
 _BRANCH_BYTES = 60
+_SUBMODULE_MODE = "160000"
 _OWN_BRANCH = re.compile(r"dibs/(T-\d+)(-|$)")
 _OWN_WORKTREE = re.compile(r"(T-\d+)(\.\d+)?")
 
@@ -40,7 +41,18 @@ class Worktree:
     def ignored(self, within: Sequence[Path] = ()) -> set[str]:
         options = ("--porcelain", "-z", "--untracked-files=normal", "--no-renames", "--ignored=matching")
         entries = git_entries(self.path, "status", *options, "--", *(f":(literal){path}" for path in within))
-        return {entry[3:] for entry in entries if entry.startswith("!!")}
+        found = {entry[3:] for entry in entries if entry.startswith("!!")}
+        for name in [] if within else self._submodules():  # Git's status says nothing of what they ignore.
+            found |= {f"{name}/{each}" for each in replace(self, path=self.path / name).ignored()}
+        return found
+
+    def _submodules(self) -> list[str]:
+        """Those that are checked out, without the ones nested in them."""
+        if not (self.path / ".gitmodules").exists():
+            return []
+        entries = (entry.split("\t", 1) for entry in git_entries(self.path, "ls-files", "--stage", "-z"))
+        names = {name for facts, name in entries if facts.startswith(_SUBMODULE_MODE)}
+        return [name for name in names if (self.path / name / ".git").exists()]
 
     def is_merging(self) -> bool:
         return self.git_path("MERGE_HEAD").exists()

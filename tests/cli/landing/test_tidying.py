@@ -49,3 +49,17 @@ def test_a_branch_stays_while_it_is_in_use_unfinished_or_the_only_copy_of_a_comm
         land()
     kept = [f"dibs/{task}-1" for task in (running, checked_out, squashed, unfinished)]
     assert team.state(squashed) == "done" and branches() == [f"dibs/{gone}-first-try", *kept, "dibs/T-999-mine"]
+
+
+def test_a_worktree_stays_for_an_ignored_file_inside_a_submodule(left_in_worktree, land, repository, tmp_path):
+    git("clone", repository, library := tmp_path / "library")
+    commit_files(library, **{".gitignore": "report\n__pycache__\n"})
+    git("-c", "protocol.file.allow=always", "submodule", "add", library, "the library")
+    git("commit", "-m", "Add the library")
+    git("config", "--global", "protocol.file.allow", "always")
+    cached, ignored = map(left_in_worktree, "ab")
+    for folder, name in ((cached, "__pycache__"), (ignored, "report")):
+        git("-C", folder, "submodule", "update", "--init")
+        (folder / "the library" / name).write_text("Mine")
+    land()
+    assert not cached.exists() and (ignored / "the library" / "report").read_text() == "Mine"
