@@ -1,6 +1,7 @@
 """What a merge on GitHub does to its task. It stands for a person's Accept, but approves no step."""
 
 from app.claims.rules.review import Reason
+from app.claims.rules.runs import latest_run
 from app.core.ids import task_id
 from app.core.replies import clip
 from app.db.enums import FollowUp, State
@@ -11,6 +12,8 @@ from app.db.transactions import Change, Reading
 from app.inbox.rules.alerts import raise_alert
 from app.inbox.rules.authors import kind_of
 from app.inbox.rules.items import withdraw_items
+from app.inbox.rules.news import unread_comments
+from app.inbox.rules.waiting import holding_up
 from app.landing.rules.landed import record_merged
 from app.landing.rules.line import is_current
 from app.tasks.rules.writing import change_task
@@ -77,7 +80,11 @@ def _accept(c: Change, task: Task, patch: Patch) -> list[str]:
     if task.state == State.LANDING:
         return []
     reasons = {reason for item in withdraw_items(c, task) for reason in item.body.get("reasons", [])}
+    if unread_comments(c, latest_run(c, task), 1):  # It may have been written since the review opened.
+        reasons.add(Reason.UNREAD_COMMENT)
     passed_over = list(dict.fromkeys(text for reason, text in _NOT_SEEN_ON_GITHUB.items() if reason in reasons))
+    if waited_for := holding_up(c, task):
+        passed_over.append(f"It was still waiting for {task_id(waited_for)}, which needs a person.")
     if task.follow_up == FollowUp.REWORK and task.rework_note:
         passed_over.append(f"No agent has acted on these notes:\n\n{clip(task.rework_note, _NOTE_CHARACTERS)}")
     c.update(Patch, patch, accepted_at=c.now, approved_step=None)

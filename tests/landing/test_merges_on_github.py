@@ -63,3 +63,17 @@ def test_a_person_is_told_of_a_comment_that_it_passed_over(team, owner, lander):
     owner.add_comment(id=task, body="Wait.")
     lander.submit()
     assert merge(lander) == "done" and "never read" in team.inbox()[0]["message"]
+
+
+def test_a_person_is_told_of_a_comment_that_was_written_during_the_review(team, owner, lander):
+    lander.finish(task := team.task())
+    owner.add_comment(id=task, body="Wait.")
+    assert merge(lander) == "done"
+    assert ["never read" in item["message"] for item in team.inbox()] == [True]
+
+
+def test_a_person_is_told_that_it_passed_over_a_subtask_that_needs_them(team, owner, lander):
+    lander.complete(task := team.task())
+    subtask = team.task(parentId=task, needsReview=True)
+    assert (lander.submit(), merge(lander)) == ("review", "done")
+    assert [f"waiting for {subtask}" in item["message"] for item in team.inbox()] == [True]
