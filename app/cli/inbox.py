@@ -19,7 +19,7 @@ _IN_HEADING = ("id", "kind", "taskId", "title", "raisedBy", "createdAt", "patch"
 _REASONS = {
     "task": "the task needs review",
     "project": "the project needs review",
-    "receipt": "the receipt asks for review",
+    "receipt": "it was handed in for review",
     "failed": "THE AGENT SAYS THAT IT FAILED",
     "sent_back": "it was sent back before",
     "force_released": "a person stopped an earlier run",
