@@ -35,6 +35,13 @@ class Wanted:
 
 
 @dataclass(frozen=True, slots=True)
+class Matches:
+    tasks: Iterator[Match]
+    are_fewer_than: Callable[[int], bool]
+    """True only if the word index alone shows it, before any task is read."""
+
+
+@dataclass(frozen=True, slots=True)
 class _Texts:
     tasks: list[int]
 
@@ -70,7 +77,7 @@ def with_number(r: Reading, number: int, project: str | None) -> list[Match]:
     return r.all(Match, _MATCH.format("%(number)s"), number=number, project=project)
 
 
-def matches(r: Reading, wanted: Wanted, below: int, passed: Set[int]) -> Iterator[Match]:
+def matches(r: Reading, wanted: Wanted, below: int, passed: Set[int]) -> Matches:
     """Of the tasks whose numbers are below that one. Those in `passed` are known not to match.
 
     Its first look at the word index is queued at once, so that several share a round trip.
@@ -97,7 +104,10 @@ def matches(r: Reading, wanted: Wanted, below: int, passed: Set[int]) -> Iterato
             tasks = set(r.only(_Texts, _WITH_WORD, query=max(wanted.queries, key=len), most=None).tasks)
         yield _falling(tasks, newest[-1])
 
-    return (task for numbers in candidates() for task in _matches_among(r, wanted, numbers))
+    return Matches(
+        (task for numbers in candidates() for task in _matches_among(r, wanted, numbers)),
+        lambda count: (tasks := with_rare_words()) is not None and len(tasks) < count,
+    )
 
 
 def _matches_among(r: Reading, wanted: Wanted, numbers: Sequence[int]) -> Iterator[Match]:

@@ -1,6 +1,6 @@
 """The order of results, and how a page resumes it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import chain, islice
@@ -11,7 +11,7 @@ from app.db.search_index import Place, whole_title
 from app.db.tables.history import Memory
 from app.db.transactions import Reading
 from app.db.words import fold
-from app.search.matching import BATCH, Match, Wanted, matches, with_number
+from app.search.matching import BATCH, Match, Matches, Wanted, matches, with_number
 from app.search.terms import query_for, query_for_all
 
 _MEMORIES = """WITH s AS MATERIALIZED (SELECT ref FROM search_texts WHERE words @@ (SELECT %(query)s::tsquery))
@@ -80,25 +80,33 @@ class Ranking:
             return
         whole, in_title = whole_title(r, self.query), query_for_all(r, self.terms, Place.TITLE)
         anywhere = [query_for(r, term, Place.TITLE, Place.BODY) for term in self.terms]
-        # Tiers are set up two at a time, so that each pair's first reads share a round trip.
         shown: set[int] = set()
-        for position, task in chain(
-            self._tasks(Tier.WHOLE_TITLE, Wanted([whole], None, self.project), after, shown),
-            self._tasks(Tier.TITLE, Wanted([in_title], whole, self.project), after, shown),
-        ):
-            shown.add(position.number)
-            yield position, task
-        elsewhere = self._tasks(Tier.ELSEWHERE, Wanted(anywhere, f"{whole} | {in_title}", self.project), after, shown)
-        yield from self._memories(after, limit)
-        yield from elsewhere
+        titled = {
+            Tier.WHOLE_TITLE: self._matches(Tier.WHOLE_TITLE, Wanted([whole], None, self.project), after, shown),
+            Tier.TITLE: self._matches(Tier.TITLE, Wanted([in_title], whole, self.project), after, shown),
+        }
 
-    def _tasks(self, tier: Tier, wanted: Wanted, after: Position, shown: set[int]) -> Iterable[Result]:
+        def later_tiers() -> Iterator[Result]:
+            """Queues their first reads at once."""
+            elsewhere = Wanted(anywhere, f"{whole} | {in_title}", self.project)
+            found = self._matches(Tier.ELSEWHERE, elsewhere, after, shown).tasks
+            return chain(self._memories(after, limit), self._in_batches(Tier.ELSEWHERE, found, after))
+
+        # If titles cannot fill the page, the later tiers are needed, and share a round trip with reading those tasks.
+        later = later_tiers() if titled[Tier.TITLE].are_fewer_than(limit) else None
+        for tier, found in titled.items():
+            for position, task in self._in_batches(tier, found.tasks, after):
+                shown.add(position.number)
+                yield position, task
+        yield from later or later_tiers()
+
+    def _matches(self, tier: Tier, wanted: Wanted, after: Position, shown: set[int]) -> Matches:
         if after.tier > tier:
-            return ()
+            return Matches(iter(()), lambda count: True)
         below = self.r.workspace.last_task + 1
         if after.tier == tier:
             below = max(0, min(below, after.newest + 1))
-        return self._in_batches(tier, matches(self.r, wanted, below, shown), after)
+        return matches(self.r, wanted, below, shown)
 
     def _in_batches(self, tier: Tier, found: Iterator[Match], after: Position) -> Iterator[Result]:
         batch: list[Match] = []
@@ -124,11 +132,17 @@ class Ranking:
                 yield Position(batch.tier, batch.newest, batch.oldest, rank, task.number), task
 
     def _memories(self, after: Position, limit: int) -> Iterator[Result]:
-        if after.tier <= Tier.MEMORY:
-            query = query_for_all(self.r, self.terms, Place.MEMORY)
-            resumed = {"id": after.memory_id, "microseconds": max(0, min(after.newest, 2**62))}
-            for row in self.r.all(_Remembered, _MEMORIES, query=query, project=self.project, limit=limit, **resumed):
+        if after.tier > Tier.MEMORY:
+            return iter(())
+        query = query_for_all(self.r, self.terms, Place.MEMORY)
+        resumed = {"id": after.memory_id, "microseconds": max(0, min(after.newest, 2**62))}
+        read = self.r.ahead(_Remembered, _MEMORIES, query=query, project=self.project, limit=limit, **resumed)
+
+        def results() -> Iterator[Result]:
+            for row in read():
                 yield Position(Tier.MEMORY, row.microseconds, memory_id=row.memory.id), row.memory
+
+        return results()
 
 
 def _rank(task: Match, phrase: str) -> int:

@@ -14,7 +14,7 @@ AUDITED = "(type IN ('refused', 'warned', 'force_released') OR data ->> 'overrid
 # A memory's project, or for the workspace's own, nothing. Queries repeat this too.
 MEMORY_OF = "coalesce(project_id, '')"
 # New words wait in a list of this many kB. Short, it is quick for a search to read and for a write to merge.
-_PENDING = {"gin_pending_list_limit": 128}
+_PENDING = {"gin_pending_list_limit": 64}
 
 
 class Event(Base):
