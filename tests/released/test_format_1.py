@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import sys
+from datetime import datetime
 from hashlib import sha256
 from types import SimpleNamespace
 
@@ -201,7 +202,8 @@ def is_id(value):
     return isinstance(value, str) and re.fullmatch(r"[a-z]+_[0-9a-f]{16}", value)
 
 
-def test_an_export_imports_whole_and_goes_on_working(team, owner, agent):
+def test_an_export_imports_whole_and_goes_on_working(team, owner, agent, clock):
+    clock.set(datetime.fromisoformat(KNOWN["takenAt"]))  # Or its snooze would have run out.
     then = json.loads(EXPORT.read_bytes())
     assert imported(owner, EXPORT.read_bytes())["created"] == len(then["tasks"])
     now = exported(owner)
