@@ -7,7 +7,7 @@ import tomlkit
 
 from app.cli.init.proposal import propose
 from app.cli.patches.commits import origin_url
-from app.cli.runner.config import FILE, Config, Flags
+from app.cli.runner.config import AT_ORIGIN, FILE, Config, Flags
 from app.cli.terminal import printable
 
 _MEANINGS = {
@@ -24,7 +24,6 @@ _LAND_MODES = {
     "pull-request": "Open a pull request on GitHub, through your `gh`.",
     "off": "Leave it on its branch, for you to merge.",
 }
-_NEED_ORIGIN = ("push", "pull-request")
 
 
 def choose(root: Path, flags: Flags, *, ask: bool) -> dict[str, tuple[str, ...]]:
@@ -74,7 +73,7 @@ def _confirm(proposed: Flags) -> dict[str, tuple[str, ...]]:
 
 
 def _ask_how_to_land(root: Path) -> str:
-    modes = [mode for mode in _LAND_MODES if origin_url(root) or mode not in _NEED_ORIGIN]
+    modes = [mode for mode in _LAND_MODES if origin_url(root) or mode not in AT_ORIGIN]
     click.echo("\nHow should accepted work reach the trunk?")
     for mode in modes:
         click.echo(f"  {mode:13} {_LAND_MODES[mode]}")

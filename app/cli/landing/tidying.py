@@ -92,7 +92,7 @@ class Tidier:
     def _remove_branches(self, tips: dict[str, str], trunk: str) -> None:
         for name, tip in tips.items():
             if self._has_landed(tip, trunk):
-                with private.locked(self._repository.worktrees / "lock"):
+                with private.locked(self._repository.worktrees_lock):
                     if ask_git(self._root, "rev-parse", "--verify", f"refs/heads/{name}") == tip:
                         # Git refuses while the branch is checked out, rebased or bisected anywhere.
                         ask_git(self._root, "branch", "--delete", "--force", name)

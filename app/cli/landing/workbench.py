@@ -132,7 +132,7 @@ class Workbench:
     def _open(self, commit: str) -> Worktree:
         path = self._claim_a_folder()
         self._remove(path)  # A lander that was killed leaves its worktree, perhaps in mid-merge.
-        with private.locked(self._repository.worktrees / "lock"):
+        with private.locked(self._repository.worktrees_lock):
             git(self._repository.root, "worktree", "add", "--quiet", "--force", "--detach", "--", str(path), commit)
         self._is_set_up = False
         return Worktree(path, "HEAD", is_new=True, continues=False)
@@ -151,6 +151,6 @@ class Workbench:
         return self._repository.worktrees / f"landing-{number}"
 
     def _remove(self, path: Path) -> None:
-        with private.locked(self._repository.worktrees / "lock"):
+        with private.locked(self._repository.worktrees_lock):
             shutil.rmtree(path, ignore_errors=True)
             run_git(self._repository.root, "worktree", "remove", "--force", "--force", str(path))

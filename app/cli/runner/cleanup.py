@@ -38,7 +38,7 @@ def remove_if_saved(repository: Repository, worktree: Worktree) -> str | None:
             return why
         # Git removes a worktree that has submodules only by force.
         force = ["--force"] if (worktree.path / ".gitmodules").exists() else []
-        with private.locked(repository.worktrees / "lock"):
+        with private.locked(repository.worktrees_lock):
             git(repository.root, "worktree", "remove", *force, str(worktree.path))
     except GitFailed as error:
         return str(error)

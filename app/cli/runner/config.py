@@ -15,7 +15,7 @@ from app.cli.patches.commits import branch_tip, commit_of, current_branch, defau
 
 FILE = "dibs.toml"
 LAND_MODES = ("off", "local", "push", "pull-request")
-_AT_ORIGIN = ("push", "pull-request")
+AT_ORIGIN = ("push", "pull-request")
 _EXAMPLES = {
     "trunk": '"main"',
     "setup": '"npm ci"',
@@ -54,7 +54,7 @@ class Config:
 
     @property
     def lands_at_origin(self) -> bool:
-        return self.land in _AT_ORIGIN
+        return self.land in AT_ORIGIN
 
     def describe(self) -> list[str]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -170,7 +170,7 @@ def _default_trunk(root: Path, land: str) -> str | None:
         try:
             name = ask_default_branch(root)
         except GitFailed as error:
-            if land in _AT_ORIGIN:  # A guess could push the work to whichever branch is checked out.
+            if land in AT_ORIGIN:  # A guess could push the work to whichever branch is checked out.
                 fix = f"Write trunk = {_EXAMPLES['trunk']} in {FILE}, or give --trunk."
                 raise click.ClickException(f"Origin did not say which is its default branch. {fix}\n{error}") from None
     return name or current_branch(root)
@@ -186,7 +186,7 @@ def _require_able_to_land(root: Path, value: _Value, trunk: str | None) -> None:
     mode = value.text()
     if trunk is None:
         raise value.error(f"is {mode}, but no branch is checked out to be the trunk", 'Write trunk = "main".')
-    if mode in _AT_ORIGIN and not origin_url(root):
+    if mode in AT_ORIGIN and not origin_url(root):
         raise value.error(f"is {mode}, but there is no remote named origin", 'Add one, or write land = "local".')
     if mode == "local" and not commit_of(root, f"refs/heads/{trunk}"):
         raise value.error(

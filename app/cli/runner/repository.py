@@ -47,6 +47,11 @@ class Repository:
     def worktrees(self) -> Path:
         return self.root / ".dibs"
 
+    @property
+    def worktrees_lock(self) -> Path:
+        """It is held while a worktree or its branch is made or removed."""
+        return self.worktrees / "lock"
+
     def task_lock(self, task: str) -> Path:
         """It is held for as long as a run works in the task's worktree."""
         return self.worktrees / f"{task}.lock"

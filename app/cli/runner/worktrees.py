@@ -90,7 +90,7 @@ def open_worktree(
 ) -> Worktree:
     """The task's worktree as its last run left it, or a new one that carries on that run's branch or patch."""
     root = repository.root
-    with private.locked(repository.worktrees / "lock"):
+    with private.locked(repository.worktrees_lock):
         listed = list_worktrees(root)
         earlier = branch_tip(root, earlier_branch) if earlier_branch and not earlier_branch.startswith("-") else None
         name, start = earlier_branch if earlier else None, earlier or next(iter(present(root, [earlier_head])), None)
